@@ -1,0 +1,191 @@
+"""Every metric. Reports, JSON, the glossary and the laws in the tests all follow this list and its order."""
+
+import difflib
+from math import inf
+from typing import TypeVar
+
+from tallymark.catalogue.kinds import (
+    BETA,
+    FN,
+    FP,
+    TN,
+    TP,
+    Y_HAT,
+    Average,
+    CountMetric,
+    Definition,
+    Guard,
+    LossMetric,
+    MatrixMetric,
+    P,
+    ProbabilityMetric,
+    RankingMetric,
+    RegressionMetric,
+    TruthAverage,
+    Y,
+)
+from tallymark.catalogue.ranking import RankSums
+from tallymark.errors import OptionError
+from tallymark.formula import Aggregate, Call, Expr, IfZero
+from tallymark.formula.tree import Const
+
+
+def total(term: Expr) -> Expr:
+    return Aggregate("sum", term)
+
+
+def mean(term: Expr) -> Expr:
+    return Aggregate("mean", term)
+
+
+def square(term: Expr) -> Expr:
+    return Call("square", term)
+
+
+def sqrt(term: Expr) -> Expr:
+    return Call("sqrt", term)
+
+
+def ln(term: Expr) -> Expr:
+    return Call("ln", term)
+
+
+RECALL = CountMetric("recall", TP / (TP + FN), shown_as="percent", aliases=("sensitivity", "tpr"), headline=True)
+PRECISION = CountMetric("precision", TP / (TP + FP), shown_as="percent", aliases=("ppv",), headline=True)
+F1 = CountMetric("f1", 2 * TP / (2 * TP + FP + FN), aliases=("dice",), headline=True)
+FBETA = CountMetric("fbeta", (1 + square(BETA)) * TP / ((1 + square(BETA)) * TP + square(BETA) * FN + FP))
+
+COUNT_METRICS = (
+    RECALL,
+    PRECISION,
+    CountMetric("specificity", TN / (TN + FP), shown_as="percent", aliases=("tnr",), headline=True),
+    CountMetric("npv", TN / (TN + FN), shown_as="percent"),
+    F1,
+    FBETA,
+    CountMetric("jaccard", TP / (TP + FP + FN), aliases=("iou",)),
+    CountMetric("fpr", FP / (FP + TN), better="lower", shown_as="percent"),
+    CountMetric("fnr", FN / (FN + TP), better="lower", shown_as="percent"),
+)
+
+# Textbooks write MCC and kappa with N² − Σ…, which loses every digit when one class dwarfs the rest. These are equal.
+_AGREEMENT = total(TP * TN - FP * FN)
+ACCURACY = MatrixMetric("accuracy", total(TP) / total(TP + FN), shown_as="percent", headline=True)
+BALANCED_ACCURACY = TruthAverage("balanced_accuracy", RECALL, shown_as="percent", headline=True)
+
+LABEL_METRICS = (
+    ACCURACY,
+    BALANCED_ACCURACY,
+    MatrixMetric(
+        "mcc",
+        _AGREEMENT / sqrt(total((TP + FP) * (TN + FN)) * total((TP + FN) * (TN + FP))),
+        bounds=(-1, 1),
+        aliases=("matthews",),
+    ),
+    MatrixMetric("kappa", _AGREEMENT / total((TP + FP) * (FP + TN)), bounds=(-1, 1), aliases=("cohen_kappa",)),
+)
+
+ROC_AUC = RankingMetric("roc_auc", RankSums.area, aliases=("auc", "auroc"), headline=True)
+
+SCORE_METRICS = (
+    ROC_AUC,
+    RankingMetric("gini", RankSums.gini, bounds=(-1, 1)),
+    RankingMetric("ks", RankSums.widest_gap),
+    RankingMetric("average_precision", RankSums.mean_precision, needs_negatives=False, aliases=("ap",), headline=True),
+    LossMetric(
+        "log_loss",
+        IfZero(Y, -ln(1 - P), -ln(P)),
+        better="lower",
+        bounds=(0, inf),
+        aliases=("cross_entropy",),
+        headline=True,
+    ),
+    LossMetric("brier", square(P - Y), every_column=True, better="lower", bounds=(0, 2)),
+)
+
+OVO_ROC_AUC = ProbabilityMetric("ovo_roc_auc", aliases=("hand_till",))
+TOP_2_ACCURACY = ProbabilityMetric("top_2_accuracy", shown_as="percent", headline=True)
+
+_ERROR = Y_HAT - Y
+_SIZE = abs(Y) + abs(Y_HAT)
+MEAN_TRUTH = mean(Y)
+MEAN_SIZE = mean(abs(Y))
+SMALLEST_SIZE = Aggregate("min", abs(Y))
+VARIANCE = Aggregate("variance", Y)
+MSE = RegressionMetric("mse", mean(square(_ERROR)))
+
+MAE = RegressionMetric("mae", mean(abs(_ERROR)), headline=True)
+R2 = RegressionMetric(
+    "r2",
+    1 - MSE.expression / VARIANCE,
+    (Guard(VARIANCE, "zero", "constant_truth"),),
+    better="higher",
+    bounds=(-inf, 1),
+    shown_as="decimal",
+    headline=True,
+)
+MAPE = RegressionMetric(
+    "mape", mean(abs(_ERROR) / abs(Y)), (Guard(SMALLEST_SIZE, "zero", "zero_truth"),), shown_as="percent", headline=True
+)
+WAPE = RegressionMetric(
+    "wape", MAE.expression / MEAN_SIZE, (Guard(MEAN_SIZE, "zero", "all_zero_truth"),), shown_as="percent", headline=True
+)
+BIAS = RegressionMetric("bias", mean(_ERROR), better="zero", bounds=(-inf, inf), headline=True)
+
+REGRESSION_METRICS = (
+    MAE,
+    RegressionMetric("rmse", sqrt(MSE.expression), headline=True),
+    MSE,
+    R2,
+    MAPE,
+    WAPE,
+    RegressionMetric(
+        "smape", mean(IfZero(_SIZE, Const(0), 2 * abs(_ERROR) / _SIZE)), bounds=(0, 2), shown_as="percent"
+    ),
+    BIAS,
+    RegressionMetric("median_ae", Aggregate("median", abs(_ERROR))),
+    RegressionMetric("max_error", Aggregate("max", abs(_ERROR)), headline=True),
+    RegressionMetric(
+        "rmsle",
+        sqrt(mean(square(ln(1 + Y_HAT) - ln(1 + Y)))),
+        tuple(Guard(Aggregate("min", side), "negative", "negative_values") for side in (Y, Y_HAT)),
+    ),
+)
+
+AVERAGES = (
+    *(
+        Average.of(base, how, headline=base is F1 and how == "macro")
+        for base in COUNT_METRICS
+        for how in ("macro", "weighted", "micro")
+    ),
+    Average.of(ROC_AUC, "macro", headline=True),
+    Average.of(ROC_AUC, "weighted"),
+)
+
+CATALOGUE: dict[str, Definition] = {
+    metric.name: metric
+    for metric in (
+        *LABEL_METRICS,
+        *COUNT_METRICS,
+        *AVERAGES,
+        *SCORE_METRICS,
+        OVO_ROC_AUC,
+        TOP_2_ACCURACY,
+        *REGRESSION_METRICS,
+    )
+}
+
+Kind = TypeVar("Kind", bound=Definition)
+
+
+def of_kind(kind: type[Kind]) -> list[Kind]:
+    return [metric for metric in CATALOGUE.values() if isinstance(metric, kind)]
+
+
+def find_metric(name: str) -> Definition:
+    """By name or alias, in any letter case, with spaces or hyphens for underscores."""
+    known = {alias: metric for metric in CATALOGUE.values() for alias in (metric.name, *metric.aliases)}
+    key = "_".join(str(name).lower().replace("-", " ").split())
+    if key not in known:
+        nearest = difflib.get_close_matches(key, known, n=1)
+        raise OptionError("unknown_metric_near" if nearest else "unknown_metric", name=str(name), nearest=nearest)
+    return known[key]

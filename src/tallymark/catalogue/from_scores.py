@@ -1,0 +1,153 @@
+"""Measure the metrics of scores and class probabilities from sorted scores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallymark.arrays import Floats
+from tallymark.catalogue.definitions import OVO_ROC_AUC, ROC_AUC, TOP_2_ACCURACY, of_kind
+from tallymark.catalogue.kinds import Average, LossMetric, P, RankingMetric, Y
+from tallymark.catalogue.ranking import pairwise_areas, rank_sums
+from tallymark.catalogue.results import ClassValues, Measured, Value
+from tallymark.formula import Aggregate
+from tallymark.tallies import Confusion, Moments, SortedScores
+from tallymark.text import Message
+
+# Given a true class, a score column and a value, names the first such row with its order; None if it cannot.
+Locate = Callable[[int, int, float], tuple[int, Message] | None]
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """Sorted scores for each settled class, empty where the truth lacks it."""
+
+    names: Sequence[str]
+    by_class: Sequence[SortedScores]
+    # The score column of each class that has one: the positive class alone, or all with class probabilities.
+    columns: dict[int, int]
+
+    @property
+    def has_probabilities(self) -> bool:
+        return len(self.columns) > 1
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        filled = [scores.values for scores in self.by_class if len(scores)]
+        return min(float(part[:, 0].min()) for part in filled), max(float(part[:, -1].max()) for part in filled)
+
+    @property
+    def in_unit_range(self) -> bool:
+        lowest, highest = self.bounds
+        return lowest >= 0 and highest <= 1
+
+    def against_rest(self, place: int) -> tuple[SortedScores, SortedScores]:
+        """The class's own column, for its rows and for all others."""
+        lines = [scores.column(self.columns[place]) for scores in self.by_class]
+        return lines[place], SortedScores.merging(lines[:place] + lines[place + 1 :])
+
+    def at_threshold(self, positive: int, threshold: float) -> Confusion:
+        """For two classes."""
+        matrix = np.array([scores.column(self.columns[positive]).split(threshold) for scores in self.by_class])
+        return Confusion.of_matrix(matrix if positive == 1 else matrix[:, ::-1])
+
+
+def measure_scores(scores: ClassScores, positive: int | None, locate: Locate | None = None) -> Measured:
+    measured = Measured()
+    if positive is not None and positive in scores.columns:
+        measured.overall.update(_ranking(scores, positive))
+    for loss in of_kind(LossMetric):
+        measured.overall[loss.name] = _loss(loss, scores, positive, locate)
+    return measured | _class_areas(scores) if scores.has_probabilities else measured
+
+
+def measure_top_two(hits: float, total: float) -> Measured:
+    return Measured({TOP_2_ACCURACY.name: Value.of(hits / total, TOP_2_ACCURACY.bounds)})
+
+
+def _ranking(scores: ClassScores, positive: int) -> dict[str, Value]:
+    positives, negatives = scores.against_rest(positive)
+    label = scores.names[positive]
+    if not len(positives):
+        return {metric.name: Value.undefined("never_true", label=label) for metric in of_kind(RankingMetric)}
+    sums = rank_sums(positives, negatives)
+    return {
+        metric.name: Value.undefined("always_true", label=label)
+        if metric.needs_negatives and not len(negatives)
+        else Value.of(metric.procedure(sums), metric.bounds)
+        for metric in of_kind(RankingMetric)
+    }
+
+
+def _loss(loss: LossMetric, scores: ClassScores, positive: int | None, locate: Locate | None) -> Value:
+    if not scores.in_unit_range:
+        lowest, highest = scores.bounds
+        return Value.undefined("not_probabilities", lowest=lowest, highest=highest)
+    total = sum(part.total for part in scores.by_class)
+    mean = Aggregate("mean", loss.term)
+    result, certain_misses = 0.0, []
+    for place, part in enumerate(scores.by_class):
+        for columns, outcome, share in _loss_terms(loss, scores, place, positive) if len(part) else ():
+            weights = None if part.weights is None else part.weights[columns].ravel()
+            moments = Moments.of([mean], {P: part.values[columns].ravel(), Y: outcome}, weights)
+            term = moments.values()[mean] * (moments.weight / total) * share
+            result += term
+            if math.isinf(term):
+                certain_misses.append((place, columns.start, 1 - outcome))
+    if not certain_misses:
+        return Value.of(result, loss.bounds)
+    rows = [(found, miss[0]) for miss in certain_misses if locate and (found := locate(*miss))]
+    if not rows:
+        return Value(math.inf, Message("reasons.certain_and_wrong", label=scores.names[certain_misses[0][0]]))
+    (_, row), place = min(rows, key=lambda pair: pair[0][0])
+    return Value(math.inf, Message("reasons.certain_and_wrong_in_row", row=row, label=scores.names[place]))
+
+
+def _loss_terms(
+    loss: LossMetric, scores: ClassScores, place: int, positive: int | None
+) -> Iterable[tuple[slice, float, float]]:
+    """For the rows of one true class: which columns enter the loss, with what outcome, and in what share."""
+    two_classes = len(scores.columns) <= 2
+    if positive in scores.columns and (not scores.has_probabilities or (loss.every_column and two_classes)):
+        column = scores.columns[positive]
+        yield slice(column, column + 1), float(place == positive), 1
+        return
+    # Two columns tell one error twice, so their sum is halved to the binary form.
+    share = 0.5 if loss.every_column and two_classes else 1
+    own = scores.columns[place]
+    yield slice(own, own + 1), 1.0, share
+    if loss.every_column:
+        others = slice(0, own), slice(own + 1, len(scores.columns))
+        yield from ((columns, 0.0, share) for columns in others if columns.start < columns.stop)
+
+
+def _class_areas(scores: ClassScores) -> Measured:
+    """ROC-AUC of each class against the rest, its averages, and Hand and Till's mean over pairs of classes."""
+    present = [place for place, part in enumerate(scores.by_class) if len(part)]
+    averages = [average for average in of_kind(Average) if average.base is ROC_AUC]
+    numbers = np.full(len(scores.names), np.nan)
+    reasons = {
+        place: Message("reasons.never_true", label=name)
+        for place, name in enumerate(scores.names)
+        if not len(scores.by_class[place])
+    }
+    if len(present) == 1:
+        reasons[present[0]] = reason = Message("reasons.always_true", label=scores.names[present[0]])
+        overall = {metric.name: Value(None, reason) for metric in (*averages, OVO_ROC_AUC)}
+        return Measured(overall, {ROC_AUC.name: ClassValues(numbers, reasons)})
+
+    areas = pairwise_areas([scores.by_class[place] for place in present], [scores.columns[place] for place in present])
+    sizes: Floats = np.array([scores.by_class[place].total for place in present])
+    others = ~np.eye(len(present), dtype=bool)
+    numbers[present] = np.average(areas, axis=1, weights=others * sizes).clip(0, 1)
+    overall = {
+        average.name: Value.of(
+            np.average(numbers[present], weights=sizes if average.how == "weighted" else None), (0, 1)
+        )
+        for average in averages
+    }
+    overall[OVO_ROC_AUC.name] = Value.of(areas[others].mean(), OVO_ROC_AUC.bounds)
+    return Measured(overall, {ROC_AUC.name: ClassValues(numbers, reasons)})

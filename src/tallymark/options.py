@@ -1,0 +1,160 @@
+"""The input options, checked once. The command passes text and Python passes values; both end here."""
+
+import csv
+import difflib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypedDict
+
+from tallymark.errors import OptionError
+from tallymark.labels import LabelRules, number_in, spelling_of
+from tallymark.text import LANGUAGES, choose_language
+
+CHOICES = {
+    "task": ("classification", "regression"),
+    "rows": ("truth", "predicted"),
+    "label_case": ("fold", "keep"),
+    "undefined": ("zero", "skip"),
+    "lang": LANGUAGES,
+}
+# Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
+_LARGEST_BETA = 1e100
+
+
+class Keywords(TypedDict, total=False):
+    """The options as Python keywords. A column is a name in the table, or the values themselves."""
+
+    truth: Any
+    predicted: Any
+    score: Any
+    probability: Mapping[Any, Any] | Iterable[str] | None
+    probabilities: Any
+    count: Any
+    weight: Any
+    positive: object
+    threshold: float | None
+    task: Literal["classification", "regression"] | None
+    rows: Literal["truth", "predicted"] | None
+    labels: Iterable[object] | None
+    drop_missing: bool
+    missing: Iterable[object] | None
+    label_case: Literal["fold", "keep"] | None
+    beta: float | None
+    undefined: Literal["zero", "skip"] | None
+    lang: str | None
+    all: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    truth: Any = None
+    predicted: Any = None
+    score: Any = None
+    probability: Any = None
+    probabilities: Any = None
+    count: Any = None
+    weight: Any = None
+    positive: str | None = None
+    threshold: float | None = None
+    task: str | None = None
+    matrix: Any = None
+    rows: str | None = None
+    labels: tuple[str, ...] | None = None
+    drop_missing: bool = False
+    missing: tuple[str, ...] | None = None
+    label_case: str | None = None
+    beta: float = 1.0
+    undefined: str = "zero"
+    lang: str | None = None
+    all: bool = False
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Options":
+        known = [field.name for field in fields(cls)]
+        if unknown := next((name for name in given if name not in known), None):
+            nearest = difflib.get_close_matches(unknown, known, n=1, cutoff=0)[0]
+            raise OptionError("unknown_keyword", name=unknown, nearest=nearest)
+        options = cls(**{name: _parse(name, value) for name, value in given.items() if value is not None})
+        if options.probability is not None:
+            options.refuse("probabilities", beside="--probability")
+        if options.has_probabilities:
+            options.refuse("score", beside="--probability / --probabilities")
+        return options
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.probability is not None or self.probabilities is not None
+
+    @property
+    def label_rules(self) -> LabelRules:
+        return LabelRules(self.labels, self.positive, self.label_case)
+
+    def refuse(self, *names: str, beside: str) -> None:
+        """An option that would be ignored is refused, lest the user believe that it took effect."""
+        for name in names:
+            if getattr(self, name) is not None:
+                raise OptionError("options_conflict", option=flag(name), other=beside)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def checked_language(lang: str | None) -> str:
+    return choose_language(lang and _choice("lang", lang))
+
+
+def _choice(name: str, value: object) -> str:
+    choice = str(value).strip().lower()
+    if choice not in CHOICES[name]:
+        raise OptionError("bad_choice", option=flag(name), value=str(value), choices=CHOICES[name])
+    return choice
+
+
+def _parse(name: str, value: Any) -> Any:
+    if name in CHOICES:
+        return _choice(name, value)
+    match name:
+        case "threshold":
+            return _number(name, value)
+        case "beta":
+            if not 0 < (beta := _number(name, value)) <= _LARGEST_BETA:
+                raise OptionError("bad_beta", value=str(value))
+            return beta
+        case "positive":
+            return _labels(name, [value])[0]
+        case "labels":
+            return _labels(name, _words(value))
+        case "missing":
+            return tuple(word.strip() for word in _words(value))
+        case "probability" if isinstance(value, str):
+            return (value,)
+    return value
+
+
+def _number(name: str, value: object) -> float:
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
+    # A decimal comma is welcome, but 1,234 could also be a thousand and more.
+    if not re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
+        text = text.replace(",", ".")
+    if text.endswith("%"):
+        text = text[:-1].strip() + "e-2"
+    number = number_in(text)
+    if number is None or math.isinf(number):
+        raise OptionError("bad_number", option=flag(name), value=str(value))
+    return number
+
+
+def _words(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return next(csv.reader([" ".join(value.splitlines())], skipinitialspace=True), [])
+    return list(map(spelling_of, value if isinstance(value, Iterable) else [value]))
+
+
+def _labels(name: str, values: Iterable[object]) -> tuple[str, ...]:
+    labels = tuple(spelling_of(value).strip() for value in values)
+    if not labels or "" in labels:
+        raise OptionError("empty_label", option=flag(name))
+    return labels

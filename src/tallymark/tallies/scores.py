@@ -1,0 +1,100 @@
+"""Sorted scores by true class: all that the ranking metrics and the probability losses need."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tallymark.arrays import Floats, Integers
+from tallymark.tallies.coded import Coded
+from tallymark.tallies.parallel import on_all_cores
+
+# Up to this many spellings, a pass over the rows for each is quicker than sorting the rows by spelling.
+_FEW_SPELLINGS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class SortedScores:
+    """The scores of one true class: a line for each score column, each ascending, with weights to match."""
+
+    values: Floats
+    weights: Floats | None = None
+
+    @classmethod
+    def sorting(cls, values: Floats, weights: Floats | None) -> SortedScores:
+        """Takes `values` for its own and may sort them in place."""
+        if weights is None:
+            # A plain sort uses vector instructions, and is many times quicker than an argsort.
+            values.sort(axis=-1)
+            return cls(values)
+        order = np.argsort(values, axis=-1)
+        weights = np.broadcast_to(weights, values.shape)
+        return cls(np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1))
+
+    @classmethod
+    def merging(cls, parts: Sequence[SortedScores]) -> SortedScores:
+        filled = [part for part in parts if len(part)] or parts[:1]
+        if len(filled) == 1:
+            return filled[0]
+        return cls.sorting(*side_by_side(filled))
+
+    def __len__(self) -> int:
+        return int(self.values.shape[1])
+
+    def column(self, place: int) -> SortedScores:
+        line = slice(place, place + 1)
+        return SortedScores(self.values[line], None if self.weights is None else self.weights[line])
+
+    @cached_property
+    def total(self) -> float:
+        return float(len(self) if self.weights is None else self.weights[0].sum())
+
+    def split(self, threshold: float) -> tuple[float, float]:
+        """How much lies below the threshold, and how much at or above it, in the first column."""
+        # In the scores' own precision: a float32 score of 0.7 is at the threshold 0.7, not just under it.
+        with np.errstate(over="ignore"):
+            cut = int(self.values[0].searchsorted(self.values.dtype.type(threshold)))
+        if self.weights is None:
+            return float(cut), float(len(self) - cut)
+        return float(self.weights[0, :cut].sum()), float(self.weights[0, cut:].sum())
+
+
+def side_by_side(parts: Sequence[SortedScores]) -> tuple[Floats, Floats | None]:
+    """The parts' values and weights, one part after another along each line."""
+    values = np.concatenate([part.values for part in parts], axis=1)
+    if all(part.weights is None for part in parts):
+        return values, None
+    weights = [np.ones(part.values.shape) if part.weights is None else part.weights for part in parts]
+    return values, np.concatenate(weights, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTally:
+    by_truth: Mapping[str, SortedScores]
+
+    @classmethod
+    def of(cls, truth: Coded, scores: Floats, weights: Floats | None = None) -> ScoreTally:
+        """`scores` has a line for each score column."""
+        grouped = _rows_by_code(truth) if len(truth.spellings) > _FEW_SPELLINGS else None
+
+        def sort_class(code: int) -> SortedScores:
+            rows = np.flatnonzero(truth.codes == code) if grouped is None else grouped[code]
+            return SortedScores.sorting(scores.take(rows, axis=1), None if weights is None else weights[rows])
+
+        parts = on_all_cores(sort_class, range(len(truth.spellings)), scores.size)
+        return cls({spelling: part for spelling, part in zip(truth.spellings, parts, strict=True) if len(part)})
+
+    def __add__(self, other: ScoreTally) -> ScoreTally:
+        merged = dict(self.by_truth)
+        for spelling, part in other.by_truth.items():
+            merged[spelling] = SortedScores.merging([merged[spelling], part]) if spelling in merged else part
+        return ScoreTally(merged)
+
+
+def _rows_by_code(truth: Coded) -> list[Integers]:
+    # On integers of 16 bits or fewer, NumPy's stable sort is a radix sort.
+    narrow = truth.codes.astype(np.min_scalar_type(len(truth.spellings)))
+    return np.split(np.argsort(narrow, kind="stable"), np.cumsum(truth.rows_by_code)[:-1])

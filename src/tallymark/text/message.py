@@ -1,0 +1,104 @@
+"""A message is a key and its details; it becomes words only when a language is known.
+
+The sentences are in `messages/*.toml`, English beside Russian. A key is the file's name and the path inside it.
+Fields take these formats:
+
+    {label:q}              in quotation marks, and shortened if long
+    {row:d}                digits alone, as an editor shows a line number
+    {x:percent} {x:decimal} {x:exact}    see `numbers`; a bare {x} is an amount
+    {n:# row|# rows}       the plural form for n (three forms in Russian), with # for the number
+    {labels:q} {labels}    a list or tuple: its first items, each in that format, and how many more
+    {columns:all}          every item of a list
+"""
+
+import re
+import string
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tallymark.text import numbers
+
+_QUOTES = {"en": '"{}"', "ru": "«{}»"}
+_NUMBER_FORMATS = {"": numbers.amount, "percent": numbers.percent, "decimal": numbers.decimal, "exact": numbers.exact}
+_LONGEST_QUOTATION = 60
+_LONGEST_LIST = 12
+# Control characters, line and paragraph separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Message:
+    def __init__(self, key: str, /, **details: object) -> None:
+        self.key = key
+        self.details = details
+
+    def text(self, lang: str) -> str:
+        return _Formatter(lang).vformat(_entry(self.key)[lang], (), self.details)
+
+    def __repr__(self) -> str:
+        return f"Message({self.key!r}, **{self.details!r})"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning: a code for programs and a message for people."""
+
+    code: str
+    message: Message
+
+    @classmethod
+    def of(cls, key: str, /, **details: object) -> "Notice":
+        """`key` is the code, or the code and a variant: "labels_merged.case"."""
+        return cls(key.partition(".")[0], Message(f"warnings.{key}", **details))
+
+
+def printable(text: str) -> str:
+    """Users' text with anything that would steer a terminal written out, as in \\x1b."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+@cache
+def _file(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "messages" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _entry(key: str) -> dict[str, str]:
+    name, *path = key.split(".")
+    entry = _file(name)
+    for part in path:
+        entry = entry[part]
+    return entry
+
+
+class _Formatter(string.Formatter):
+    def __init__(self, lang: str) -> None:
+        self.lang = lang
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Message):
+            return value.text(self.lang)
+        if isinstance(value, list | tuple):
+            return self._list(value, format_spec)
+        if isinstance(value, str):
+            return self._quote(value) if format_spec == "q" else printable(value)
+        if format_spec == "d":
+            return str(value)
+        if "|" in format_spec:
+            form = format_spec.split("|")[numbers.plural_form(float(value), self.lang)]
+            return form.replace("#", numbers.amount(float(value), self.lang))
+        return _NUMBER_FORMATS[format_spec](float(value), self.lang)
+
+    def _quote(self, text: str) -> str:
+        if len(text) > _LONGEST_QUOTATION:
+            half = _LONGEST_QUOTATION // 2
+            text = f"{text[:half]}…{text[-half + 1 :]}"
+        return _QUOTES[self.lang].format(printable(text))
+
+    def _list(self, items: list[Any] | tuple[Any, ...], format_spec: str) -> str:
+        if format_spec == "all":
+            return ", ".join(self.format_field(item, "") for item in items)
+        shown = ", ".join(self.format_field(item, format_spec) for item in items[:_LONGEST_LIST])
+        rest = len(items) - _LONGEST_LIST
+        return shown if rest <= 0 else Message("report.and_more", shown=shown, rest=rest).text(self.lang)
