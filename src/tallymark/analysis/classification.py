@@ -1,0 +1,126 @@
+"""Settle a classification tally's labels, then measure the model and the model-free guess."""
+
+from functools import partial
+
+import numpy as np
+
+from tallymark.analysis.results import Classification
+from tallymark.arrays import Floats
+from tallymark.catalogue.from_counts import measure_counts
+from tallymark.catalogue.from_scores import ClassScores, Locate, measure_scores, measure_top_two
+from tallymark.catalogue.results import Measured
+from tallymark.errors import ColumnError, DataError, OptionError
+from tallymark.labels import Classes, settle
+from tallymark.options import Options
+from tallymark.sources import LabelRows, Reading
+from tallymark.tallies import ClassificationTally, Confusion, ScoreTally, SortedScores
+from tallymark.text import Message
+
+DEFAULT_THRESHOLD = 0.5
+
+
+def evaluate_label_rows(rows: LabelRows, reading: Reading, options: Options) -> Classification:
+    tally = ClassificationTally.of(rows.truth, rows.predicted, rows.scores, rows.weights, rows.column_labels)
+    classes = settle(tally.truth_amounts(), tally.model_amounts(), options.label_rules)
+    return evaluate_classes(tally, classes, reading, options, partial(_first_row, rows, classes))
+
+
+def evaluate_classes(
+    tally: ClassificationTally, classes: Classes, reading: Reading, options: Options, locate: Locate | None = None
+) -> Classification:
+    size, positive = len(classes.names), classes.positive
+    support = np.zeros(size)
+    for spelling, amount in tally.truth_amounts().items():
+        support[classes.place(spelling)] += amount
+    scores = _settle_scores(tally.scores, tally.column_labels, classes, support, reading) if tally.scores else None
+
+    threshold = _threshold(scores, classes, reading, options)
+    confusion = Confusion.of(tally.counts, classes.place, size) if tally.counts else None
+    if scores and positive is not None and threshold is not None:
+        confusion = scores.at_threshold(positive, threshold)
+    if positive is not None and options.positive is None:
+        reading.inferred.add("positive")
+
+    skip = options.undefined == "skip"
+    measured, baseline = Measured(), Measured()
+    if confusion:
+        measured |= measure_counts(confusion, classes.names, positive, options.beta, skip)
+        baseline |= measure_counts(_always_commonest(support), classes.names, positive, options.beta, skip)
+    if scores:
+        measured |= measure_scores(scores, positive, locate)
+        baseline |= measure_scores(_always_the_shares(scores, support), positive)
+    if tally.top_two:
+        hits = Confusion.of(tally.top_two, classes.place, size).outcomes.tp.sum()
+        measured |= measure_top_two(hits, support.sum())
+        baseline |= measure_top_two(np.sort(support)[-2:].sum(), support.sum())
+    tied_rows = tally.tied_rows if threshold is None else 0
+    return Classification(
+        reading, measured, baseline, classes, support, confusion, scores, threshold, options.beta, skip, tied_rows
+    )
+
+
+def _settle_scores(
+    tally: ScoreTally, column_labels: tuple[str, ...], classes: Classes, support: Floats, reading: Reading
+) -> ClassScores:
+    parts: list[list[SortedScores]] = [[] for _ in classes.names]
+    for spelling, part in tally.by_truth.items():
+        parts[classes.place(spelling)].append(part)
+    nothing = SortedScores(next(iter(tally.by_truth.values())).values[:, :0])
+    by_class = [SortedScores.merging(found) if found else nothing for found in parts]
+    in_truth = [classes.names[place] for place in np.flatnonzero(support)]
+
+    if not column_labels:
+        if len(classes.names if "predicted" not in reading.columns else in_truth) > 2:
+            raise DataError("score_needs_two_classes", labels=classes.names)
+        if classes.positive is None:
+            raise OptionError("positive_is_unknown", labels=classes.names)
+        return ClassScores(classes.names, by_class, {classes.positive: 0})
+
+    places = [classes.place(label) for label in column_labels]
+    columns = {place: column for column, place in enumerate(places)}
+    if len(columns) < len(places):
+        raise ColumnError("two_columns_for_class", label=classes.names[max(places, key=places.count)])
+    if lacking := [name for name in in_truth if classes.place(name) not in columns]:
+        raise ColumnError("class_without_column", labels=lacking, have=column_labels)
+    return ClassScores(classes.names, by_class, columns)
+
+
+def _threshold(scores: ClassScores | None, classes: Classes, reading: Reading, options: Options) -> float | None:
+    """The threshold from which the matrix comes; None where it has another source, or none."""
+    if scores is None:
+        if options.threshold is not None:
+            raise OptionError("threshold_without_score")
+        return None
+    if "predicted" in reading.columns:
+        return None
+    if options.threshold is not None:
+        if len(classes.names) > 2:
+            raise OptionError("threshold_needs_two_classes", labels=classes.names)
+        if classes.positive is None:
+            raise OptionError("positive_is_unknown", labels=classes.names)
+        return options.threshold
+    if scores.has_probabilities or not scores.in_unit_range:
+        return None
+    reading.inferred.add("threshold")
+    return DEFAULT_THRESHOLD
+
+
+def _always_commonest(support: Floats) -> Confusion:
+    rows = np.flatnonzero(support)
+    return Confusion(len(support), rows, np.full_like(rows, support.argmax()), support[rows])
+
+
+def _always_the_shares(scores: ClassScores, support: Floats) -> ClassScores:
+    shares = support[sorted(scores.columns, key=scores.columns.__getitem__), np.newaxis] / support.sum()
+    by_class = [
+        SortedScores(shares, np.full(shares.shape, amount)) if amount else SortedScores(shares[:, :0])
+        for amount in support
+    ]
+    return ClassScores(scores.names, by_class, scores.columns)
+
+
+def _first_row(rows: LabelRows, classes: Classes, place: int, column: int, value: float) -> tuple[int, Message] | None:
+    if rows.scores is None:
+        return None
+    in_class = np.array([classes.find(spelling) == place for spelling in rows.truth.spellings])
+    return rows.place(int((in_class[rows.truth.codes] & (rows.scores[column] == value)).argmax()))

@@ -1,0 +1,51 @@
+"""The whole way from the input to its results."""
+
+from dataclasses import replace
+from typing import Any
+
+from tallymark.analysis.classification import evaluate_classes, evaluate_label_rows
+from tallymark.analysis.results import Evaluation, Regression
+from tallymark.analysis.warnings import warnings_for
+from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
+from tallymark.catalogue.from_moments import measure_regression, tally_regression
+from tallymark.errors import OptionError
+from tallymark.labels import settle
+from tallymark.options import Options
+from tallymark.sources import LabelRows, Reading, ValueRows, open_table, read_matrix, read_rows
+from tallymark.tallies import ClassificationTally
+
+
+def evaluate_input(data: Any, options: Options) -> Evaluation:
+    result: Evaluation
+    if options.matrix is not None:
+        if data is not None:
+            raise OptionError("matrix_beside_data")
+        counts, rules, reading = read_matrix(options)
+        classes = settle(counts.truth_amounts(), counts.predicted_amounts(), rules)
+        result = evaluate_classes(ClassificationTally(counts), classes, reading, options)
+    else:
+        with open_table(data) as table:
+            rows, reading = read_rows(table, options)
+            if isinstance(rows, LabelRows):
+                result = evaluate_label_rows(rows, reading, options)
+            else:
+                result = _evaluate_value_rows(rows, reading)
+    return replace(result, notices=tuple(warnings_for(result, options)))
+
+
+def _evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
+    moments = tally_regression(rows.truth, rows.predicted, rows.weights)
+    summary = moments.values()
+    # The mean of a constant, and the guess's bias and MSE, are known exactly; summed, they would show float noise.
+    mean = summary[MEAN_TRUTH] if summary[VARIANCE] else float(rows.truth[0])
+    guess = tally_regression(rows.truth, mean, rows.weights).values()
+    guess |= {BIAS.expression: 0.0, MSE.expression: summary[VARIANCE]}
+    return Regression(
+        reading,
+        measure_regression(summary),
+        measure_regression(guess),
+        mean,
+        summary[MEAN_SIZE],
+        summary[SMALLEST_SIZE],
+        moments.weight,
+    )

@@ -1,0 +1,114 @@
+"""The commands and their options."""
+
+import os
+import shutil
+import sys
+from functools import partial
+from typing import Any
+
+import click
+
+from tallymark import api
+from tallymark.cli.usage import Command, Group
+from tallymark.errors import OptionError
+from tallymark.options import CHOICES, checked_language, flag
+from tallymark.render.files import check_outputs, identities, write_outputs
+from tallymark.render.glossary import glossary
+from tallymark.render.json_report import FORMAT_VERSION, to_json
+from tallymark.render.markdown import to_markdown
+from tallymark.render.terminal import WIDTH, to_terminal
+from tallymark.version import __version__
+
+_NARROWEST, _WIDEST = 60, 110
+
+
+def build_commands(lang: str) -> Group:
+    output = [_switch("all"), _switch("json"), _repeated("output", "FILE", "-o"), _single("lang")]
+    files, names = (click.Argument([name], nargs=-1) for name in ("files", "names"))
+    commands = [
+        Command("evaluate", lang, _input_options() | {"output": [files, *output]}, callback=_evaluate),
+        Command("metrics", lang, {"output": [names, *output]}, callback=_metrics),
+    ]
+    version = click.Option(["--version"], is_flag=True, is_eager=True, expose_value=False, callback=_version)
+    return Group("tallymark", lang, {"options": [_single("lang"), version]}, commands=commands)
+
+
+def _input_options() -> dict[str, list[click.Parameter]]:
+    """Values stay text here, and are checked with those of Python calls, in `Options`."""
+    return {
+        "columns": [
+            *(_single(name, "COL") for name in ("truth", "predicted", "score")),
+            _repeated("probability", "LABEL=COL"),
+            _single("probabilities", "PREFIX"),
+            *(_single(name, "COL") for name in ("count", "weight")),
+        ],
+        "matrix": [_single("matrix", '"1 2; 3 4"'), _single("rows")],
+        "meaning": [
+            _single("task"),
+            _single("positive", "LABEL"),
+            _single("threshold", "X"),
+            _single("labels", "A,B,C"),
+            _single("label_case"),
+            _single("missing", "NA,null"),
+            _switch("drop_missing"),
+            _single("beta", "B"),
+            _single("undefined"),
+        ],
+    }
+
+
+def _single(name: str, metavar: str | None = None) -> click.Parameter:
+    def only_value(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> str | None:
+        # Click would keep the last of several without a word.
+        if len(set(values)) > 1:
+            raise OptionError("option_repeated", option=flag(name))
+        return values[0] if values else None
+
+    return click.Option([flag(name)], metavar=metavar or "|".join(CHOICES[name]), multiple=True, callback=only_value)
+
+
+def _repeated(name: str, metavar: str, *short: str) -> click.Parameter:
+    return click.Option([*short, flag(name)], metavar=metavar, multiple=True)
+
+
+def _switch(name: str) -> click.Parameter:
+    return click.Option([flag(name)], is_flag=True)
+
+
+def _version(context: click.Context, _option: click.Parameter, asked: bool) -> None:
+    if asked:
+        click.echo(f"tallymark {__version__}")
+        context.exit()
+
+
+def _evaluate(files: tuple[str, ...], json: bool, output: tuple[str, ...], **options: Any) -> None:
+    if len(files) > 1:
+        raise OptionError("one_file_only", files=files)
+    if not files and options["matrix"] is None:
+        raise OptionError("no_input")
+    check_outputs(output, identities(*files))
+    options |= {"probability": options["probability"] or None, "lang": _language(options["lang"])}
+    report = api.evaluate(*files, **options)
+    report.save(*output)
+    click.echo(to_json(report.to_dict()) if json else report.to_text(**_screen()), nl=not json)
+
+
+def _metrics(names: tuple[str, ...], json: bool, output: tuple[str, ...], all: bool, lang: str | None) -> None:
+    lang = _language(lang)
+    document = glossary(names, lang, all)
+    as_json = partial(to_json, {"format_version": FORMAT_VERSION, "metrics": api.metrics(*names, lang=lang)})
+    write_outputs(output, {".json": as_json, ".md": partial(to_markdown, document, lang)}, set())
+    click.echo(as_json() if json else to_terminal(document, lang, **_screen()), nl=not json)
+
+
+def _language(asked: str | None) -> str:
+    """--lang may stand before the command or after it."""
+    return checked_language(asked or click.get_current_context().find_root().params["lang"])
+
+
+def _screen() -> dict[str, Any]:
+    if not sys.stdout.isatty():
+        return {"width": WIDTH}
+    columns = shutil.get_terminal_size().columns
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return {"width": min(max(columns, _NARROWEST), _WIDEST), "colour": not plain}

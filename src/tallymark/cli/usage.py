@@ -1,0 +1,68 @@
+"""Click's help pages and usage errors, in the user's language."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from tallymark.errors import OptionError
+from tallymark.render.terminal import WIDTH
+from tallymark.text import Message
+
+
+class Command(click.Command):
+    """Its words are under its name in `text/messages/help.toml`."""
+
+    def __init__(self, name: str, lang: str, sections: Mapping[str, Sequence[click.Parameter]], **rest: Any) -> None:
+        self.lang, self.sections = lang, sections
+        parameters = [parameter for section in sections.values() for parameter in section]
+        super().__init__(name, params=parameters, context_settings={"help_option_names": ["-h", "--help"]}, **rest)
+
+    def words(self, key: str) -> str:
+        return Message(f"help.{key}").text(self.lang)
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.width = WIDTH
+        formatter.write(f"{self.words(f'{self.name}.usage')}\n\n")
+        formatter.write_text(self.words(f"{self.name}.about"))
+        for heading, rows in self.listing().items():
+            if rows:
+                with formatter.section(self.words(f"section.{heading}")):
+                    formatter.write_dl(rows, col_max=26)
+        with formatter.section(self.words("section.examples")):
+            for line in self.words(f"{self.name}.examples").splitlines():
+                formatter.write(f"  {line}\n")
+
+    def listing(self) -> dict[str, list[tuple[str, str]]]:
+        return {
+            heading: [
+                (f"{', '.join(option.opts)} {option.metavar or ''}".strip(), self.words(f"option.{option.name}"))
+                for option in section
+                if isinstance(option, click.Option)
+            ]
+            for heading, section in self.sections.items()
+        }
+
+
+class Group(Command, click.Group):
+    def listing(self) -> dict[str, list[tuple[str, str]]]:
+        return {"commands": [(name, self.words(f"{name}.summary")) for name in self.commands]} | super().listing()
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.commands:
+            nearest = difflib.get_close_matches(args[0], self.commands, n=1) or ["evaluate"]
+            raise OptionError("unknown_command", name=args[0], commands=list(self.commands), nearest=nearest[0])
+        return super().resolve_command(ctx, args)
+
+
+def usage_error(error: click.UsageError) -> OptionError:
+    command = error.ctx.command_path if error.ctx else "tallymark"
+    if isinstance(error, click.NoSuchOption):
+        code = "unknown_option_near" if error.possibilities else "unknown_option"
+        return OptionError(code, option=error.option_name, nearest=list(error.possibilities or ()), command=command)
+    if isinstance(error, click.BadOptionUsage):
+        return OptionError("option_value", option=error.option_name)
+    return OptionError("usage", command=command)

@@ -1,0 +1,1 @@
+"""Results into documents, and documents into terminal text and Markdown; JSON; output files."""

@@ -1,0 +1,99 @@
+"""The report's parts on single classes: the matrix, the table of classes, and the commonest confusions."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tallymark.analysis import Classification
+from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC
+from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.results import Value
+from tallymark.render.document import Block, Matrix, Paragraph, Table, Text, number
+from tallymark.tallies import Confusion
+from tallymark.text import Message
+
+# What fits about one screen of 80 columns.
+_MOST_CLASSES_LISTED = 6
+_WORST_CLASSES = 6
+_WORST_CLASSES_UNDER_MATRIX = 3
+_CONFUSIONS = 5
+_MOST_CLASSES_IN_MATRIX = 10
+_MATRIX_CHARACTERS = 58
+_METRICS_IN_FIRST_TABLE = 3
+# With --all the matrix may be wider than the screen, though not without end.
+_MOST_CLASSES_IN_WIDE_MATRIX = 40
+
+
+def shown_value(metric: Definition, value: Value | None) -> Text:
+    if value is None:
+        return ""
+    return "—" if value.number is None else number(value.number, metric.shown_as)
+
+
+def matrix_blocks(result: Classification, everything: bool) -> Iterator[Block]:
+    if result.confusion and _shows_matrix(result.confusion, everything):
+        yield Matrix(result.classes.names, result.confusion.dense().tolist())
+
+
+def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
+    confusion, size = result.confusion, len(result.classes.names)
+    if confusion is None:
+        return
+    names = list(result.measured.by_class)
+    if everything:
+        for group in (names[:_METRICS_IN_FIRST_TABLE], names[_METRICS_IN_FIRST_TABLE:]):
+            yield _class_table(result, group, range(size), "class", with_averages=True)
+    elif result.task == "multiclass" or result.classes.positive is None:
+        wanted = (RECALL, PRECISION, F1 if result.beta == 1 else FBETA, ROC_AUC)
+        names = [metric.name for metric in wanted if metric.name in names]
+        if size <= _MOST_CLASSES_LISTED:
+            yield _class_table(result, names, range(size), "class")
+        else:
+            # NaN, which here marks a class that was never seen, sorts last.
+            worst = np.lexsort((-result.support, result.measured.by_class[F1.name].numbers))
+            count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything) else _WORST_CLASSES
+            yield _class_table(result, names, worst[:count].tolist(), "worst_classes")
+    if size > _MOST_CLASSES_LISTED or not _shows_matrix(confusion, everything):
+        yield from _confusions(confusion, result.classes.names)
+
+
+def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
+    if everything:
+        return confusion.size <= _MOST_CLASSES_IN_WIDE_MATRIX
+    cell = max(len(number(amount).text("en")) for amount in (confusion.amounts.max(), confusion.amounts.min()))
+    return confusion.size <= _MOST_CLASSES_IN_MATRIX and confusion.size * (cell + 2) <= _MATRIX_CHARACTERS
+
+
+def _class_table(
+    result: Classification, names: Sequence[str], places: Sequence[int], heading: str, with_averages: bool = False
+) -> Table:
+    metrics = [CATALOGUE[name] for name in names]
+    rows: list[list[Text]] = [
+        [
+            result.classes.names[place],
+            number(result.support[place]),
+            *(shown_value(metric, result.measured.by_class[metric.name][place]) for metric in metrics),
+        ]
+        for place in places
+    ]
+    for how in ("macro", "weighted", "micro") if with_averages else ():
+        values = [shown_value(metric, result.measured.overall.get(f"{how}_{metric.name}")) for metric in metrics]
+        rows.append([Message(f"report.average.{how}"), "", *values])
+    headers = [Message(f"report.column.{heading}"), Message("report.column.support")]
+    return Table([*headers, *(metric.words("short") for metric in metrics)], rows, range(1, len(metrics) + 2))
+
+
+def _confusions(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:
+    wrong = np.flatnonzero(confusion.rows != confusion.columns)
+    commonest = wrong[np.argsort(-confusion.amounts[wrong], kind="stable")[:_CONFUSIONS]]
+    pairs = [
+        Message(
+            "report.confusion",
+            truth=names[confusion.rows[cell]],
+            predicted=names[confusion.columns[cell]],
+            amount=confusion.amounts[cell],
+        )
+        for cell in commonest
+    ]
+    if pairs:
+        yield Paragraph([Message("report.confusions", pairs=pairs)])

@@ -1,0 +1,62 @@
+"""Output files: written whole or not at all, and never over an input."""
+
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tallymark.errors import FileError
+from tallymark.sources.opening import STANDARD_INPUT, expanded
+
+EXTENSIONS = (".json", ".md")
+# A device and an inode: the same for a file under any of its names and links.
+Identity = tuple[int, int]
+
+
+def identities(*inputs: object) -> set[Identity]:
+    """Of those inputs that are files."""
+    found = set()
+    for name in inputs:
+        if isinstance(name, str | os.PathLike):
+            with suppress(OSError, ValueError):
+                status = os.fstat(sys.stdin.fileno()) if name == STANDARD_INPUT else expanded(name).stat()
+                found.add((status.st_dev, status.st_ino))
+    return found
+
+
+def check_outputs(names: Iterable[str], inputs: set[Identity]) -> None:
+    for name in names:
+        if identities(name) & inputs:
+            raise FileError("output_is_input", file=name)
+        if Path(name).suffix.lower() not in EXTENSIONS:
+            raise FileError("unknown_extension", file=name, extensions=EXTENSIONS)
+        # Unlike Path's own tests, these answer False for a name that cannot be looked up.
+        if os.path.isdir(expanded(name)):  # noqa: PTH112
+            raise FileError("folder_for_file", file=name)
+        if not os.path.isdir(expanded(name).parent):  # noqa: PTH112
+            raise FileError("no_output_folder", file=name)
+
+
+def write_outputs(names: Sequence[str], texts: Mapping[str, Callable[[], str]], inputs: set[Identity]) -> None:
+    """`texts` makes the content for each extension. No file is replaced until all are written."""
+    check_outputs(names, inputs)
+    drafts: list[tuple[str, Path, Path]] = []
+    try:
+        for name in names:
+            target = expanded(name).resolve()
+            draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+            drafts.append((name, draft, target))
+            draft.write_text(texts[Path(name).suffix.lower()](), encoding="utf-8", errors="backslashreplace")
+            if target.exists():
+                shutil.copymode(target, draft)
+        for name, draft, target in drafts:  # noqa: B007 - the message below names it
+            draft.replace(target)
+    except OSError as error:
+        raise FileError("cannot_write", file=name, cause=error.strerror or str(error)) from None
+    finally:
+        for _, draft, _ in drafts:
+            with suppress(OSError):
+                draft.unlink()

@@ -1,0 +1,59 @@
+"""What was read and what was inferred, in words."""
+
+from collections.abc import Iterator
+
+from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.text import Message
+
+
+def title(result: Evaluation) -> Message:
+    reading = result.reading
+    task = (
+        Message("report.regression")
+        if isinstance(result, Regression)
+        else Message("report.classes", classes=len(result.classes.names))
+    )
+    if reading.rows_used is None:
+        return Message("report.title_without_rows", source=reading.source, task=task)
+    return Message("report.title", source=reading.source, rows=reading.rows_used, task=task)
+
+
+def provenance(result: Evaluation) -> Iterator[Message]:
+    reading = result.reading
+    named = {role: name for role, name in reading.columns.items() if name is not None}
+    for key, found in (("columns", False), ("columns_found", True)):
+        parts = [
+            Message(f"report.role.{role}", column=name)
+            for role, name in named.items()
+            if (role in reading.inferred) == found
+        ]
+        if parts:
+            yield Message(f"report.{key}", parts=parts)
+    if reading.probability_columns:
+        source = "predicted" in reading.columns or (isinstance(result, Classification) and result.threshold is not None)
+        key = "probabilities" if source else "probabilities_alone"
+        yield Message(f"report.{key}", labels=list(reading.probability_columns))
+    yield from reading.notes
+    if isinstance(result, Classification):
+        yield from _about_classes(result)
+    elif "task" in reading.inferred:
+        yield Message("report.regression_inferred")
+
+    if reading.weighted:
+        yield Message("report.weighted")
+    elif "count" in reading.columns:
+        yield Message("report.counted", total=result.total if isinstance(result, Regression) else result.support.sum())
+    if reading.left_out:
+        reasons = [Message(f"report.left_out.{reason}", rows=rows) for reason, rows in reading.left_out.items()]
+        yield Message("report.left_out.all", read=reading.rows_read, reasons=reasons)
+
+
+def _about_classes(result: Classification) -> Iterator[Message]:
+    inferred, label = result.reading.inferred, result.positive_label
+    if label is not None:
+        yield Message("report.positive_inferred" if "positive" in inferred else "report.positive", label=label)
+    elif len(result.classes.names) == 2:
+        yield Message("report.no_positive")
+    if result.threshold is not None:
+        key = "threshold_default" if "threshold" in inferred else "threshold"
+        yield Message(f"report.{key}", threshold=result.threshold, label=label)

@@ -1,0 +1,102 @@
+"""The report on an evaluation: what was read, the verdict, the metrics beside a guess, and the warnings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.catalogue.definitions import BIAS, CATALOGUE, FBETA, MAE, R2, ROC_AUC, TOP_2_ACCURACY
+from tallymark.catalogue.kinds import Average, Definition, TruthAverage
+from tallymark.render.classes import class_blocks, matrix_blocks, shown_value
+from tallymark.render.document import Block, Document, Heading, Paragraph, Table, Text
+from tallymark.render.provenance import provenance, title
+from tallymark.text import Message
+
+
+def summary(result: Evaluation, everything: bool = False) -> Document:
+    return list(_blocks(result, everything))
+
+
+def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
+    yield Heading(title(result))
+    if sentences := list(provenance(result)):
+        yield Paragraph(sentences, attached=True)
+    if verdict := _verdict(result):
+        yield Paragraph([verdict], "lead")
+
+    metrics = _chosen_metrics(result, everything)
+    if isinstance(result, Regression):
+        yield _metric_table(result, metrics, {})
+        guess = [Message("report.guess.mean", mean=result.mean_truth)]
+    else:
+        yield from matrix_blocks(result, everything)
+        yield _metric_table(result, metrics, _class_details(result))
+        yield from class_blocks(result, everything)
+        guess = [Message("report.guess.commonest", label=result.commonest_label)] if result.confusion else []
+        guess += [Message("report.guess.shares")] if result.scores else []
+
+    # The warning on averages would only puzzle a reader who is shown none.
+    shows_averages = everything or any(isinstance(metric, Average) for metric in metrics)
+    notices = [notice for notice in result.notices if shows_averages or notice.code != "undefined_in_average"]
+    for place, notice in enumerate(notices):
+        yield Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=place > 0)
+    yield Paragraph([*guess, Message("report.rounded"), *([] if everything else [Message("report.see_all")])], "note")
+
+
+def _verdict(result: Evaluation) -> Message | None:
+    model, guess = result.measured.overall, result.baseline.overall
+    if isinstance(result, Regression):
+        error, guess_error = model[MAE.name].number, guess[MAE.name].number
+        if error is None or guess_error is None:
+            return None
+        return Message("report.verdict.values", error=error, guess=guess_error)
+    if result.confusion:
+        commonest = int(result.support.argmax())
+        return Message(
+            "report.verdict.classes",
+            wrong=result.confusion.outcomes.fn.sum(),
+            total=result.confusion.total,
+            label=result.commonest_label,
+            guess=result.support[:commonest].sum() + result.support[commonest + 1 :].sum(),
+        )
+    area = model[ROC_AUC.name].number
+    return None if area is None else Message("report.verdict.ranking", label=result.positive_label, area=area)
+
+
+def _chosen_metrics(result: Evaluation, everything: bool) -> list[Definition]:
+    measured = [metric for metric in CATALOGUE.values() if metric.name in result.measured.overall]
+    if everything:
+        # The averages stand under their classes instead.
+        return [metric for metric in measured if not isinstance(metric, Average)]
+    if isinstance(result, Regression):
+        return [metric for metric in measured if metric.headline]
+    chosen = [metric for metric in measured if metric.headline or (metric is FBETA and result.beta != 1)]
+    if result.task == "binary":
+        chosen = [metric for metric in chosen if metric is not TOP_2_ACCURACY]
+        if result.classes.positive is not None:
+            chosen = [metric for metric in chosen if not isinstance(metric, Average | TruthAverage)]
+    return chosen
+
+
+def _metric_table(result: Evaluation, metrics: Sequence[Definition], details: Mapping[str, object]) -> Table:
+    rows: list[list[Text]] = []
+    for metric in metrics:
+        value, guess = result.measured.overall[metric.name], result.baseline.overall[metric.name]
+        size = abs(value.number or 0)
+        meaning = value.reason or metric.words(_meaning_key(metric, value.number or 0), value=size, **details)
+        rows.append([metric.words("title"), shown_value(metric, value), shown_value(metric, guess), meaning])
+    return Table([Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")], rows, (1, 2))
+
+
+def _meaning_key(metric: Definition, number: float) -> str:
+    return "meaning_below_zero" if number < 0 and metric in (R2, BIAS) else "meaning"
+
+
+def _class_details(result: Classification) -> dict[str, object]:
+    """What a metric's meaning may speak of."""
+    details: dict[str, object] = {"label": result.positive_label, "beta": result.beta}
+    if result.confusion:
+        details |= {"right": result.confusion.outcomes.tp.sum(), "total": result.confusion.total}
+        if result.classes.positive is not None:
+            tp, fp, fn, tn = (counts[result.classes.positive] for counts in result.confusion.outcomes)
+            details |= {"tp": tp, "fp": fp, "fn": fn, "tn": tn, "either": tp + fp + fn}
+            details |= {"actual": tp + fn, "others": tn + fp, "called": tp + fp, "passed": tn + fn}
+    return details

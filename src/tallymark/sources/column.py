@@ -1,0 +1,95 @@
+"""One column, which can be seen as labels or as numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tallymark.arrays import Floats, Integers
+from tallymark.labels import number_in, spelling_of
+from tallymark.tallies import Coded
+
+MOST_CLASSES = 50_000
+# Whole numbers that lie this close together serve as their own codes, with no search for distinct values.
+_NARROW_RANGE = 1024
+
+
+class Original(Protocol):
+    """The text of a column that was read as numbers."""
+
+    def coded(self) -> Coded: ...
+
+    def cell(self, position: int) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    # Text, where "" is an empty cell; or booleans, integers or floats, where NaN is empty or unreadable.
+    data: Coded | NDArray[Any]
+    original: Original | None = None
+    # Where each row stands in the source, once some have been left out.
+    positions: Integers | None = None
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    @cached_property
+    def coded(self) -> Coded:
+        if isinstance(self.data, Coded):
+            return self.data
+        if self.original is None:
+            return _code_numbers(self.data)
+        whole = self.original.coded()
+        return whole if self.positions is None else Coded(whole.codes[self.positions], whole.spellings)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN where there is no number. Float32 stays as it is; all else becomes float64."""
+        if isinstance(self.data, Coded):
+            return np.array([number_in(text) for text in self.data.spellings], np.float64)[self.data.codes]
+        return self.data if self.data.dtype == np.float32 else self.data.astype(np.float64, copy=False)
+
+    def position(self, row: int) -> int:
+        return row if self.positions is None else int(self.positions[row])
+
+    def cell(self, row: int) -> str:
+        if isinstance(self.data, Coded):
+            return self.data.spellings[int(self.data.codes[row])].strip()
+        return self.original.cell(self.position(row)).strip() if self.original else spelling_of(self.data[row])
+
+    def take(self, rows: Integers) -> Column:
+        data = self.data
+        data = Coded(data.codes[rows], data.spellings) if isinstance(data, Coded) else data[rows]
+        return replace(self, data=data, positions=rows if self.positions is None else self.positions[rows])
+
+
+def coded_as(codes: Integers, values: Iterable[object]) -> Coded:
+    """Codes that point into `values`, of which several may have one spelling."""
+    places: dict[str, int] = {}
+    recoding = [places.setdefault(spelling_of(value), len(places)) for value in values]
+    return Coded(codes if len(places) == len(recoding) else np.array(recoding)[codes], tuple(places))
+
+
+def code_text(cells: list[str]) -> Coded:
+    places = {text: place for place, text in enumerate(dict.fromkeys(cells))}
+    return Coded(np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)), tuple(places))
+
+
+def _code_numbers(values: NDArray[Any]) -> Coded:
+    if values.dtype.kind == "b":
+        return Coded(values.astype(np.uint8), ("False", "True"))
+    low, high = (values.min().item(), values.max().item()) if len(values) else (0, 0)
+    if high - low < _NARROW_RANGE and abs(low) < 2**31:
+        integers = values if np.can_cast(values.dtype, np.int64) else values.astype(np.int64)
+        if values.dtype.kind != "f" or np.array_equal(integers, values):
+            first = 0 if low in (0, 1) else int(low)
+            codes = np.subtract(integers, first, dtype=np.int64) if first else integers
+            return Coded(codes, tuple(map(str, range(first, int(high) + 1))))
+    distinct = np.unique(values)
+    return coded_as(distinct.searchsorted(values), distinct)

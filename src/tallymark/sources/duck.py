@@ -1,0 +1,151 @@
+"""Read a file's columns through DuckDB, which parses on all cores and turns labels into codes.
+
+Queries name columns by place (c0, c1, …) and take paths and labels as parameters, so users' text is never SQL.
+"""
+
+import glob
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from numpy.typing import NDArray
+
+from tallymark.errors import DataError, TallymarkError
+from tallymark.sources.column import MOST_CLASSES, Column, code_text
+from tallymark.sources.missing import MissingWords
+from tallymark.sources.profile import profile
+from tallymark.sources.table import HEAD_ROWS, Form, Table
+from tallymark.tallies import Coded
+from tallymark.text import Message
+
+
+class DuckTable(Table):
+    def __init__(self, path: Path, title: Message, scratch: Path) -> None:
+        self.title = title
+        self._path = path
+        self._scratch = scratch
+        self._connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "temp_directory": str(scratch / "spill"),
+            }
+        )
+        self._connection.execute("SET enable_progress_bar = false")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @abstractmethod
+    def _source(self) -> str:
+        """SQL for the rows of the file $path, with columns c0, c1, …"""
+
+    @abstractmethod
+    def _text(self, place: int) -> str:
+        """SQL for a cell as text, '' if empty."""
+
+    @abstractmethod
+    def _number(self, place: int) -> str:
+        """SQL for a cell as a float, NaN if it holds no number."""
+
+    @abstractmethod
+    def _failure(self, error: Exception) -> TallymarkError:
+        """What to tell the user when DuckDB cannot read the file."""
+
+    def read(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
+        """One pass, where the first rows show every label; otherwise the labels are listed and read again."""
+        guesses = [self._guess_spellings(place, form) for place, form in wanted]
+        fetched = self._fetch([(place, guess) for (place, _), guess in zip(wanted, guesses, strict=True)])
+        columns = []
+        for (place, form), spellings, values in zip(wanted, guesses, fetched, strict=True):
+            if spellings is None:
+                columns.append(Column(self.names[place], values, _Original(self, place)))
+            elif not len(values) or values.max() < len(spellings):
+                columns.append(Column(self.names[place], Coded(values, spellings)))
+            elif (coded := self.coded(place)) is not None:
+                columns.append(Column(self.names[place], coded))
+            elif form == "either" and profile(self.head(place), MissingWords()).numeric:
+                columns += self.read([(place, "numbers")])
+            else:
+                raise self.too_many_classes(place)
+        return columns
+
+    def head(self, place: int) -> Column:
+        return Column(self.names[place], code_text(self._first_rows[place].tolist()))
+
+    def coded(self, place: int) -> Coded | None:
+        """None if there are too many distinct values for labels."""
+        found = self._select([f"DISTINCT {self._text(place)}"], f"LIMIT {MOST_CLASSES + 2}")[0]
+        if sum(map(bool, found)) > MOST_CLASSES:
+            return None
+        spellings = tuple(sorted(found))
+        return Coded(self._fetch([(place, spellings)])[0], spellings)
+
+    def cell(self, place: int, position: int) -> str:
+        return str(self._select([self._text(place)], f"LIMIT 1 OFFSET {position}")[0][0])
+
+    def too_many_classes(self, place: int) -> DataError:
+        return DataError("too_many_classes", source=self.title, column=self.names[place], limit=MOST_CLASSES)
+
+    @cached_property
+    def _first_rows(self) -> list[NDArray[Any]]:
+        return self._select([self._text(place) for place in range(len(self.names))], f"LIMIT {HEAD_ROWS}")
+
+    def _guess_spellings(self, place: int, form: Form) -> tuple[str, ...] | None:
+        """The labels of the first rows; None to read the column as numbers."""
+        if form == "numbers":
+            return None
+        head = self.head(place)
+        if form == "either" and (seen := profile(head, MissingWords())).fractions and seen.many:
+            return None
+        return tuple(dict.fromkeys(("", *head.coded.spellings)))
+
+    def _fetch(self, wanted: Sequence[tuple[int, tuple[str, ...] | None]]) -> list[NDArray[Any]]:
+        """Numbers, or codes into the given spellings, where a code past the last marks any other spelling."""
+        expressions = []
+        for number, (place, spellings) in enumerate(wanted):
+            if spellings is None:
+                expressions.append(self._number(place))
+                continue
+            enum = f"labels{number}"
+            self._connection.execute(f"DROP TYPE IF EXISTS {enum}")
+            self._connection.execute(f"CREATE TYPE {enum} AS ENUM (SELECT unnest(?::VARCHAR[]))", [list(spellings)])
+            code_type = "UTINYINT" if len(spellings) < 255 else "INTEGER"
+            code = f"enum_code(TRY_CAST({self._text(place)} AS {enum}))::{code_type}"
+            expressions.append(f"coalesce({code}, {len(spellings)}::{code_type})")
+        return self._select(expressions)
+
+    def _select(self, expressions: Sequence[str], ending: str = "") -> list[NDArray[Any]]:
+        selected = ", ".join(f"{expression} AS v{number}" for number, expression in enumerate(expressions))
+        return self._query(f"SELECT {selected} FROM {self._source()} {ending}")
+
+    def _query(self, sql: str) -> list[NDArray[Any]]:
+        try:
+            # DuckDB takes every path for a pattern.
+            result = self._connection.execute(sql, {"path": glob.escape(str(self._path))}).fetchnumpy()
+        except (duckdb.Error, UnicodeDecodeError) as error:
+            raise self._failure(error) from None
+        return list(result.values())
+
+
+@dataclass(frozen=True)
+class _Original:
+    table: DuckTable
+    place: int
+
+    def coded(self) -> Coded:
+        if (coded := self.table.coded(self.place)) is None:
+            raise self.table.too_many_classes(self.place)
+        return coded
+
+    def cell(self, position: int) -> str:
+        return self.table.cell(self.place, position)
+
+
+def number_from_text(text: str) -> str:
+    """SQL that reads numbers as `number_in` does. DuckDB's own cast would also take 18_24 for 1824."""
+    return f"coalesce(CASE WHEN NOT contains({text}, '_') THEN TRY_CAST({text} AS DOUBLE) END, 'nan'::DOUBLE)"

@@ -1,0 +1,158 @@
+"""Lists, NumPy arrays, and pandas, Polars and Arrow series and tables.
+
+None of those libraries is imported here: an object of theirs is handled through its own methods. Integers with gaps
+go through their library's dictionary encoding, never through floats, which would merge long ones.
+"""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tallymark.errors import DataError
+from tallymark.labels import spelling_of
+from tallymark.sources.column import Column, code_text, coded_as
+from tallymark.sources.table import Form, Table
+from tallymark.tallies import Coded
+from tallymark.text import Message
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+class MemoryTable(Table):
+    def __init__(self, frame: Any, keys: Iterable[Any]) -> None:
+        self._frame = frame
+        self._keys = list(keys)
+        self.names = [spelling_of(key) for key in self._keys]
+        self.title = Message("places.table" if self._keys else "places.arrays")
+
+    def values(self, place: int) -> Any:
+        frame, key = self._frame, self._keys[place]
+        match library_of(frame):
+            case "pandas":
+                return frame.iloc[:, place]
+            case "pyarrow":
+                return frame.column(place)
+            case "polars" if hasattr(frame, "collect"):
+                return frame.select(sys.modules["polars"].nth(place)).collect().to_series()
+        return frame[key]
+
+    def read(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
+        return [column_of(self.names[place], self.values(place)) for place, _ in wanted]
+
+
+def as_table(data: Any) -> MemoryTable | None:
+    """None if the object has no named columns."""
+    match library_of(data):
+        case "pandas" if data.ndim == 2:
+            return MemoryTable(data, data.columns)
+        case "polars" if hasattr(data, "collect_schema"):
+            return MemoryTable(data, data.collect_schema().names())
+        case "pyarrow" if hasattr(data, "column_names"):
+            return MemoryTable(data, data.column_names)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return MemoryTable(data, data.dtype.names)
+    return MemoryTable(data, data) if isinstance(data, Mapping) else None
+
+
+def library_of(value: object) -> str | None:
+    packages = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+    return next((name for name in ("pandas", "polars", "pyarrow") if name in packages), None)
+
+
+def column_of(name: str, values: Any) -> Column:
+    if isinstance(values, str | bytes | Set | Mapping) or not hasattr(values, "__iter__"):
+        raise DataError("not_a_column", name=name, kind=type(values).__name__)
+    if table := as_table(values):
+        if len(table.names) != 1:
+            raise DataError("not_one_dimensional", name=name, shape=str((len(values), len(table.names))))
+        values = table.values(0)
+    match library_of(values):
+        case "pandas":
+            return Column(name, _from_pandas(name, values))
+        case "polars":
+            return Column(name, _from_polars(name, values))
+        case "pyarrow":
+            return Column(name, _from_arrow(name, values))
+    if hasattr(values, "__array__"):
+        return Column(name, _from_numpy(name, values))
+    return Column(name, _from_list(name, list(values)))
+
+
+def in_another_order(first: Any, second: Any) -> bool:
+    """Whether two pandas series have the same index in different orders, so that pairing by position is suspect."""
+    if not all(library_of(series) == "pandas" and hasattr(series, "reindex_like") for series in (first, second)):
+        return False
+    index, other = first.index, second.index
+    return bool(not index.equals(other) and index.is_unique and index.isin(other).all())
+
+
+def _from_numpy(name: str, values: Any) -> Coded | NDArray[Any]:
+    array = np.array(values.tolist(), object) if np.ma.is_masked(values) else np.asarray(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise DataError("not_one_dimensional", name=name, shape=str(array.shape))
+    if array.dtype.kind in "biuf":
+        return array
+    return _from_list(name, array.tolist())
+
+
+def _from_list(name: str, values: list[Any]) -> Coded | NDArray[Any]:
+    kinds = set(map(type, values))
+    if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
+        if {np.shape(value) for value in values} != {(1,)}:
+            raise DataError("not_one_dimensional", name=name, shape=str((len(values), np.size(values[0]))))
+        return _from_list(name, [value[0] for value in values])
+    if kinds <= {str}:
+        return code_text(values)
+    if len(kinds) == 1 and issubclass(kind := next(iter(kinds)), bool | int | float | np.bool_ | np.number):
+        with suppress(OverflowError):
+            if (array := np.array(values, np.int64 if kind is int else kind)).dtype.kind in "biuf":
+                return array
+    if kinds <= {int, float, np.float64, type(None)}:
+        with suppress(OverflowError):
+            array = np.array(values, np.float64)
+            if int not in kinds or not (np.abs(array) >= _LARGEST_EXACT_INTEGER).any():
+                return array
+    return code_text(list(map(spelling_of, values)))
+
+
+def _from_pandas(name: str, series: Any) -> Coded | NDArray[Any]:
+    if series.dtype == object:
+        return _from_list(name, series.to_numpy(object, na_value=None).tolist())
+    if series.dtype.kind == "f":
+        return np.asarray(series.to_numpy(getattr(series.dtype, "numpy_dtype", None), na_value=np.nan))
+    if series.dtype.kind in "biu" and not series.isna().any():
+        return np.asarray(series.to_numpy())
+    codes, distinct = series.factorize()
+    return coded_as(codes + 1, [None, *distinct])
+
+
+def _from_polars(name: str, series: Any) -> Coded | NDArray[Any]:
+    polars, kind = sys.modules["polars"], series.dtype
+    is_plain = kind == polars.Boolean or (kind.is_integer() and "128" not in str(kind))
+    if kind.is_float() or (is_plain and not series.null_count()):
+        return np.asarray(series.to_numpy())
+    if not (kind.is_integer() or kind in (polars.String, polars.Categorical, polars.Enum)):
+        return _from_list(name, series.to_list())
+    text = series.cast(polars.String).fill_null("")
+    distinct = text.unique()
+    return Coded(text.cast(polars.Enum(distinct)).to_physical().to_numpy(), tuple(distinct))
+
+
+def _from_arrow(name: str, array: Any) -> Coded | NDArray[Any]:
+    types = sys.modules["pyarrow"].types
+    array = array.combine_chunks() if hasattr(array, "combine_chunks") else array
+    is_plain = types.is_integer(array.type) or types.is_boolean(array.type)
+    if types.is_floating(array.type) or (is_plain and not array.null_count):
+        return np.asarray(array.to_numpy(zero_copy_only=False))
+    if is_plain or types.is_string(array.type) or types.is_large_string(array.type):
+        array = array.dictionary_encode()
+    if not types.is_dictionary(array.type):
+        return _from_list(name, array.to_pylist())
+    distinct = array.dictionary.to_pylist()
+    return coded_as(array.indices.cast("int64").fill_null(len(distinct)).to_numpy(), [*distinct, None])

@@ -1,0 +1,48 @@
+"""Which cells hold no value."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tallymark.arrays import Floats, Mask
+from tallymark.labels import number_in
+from tallymark.labels.spelling import whole_number
+from tallymark.tallies import Coded
+
+# What programs write for a gap, and nobody uses as a class.
+_NEVER_LABELS = frozenset({"NaN", "nan", "NAN", "<NA>", "NaT", "#N/A", "#Н/Д"})
+# These may be a gap or a class (North America, no findings).
+_MAYBE_LABELS = frozenset({"NA", "N/A", "n/a", "None", "null", "NULL", "Null"})
+
+
+class MissingWords:
+    """The words that mean a missing value: those of `--missing`, or else the usual ones."""
+
+    def __init__(self, given: Iterable[str] | None = None) -> None:
+        self.doubtful = _MAYBE_LABELS if given is None else frozenset()
+        self._certain = _NEVER_LABELS if given is None else frozenset(given)
+        self._whole_numbers = set(filter(None, map(whole_number, self._certain)))
+        self.numbers = [number for word in self._certain if (number := number_in(word)) is not None]
+
+    def may_be_missing(self, spelling: str) -> bool:
+        word = spelling.strip()
+        if not word or word in self._certain or word in self.doubtful:
+            return True
+        return bool(self._whole_numbers) and whole_number(word) in self._whole_numbers
+
+    def among_numbers(self, values: Floats) -> Mask | None:
+        """The rows without a number; None, found quickly, if there are none."""
+        if not self.numbers and not np.isnan(values.min()):
+            return None
+        gaps = np.isnan(values) | np.isin(values, np.array(self.numbers, values.dtype))
+        return gaps if gaps.any() else None
+
+    def among_labels(self, column: Coded, labels: set[str]) -> Mask | None:
+        """`labels` are the doubtful words, in lower case, that count as labels in this data."""
+        missing = [
+            self.may_be_missing(text) and not (text.strip() in self.doubtful and text.strip().lower() in labels)
+            for text in column.spellings
+        ]
+        if not any(missing) or not column.rows_by_code[missing].any():
+            return None
+        return np.array(missing)[column.codes]

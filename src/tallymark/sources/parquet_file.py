@@ -1,0 +1,44 @@
+"""A Parquet file."""
+
+from pathlib import Path
+
+from tallymark.errors import FileError, TallymarkError
+from tallymark.sources.duck import DuckTable, number_from_text
+from tallymark.text import Message
+
+# Without the option, a folder called year=2024 would add a column, or overwrite the file's own.
+_READ = "read_parquet($path, hive_partitioning = false)"
+_FLOATS = ("FLOAT", "DOUBLE")
+
+
+class ParquetFile(DuckTable):
+    def __init__(self, path: Path, title: Message, scratch: Path) -> None:
+        super().__init__(path, title, scratch)
+        names, types, *_ = self._query(f"DESCRIBE SELECT * FROM {_READ}")
+        self.names = names.tolist()
+        self._types: list[str] = types.tolist()
+
+    def row(self, position: int) -> Message:
+        return Message("places.row", row=position + 1)
+
+    def _source(self) -> str:
+        return f"{_READ} AS file({', '.join(f'c{place}' for place in range(len(self.names)))})"
+
+    def _text(self, place: int) -> str:
+        cell = f"c{place}"
+        if self._types[place] == "BOOLEAN":
+            return f"CASE {cell} WHEN true THEN 'True' WHEN false THEN 'False' ELSE '' END"
+        if self._types[place] in _FLOATS:
+            cell = f"CASE WHEN NOT isnan({cell}) THEN {cell} END"
+        return f"coalesce(({cell})::VARCHAR, '')"
+
+    def _number(self, place: int) -> str:
+        kind = self._types[place]
+        if kind in _FLOATS:
+            return f"coalesce(c{place}, 'nan'::{kind})"
+        if kind == "BOOLEAN" or kind.endswith(("INT", "INTEGER")):
+            return f"coalesce(c{place}::DOUBLE, 'nan'::DOUBLE)"
+        return number_from_text(self._text(place))
+
+    def _failure(self, error: Exception) -> TallymarkError:
+        return FileError("broken_parquet", file=self.title)

@@ -1,0 +1,108 @@
+"""Which column holds each class's probability. Columns belong to classes by name, never by position."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from tallymark.errors import ColumnError, OptionError
+from tallymark.labels import label_key, natural_order, polarity, spelling_of
+from tallymark.options import Options
+from tallymark.sources.memory import as_table
+from tallymark.sources.roles import Pick, columns_named, pick
+from tallymark.sources.table import Table
+
+# How far a row's sum may be from 1. The last digits allow for adding in floats, so that 0.98 itself passes.
+SUM_TOLERANCE = 0.02 + 1e-7
+
+
+def pick_probabilities(
+    table: Table, options: Options, labels: Iterable[str], taken: Collection[int]
+) -> dict[str, Pick]:
+    """Each class's column, in the order in which ties are won. `labels` are those seen or declared."""
+    given = options.probabilities if options.probability is None else options.probability
+    if isinstance(given, str):
+        pairs: list[tuple[str, Pick]] = [*_with_prefix(table, given, labels, taken)]
+    elif isinstance(given, Mapping):
+        pairs = [_pair(table, spelling_of(label), values) for label, values in given.items()]
+    elif options.probability is not None:
+        pairs = [_pair(table, *_split(table, item)) for item in given]
+    else:
+        pairs = [_pair(table, label, values) for label, values in _side_by_side(given, options.labels)]
+
+    picks = dict(pairs)
+    if "" in picks:
+        raise OptionError("empty_label", option="--probability")
+    if len(picks) < len(pairs):
+        raise ColumnError("two_columns_for_class", label=next(a for a in picks if [b for b, _ in pairs].count(a) > 1))
+    if len(picks) < 2:
+        raise ColumnError("one_probability_column", labels=list(picks))
+    ordered = natural_order(picks)
+    if len(ordered) == 2:
+        # As at a threshold, an even chance goes to the positive class.
+        positive = label_key(options.positive or "1").lower()
+        ordered.sort(key=lambda label: label_key(label).lower() != positive and not _same_side(label, positive))
+    return {label: picks[label] for label in ordered}
+
+
+def probability_role(label: str) -> str:
+    return f"probability[{label}]"
+
+
+def _same_side(label: str, other: str) -> bool:
+    return polarity(label) is not None and polarity(label) == polarity(other)
+
+
+def _pair(table: Table, label: str, given: Any) -> tuple[str, Pick]:
+    return label.strip(), pick(table, "probability", given, name=probability_role(label))
+
+
+def _split(table: Table, item: Any) -> tuple[str, str]:
+    """LABEL=COLUMN, where either may hold an equals sign itself, as in <=50K."""
+    text = item if isinstance(item, str) else ""
+    splits = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "="]
+    if not splits:
+        raise OptionError("bad_probability", value=str(item))
+    return next((split for split in splits if columns_named(table, split[1])), splits[-1])
+
+
+def _side_by_side(given: Any, labels: tuple[str, ...] | None) -> list[tuple[str, Any]]:
+    """A table whose columns are named as the classes, or a two-dimensional array with `labels` for its columns."""
+    frame = as_table(given)
+    # pandas numbers the columns of a table that was given no names.
+    if frame and not (labels and frame.names == [str(place) for place in range(len(labels))]):
+        return [(name, frame.values(place)) for place, name in enumerate(frame.names)]
+    if labels is None:
+        raise OptionError("probabilities_need_labels")
+    array = np.asarray(given) if hasattr(given, "__array__") else np.array(given, object)
+    if array.ndim != 2 or array.shape[1] != len(labels):
+        raise OptionError("probabilities_shape", shape=str(array.shape), classes=len(labels))
+    return [(label, array[:, place]) for place, label in enumerate(labels)]
+
+
+def _with_prefix(table: Table, prefix: str, labels: Iterable[str], taken: Collection[int]) -> list[tuple[str, int]]:
+    endings = {
+        place: name.strip()[len(prefix) :].strip()
+        for place, name in enumerate(table.names)
+        if place not in taken and name.strip().lower().startswith(prefix.lower()) and name.strip()[len(prefix) :]
+    }
+    keys = {label_key(label).lower() for label in labels}
+    known = [place for place, ending in endings.items() if label_key(ending).lower() in keys]
+    # The rest may be classes that the truth lacks, or other columns that begin alike (p_value): the sums tell which.
+    others = [place for place in endings if place not in known and _could_be_probabilities(table, place)]
+    choices = [known + others, known] if prefix else [known, known + others]
+    places = next((choice for choice in choices if _adds_up(table, choice)), choices[0])
+    if not places:
+        raise ColumnError("no_prefixed_columns", source=table.title, prefix=prefix, columns=list(table.names))
+    return [(endings[place], place) for place in places]
+
+
+def _could_be_probabilities(table: Table, place: int) -> bool:
+    values = table.head(place).numbers
+    return bool(not np.isnan(values).all() and not ((values < 0) | (values > 1)).any())
+
+
+def _adds_up(table: Table, places: list[int]) -> bool:
+    """In most of the first rows. Every row is checked once the columns are chosen."""
+    sums = np.sum([table.head(place).numbers for place in places], axis=0)
+    return len(places) > 1 and np.sum(np.abs(sums - 1) <= SUM_TOLERANCE) > np.sum(np.abs(sums - 1) > SUM_TOLERANCE)

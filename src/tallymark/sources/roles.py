@@ -1,0 +1,136 @@
+"""Which column plays which part: as the options say, or by its usual name."""
+
+import difflib
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from tallymark.errors import ColumnError
+from tallymark.options import Options, flag
+from tallymark.sources.column import Column
+from tallymark.sources.memory import column_of
+from tallymark.sources.table import Table
+
+# A place in the table, or values that were passed directly.
+Pick = int | Column
+
+ROLES = ("truth", "predicted", "score", "count", "weight")
+# Compared in lower case, without spaces, dots, hyphens and underscores.
+USUAL_NAMES = {
+    "truth": """y y_true y_test true true_label true_class true_value truth ground_truth gt gold actual actuals
+        actual_label actual_class actual_value target targets observed obs outcome reference label labels class
+        факт фактическое_значение фактический_класс истина истинное_значение истинный_класс истинная_метка
+        эталон цель таргет метка класс""",
+    "predicted": """y_pred y_hat y_predicted pred preds predict predicted prediction predictions predicted_label
+        predicted_class predicted_value pred_label pred_class forecast fitted estimate
+        прогноз прогнозное_значение предсказание предсказано предсказанный_класс предсказанное_значение
+        предсказанная_метка ответ_модели""",
+    "score": """y_score y_prob y_proba y_pred_proba score scores prob proba probability pred_prob pred_proba
+        predict_proba predicted_probability logit вероятность скор скоринг""",
+    # These two change every number, and "weight" may be kilograms: they draw a warning, and are never taken unasked.
+    "count": "count counts n freq frequency количество частота",
+    "weight": "weight weights sample_weight sample_weights вес веса",
+}
+# Beside another name for the truth, one of these is as likely to be the prediction.
+_EITHER_SIDE = {"label", "labels", "class", "метка", "класс"}
+
+
+def pick_columns(table: Table, options: Options) -> tuple[dict[str, Pick], set[str]]:
+    """The column for each part, and the parts that were found by name."""
+    picks = {role: pick(table, role, given) for role in ROLES if (given := getattr(options, role)) is not None}
+    wanted = [] if "truth" in picks else ["truth"]
+    if not (picks.keys() & {"predicted", "score"} or options.has_probabilities):
+        wanted += ["predicted"] if options.task == "regression" else ["predicted", "score"]
+
+    taken = [place for place in picks.values() if isinstance(place, int)]
+    candidates = {role: usual_columns(table, role, taken) for role in wanted}
+    suggestion = _suggest(table, candidates, taken)
+    for role, places in candidates.items():
+        if len(places) > 1:
+            names = [table.names[place] for place in places]
+            raise ColumnError(f"two_could_be_{role}", suggestion, source=table.title, columns=names)
+    found = {role: places[0] for role, places in candidates.items() if places}
+    if "truth" not in picks | found:
+        raise _not_found("truth", table, suggestion)
+    if "predicted" in wanted and not found.keys() - {"truth"}:
+        raise _not_found("predictions", table, suggestion)
+    return {role: (picks | found)[role] for role in ROLES if role in picks | found}, set(found)
+
+
+def pick(table: Table, role: str, given: Any, name: str | None = None) -> Pick:
+    # A pandas table may have numbers for names.
+    if isinstance(given, str | int | np.integer):
+        return find_column(table, str(given), role)
+    return column_of(name or role, given)
+
+
+def find_column(table: Table, name: str, role: str) -> int:
+    """By its exact name, or else ignoring letter case and stray spaces."""
+    if not table.names:
+        raise ColumnError("name_without_table", option=role, name=name)
+    places = columns_named(table, name)
+    if len(places) > 1:
+        raise ColumnError("repeated_column", source=table.title, name=name, times=len(places))
+    if places:
+        return places[0]
+    folded = {_plain(other): other for other in table.names}
+    nearest = [folded[match] for match in difflib.get_close_matches(_plain(name), folded, n=1)]
+    code = "no_such_column_near" if nearest else "no_such_column"
+    raise ColumnError(code, source=table.title, name=name, option=flag(role), nearest=nearest, columns=_named(table))
+
+
+def columns_named(table: Table, name: str) -> list[int]:
+    exact = [place for place, other in enumerate(table.names) if other.strip() == name.strip()]
+    return exact or [place for place, other in enumerate(table.names) if other.strip().lower() == name.strip().lower()]
+
+
+def usual_columns(table: Table, role: str, taken: Collection[int]) -> list[int]:
+    return [place for place, name in enumerate(table.names) if has_usual_name(name, role) and place not in taken]
+
+
+def has_usual_name(name: object, role: str) -> bool:
+    return _plain(str(name)) in USUAL_NAMES[role].replace("_", "").split()
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s._-]", "", name.lower()).replace("ё", "е")
+
+
+def _named(table: Table) -> list[str]:
+    return [name for name in table.names if name.strip()]
+
+
+def _not_found(part: str, table: Table, suggestion: dict[str, str]) -> ColumnError:
+    if not table.names:
+        return ColumnError(f"no_{part}_given")
+    return ColumnError(f"no_{part}_column", suggestion, source=table.title, columns=_named(table))
+
+
+def _suggest(table: Table, candidates: dict[str, list[int]], taken: list[int]) -> dict[str, str]:
+    """A likely choice of the options that are lacking, to show in a message as an example."""
+    free = [place for place, name in enumerate(table.names) if name.strip() and place not in taken]
+    ranked = {
+        role: sorted(places, key=lambda place: _plain(table.names[place]) in _EITHER_SIDE)
+        for role, places in candidates.items()
+    }
+    chosen = {role: places[0] for role, places in ranked.items() if places}
+    spare = [place for place in free if place not in chosen.values()]
+    needs_model = "predicted" in candidates and not chosen.keys() - {"truth"}
+    # Among many columns a guess would mislead, so the example leaves the name open.
+    open_roles = ["truth"] * ("truth" in candidates and "truth" not in chosen) + ["predicted"] * needs_model
+    guesses = ranked["truth"][1:] if len(ranked.get("truth", ())) == 2 else spare
+    names = [table.names[place] for place in guesses] if len(guesses) == len(open_roles) else ["COLUMN"] * 2
+    suggestion = {role: table.names[place] for role, place in chosen.items()} | dict(
+        zip(open_roles, names, strict=False)
+    )
+    if needs_model and (prefix := _probability_prefix([table.names[place] for place in spare])):
+        del suggestion["predicted"]
+        suggestion["probabilities"] = prefix
+    return dict(sorted(suggestion.items(), key=lambda item: item[0] != "truth"))
+
+
+def _probability_prefix(names: list[str]) -> str | None:
+    prefixes = [match[0] for name in names if (match := re.match(r"(?i)\.?(p|pred\w*?|prob\w*?|score)[_.]", name))]
+    return next((prefix for prefix in prefixes if prefixes.count(prefix) > 1), None)

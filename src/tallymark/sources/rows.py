@@ -1,0 +1,162 @@
+"""From a table and the options to rows that are ready to tally."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallymark.arrays import Floats
+from tallymark.errors import ColumnError, DataError, OptionError
+from tallymark.labels import natural_order
+from tallymark.options import Options
+from tallymark.sources.column import MOST_CLASSES, Column
+from tallymark.sources.memory import in_another_order
+from tallymark.sources.missing import MissingWords
+from tallymark.sources.probabilities import pick_probabilities, probability_role
+from tallymark.sources.profile import profile
+from tallymark.sources.reading import Reading
+from tallymark.sources.roles import Pick, pick_columns, usual_columns
+from tallymark.sources.screening import Screen
+from tallymark.sources.table import Form, Table
+from tallymark.sources.task import CLASS_OPTIONS, asks_for_classes, meaning_of
+from tallymark.tallies import Coded
+from tallymark.text import Message, Notice
+
+
+@dataclass(frozen=True, eq=False)
+class LabelRows:
+    truth: Coded
+    predicted: Coded | None
+    # A line for the score, or one for each of `column_labels`.
+    scores: Floats | None
+    weights: Floats | None
+    column_labels: tuple[str, ...]
+    # A row's position in the source, and its name for a message.
+    place: Callable[[int], tuple[int, Message]]
+
+
+@dataclass(frozen=True, eq=False)
+class ValueRows:
+    truth: Floats
+    predicted: Floats
+    weights: Floats | None
+
+
+def read_rows(table: Table, options: Options) -> tuple[LabelRows | ValueRows, Reading]:
+    if options.rows is not None:
+        raise OptionError("rows_without_matrix")
+    if options.task == "regression":
+        options.refuse(*CLASS_OPTIONS, beside="--task regression")
+    screen, reading = _read_columns(table, options)
+    screen.leave_out_weightless()
+    is_regression = _assign_model_columns(screen, reading, options)
+    rows = (_value_rows if is_regression else _label_rows)(screen, reading, options)
+    reading.left_out = screen.left_out
+    return rows, reading
+
+
+def _read_columns(table: Table, options: Options) -> tuple[Screen, Reading]:
+    picks, found = pick_columns(table, options)
+    forms: dict[str, Form] = {}
+    if options.task != "regression":
+        forms = {"truth": "labels" if asks_for_classes(options) else "either", "predicted": "either"}
+    columns = _read(table, picks, forms)
+    taken = [place for place in picks.values() if isinstance(place, int)]
+
+    probabilities: dict[str, Column] = {}
+    if options.has_probabilities:
+        seen = [text for role in ("truth", "predicted") if role in columns for text in columns[role].coded.present()]
+        class_picks = pick_probabilities(table, options, [*seen, *(options.labels or ())], taken)
+        probabilities = _read(table, class_picks, {})
+        taken += [place for place in class_picks.values() if isinstance(place, int)]
+
+    by_class = {probability_role(label): column for label, column in probabilities.items()}
+    screen = Screen(table, columns | by_class, MissingWords(options.missing))
+    reading = Reading(table.title, screen.rows_read, inferred=found, weighted="weight" in picks)
+    reading.columns = {role: columns[role].name if isinstance(place, int) else None for role, place in picks.items()}
+    reading.probability_columns = {label: column.name for label, column in probabilities.items()}
+    for role in ("count", "weight"):
+        for place in usual_columns(table, role, taken)[:1] if role not in picks else ():
+            reading.notices.append(Notice.of(f"unused_column.{role}", column=table.names[place]))
+    for role in picks:
+        if in_another_order(options.truth, getattr(options, role)):
+            reading.notices.append(Notice.of("index_order_differs", other=role))
+    return screen, reading
+
+
+def _read(table: Table, picks: Mapping[str, Pick], forms: Mapping[str, Form]) -> dict[str, Column]:
+    places = {role: place for role, place in picks.items() if isinstance(place, int)}
+    read = table.read([(place, forms.get(role, "numbers")) for role, place in places.items()]) if places else []
+    columns = dict(zip(places, read, strict=True))
+    return {role: columns[role] if isinstance(given, int) else given for role, given in picks.items()}
+
+
+def _assign_model_columns(screen: Screen, reading: Reading, options: Options) -> bool:
+    """Decide what the model's columns mean, and put aside one found by name that has no use. True for regression."""
+    columns = screen.columns
+    if "predicted" not in columns:
+        return False
+    meaning = meaning_of(columns["truth"], columns["predicted"], options, screen.missing)
+    if options.task is None and not asks_for_classes(options):
+        reading.inferred.add("task")
+    if meaning == "score":
+        if "score" in columns or options.has_probabilities:
+            retry = {"score": columns["score"].name} if "score" in reading.inferred else None
+            other = [
+                column.name for role, column in columns.items() if role not in ("truth", "predicted", "count", "weight")
+            ]
+            raise ColumnError("predicted_is_second_score", retry, column=columns["predicted"].name, other=other)
+        columns["score"], reading.columns["score"] = columns.pop("predicted"), reading.columns.pop("predicted")
+        reading.notes.append(Message("report.note.fractions_are_score", column=columns["score"].name))
+        reading.inferred = reading.inferred - {"predicted"} | {"score"}
+    elif "score" in reading.inferred:
+        if meaning == "quantity" or not profile(columns["truth"], screen.missing).two_valued:
+            _put_aside("score", screen, reading)
+        elif options.threshold is not None:
+            _put_aside("predicted", screen, reading)
+    return meaning == "quantity"
+
+
+def _put_aside(role: str, screen: Screen, reading: Reading) -> None:
+    reading.notes.append(Message(f"report.note.{role}_not_used", column=screen.columns.pop(role).name))
+    reading.inferred.remove(role)
+    del reading.columns[role]
+
+
+def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows:
+    screen.settle_gaps((), set(), options.drop_missing, task_inferred="task" in reading.inferred)
+    for role in ("truth", "predicted"):
+        screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
+    return ValueRows(screen.columns["truth"].numbers, screen.columns["predicted"].numbers, screen.weights())
+
+
+def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows:
+    label_roles = [role for role in ("truth", "predicted") if role in screen.columns]
+    for role in label_roles:
+        coded = screen.columns[role].coded
+        if len(coded.spellings) > MOST_CLASSES and sum(map(bool, coded.present())) > MOST_CLASSES:
+            name = screen.columns[role].name
+            raise DataError("too_many_classes", source=screen.table.title, column=name, limit=MOST_CLASSES)
+    screen.settle_gaps(label_roles, _words_as_labels(screen, reading, options), options.drop_missing, False)
+
+    columns, column_labels = screen.columns, tuple(reading.probability_columns)
+    scores = screen.probabilities(column_labels) if column_labels else None
+    if "score" in columns:
+        scores = columns["score"].numbers[np.newaxis]
+    predicted = columns["predicted"].coded if "predicted" in columns else None
+    return LabelRows(columns["truth"].coded, predicted, scores, screen.weights(), column_labels, screen.place)
+
+
+def _words_as_labels(screen: Screen, reading: Reading, options: Options) -> set[str]:
+    """NA, None and the like are labels where the truth and the model both have them, or the user named them."""
+    doubtful = screen.missing.doubtful
+    sides = [screen.columns[role].coded for role in ("truth", "predicted") if role in screen.columns]
+    if not any(text.strip() in doubtful for side in sides for text in side.spellings):
+        return set()
+    truth, *predicted = ({text.strip() for text in side.present()} for side in sides)
+    model = set(reading.probability_columns).union(*predicted)
+    shared = {text.lower() for text in truth} & {text.lower() for text in model}
+    named = {text.lower() for text in (*(options.labels or ()), options.positive or "", *reading.probability_columns)}
+    if words := [word for word in natural_order((truth | model) & doubtful) if word.lower() in shared]:
+        reading.notices.append(Notice.of("missing_word_as_label", words=words, option=",".join(words)))
+    return shared | named

@@ -1,0 +1,133 @@
+"""Check the used columns row by row: refuse a bad value with its place, or leave its row out and count it."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from tallymark.arrays import Floats, Mask
+from tallymark.errors import DataError
+from tallymark.sources.column import Column
+from tallymark.sources.missing import MissingWords
+from tallymark.sources.probabilities import SUM_TOLERANCE, probability_role
+from tallymark.sources.table import Table
+from tallymark.text import Message
+
+# Floats count exactly up to here.
+LARGEST_COUNT = 2**53
+LARGEST_TOTAL_WEIGHT = 1e150
+
+
+class Screen:
+    """The used columns, by the part that each plays, as rows are left out of them."""
+
+    def __init__(self, table: Table, columns: Mapping[str, Column], missing: MissingWords) -> None:
+        self.table = table
+        self.columns = dict(columns)
+        self.missing = missing
+        self.left_out: dict[str, int] = {}
+        self.rows_read = len(columns["truth"])
+        for column in columns.values():
+            if len(column) != self.rows_read:
+                first = columns["truth"].name
+                raise DataError(
+                    "unequal_lengths", first=first, rows=self.rows_read, other=column.name, found=len(column)
+                )
+        if not self.rows_read:
+            raise DataError("empty_table", source=table.title)
+
+    def place(self, row: int) -> tuple[int, Message]:
+        position = self.columns["truth"].position(row)
+        return position, self.table.row(position)
+
+    def leave_out_weightless(self) -> None:
+        """A row of weight or count 0 is no row, so nothing else in it is checked."""
+        for role in ("count", "weight"):
+            if role not in self.columns:
+                continue
+            values = self.columns[role].numbers
+            meant = ~np.isin(values, self.missing.numbers)
+            self.refuse(role, (values < 0) & meant, f"negative_{role}")
+            self.refuse(role, np.isinf(values), "infinite_value")
+            if role == "count":
+                self.refuse(role, (np.floor(values) < values) & meant, "fractional_count")
+            zero = (values == 0) & meant
+            if zero.all():
+                raise DataError("all_weights_zero", source=self.table.title, column=self.columns[role].name)
+            # The rows of a file are counted whatever their count, 0 included.
+            self._leave_out(zero, "zero_weight" if role == "weight" else None)
+
+    def settle_gaps(self, label_roles: Iterable[str], word_labels: set[str], drop: bool, task_inferred: bool) -> None:
+        """Columns of labels may hold `word_labels` such as NA; all other columns must hold numbers."""
+        label_roles = set(label_roles)
+        found = {
+            role: self.missing.among_labels(column.coded, word_labels)
+            if role in label_roles
+            else self.missing.among_numbers(column.numbers)
+            for role, column in self.columns.items()
+        }
+        gaps = {role: rows for role, rows in found.items() if rows is not None}
+        if not gaps:
+            return
+        if drop:
+            anywhere = np.logical_or.reduce(list(gaps.values()))
+            if anywhere.all():
+                worst = self.columns[max(gaps, key=lambda role: gaps[role].sum())]
+                raise DataError("nothing_left", source=self.table.title, column=worst.name)
+            self._leave_out(anywhere, "missing")
+            return
+        role = min(gaps, key=lambda role: gaps[role].argmax())
+        cell = self.columns[role].cell(int(gaps[role].argmax()))
+        if not cell:
+            code = "empty_cell"
+        elif role in label_roles:
+            code = "missing_label"
+        elif self.missing.may_be_missing(cell):
+            code = "missing_number"
+        else:
+            code = "not_a_number_or_label" if task_inferred and role in ("truth", "predicted") else "not_a_number"
+        self.refuse(role, gaps[role], code)
+
+    def weights(self) -> Floats | None:
+        """Count times weight, in an array of its own."""
+        weights = None
+        for role, limit in (("count", LARGEST_COUNT), ("weight", LARGEST_TOTAL_WEIGHT)):
+            if role in self.columns:
+                with np.errstate(over="ignore"):
+                    values = self.columns[role].numbers.astype(np.float64)
+                    weights = values if weights is None else weights * values
+                    if weights.sum() >= limit:
+                        raise DataError("total_too_large", column=self.columns[role].name, limit=limit)
+        return weights
+
+    def probabilities(self, labels: Iterable[str]) -> Floats:
+        """A line for each class, checked and as given."""
+        roles = list(map(probability_role, labels))
+        lines = np.stack([self.columns[role].numbers for role in roles])
+        for role, line in zip(roles, lines, strict=True):
+            if line.min() < 0 or line.max() > 1:
+                self.refuse(role, (line < 0) | (line > 1), "not_a_probability")
+        sums = lines.sum(axis=0, dtype=np.float64)
+        if (wrong := np.abs(sums - 1) > SUM_TOLERANCE).any():
+            row = int(wrong.argmax())
+            names = [self.columns[role].name for role in roles]
+            where = {"source": self.table.title, "row": self.place(row)[1], "such": _such(wrong)}
+            raise DataError("probabilities_do_not_add_up", None, columns=names, total=sums[row], **where)
+        return lines
+
+    def refuse(self, role: str, rows: Mask, code: str) -> None:
+        if rows.any():
+            column, row = self.columns[role], int(rows.argmax())
+            cell = Message("places.cell", source=self.table.title, row=self.place(row)[1], column=column.name)
+            raise DataError(code, cell=cell, value=column.cell(row), such=_such(rows))
+
+    def _leave_out(self, rows: Mask, reason: str | None) -> None:
+        if rows.any():
+            kept = np.flatnonzero(~rows)
+            self.columns = {role: column.take(kept) for role, column in self.columns.items()}
+            if reason:
+                self.left_out[reason] = int(rows.sum())
+
+
+def _such(rows: Mask) -> Message | str:
+    count = int(rows.sum())
+    return Message("places.such_rows", rows=count) if count > 1 else ""
