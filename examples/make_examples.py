@@ -1,0 +1,79 @@
+"""Write the example files that come from models or from a generator: `python examples/make_examples.py`.
+
+Needs scikit-learn and pandas. Every prediction is out of fold: made by a model that never saw that row.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+SEED = 0
+FOLDS = {"n_splits": 5, "shuffle": True, "random_state": SEED}
+
+
+def logistic() -> object:
+    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
+
+
+def probabilities(model: object, features: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return cross_val_predict(model, features, truth, cv=StratifiedKFold(**FOLDS), method="predict_proba")
+
+
+def breast_cancer() -> pd.DataFrame:
+    data = datasets.load_breast_cancer()
+    malignant = list(data.target_names).index("malignant")
+    models = {"logistic": logistic(), "forest": RandomForestClassifier(random_state=SEED)}
+    scores = {name: probabilities(model, data.data, data.target)[:, malignant] for name, model in models.items()}
+    return pd.DataFrame({"diagnosis": data.target_names[data.target], **scores})
+
+
+def digits() -> pd.DataFrame:
+    features, truth = datasets.load_digits(return_X_y=True)
+    chances = probabilities(logistic(), features, truth)
+    bayes = cross_val_predict(GaussianNB(), features, truth, cv=StratifiedKFold(**FOLDS))
+    columns = {f"p_{digit}": chances[:, digit] for digit in range(10)}
+    return pd.DataFrame({"digit": truth, "logistic": chances.argmax(axis=1), "bayes": bayes, **columns})
+
+
+def diabetes() -> pd.DataFrame:
+    features, truth = datasets.load_diabetes(return_X_y=True)
+    models = {"linear": LinearRegression(), "forest": RandomForestRegressor(random_state=SEED)}
+    fitted = {name: cross_val_predict(model, features, truth, cv=KFold(**FOLDS)) for name, model in models.items()}
+    return pd.DataFrame({"progression": truth, **fitted})
+
+
+def churn(customers: int = 2000) -> pd.DataFrame:
+    """No real customers: a hidden risk decides who leaves, and the score sees it through noise, worst in the south."""
+    random = np.random.default_rng(SEED)
+    region = random.choice(["north", "south", "east", "west"], customers, p=[0.35, 0.2, 0.25, 0.2])
+    plan = random.choice(["monthly", "yearly"], customers, p=[0.6, 0.4])
+    risk = random.normal(-2.2 + 1.2 * (plan == "monthly"), 2.2)
+    left = random.random(customers) < 1 / (1 + np.exp(-risk))
+    seen = 0.85 * (risk + random.normal(0, np.where(region == "south", 2.4, 0.6))) - 0.1
+    return pd.DataFrame(
+        {
+            "customer": [f"C{number:04}" for number in range(1, customers + 1)],
+            "region": region,
+            "plan": plan,
+            "actual": np.where(left, "yes", "no"),
+            "score": (1 / (1 + np.exp(-seen))).clip(0.0001, 0.9999).round(4),
+        }
+    )
+
+
+def main() -> None:
+    tables = {"breast_cancer": breast_cancer, "digits": digits, "diabetes": diabetes, "churn_synthetic": churn}
+    for name, make in tables.items():
+        make().to_csv(Path(__file__).with_name(f"{name}.csv"), index=False, float_format="%.6g", lineterminator="\n")
+
+
+if __name__ == "__main__":
+    main()
