@@ -70,7 +70,8 @@ def _settle_scores(
     in_truth = [classes.names[place] for place in np.flatnonzero(support)]
 
     if not column_labels:
-        if len(classes.names if "predicted" not in reading.columns else in_truth) > 2:
+        # Beside predicted labels a third class may stand, so long as the truth lacks it.
+        if len(in_truth if "predicted" in reading.columns and classes.positive is not None else classes.names) > 2:
             raise DataError("score_needs_two_classes", labels=classes.names)
         if classes.positive is None:
             raise OptionError("positive_is_unknown", labels=classes.names)

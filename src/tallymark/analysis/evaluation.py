@@ -8,11 +8,14 @@ from tallymark.analysis.results import Evaluation, Regression
 from tallymark.analysis.warnings import warnings_for
 from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
 from tallymark.catalogue.from_moments import measure_regression, tally_regression
-from tallymark.errors import OptionError
+from tallymark.errors import DataError, OptionError
 from tallymark.labels import settle
 from tallymark.options import Options
 from tallymark.sources import LabelRows, Reading, ValueRows, open_table, read_matrix, read_rows
 from tallymark.tallies import ClassificationTally
+
+# Below this, squared errors would silently round to 0.
+_SMALLEST_QUANTITIES = 1e-120
 
 
 def evaluate_input(data: Any, options: Options) -> Evaluation:
@@ -36,6 +39,8 @@ def evaluate_input(data: Any, options: Options) -> Evaluation:
 def _evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
     moments = tally_regression(rows.truth, rows.predicted, rows.weights)
     summary = moments.values()
+    if 0 < summary[MEAN_SIZE] < _SMALLEST_QUANTITIES:
+        raise DataError("values_too_small", size=summary[MEAN_SIZE])
     # The mean of a constant, and the guess's bias and MSE, are known exactly; summed, they would show float noise.
     mean = summary[MEAN_TRUTH] if summary[VARIANCE] else float(rows.truth[0])
     guess = tally_regression(rows.truth, mean, rows.weights).values()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tallymark.analysis.results import Classification, Evaluation, Regression
-from tallymark.catalogue.definitions import ACCURACY, CATALOGUE, MAPE, R2, ROC_AUC, WAPE
+from tallymark.catalogue.definitions import ACCURACY, MAPE, R2, ROC_AUC, WAPE
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.options import Options
 from tallymark.sources.profile import FEW_VALUES
@@ -40,7 +40,8 @@ def _about_matrix(result: Classification, confusion: Confusion) -> Iterator[Noti
     if never := [result.classes.names[place] for place in np.flatnonzero((tp + fp == 0) & (fn > 0))]:
         yield Notice.of(f"class_never_predicted.{'labels' if result.threshold is None else 'threshold'}", labels=never)
     in_truth, rows = np.count_nonzero(result.support), result.reading.rows_used or 0
-    if in_truth > FEW_VALUES and in_truth > rows / 2 and not result.reading.columns.keys() & {"count"} and rows:
+    is_row_by_row = "truth" in result.reading.columns and "count" not in result.reading.columns
+    if is_row_by_row and in_truth > max(FEW_VALUES, rows / 2):
         yield Notice.of("many_classes", classes=in_truth, rows=rows)
     if result.tied_rows and result.classes.positive is None:
         yield Notice.of("tied_probabilities", rows=result.tied_rows)
@@ -48,9 +49,7 @@ def _about_matrix(result: Classification, confusion: Confusion) -> Iterator[Noti
 
 def _about_averages(result: Classification) -> Iterator[Notice]:
     gaps = [
-        Message(
-            "warnings.gap", metric=CATALOGUE[name].words("short"), labels=[result.classes.names[at] for at in places]
-        )
+        Message("warnings.gap", metric=name, labels=[result.classes.names[at] for at in places])
         for name, places in result.measured.gaps_in_averages.items()
     ]
     if gaps:

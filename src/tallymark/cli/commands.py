@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,13 +11,14 @@ import click
 
 from tallymark import api
 from tallymark.cli.usage import Command, Group
-from tallymark.errors import OptionError
+from tallymark.errors import FileError, OptionError
 from tallymark.options import CHOICES, checked_language, flag
 from tallymark.render.files import check_outputs, identities, write_outputs
 from tallymark.render.glossary import glossary
 from tallymark.render.json_report import FORMAT_VERSION, to_json
 from tallymark.render.markdown import to_markdown
 from tallymark.render.terminal import WIDTH, to_terminal
+from tallymark.text import Message
 from tallymark.version import __version__
 
 _NARROWEST, _WIDEST = 60, 110
@@ -90,7 +92,7 @@ def _evaluate(files: tuple[str, ...], json: bool, output: tuple[str, ...], **opt
     options |= {"probability": options["probability"] or None, "lang": _language(options["lang"])}
     report = api.evaluate(*files, **options)
     report.save(*output)
-    click.echo(to_json(report.to_dict()) if json else report.to_text(**_screen()), nl=not json)
+    _print(to_json(report.to_dict()) if json else report.to_text(**_screen()))
 
 
 def _metrics(names: tuple[str, ...], json: bool, output: tuple[str, ...], all: bool, lang: str | None) -> None:
@@ -98,12 +100,24 @@ def _metrics(names: tuple[str, ...], json: bool, output: tuple[str, ...], all: b
     document = glossary(names, lang, all)
     as_json = partial(to_json, {"format_version": FORMAT_VERSION, "metrics": api.metrics(*names, lang=lang)})
     write_outputs(output, {".json": as_json, ".md": partial(to_markdown, document, lang)}, set())
-    click.echo(as_json() if json else to_terminal(document, lang, **_screen()), nl=not json)
+    _print(as_json() if json else to_terminal(document, lang, **_screen()))
 
 
 def _language(asked: str | None) -> str:
     """--lang may stand before the command or after it."""
     return checked_language(asked or click.get_current_context().find_root().params["lang"])
+
+
+def _print(text: str) -> None:
+    try:
+        click.echo(text.rstrip("\n"))
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Closed, lest Python try the same bytes again on its way out.
+        with suppress(OSError):
+            sys.stdout.close()
+        raise FileError("cannot_write", file=Message("places.standard_output"), cause=str(error.strerror)) from None
 
 
 def _screen() -> dict[str, Any]:

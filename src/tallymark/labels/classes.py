@@ -101,14 +101,19 @@ def _case_twins(keys: Iterable[str]) -> list[str]:
 def _pairs_merge(truth: set[str], model: set[str], declared: set[str]) -> bool:
     """Whether yes, да, true and 1 are one label in this data."""
     truth_others, model_others = ({key for key in side if polarity(key) is None} for side in (truth, model))
-    # Beside other numbers, or beside labels that one side lacks, 0 and 1 are class codes and not answers.
-    if truth_others != model_others or any(number_in(key) is not None for key in truth_others):
+    truth_words, model_words = truth - truth_others, model - model_others
+    # Beside other numbers, or beside labels that one side lacks, 0 and 1 may be class codes and not answers.
+    has_codes = any(number_in(key) is not None for key in truth | model)
+    if has_codes and (truth_others != model_others or any(number_in(key) is not None for key in truth_others)):
+        kinds = [{number_in(key) is None for key in words} for words in (truth_words, model_words)]
+        if kinds in ([{True}, {False}], [{False}, {True}]) and not declared and truth & model:
+            raise DataError("words_against_codes", truth=_listed(truth), predicted=_listed(model))
         return False
     if {"0", "-1"} <= truth | model | declared:
         if not declared and not any({"0", "-1"} <= side for side in (truth, model)):
             raise DataError("zero_against_minus_one", truth=_listed(truth), predicted=_listed(model))
         return False
-    return not any(map(_has_synonyms, (declared, truth, model) if truth_others else (declared,)))
+    return not any(map(_has_synonyms, (declared, truth, model) if truth_others or model_others else (declared,)))
 
 
 def _has_synonyms(keys: set[str]) -> bool:

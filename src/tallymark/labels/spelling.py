@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +12,8 @@ import numpy as np
 PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("ложь", "истина"), ("no", "yes"), ("нет", "да"))
 _POLARITY = {word: bool(side) for pair in PAIRS for side, word in enumerate(pair)}
 _BOOLEANS = {"false": "0", "true": "1", "ложь": "0", "истина": "1"}
+# None, and the gaps of pandas and of NumPy's masked arrays.
+_GAP_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 
 _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
 # How programs write a whole number. A leading zero marks a code (007), and so does an unsigned exponent (12E4).
@@ -23,7 +26,7 @@ def spelling_of(value: object) -> str:
     """A Python value as the text of a cell; empty for None and NaN."""
     if isinstance(value, str):
         return str.__str__(value)
-    if value is None or (isinstance(value, float | np.floating | Decimal) and value != value):
+    if type(value).__name__ in _GAP_TYPES or (isinstance(value, float | np.floating | Decimal) and value != value):
         return ""
     if isinstance(value, bytes):
         return value.decode("utf-8", "backslashreplace")
@@ -49,6 +52,7 @@ def trimmed(spelling: str) -> str:
     return unicodedata.normalize("NFC", spelling.strip())
 
 
+@lru_cache(maxsize=1 << 17)
 def label_key(spelling: str) -> str:
     """Equal for spellings that are one label in any data: 1, 1.0 and True; Yes and YES."""
     text = whole_number(spelling) or trimmed(spelling)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -22,7 +21,7 @@ def identities(*inputs: object) -> set[Identity]:
     for name in inputs:
         if isinstance(name, str | os.PathLike):
             with suppress(OSError, ValueError):
-                status = os.fstat(sys.stdin.fileno()) if name == STANDARD_INPUT else expanded(name).stat()
+                status = os.fstat(0) if name == STANDARD_INPUT else expanded(name).stat()
                 found.add((status.st_dev, status.st_ino))
     return found
 

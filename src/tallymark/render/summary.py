@@ -87,6 +87,8 @@ def _metric_table(result: Evaluation, metrics: Sequence[Definition], details: Ma
 
 
 def _meaning_key(metric: Definition, number: float) -> str:
+    if metric is BIAS and number == 0:
+        return "meaning_at_zero"
     return "meaning_below_zero" if number < 0 and metric in (R2, BIAS) else "meaning"
 
 

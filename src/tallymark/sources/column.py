@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.arrays import Floats, Integers
-from tallymark.labels import number_in, spelling_of
+from tallymark.labels import label_key, number_in, spelling_of
 from tallymark.tallies import Coded
 
 MOST_CLASSES = 50_000
@@ -35,6 +35,8 @@ class Column:
     original: Original | None = None
     # Where each row stands in the source, once some have been left out.
     positions: Integers | None = None
+    # The index, if it came as a pandas series.
+    index: Any = None
 
     def __len__(self) -> int:
         return len(self.data)
@@ -50,10 +52,14 @@ class Column:
 
     @cached_property
     def numbers(self) -> Floats:
-        """NaN where there is no number. Float32 stays as it is; all else becomes float64."""
+        """NaN where there is no number. Narrow floats keep their precision; all else becomes float64."""
         if isinstance(self.data, Coded):
-            return np.array([number_in(text) for text in self.data.spellings], np.float64)[self.data.codes]
-        return self.data if self.data.dtype == np.float32 else self.data.astype(np.float64, copy=False)
+            spellings = self.data.spellings
+            if set(spellings) <= {"", "False", "True"}:
+                spellings = tuple(map(label_key, spellings))
+            return np.array([number_in(text) for text in spellings], np.float64)[self.data.codes]
+        is_narrow = self.data.dtype.type in (np.float16, np.float32)
+        return self.data.astype(self.data.dtype.type if is_narrow else np.float64, copy=False)
 
     def position(self, row: int) -> int:
         return row if self.positions is None else int(self.positions[row])

@@ -14,6 +14,8 @@ from tallymark.errors import DataError, FileError, TallymarkError
 from tallymark.sources.duck import DuckTable, number_from_text
 from tallymark.text import Message
 
+# DuckDB's own limit, in bytes.
+LONGEST_LINE = 2_000_000
 _CHUNK = 1 << 20
 _OTHER_DELIMITERS = ";\t|"
 
@@ -65,7 +67,8 @@ class CsvFile(DuckTable):
         if self._path == self._original:
             return _NotPlainError("broken_csv", file=self.title)
         with self._open() as file:
-            for line, cells in self._records(file):
+            # Strict, so that a stray quotation mark is refused with its line.
+            for line, cells in self._records(file, strict=True):
                 if len(cells) < len(self.names) or any(cells[len(self.names) :]):
                     code = "short_row" if len(cells) < len(self.names) else "long_row"
                     return FileError(code, file=self.title, row=line, found=len(cells), expected=len(self.names))
@@ -80,11 +83,14 @@ class CsvFile(DuckTable):
 
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
+        usual_limit = csv.field_size_limit(LONGEST_LINE)
         try:
             with self._original.open(encoding="utf-8-sig") as file:
                 yield file
         except UnicodeDecodeError:
             raise FileError("not_utf8", file=self.title) from None
+        finally:
+            csv.field_size_limit(usual_limit)
 
     def _header(self, file: TextIO) -> tuple[int, list[str]]:
         line, names = next(self._records(file), (0, []))
@@ -96,9 +102,9 @@ class CsvFile(DuckTable):
             raise FileError("not_comma_separated", file=self.title, delimiter=delimiter)
         return line, names
 
-    def _records(self, file: TextIO) -> Iterator[tuple[int, list[str]]]:
+    def _records(self, file: TextIO, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each record with its first line. Like DuckDB, passes over empty lines unless there is only one column."""
-        reader = csv.reader(file, skipinitialspace=True)
+        reader = csv.reader(file, skipinitialspace=True, strict=strict)
         line, width = 1, 0
         try:
             for cells in reader:

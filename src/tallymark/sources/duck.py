@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.errors import DataError, TallymarkError
@@ -68,10 +69,8 @@ class DuckTable(Table):
                 columns.append(Column(self.names[place], Coded(values, spellings)))
             elif (coded := self.coded(place)) is not None:
                 columns.append(Column(self.names[place], coded))
-            elif form == "either" and profile(self.head(place), MissingWords()).numeric:
-                columns += self.read([(place, "numbers")])
             else:
-                raise self.too_many_classes(place)
+                columns.append(self._many_numbers(place, form))
         return columns
 
     def head(self, place: int) -> Column:
@@ -90,6 +89,14 @@ class DuckTable(Table):
 
     def too_many_classes(self, place: int) -> DataError:
         return DataError("too_many_classes", source=self.title, column=self.names[place], limit=MOST_CLASSES)
+
+    def _many_numbers(self, place: int, form: Form) -> Column:
+        """A column with too many distinct values for labels must be one of numbers."""
+        if form == "either":
+            (column,) = self.read([(place, "numbers")])
+            if np.count_nonzero(~np.isnan(column.numbers)) > MOST_CLASSES / 2:
+                return column
+        raise self.too_many_classes(place)
 
     @cached_property
     def _first_rows(self) -> list[NDArray[Any]]:
@@ -147,5 +154,7 @@ class _Original:
 
 
 def number_from_text(text: str) -> str:
-    """SQL that reads numbers as `number_in` does. DuckDB's own cast would also take 18_24 for 1824."""
-    return f"coalesce(CASE WHEN NOT contains({text}, '_') THEN TRY_CAST({text} AS DOUBLE) END, 'nan'::DOUBLE)"
+    """SQL that reads numbers as `number_in` does. DuckDB's own cast would take 18_24 for 1824, and it stops at a
+    no-break space, which `trim` removes."""
+    number = f"coalesce(TRY_CAST({text} AS DOUBLE), TRY_CAST(trim({text}) AS DOUBLE))"
+    return f"coalesce(CASE WHEN NOT contains({text}, '_') THEN {number} END, 'nan'::DOUBLE)"

@@ -1,6 +1,7 @@
 """A ready confusion matrix: typed as text, or passed as rows of numbers or as a labelled table."""
 
 import re
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +11,14 @@ from tallymark.arrays import Floats
 from tallymark.errors import DataError, OptionError
 from tallymark.labels import LabelRules, label_key, number_in, spelling_of
 from tallymark.options import Options
-from tallymark.sources.memory import as_table, library_of
+from tallymark.sources.memory import as_table, has_default_names, is_numbered, library_of
 from tallymark.sources.reading import Reading
 from tallymark.sources.roles import ROLES, has_usual_name
 from tallymark.sources.screening import LARGEST_COUNT
 from tallymark.tallies import LabelCounts
 from tallymark.text import Message, Notice
 
-_TOTAL_NAMES = {"all", "total", "sum", "итого", "всего"}
+_TOTAL_NAMES = {"all", "total", "sum", "σ", "итого", "всего"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,25 +41,35 @@ def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
     if not whole:
         reading.notices.append(Notice.of("matrix_not_counts"))
 
-    if grid.row_labels is None or grid.column_labels is None:
-        if cells.shape[0] != cells.shape[1]:
-            raise DataError("matrix_not_square", rows=cells.shape[0], columns=cells.shape[1])
-        labels = list(options.labels or grid.column_labels or map(str, range(len(cells))))
-        if len(labels) != len(cells):
-            raise OptionError("matrix_label_count", labels=len(labels), classes=len(cells))
-        if not (options.labels or grid.column_labels):
-            reading.inferred.add("labels")
-            reading.notes.append(Message("report.note.matrix_labels", labels=labels))
-        grid, rules = replace(grid, row_labels=labels, column_labels=labels), replace(rules, labels=tuple(labels))
+    rows, columns = _axes(grid, options.labels)
+    if options.labels is None and rows == columns:
+        rules = replace(rules, labels=tuple(rows))
+    if options.labels is None and grid.row_labels is None:
+        reading.inferred.add("labels")
+        reading.notes.append(Message("report.note.matrix_labels", labels=rows))
+    adds_up = len(cells) > 2 and _ends_in_totals(cells) and _ends_in_totals(cells.T)
+    if adds_up or _is_total(rows[-1]) or _is_total(columns[-1]):
+        reading.notices.append(Notice.of("matrix_may_have_totals"))
 
     rows_are = options.rows or grid.rows_are or "truth"
     if options.rows is None:
         reading.inferred.add("rows")
     reading.notes.insert(0, Message(f"report.note.matrix_rows_{rows_are}"))
-    rows, columns = grid.row_labels or [], grid.column_labels or []
     if rows_are == "predicted":
         rows, columns, cells = columns, rows, cells.T
     return LabelCounts.of_matrix(rows, columns, cells), rules, reading
+
+
+def _axes(grid: _Grid, labels: tuple[str, ...] | None) -> tuple[list[str], list[str]]:
+    """The classes of the rows and of the columns. `labels` names those of a matrix that has no names of its own."""
+    height, width = grid.cells.shape
+    given = list(labels or map(str, range(height)))
+    rows, columns = grid.row_labels or given, grid.column_labels or given
+    if rows == columns and height != width:
+        raise DataError("matrix_not_square", rows=height, columns=width)
+    if len(rows) != height:
+        raise OptionError("matrix_label_count", labels=len(rows), classes=height)
+    return rows, columns
 
 
 def _grid(matrix: Any) -> _Grid:
@@ -68,7 +79,8 @@ def _grid(matrix: Any) -> _Grid:
         return _labelled_grid(matrix)
     if table := as_table(matrix):
         columns = [column.numbers for column in table.read([(place, "numbers") for place in range(len(table.names))])]
-        return _Grid(_cells(columns).T, column_labels=list(table.names))
+        names = None if has_default_names(matrix) else list(table.names)
+        return _Grid(_cells(columns).T, names, names)
     return _Grid(_cells(matrix))
 
 
@@ -86,7 +98,8 @@ def _cells(rows: Any) -> Floats:
         rows = np.asarray(rows)
         cells = rows.astype(np.float64)
     else:
-        if not np.iterable(rows) or not all(np.iterable(row) and not isinstance(row, str) for row in rows):
+        rows = list(rows) if np.iterable(rows) else [rows]
+        if not all(np.iterable(row) and not isinstance(row, str | Mapping | Set) for row in rows):
             raise DataError("not_a_matrix")
         rows = [list(row) for row in rows]
         for number, row in enumerate(rows, 1):
@@ -111,13 +124,12 @@ def _labelled_grid(frame: Any) -> _Grid:
     rows_are = None
     if has_usual_name(frame.index.name, "predicted") or has_usual_name(frame.columns.name, "truth"):
         rows_are = "predicted"
-    if _is_numbered(frame.index):
-        return _Grid(cells, None, None if _is_numbered(frame.columns) else columns, rows_are)
-    if _is_numbered(frame.columns):
-        return _Grid(cells, None, rows, rows_are)
-    if rows[-1].strip().lower() in _TOTAL_NAMES and np.allclose(cells[:-1].sum(axis=0), cells[-1], atol=0):
+    if is_numbered(frame.index) or is_numbered(frame.columns):
+        names = rows if not is_numbered(frame.index) else None if is_numbered(frame.columns) else columns
+        return _Grid(cells, names, names, rows_are)
+    if _is_total(rows[-1]) and _ends_in_totals(cells):
         rows, cells = rows[:-1], cells[:-1]
-    if columns[-1].strip().lower() in _TOTAL_NAMES and np.allclose(cells[:, :-1].sum(axis=1), cells[:, -1], atol=0):
+    if _is_total(columns[-1]) and _ends_in_totals(cells.T):
         columns, cells = columns[:-1], cells[:, :-1]
     for labels in (rows, columns):
         if "" in labels or len(set(map(label_key, labels))) < len(labels):
@@ -125,5 +137,9 @@ def _labelled_grid(frame: Any) -> _Grid:
     return _Grid(cells, rows, columns, rows_are)
 
 
-def _is_numbered(axis: Any) -> bool:
-    return type(axis).__name__ == "RangeIndex" and axis.name is None
+def _is_total(label: str) -> bool:
+    return label.strip().lower() in _TOTAL_NAMES
+
+
+def _ends_in_totals(cells: Floats) -> bool:
+    return bool(np.allclose(cells[:-1].sum(axis=0), cells[-1], rtol=1e-9, atol=0))

@@ -72,7 +72,7 @@ def column_of(name: str, values: Any) -> Column:
         values = table.values(0)
     match library_of(values):
         case "pandas":
-            return Column(name, _from_pandas(name, values))
+            return Column(name, _from_pandas(name, values), index=getattr(values, "index", None))
         case "polars":
             return Column(name, _from_polars(name, values))
         case "pyarrow":
@@ -82,12 +82,24 @@ def column_of(name: str, values: Any) -> Column:
     return Column(name, _from_list(name, list(values)))
 
 
-def in_another_order(first: Any, second: Any) -> bool:
+def in_another_order(first: Column, second: Column) -> bool:
     """Whether two pandas series have the same index in different orders, so that pairing by position is suspect."""
-    if not all(library_of(series) == "pandas" and hasattr(series, "reindex_like") for series in (first, second)):
-        return False
     index, other = first.index, second.index
-    return bool(not index.equals(other) and index.is_unique and index.isin(other).all())
+    if index is None or other is None or index.equals(other):
+        return False
+    return bool(index.is_unique and index.nlevels == other.nlevels and index.isin(other).all())
+
+
+def has_default_names(frame: Any) -> bool:
+    """Whether a table was made from a bare array, so that its library numbered the columns."""
+    if library_of(frame) == "pandas":
+        return is_numbered(frame.columns)
+    table = as_table(frame)
+    return table is not None and table.names == [f"column_{place}" for place in range(len(table.names))]
+
+
+def is_numbered(axis: Any) -> bool:
+    return type(axis).__name__ == "RangeIndex" and axis.name is None
 
 
 def _from_numpy(name: str, values: Any) -> Coded | NDArray[Any]:
@@ -103,10 +115,14 @@ def _from_numpy(name: str, values: Any) -> Coded | NDArray[Any]:
 
 def _from_list(name: str, values: list[Any]) -> Coded | NDArray[Any]:
     kinds = set(map(type, values))
-    if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
-        if {np.shape(value) for value in values} != {(1,)}:
-            raise DataError("not_one_dimensional", name=name, shape=str((len(values), np.size(values[0]))))
-        return _from_list(name, [value[0] for value in values])
+    if any(map(_is_container, kinds)):
+        # Rows of one value each, such as a network's outputs, are unwrapped.
+        cells = [
+            np.asarray(value, object) if _is_container(type(value)) else np.array([value], object) for value in values
+        ]
+        if (widest := max(cell.size for cell in cells)) != 1 or not all(cell.size for cell in cells):
+            raise DataError("not_one_dimensional", name=name, shape=str((len(values), widest)))
+        return _from_list(name, [cell.item() for cell in cells])
     if kinds <= {str}:
         return code_text(values)
     if len(kinds) == 1 and issubclass(kind := next(iter(kinds)), bool | int | float | np.bool_ | np.number):
@@ -121,9 +137,13 @@ def _from_list(name: str, values: list[Any]) -> Coded | NDArray[Any]:
     return code_text(list(map(spelling_of, values)))
 
 
+def _is_container(kind: type) -> bool:
+    return issubclass(kind, list | tuple) or (hasattr(kind, "__array__") and not issubclass(kind, np.generic))
+
+
 def _from_pandas(name: str, series: Any) -> Coded | NDArray[Any]:
-    if series.dtype == object:
-        return _from_list(name, series.to_numpy(object, na_value=None).tolist())
+    if series.dtype.kind == "O" and not str(series.dtype).startswith(("str", "category")):
+        return _from_list(name, series.tolist())
     if series.dtype.kind == "f":
         return np.asarray(series.to_numpy(getattr(series.dtype, "numpy_dtype", None), na_value=np.nan))
     if series.dtype.kind in "biu" and not series.isna().any():

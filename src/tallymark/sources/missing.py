@@ -34,7 +34,8 @@ class MissingWords:
         """The rows without a number; None, found quickly, if there are none."""
         if not self.numbers and not np.isnan(values.min()):
             return None
-        gaps = np.isnan(values) | np.isin(values, np.array(self.numbers, values.dtype))
+        with np.errstate(over="ignore"):
+            gaps = np.isnan(values) | np.isin(values, np.array(self.numbers, values.dtype))
         return gaps if gaps.any() else None
 
     def among_labels(self, column: Coded, labels: set[str]) -> Mask | None:

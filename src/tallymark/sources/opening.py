@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tallymark.errors import DataError, FileError
+from tallymark.errors import DataError, FileError, OptionError
 from tallymark.sources.memory import MemoryTable, as_table
 from tallymark.sources.table import Table
 from tallymark.text import Message
@@ -42,6 +42,8 @@ def _open_file(name: str, scratch: Path) -> Iterator[Table]:
     from tallymark.sources.csv_file import CsvFile
     from tallymark.sources.parquet_file import ParquetFile
 
+    if not name or (name == STANDARD_INPUT and sys.stdin is None):
+        raise OptionError("no_input")
     title = Message("places.standard_input") if name == STANDARD_INPUT else Message("places.file", name=name)
     try:
         path = _rereadable(name, scratch)

@@ -28,9 +28,12 @@ class ParquetFile(DuckTable):
         cell = f"c{place}"
         if self._types[place] == "BOOLEAN":
             return f"CASE {cell} WHEN true THEN 'True' WHEN false THEN 'False' ELSE '' END"
+        if self._types[place] == "BLOB":
+            return f"coalesce(try(decode({cell})), {cell}::VARCHAR, '')"
         if self._types[place] in _FLOATS:
-            cell = f"CASE WHEN NOT isnan({cell}) THEN {cell} END"
-        return f"coalesce(({cell})::VARCHAR, '')"
+            # Not by isnan: DuckDB would answer that from the file's statistics, which leave NaN out.
+            return f"coalesce(replace(replace({cell}::VARCHAR, '-nan', ''), 'nan', ''), '')"
+        return f"coalesce({cell}::VARCHAR, '')"
 
     def _number(self, place: int) -> str:
         kind = self._types[place]

@@ -1,5 +1,6 @@
 """Which column holds each class's probability. Columns belong to classes by name, never by position."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from tallymark.errors import ColumnError, OptionError
 from tallymark.labels import label_key, natural_order, polarity, spelling_of
 from tallymark.options import Options
-from tallymark.sources.memory import as_table
+from tallymark.sources.memory import as_table, has_default_names
 from tallymark.sources.roles import Pick, columns_named, pick
 from tallymark.sources.table import Table
 
@@ -26,7 +27,7 @@ def pick_probabilities(
     elif isinstance(given, Mapping):
         pairs = [_pair(table, spelling_of(label), values) for label, values in given.items()]
     elif options.probability is not None:
-        pairs = [_pair(table, *_split(table, item)) for item in given]
+        pairs = [_pair(table, *_split(table, item)) for item in (given if np.iterable(given) else [given])]
     else:
         pairs = [_pair(table, label, values) for label, values in _side_by_side(given, options.labels)]
 
@@ -34,7 +35,7 @@ def pick_probabilities(
     if "" in picks:
         raise OptionError("empty_label", option="--probability")
     if len(picks) < len(pairs):
-        raise ColumnError("two_columns_for_class", label=next(a for a in picks if [b for b, _ in pairs].count(a) > 1))
+        raise ColumnError("two_columns_for_class", label=max(picks, key=[label for label, _ in pairs].count))
     if len(picks) < 2:
         raise ColumnError("one_probability_column", labels=list(picks))
     ordered = natural_order(picks)
@@ -69,8 +70,8 @@ def _split(table: Table, item: Any) -> tuple[str, str]:
 def _side_by_side(given: Any, labels: tuple[str, ...] | None) -> list[tuple[str, Any]]:
     """A table whose columns are named as the classes, or a two-dimensional array with `labels` for its columns."""
     frame = as_table(given)
-    # pandas numbers the columns of a table that was given no names.
-    if frame and not (labels and frame.names == [str(place) for place in range(len(labels))]):
+    # Columns that a library numbered take their names from `labels`, unless those numbers are the labels.
+    if frame and not (labels and has_default_names(given) and set(map(label_key, labels)) != set(frame.names)):
         return [(name, frame.values(place)) for place, name in enumerate(frame.names)]
     if labels is None:
         raise OptionError("probabilities_need_labels")
@@ -91,7 +92,7 @@ def _with_prefix(table: Table, prefix: str, labels: Iterable[str], taken: Collec
     # The rest may be classes that the truth lacks, or other columns that begin alike (p_value): the sums tell which.
     others = [place for place in endings if place not in known and _could_be_probabilities(table, place)]
     choices = [known + others, known] if prefix else [known, known + others]
-    places = next((choice for choice in choices if _adds_up(table, choice)), choices[0])
+    places = min(choices, key=lambda choice: _miss(table, choice))
     if not places:
         raise ColumnError("no_prefixed_columns", source=table.title, prefix=prefix, columns=list(table.names))
     return [(endings[place], place) for place in places]
@@ -102,7 +103,10 @@ def _could_be_probabilities(table: Table, place: int) -> bool:
     return bool(not np.isnan(values).all() and not ((values < 0) | (values > 1)).any())
 
 
-def _adds_up(table: Table, places: list[int]) -> bool:
-    """In most of the first rows. Every row is checked once the columns are chosen."""
-    sums = np.sum([table.head(place).numbers for place in places], axis=0)
-    return len(places) > 1 and np.sum(np.abs(sums - 1) <= SUM_TOLERANCE) > np.sum(np.abs(sums - 1) > SUM_TOLERANCE)
+def _miss(table: Table, places: list[int]) -> float:
+    """How far the first rows are from adding up to 1. Every row is checked once the columns are chosen."""
+    if len(places) < 2:
+        return math.inf
+    misses = np.abs(np.sum([table.head(place).numbers for place in places], axis=0, dtype=np.float64) - 1)
+    known = misses[~np.isnan(misses)]
+    return round(float(known.mean()), 9) if len(known) else math.inf

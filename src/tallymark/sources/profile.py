@@ -20,7 +20,7 @@ class Profile:
     # Most values are numbers. The others are then unreadable values, not grounds to read the column as labels.
     numeric: bool
     fractions: bool
-    # The distinct values, if they are few.
+    # The distinct values, if they are few; those of a numeric column without its stray words.
     values: frozenset[str] | None
 
     @property
@@ -63,5 +63,5 @@ def _profile_spellings(rows_by_spelling: dict[str, int], missing: MissingWords) 
     numbers = {text: number for text in cells if (number := number_in(text)) is not None}
     numeric = 2 * sum(cells[text] for text in numbers) > sum(cells.values())
     fractions = numeric and not all(number.is_integer() for number in numbers.values())
-    keys = frozenset(map(label_key, cells))
+    keys = frozenset(map(label_key, numbers if numeric else cells))
     return Profile(numeric, fractions, keys if len(keys) <= FEW_VALUES else None)

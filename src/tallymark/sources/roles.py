@@ -60,8 +60,8 @@ def pick_columns(table: Table, options: Options) -> tuple[dict[str, Pick], set[s
 
 
 def pick(table: Table, role: str, given: Any, name: str | None = None) -> Pick:
-    # A pandas table may have numbers for names.
-    if isinstance(given, str | int | np.integer):
+    # A pandas table may have numbers or tuples for names.
+    if isinstance(given, str | int | np.integer) or (isinstance(given, tuple) and str(given) in table.names):
         return find_column(table, str(given), role)
     return column_of(name or role, given)
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from tallymark.arrays import Floats
 from tallymark.errors import ColumnError, DataError, OptionError
-from tallymark.labels import natural_order
 from tallymark.options import Options
 from tallymark.sources.column import MOST_CLASSES, Column
 from tallymark.sources.memory import in_another_order
@@ -49,8 +48,21 @@ def read_rows(table: Table, options: Options) -> tuple[LabelRows | ValueRows, Re
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
     screen, reading = _read_columns(table, options)
     screen.leave_out_weightless()
-    is_regression = _assign_model_columns(screen, reading, options)
-    rows = (_value_rows if is_regression else _label_rows)(screen, reading, options)
+    shared_words = screen.find_word_labels(
+        reading.probability_columns, [*(options.labels or ()), options.positive or ""]
+    )
+    if options.drop_missing and "predicted" in screen.columns:
+        # A row that will be left out must have no say in the task.
+        screen.leave_out_plain_gaps(screen.columns.keys() - (reading.inferred & {"score"}))
+    rows: LabelRows | ValueRows
+    if _assign_model_columns(screen, reading, options):
+        rows = _value_rows(screen, reading, options)
+    else:
+        rows = _label_rows(screen, reading, options)
+        if shared_words:
+            reading.notices.append(
+                Notice.of("missing_word_as_label", words=shared_words, option=",".join(shared_words))
+            )
     reading.left_out = screen.left_out
     return rows, reading
 
@@ -78,9 +90,8 @@ def _read_columns(table: Table, options: Options) -> tuple[Screen, Reading]:
     for role in ("count", "weight"):
         for place in usual_columns(table, role, taken)[:1] if role not in picks else ():
             reading.notices.append(Notice.of(f"unused_column.{role}", column=table.names[place]))
-    for role in picks:
-        if in_another_order(options.truth, getattr(options, role)):
-            reading.notices.append(Notice.of("index_order_differs", other=role))
+    if shuffled := [column.name for column in screen.columns.values() if in_another_order(columns["truth"], column)]:
+        reading.notices.append(Notice.of("index_order_differs", truth=columns["truth"].name, others=shuffled))
     return screen, reading
 
 
@@ -124,7 +135,7 @@ def _put_aside(role: str, screen: Screen, reading: Reading) -> None:
 
 
 def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows:
-    screen.settle_gaps((), set(), options.drop_missing, task_inferred="task" in reading.inferred)
+    screen.settle_gaps((), options.drop_missing, task_inferred="task" in reading.inferred)
     for role in ("truth", "predicted"):
         screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
     return ValueRows(screen.columns["truth"].numbers, screen.columns["predicted"].numbers, screen.weights())
@@ -137,7 +148,7 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
         if len(coded.spellings) > MOST_CLASSES and sum(map(bool, coded.present())) > MOST_CLASSES:
             name = screen.columns[role].name
             raise DataError("too_many_classes", source=screen.table.title, column=name, limit=MOST_CLASSES)
-    screen.settle_gaps(label_roles, _words_as_labels(screen, reading, options), options.drop_missing, False)
+    screen.settle_gaps(label_roles, options.drop_missing, task_inferred=False)
 
     columns, column_labels = screen.columns, tuple(reading.probability_columns)
     scores = screen.probabilities(column_labels) if column_labels else None
@@ -145,18 +156,3 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
         scores = columns["score"].numbers[np.newaxis]
     predicted = columns["predicted"].coded if "predicted" in columns else None
     return LabelRows(columns["truth"].coded, predicted, scores, screen.weights(), column_labels, screen.place)
-
-
-def _words_as_labels(screen: Screen, reading: Reading, options: Options) -> set[str]:
-    """NA, None and the like are labels where the truth and the model both have them, or the user named them."""
-    doubtful = screen.missing.doubtful
-    sides = [screen.columns[role].coded for role in ("truth", "predicted") if role in screen.columns]
-    if not any(text.strip() in doubtful for side in sides for text in side.spellings):
-        return set()
-    truth, *predicted = ({text.strip() for text in side.present()} for side in sides)
-    model = set(reading.probability_columns).union(*predicted)
-    shared = {text.lower() for text in truth} & {text.lower() for text in model}
-    named = {text.lower() for text in (*(options.labels or ()), options.positive or "", *reading.probability_columns)}
-    if words := [word for word in natural_order((truth | model) & doubtful) if word.lower() in shared]:
-        reading.notices.append(Notice.of("missing_word_as_label", words=words, option=",".join(words)))
-    return shared | named

@@ -1,20 +1,22 @@
 """Check the used columns row by row: refuse a bad value with its place, or leave its row out and count it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
 from tallymark.arrays import Floats, Mask
 from tallymark.errors import DataError
-from tallymark.sources.column import Column
+from tallymark.sources.column import Column, code_text
 from tallymark.sources.missing import MissingWords
 from tallymark.sources.probabilities import SUM_TOLERANCE, probability_role
 from tallymark.sources.table import Table
+from tallymark.tallies import Coded
 from tallymark.text import Message
 
 # Floats count exactly up to here.
 LARGEST_COUNT = 2**53
 LARGEST_TOTAL_WEIGHT = 1e150
+_SIDES = ("truth", "predicted")
 
 
 class Screen:
@@ -25,6 +27,7 @@ class Screen:
         self.columns = dict(columns)
         self.missing = missing
         self.left_out: dict[str, int] = {}
+        self._word_labels: set[str] = set()
         self.rows_read = len(columns["truth"])
         for column in columns.values():
             if len(column) != self.rows_read:
@@ -56,24 +59,32 @@ class Screen:
             # The rows of a file are counted whatever their count, 0 included.
             self._leave_out(zero, "zero_weight" if role == "weight" else None)
 
-    def settle_gaps(self, label_roles: Iterable[str], word_labels: set[str], drop: bool, task_inferred: bool) -> None:
-        """Columns of labels may hold `word_labels` such as NA; all other columns must hold numbers."""
-        label_roles = set(label_roles)
-        found = {
-            role: self.missing.among_labels(column.coded, word_labels)
-            if role in label_roles
-            else self.missing.among_numbers(column.numbers)
-            for role, column in self.columns.items()
-        }
-        gaps = {role: rows for role, rows in found.items() if rows is not None}
-        if not gaps:
-            return
-        if drop:
-            anywhere = np.logical_or.reduce(list(gaps.values()))
-            if anywhere.all():
-                worst = self.columns[max(gaps, key=lambda role: gaps[role].sum())]
-                raise DataError("nothing_left", source=self.table.title, column=worst.name)
-            self._leave_out(anywhere, "missing")
+    def find_word_labels(self, column_labels: Collection[str], named: Iterable[str]) -> list[str]:
+        """NA, None and the like are labels where the user named them, or where the truth and the model both have
+        them. Returns those of the second kind."""
+        self._word_labels = {text.lower() for text in (*named, *column_labels)}
+        sides = [self.columns[role].data if role in self.columns else None for role in _SIDES]
+        truth, predicted = (side if isinstance(side, Coded) else code_text([]) for side in sides)
+        if not any(text.strip() in self.missing.doubtful for text in truth.spellings + predicted.spellings):
+            return []
+        in_truth, in_model = (
+            {text.strip() for text in side} for side in (truth.present(), [*predicted.present(), *column_labels])
+        )
+        shared = {text.lower() for text in in_truth} & {text.lower() for text in in_model}
+        self._word_labels |= shared
+        return [word for word in sorted((in_truth | in_model) & self.missing.doubtful) if word.lower() in shared]
+
+    def leave_out_plain_gaps(self, roles: Iterable[str]) -> None:
+        """Those that are gaps whether the truth and the predictions are labels or numbers."""
+        # In a column that was read as numbers, NaN may yet stand for a label.
+        plain = [role for role in roles if role not in _SIDES or self.columns[role].original is None]
+        self._drop(self._gaps(sorted(plain), [role for role in _SIDES if isinstance(self.columns[role].data, Coded)]))
+
+    def settle_gaps(self, label_roles: Collection[str], drop: bool, task_inferred: bool) -> None:
+        """All columns but those of labels must hold numbers."""
+        gaps = self._gaps(self.columns, label_roles)
+        if drop or not gaps:
+            self._drop(gaps)
             return
         role = min(gaps, key=lambda role: gaps[role].argmax())
         cell = self.columns[role].cell(int(gaps[role].argmax()))
@@ -84,7 +95,7 @@ class Screen:
         elif self.missing.may_be_missing(cell):
             code = "missing_number"
         else:
-            code = "not_a_number_or_label" if task_inferred and role in ("truth", "predicted") else "not_a_number"
+            code = "not_a_number_or_label" if task_inferred and role in _SIDES else "not_a_number"
         self.refuse(role, gaps[role], code)
 
     def weights(self) -> Floats | None:
@@ -120,12 +131,30 @@ class Screen:
             cell = Message("places.cell", source=self.table.title, row=self.place(row)[1], column=column.name)
             raise DataError(code, cell=cell, value=column.cell(row), such=_such(rows))
 
+    def _gaps(self, roles: Iterable[str], label_roles: Collection[str]) -> dict[str, Mask]:
+        found = {
+            role: self.missing.among_labels(self.columns[role].coded, self._word_labels)
+            if role in label_roles
+            else self.missing.among_numbers(self.columns[role].numbers)
+            for role in roles
+        }
+        return {role: rows for role, rows in found.items() if rows is not None}
+
+    def _drop(self, gaps: Mapping[str, Mask]) -> None:
+        if not gaps:
+            return
+        anywhere = np.logical_or.reduce(list(gaps.values()))
+        if anywhere.all():
+            worst = self.columns[max(gaps, key=lambda role: gaps[role].sum())]
+            raise DataError("nothing_left", source=self.table.title, column=worst.name)
+        self._leave_out(anywhere, "missing")
+
     def _leave_out(self, rows: Mask, reason: str | None) -> None:
         if rows.any():
             kept = np.flatnonzero(~rows)
             self.columns = {role: column.take(kept) for role, column in self.columns.items()}
             if reason:
-                self.left_out[reason] = int(rows.sum())
+                self.left_out[reason] = self.left_out.get(reason, 0) + int(rows.sum())
 
 
 def _such(rows: Mask) -> Message | str:

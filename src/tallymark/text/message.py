@@ -25,8 +25,8 @@ _QUOTES = {"en": '"{}"', "ru": "«{}»"}
 _NUMBER_FORMATS = {"": numbers.amount, "percent": numbers.percent, "decimal": numbers.decimal, "exact": numbers.exact}
 _LONGEST_QUOTATION = 60
 _LONGEST_LIST = 12
-# Control characters, line and paragraph separators, direction overrides and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, spaces of no width, line and paragraph separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2060\ufeff\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Message:
