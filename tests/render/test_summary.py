@@ -1,0 +1,102 @@
+import re
+
+import numpy as np
+import pytest
+from support import EXAMPLES, IRIS, SPECIES
+
+import tallymark as tm
+
+
+def lines(report):
+    return [" ".join(line.split()) for line in str(report).splitlines()]
+
+
+def test_the_binary_report_tells_each_metric_in_this_data_beside_the_guess():
+    shown = lines(tm.from_matrix("50 10; 5 35", labels="stayed,left", positive="left"))
+    assert 'The model gets 15 of 100 wrong; always answering "stayed" would get 40 wrong.' in shown
+    assert shown[shown.index("Predicted") + 1 :][:3] == ["Truth stayed left Total", "stayed 50 10 60", "left 5 35 40"]
+    assert "Accuracy 85% 60% right in 85 of 100" in shown
+    assert 'Recall 87.5% 0% finds 35 of the 40 real "left"' in shown
+    assert 'Precision ≈77.8% — right in 35 of the 45 it calls "left"' in shown
+
+
+def test_the_same_in_russian():
+    shown = lines(tm.from_matrix("50 10; 5 35", labels="нет,да", lang="ru"))
+    assert "Полнота (recall) 87,5% 0% находит 35 из 40 настоящих «да»" in shown
+    assert "Точность (precision) ≈77,8% — верно 35 из 45 ответов «да»" in shown
+
+
+def test_the_regression_report():
+    shown = lines(tm.evaluate(truth=[1.5, 3.5, 7.0], predicted=[1.0, 3.0, 6.5]))
+    assert "MAE 0.5 2 off by 0.5 on average" in shown
+    assert "Bias -0.5 0 predicts 0.5 too low, on average" in shown
+
+
+def test_what_was_inferred_is_said():
+    text = " ".join(lines(tm.evaluate(EXAMPLES / "churn_synthetic.csv")))
+    for words in ('Found by name: truth "actual"', '"yes" (inferred)', "0.5 or more", "the default --threshold"):
+        assert words in text
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+@pytest.mark.parametrize(
+    ("name", "options", "most_lines"),
+    [
+        ("churn_synthetic.csv", {}, 26),
+        ("iris.csv", {}, 26),
+        ("diabetes.csv", {"truth": "progression", "predicted": "linear"}, 20),
+        ("digits.csv", {"truth": "digit", "probabilities": "p_"}, 38),
+    ],
+)
+def test_the_report_fits_a_screen(name, options, most_lines, lang, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)
+    shown = str(tm.evaluate(name, lang=lang, **options)).splitlines()
+    assert len(shown) <= most_lines
+    assert max(map(len, shown)) <= 80
+
+
+def test_with_many_classes_the_worst_and_the_commonest_confusions_are_shown():
+    matrix = np.eye(300) * 50
+    matrix[17, 200], matrix[5, 6] = 150, 9
+    shown = lines(tm.from_matrix(matrix, labels=[f"c{number}" for number in range(300)]))
+    start = next(place for place, line in enumerate(shown) if line.startswith("Worst classes"))
+    assert shown[start + 1 : start + 3] == ["c17 200 25% 100% 0.4", "c200 50 100% 25% 0.4"]
+    assert any('"c17" → "c200" (150), "c5" → "c6" (9).' in line for line in shown)
+    assert len(shown) < 30
+
+
+def test_all_shows_every_metric():
+    text = tm.from_matrix(IRIS, labels=SPECIES, all=True).to_text()
+    for words in ("MCC", "kappa", "Specificity", "NPV", "F-beta", "Jaccard", "FPR", "FNR", "(micro)", "(weighted)"):
+        assert words in text
+    assert "F-beta" in str(tm.from_matrix("5 1; 2 7", beta=2))
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+def test_long_labels_wrap_and_no_number_is_cut(lang):
+    labels = [f"a very long name of a class, {ending}" for ending in ("first", "second", "x" * 120)]
+    text = str(tm.from_matrix(np.array(IRIS) * 1_000_003, labels=labels, lang=lang))
+    assert max(map(len, text.splitlines())) <= 80
+    assert "12000036" in re.sub("[,\xa0]", "", text)
+
+
+def test_wide_characters_keep_the_columns_straight():
+    shown = str(tm.from_matrix("1 0; 0 1", labels="猫猫猫,dog")).replace("猫", "##").splitlines()
+    start = next(place for place, line in enumerate(shown) if line.startswith("Truth"))
+    assert len({len(line) for line in shown[start : start + 3]}) == 1
+
+
+def test_labels_stay_text_in_the_terminal_and_in_markdown():
+    labels = ["\x1b[31mred\n", "a|b<img src=x>*[c](d)*", "{label} [bold]"]
+    report = tm.evaluate(truth=labels, predicted=labels, all=True)
+    assert "\x1b" not in str(report) + report.to_markdown()
+    assert "\\x1b[31mred" in str(report)
+    assert "{label} [bold]" in str(report)
+    assert r"| a\|b\<img src=x\>\*\[c\](d)\* |" in report.to_markdown()
+    assert "\x1b[31mred" in report.labels
+
+
+def test_colour_only_adds_codes():
+    report = tm.from_matrix("8 1; 1 1")
+    coloured = report.to_text(colour=True)
+    assert coloured != report.to_text() == re.sub(r"\x1b\[\d+m", "", coloured)

@@ -1,0 +1,47 @@
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import tallymark as tm
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+IRIS = [[11, 0, 0], [0, 12, 1], [0, 0, 6]]
+SPECIES = ["setosa", "versicolor", "virginica"]
+
+
+def values(report):
+    """Every result of a report, under its name, or its name and class."""
+    found = {name: metric.value for name, metric in report.metrics.items()}
+    for label, entries in report.to_dict()["classes"].items():
+        found |= {(name, label): entry["value"] for name, entry in entries.items()}
+    return found
+
+
+def close(expected, rel=1e-11):
+    """Like `pytest.approx`, for fractions too."""
+    if isinstance(expected, dict):
+        return {key: None if value is None else close(float(value), rel) for key, value in expected.items()}
+    return pytest.approx(expected, rel=rel, abs=1e-13)
+
+
+def codes(report):
+    return {warning.code for warning in report.warnings}
+
+
+def labelled(truth, predicted, **options):
+    """Evaluates two strings of labels parted by spaces."""
+    return tm.evaluate(truth=truth.split(), predicted=predicted.split(), **options)
+
+
+@contextmanager
+def refused(code, *mentions):
+    with pytest.raises(tm.TallymarkError) as caught:
+        yield
+    error = caught.value
+    assert error.code == code, str(error)
+    for words in mentions:
+        assert words in str(error)
+    # Both languages must be able to say it with the details that it was given.
+    assert error.message.text("ru") != error.message.text("en")

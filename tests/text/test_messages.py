@@ -1,0 +1,59 @@
+import re
+import string
+import tomllib
+
+from support import ROOT
+
+SOURCE = ROOT / "src" / "tallymark"
+
+
+def entries(table, key):
+    if "en" in table or "ru" in table:
+        yield key, table
+    else:
+        for name, part in table.items():
+            yield from entries(part, f"{key}.{name}")
+
+
+MESSAGES = {
+    key: entry
+    for path in (SOURCE / "text" / "messages").glob("*.toml")
+    for key, entry in entries(tomllib.loads(path.read_text(encoding="utf-8")), path.stem)
+}
+
+
+def fields(template):
+    return [(name, spec) for _, name, spec, _ in string.Formatter().parse(template) if name]
+
+
+def test_every_message_is_in_both_languages_with_the_same_fields_and_options():
+    assert len(MESSAGES) > 300
+    for key, entry in MESSAGES.items():
+        assert entry.keys() == {"en", "ru"}, key
+        english, russian = entry["en"], entry["ru"]
+        assert {name for name, _ in fields(english)} == {name for name, _ in fields(russian)}, key
+        assert set(re.findall(r"--[a-z-]+", english)) == set(re.findall(r"--[a-z-]+", russian)), key
+
+
+def test_plurals_have_every_form():
+    for key, entry in MESSAGES.items():
+        for lang, forms in (("en", 2), ("ru", 3)):
+            assert all(spec.count("|") in (0, forms - 1) for _, spec in fields(entry[lang])), key
+
+
+def test_the_english_term_always_follows_the_ambiguous_russian_one():
+    for key, entry in MESSAGES.items():
+        assert not re.search(r"(?i)точност[а-я]+\b(?! \((precision|accuracy)\))", entry["ru"]), key
+
+
+def test_every_key_in_the_source_has_a_message():
+    code = "".join(path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.py"))
+    makers = {
+        "Message": "",
+        r"(?:Option|File|Column|Data)Error": "errors.",
+        r"Notice\.of": "warnings.",
+        r"Value\.undefined": "reasons.",
+    }
+    used = {start + key for maker, start in makers.items() for key in re.findall(maker + r'\(\s*"([\w.]+)"', code)}
+    assert len(used) > 100
+    assert used - MESSAGES.keys() == set()
