@@ -22,7 +22,7 @@ def test_the_binary_report_tells_each_metric_in_this_data_beside_the_guess():
 
 def test_the_same_in_russian():
     shown = lines(tm.from_matrix("50 10; 5 35", labels="нет,да", lang="ru"))
-    assert "Полнота (recall) 87,5% 0% находит 35 из 40 настоящих «да»" in shown
+    assert "Полнота (recall) 87,5% 0% находит 35 из 40 случаев «да»" in shown
     assert "Точность (precision) ≈77,8% — верно 35 из 45 ответов «да»" in shown
 
 

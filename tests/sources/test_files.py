@@ -159,7 +159,17 @@ def test_quantities_under_many_empty_rows(file):
     assert tm.evaluate(name, drop_missing=True).metric("mae").value == 0.25
 
 
-def test_parquet_nan_among_equal_numbers_is_still_missing(tmp_path):
-    pq.write_table(pa.table({"actual": [1, 0, 1], "score": [0.5, np.nan, 0.5]}), path := tmp_path / "x.parquet")
+@pytest.mark.parametrize("column", ["actual", "score"])
+def test_parquet_nan_among_equal_numbers_is_still_missing(tmp_path, column):
+    pq.write_table(
+        pa.table({"actual": [1, 0, 1], "score": [0.5] * 3, column: [1.0, np.nan, 1.0]}), path := tmp_path / "x.parquet"
+    )
     with refused("empty_cell", "row 2"):
         tm.evaluate(path)
+
+
+@pytest.mark.parametrize("classes", [31, 32, 33, 5000])
+def test_any_number_of_classes_with_a_gap(file, classes):
+    rows = "".join(f"c{number},c{number}\n" for number in range(classes))
+    report = tm.evaluate(file(f"actual,pred\n{rows}c0,c1\n,c1\n"), drop_missing=True)
+    assert (len(report.labels), report.metric("accuracy").value) == (classes, classes / (classes + 1))

@@ -12,7 +12,8 @@ from tallymark.errors import DataError, OptionError
 from tallymark.labels import settle
 from tallymark.options import Options
 from tallymark.sources import LabelRows, Reading, ValueRows, open_table, read_matrix, read_rows
-from tallymark.tallies import ClassificationTally
+from tallymark.tallies import ClassificationTally, Moments
+from tallymark.tallies.parallel import on_all_cores
 
 # Below this, squared errors would silently round to 0.
 _SMALLEST_QUANTITIES = 1e-120
@@ -38,19 +39,20 @@ def evaluate_input(data: Any, options: Options) -> Evaluation:
 
 def _evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
     moments = tally_regression(rows.truth, rows.predicted, rows.weights)
-    summary = moments.values()
-    if 0 < summary[MEAN_SIZE] < _SMALLEST_QUANTITIES:
-        raise DataError("values_too_small", size=summary[MEAN_SIZE])
+    if 0 < (size := moments.value(MEAN_SIZE)) < _SMALLEST_QUANTITIES:
+        raise DataError("values_too_small", size=size)
     # The mean of a constant, and the guess's bias and MSE, are known exactly; summed, they would show float noise.
-    mean = summary[MEAN_TRUTH] if summary[VARIANCE] else float(rows.truth[0])
-    guess = tally_regression(rows.truth, mean, rows.weights).values()
+    mean = moments.value(MEAN_TRUTH) if moments.value(VARIANCE) else float(rows.truth[0])
+    both = [moments, tally_regression(rows.truth, mean, rows.weights)]
+    # Each has a median to find, which is work for one core.
+    summary, guess = on_all_cores(Moments.values, both, len(rows.truth))
     guess |= {BIAS.expression: 0.0, MSE.expression: summary[VARIANCE]}
     return Regression(
         reading,
         measure_regression(summary),
         measure_regression(guess),
         mean,
-        summary[MEAN_SIZE],
+        size,
         summary[SMALLEST_SIZE],
         moments.weight,
     )

@@ -34,7 +34,7 @@ def total(term: Expr) -> Expr:
     return Aggregate("sum", term)
 
 
-def mean(term: Expr) -> Expr:
+def mean(term: Expr) -> Aggregate:
     return Aggregate("mean", term)
 
 

@@ -93,7 +93,7 @@ def _loss(loss: LossMetric, scores: ClassScores, positive: int | None, locate: L
         for columns, outcome, share in _loss_terms(loss, scores, place, positive) if len(part) else ():
             weights = None if part.weights is None else part.weights[columns].ravel()
             moments = Moments.of([mean], {P: part.values[columns].ravel(), Y: outcome}, weights)
-            term = moments.values()[mean] * (moments.weight / total) * share
+            term = moments.value(mean) * (moments.weight / total) * share
             result += term
             if math.isinf(term):
                 certain_misses.append((place, columns.start, 1 - outcome))

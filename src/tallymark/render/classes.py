@@ -1,5 +1,6 @@
 """The report's parts on single classes: the matrix, the table of classes, and the commonest confusions."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,7 +20,9 @@ _WORST_CLASSES_UNDER_MATRIX = 3
 _CONFUSIONS = 5
 _MOST_CLASSES_IN_MATRIX = 10
 _MATRIX_CHARACTERS = 58
+# The first three metrics have long names.
 _METRICS_IN_FIRST_TABLE = 3
+_METRICS_IN_LATER_TABLES = 6
 # With --all the matrix may be wider than the screen, though not without end.
 _MOST_CLASSES_IN_WIDE_MATRIX = 40
 
@@ -41,7 +44,9 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         return
     names = list(result.measured.by_class)
     if everything:
-        for group in (names[:_METRICS_IN_FIRST_TABLE], names[_METRICS_IN_FIRST_TABLE:]):
+        first, rest = names[:_METRICS_IN_FIRST_TABLE], names[_METRICS_IN_FIRST_TABLE:]
+        later = np.array_split(rest, math.ceil(len(rest) / _METRICS_IN_LATER_TABLES))
+        for group in (first, *(part.tolist() for part in later)):
             yield _class_table(result, group, range(size), "class", with_averages=True)
     elif result.task == "multiclass" or result.classes.positive is None:
         wanted = (RECALL, PRECISION, F1 if result.beta == 1 else FBETA, ROC_AUC)

@@ -2,7 +2,7 @@
 
 import csv
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -55,13 +55,12 @@ class CsvFile(DuckTable):
     def _number(self, place: int) -> str:
         return number_from_text(f"c{place}")
 
-    def _query(self, sql: str) -> list[NDArray[Any]]:
+    def _select(self, expressions: Sequence[str], ending: str = "") -> list[NDArray[Any]]:
         try:
-            return super()._query(sql)
+            return super()._select(expressions, ending)
         except _NotPlainError:
-            source = self._source()
             self._keep_plain_copy()
-            return super()._query(sql.replace(source, self._source()))
+        return super()._select(expressions, ending)
 
     def _failure(self, error: Exception) -> TallymarkError:
         if self._path == self._original:

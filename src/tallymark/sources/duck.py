@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 import numpy as np
@@ -22,6 +22,9 @@ from tallymark.sources.profile import profile
 from tallymark.sources.table import HEAD_ROWS, Form, Table
 from tallymark.tallies import Coded
 from tallymark.text import Message
+
+# Up to this many labels, a search through their list is quicker than hashing.
+_FEW_SPELLINGS = 32
 
 
 class DuckTable(Table):
@@ -38,8 +41,14 @@ class DuckTable(Table):
         )
         self._connection.execute("SET enable_progress_bar = false")
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         self._connection.close()
+        # This is how DuckDB reports Ctrl-C.
+        if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
 
     @abstractmethod
     def _source(self) -> str:
@@ -58,7 +67,7 @@ class DuckTable(Table):
         """What to tell the user when DuckDB cannot read the file."""
 
     def read(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
-        """One pass, where the first rows show every label; otherwise the labels are listed and read again."""
+        """One pass, where the labels are few and the first rows show them all; otherwise they are listed first."""
         guesses = [self._guess_spellings(place, form) for place, form in wanted]
         fetched = self._fetch([(place, guess) for (place, _), guess in zip(wanted, guesses, strict=True)])
         columns = []
@@ -78,11 +87,8 @@ class DuckTable(Table):
 
     def coded(self, place: int) -> Coded | None:
         """None if there are too many distinct values for labels."""
-        found = self._select([f"DISTINCT {self._text(place)}"], f"LIMIT {MOST_CLASSES + 2}")[0]
-        if sum(map(bool, found)) > MOST_CLASSES:
-            return None
-        spellings = tuple(sorted(found))
-        return Coded(self._fetch([(place, spellings)])[0], spellings)
+        spellings = self._all_spellings(place)
+        return None if spellings is None else Coded(self._fetch([(place, spellings)])[0], spellings)
 
     def cell(self, place: int, position: int) -> str:
         return str(self._select([self._text(place)], f"LIMIT 1 OFFSET {position}")[0][0])
@@ -103,28 +109,38 @@ class DuckTable(Table):
         return self._select([self._text(place) for place in range(len(self.names))], f"LIMIT {HEAD_ROWS}")
 
     def _guess_spellings(self, place: int, form: Form) -> tuple[str, ...] | None:
-        """The labels of the first rows; None to read the column as numbers."""
+        """The labels to expect; None to read the column as numbers."""
         if form == "numbers":
             return None
         head = self.head(place)
         if form == "either" and (seen := profile(head, MissingWords())).fractions and seen.many:
             return None
-        return tuple(dict.fromkeys(("", *head.coded.spellings)))
+        first = tuple(dict.fromkeys(("", *head.coded.spellings)))
+        return first if len(first) <= _FEW_SPELLINGS else self._all_spellings(place) or first[:_FEW_SPELLINGS]
+
+    def _all_spellings(self, place: int) -> tuple[str, ...] | None:
+        found = self._select([f"DISTINCT {self._text(place)}"], f"LIMIT {MOST_CLASSES + 2}")[0]
+        return None if sum(map(bool, found)) > MOST_CLASSES else tuple(sorted(found))
 
     def _fetch(self, wanted: Sequence[tuple[int, tuple[str, ...] | None]]) -> list[NDArray[Any]]:
-        """Numbers, or codes into the given spellings, where a code past the last marks any other spelling."""
-        expressions = []
-        for number, (place, spellings) in enumerate(wanted):
-            if spellings is None:
-                expressions.append(self._number(place))
-                continue
-            enum = f"labels{number}"
-            self._connection.execute(f"DROP TYPE IF EXISTS {enum}")
-            self._connection.execute(f"CREATE TYPE {enum} AS ENUM (SELECT unnest(?::VARCHAR[]))", [list(spellings)])
-            code_type = "UTINYINT" if len(spellings) < 255 else "INTEGER"
-            code = f"enum_code(TRY_CAST({self._text(place)} AS {enum}))::{code_type}"
-            expressions.append(f"coalesce({code}, {len(spellings)}::{code_type})")
-        return self._select(expressions)
+        """Numbers, or codes into the given spellings."""
+        return self._select(
+            [
+                self._number(place) if spellings is None else self._code(place, spellings, f"labels{number}")
+                for number, (place, spellings) in enumerate(wanted)
+            ]
+        )
+
+    def _code(self, place: int, spellings: tuple[str, ...], name: str) -> str:
+        """SQL for a cell's place among the spellings. A few may be a guess: one past the last then marks any other."""
+        if len(spellings) <= _FEW_SPELLINGS:
+            self._connection.execute(f"SET VARIABLE {name} = ?::VARCHAR[]", [list(spellings)])
+            position = f"list_position(getvariable('{name}'), {self._text(place)})"
+            return f"coalesce({position} - 1, {len(spellings)})::UTINYINT"
+        # A long list must be complete: each cell that a large enum lacks costs DuckDB tens of microseconds.
+        self._connection.execute(f"DROP TYPE IF EXISTS {name}")
+        self._connection.execute(f"CREATE TYPE {name} AS ENUM (SELECT unnest(?::VARCHAR[]))", [list(spellings)])
+        return f"enum_code({self._text(place)}::{name})::INTEGER"
 
     def _select(self, expressions: Sequence[str], ending: str = "") -> list[NDArray[Any]]:
         selected = ", ".join(f"{expression} AS v{number}" for number, expression in enumerate(expressions))

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ def _open_file(name: str, scratch: Path) -> Iterator[Table]:
     except OSError as error:
         raise FileError("unreadable_file", file=title, cause=error.strerror or str(error)) from None
     is_parquet = start == _PARQUET_MARK or name.lower().endswith(".parquet")
-    with closing((ParquetFile if is_parquet else CsvFile)(path, title, scratch)) as table:
+    with (ParquetFile if is_parquet else CsvFile)(path, title, scratch) as table:
         yield table
 
 

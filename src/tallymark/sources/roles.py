@@ -35,6 +35,8 @@ USUAL_NAMES = {
 }
 # Beside another name for the truth, one of these is as likely to be the prediction.
 _EITHER_SIDE = {"label", "labels", "class", "метка", "класс"}
+# Never worth suggesting.
+_ROW_NAMES = {"", "id", "index", "unnamed:0", "№"}
 
 
 def pick_columns(table: Table, options: Options) -> tuple[dict[str, Pick], set[str]]:
@@ -110,7 +112,7 @@ def _not_found(part: str, table: Table, suggestion: dict[str, str]) -> ColumnErr
 
 def _suggest(table: Table, candidates: dict[str, list[int]], taken: list[int]) -> dict[str, str]:
     """A likely choice of the options that are lacking, to show in a message as an example."""
-    free = [place for place, name in enumerate(table.names) if name.strip() and place not in taken]
+    free = [place for place, name in enumerate(table.names) if _plain(name) not in _ROW_NAMES and place not in taken]
     ranked = {
         role: sorted(places, key=lambda place: _plain(table.names[place]) in _EITHER_SIDE)
         for role, places in candidates.items()

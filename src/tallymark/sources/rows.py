@@ -1,5 +1,6 @@
 """From a table and the options to rows that are ready to tally."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -138,7 +139,17 @@ def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows
     screen.settle_gaps((), options.drop_missing, task_inferred="task" in reading.inferred)
     for role in ("truth", "predicted"):
         screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
-    return ValueRows(screen.columns["truth"].numbers, screen.columns["predicted"].numbers, screen.weights())
+    truth, predicted = screen.columns["truth"].numbers, screen.columns["predicted"].numbers
+    if _ends_in_total(truth) and _ends_in_total(predicted):
+        reading.notices.append(Notice.of("last_row_may_be_total", row=screen.place(len(truth) - 1)[1]))
+    return ValueRows(truth, predicted, screen.weights())
+
+
+def _ends_in_total(values: Floats) -> bool:
+    """To within the rounding of a spreadsheet's cells."""
+    with np.errstate(all="ignore"):
+        total = values[:-1].sum(dtype=np.float64)
+    return bool(total and math.isclose(total, values[-1], rel_tol=1e-3) and np.count_nonzero(values[:-1]) > 1)
 
 
 def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows:

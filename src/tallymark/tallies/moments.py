@@ -46,8 +46,11 @@ class Moments:
         states = {key: _REDUCERS[key.how].merge(state, other.states[key]) for key, state in self.states.items()}
         return Moments(self.weight + other.weight, states)
 
+    def value(self, aggregate: Aggregate) -> float:
+        return _REDUCERS[aggregate.how].finish(self.states[aggregate], self.weight)
+
     def values(self) -> dict[Expr, Any]:
-        return {key: _REDUCERS[key.how].finish(state, self.weight) for key, state in self.states.items()}
+        return {aggregate: self.value(aggregate) for aggregate in self.states}
 
 
 def _weighted_sum(terms: Floats, weights: Floats | None) -> float:
