@@ -1,0 +1,66 @@
+"""The docs' examples run as written, and the docs list what the code has."""
+
+import doctest
+import re
+import shlex
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+from support import EXAMPLES, ROOT
+
+import tallymark as tm
+from tallymark.options import Options, flag
+
+PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").glob("*.md"), EXAMPLES / "README.md"]
+TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page in sorted(PAGES)}
+ALL_TEXT = "\n".join(TEXTS.values())
+SESSIONS = re.findall(r"```console\n\$ tallymark (.*?)\n(.*?)```", ALL_TEXT, re.DOTALL)
+COMMANDS = re.findall(r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|metrics) .*)$", ALL_TEXT)
+COMMANDS += re.findall(r"`tallymark (evaluate examples/.*?)`", ALL_TEXT)
+
+
+@pytest.fixture(autouse=True)
+def _beside_the_examples(file):
+    Path("examples").symlink_to(EXAMPLES)
+
+
+@pytest.mark.parametrize(("line", "shown"), SESSIONS, ids=[line for line, _ in SESSIONS])
+def test_the_output_shown_is_the_real_one(command, line, shown):
+    outcome = command(*shlex.split(line))
+    assert outcome.out + outcome.err == shown
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_commands_run(command, line):
+    outcome = command(*shlex.split(line, comments=True))
+    assert (outcome.status, outcome.err) == (0, "")
+
+
+@pytest.mark.parametrize("page", [page for page, text in TEXTS.items() if ">>>" in text])
+def test_python_examples(page):
+    assert doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8").failed == 0
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page, text in TEXTS.items() for link in re.findall(r"\]\(([^)#]+)", text)]
+    assert links
+    assert [pair for pair in links if not (ROOT / pair[0]).parent.joinpath(pair[1]).exists()] == []
+
+
+def test_the_metric_reference_is_the_catalogue(command):
+    command("metrics", "--all", "-o", "metrics.md")
+    assert Path("metrics.md").read_text(encoding="utf-8") == TEXTS["docs/metrics.md"]
+
+
+def test_every_option_key_warning_and_public_name_is_documented():
+    warnings = tomllib.loads((ROOT / "src/tallymark/text/messages/warnings.toml").read_text(encoding="utf-8"))
+    members = [name for name in (*tm.__all__, *dir(tm.Report)) if not name.startswith("_")]
+    wanted = {
+        "docs/input.md": [flag(field.name) for field in fields(Options)],
+        "docs/json.md": list(tm.from_matrix("1 0; 0 1").to_dict()),
+        "docs/conventions.md": warnings.keys() - {"gap"},
+        "docs/python.md": members,
+    }
+    assert [name for page, names in wanted.items() for name in names if f"`{name}" not in TEXTS[page]] == []
