@@ -143,7 +143,7 @@ def measure(case: Case, repeats: int, judge_speed: bool) -> Iterator[str]:
         yield f"{case.work}: {ours.peak_mb:.0f} MB"
     for (name, _, target), peer in zip(case.peers, theirs, strict=True):
         ratio = peer.seconds / ours.seconds
-        wanted = f"{target}×" if target else "none"
+        wanted = f"{target}×" if target and judge_speed else "none"
         print(f"| {case.work} | {shown(ours)} | {name} | {shown(peer)} | {ratio:.1f}× | {wanted} |", flush=True)
         for metric, value in peer.values.items():
             if not math.isclose(ours.values[metric], value, rel_tol=1e-9):

@@ -58,8 +58,10 @@ def test_two_columns_give_the_binary_metrics():
     assert unnamed.metric("brier").value == close((0.25**2 + 0.4**2) / 2)
 
 
-def test_a_tie_goes_to_the_first_class_whatever_the_order_of_the_columns():
-    report = tm.evaluate(truth=["a", "c"], probability={"c": [0.4, 0.8], "b": [0.2, 0.1], "a": [0.4, 0.1]})
+@pytest.mark.parametrize("positive", [None, "c"])
+def test_a_tie_goes_to_the_first_class_whatever_the_order_of_the_columns(positive):
+    columns = {"c": [0.4, 0.8], "b": [0.2, 0.1], "a": [0.4, 0.1]}
+    report = tm.evaluate(truth=["a", "c"], probability=columns, positive=positive)
     assert report.metric("accuracy").value == 1
     assert "tied_probabilities" in codes(report)
 

@@ -43,7 +43,8 @@ def _about_matrix(result: Classification, confusion: Confusion) -> Iterator[Noti
     is_row_by_row = "truth" in result.reading.columns and "count" not in result.reading.columns
     if is_row_by_row and in_truth > max(FEW_VALUES, rows / 2):
         yield Notice.of("many_classes", classes=in_truth, rows=rows)
-    if result.tied_rows and result.classes.positive is None:
+    # Between two classes a tie goes to the positive one by rule, as at a threshold.
+    if result.tied_rows and (result.classes.positive is None or result.task == "multiclass"):
         yield Notice.of("tied_probabilities", rows=result.tied_rows)
 
 
