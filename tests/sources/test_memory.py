@@ -140,3 +140,10 @@ def test_lists_of_scalar_arrays_and_booleans_with_gaps():
     assert report.matrix == [[1, 0], [0, 1]]
     with refused("empty_cell"):
         tm.evaluate(truth=["a", pd.NA], predicted=["a", "a"], missing="?")
+
+
+def test_a_lazy_query_is_run_once_as_its_row_order_may_differ_each_time():
+    bits = np.arange(5000) % 2
+    rows = pl.LazyFrame({"id": np.arange(5000), "actual": bits, "pred": bits})
+    query = rows.group_by("id").agg(pl.col("actual", "pred").first())
+    assert tm.evaluate(query).matrix == [[2500, 0], [0, 2500]]

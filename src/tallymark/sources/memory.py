@@ -36,8 +36,6 @@ class MemoryTable(Table):
                 return frame.iloc[:, place]
             case "pyarrow":
                 return frame.column(place)
-            case "polars" if hasattr(frame, "collect"):
-                return frame.select(sys.modules["polars"].nth(place)).collect().to_series()
         return frame[key]
 
     def read(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
@@ -50,7 +48,9 @@ def as_table(data: Any) -> MemoryTable | None:
         case "pandas" if data.ndim == 2:
             return MemoryTable(data, data.columns)
         case "polars" if hasattr(data, "collect_schema"):
-            return MemoryTable(data, data.collect_schema().names())
+            # All columns at once: a lazy query may give its rows in another order each time it runs.
+            frame = data.collect() if hasattr(data, "collect") else data
+            return MemoryTable(frame, frame.columns)
         case "pyarrow" if hasattr(data, "column_names"):
             return MemoryTable(data, data.column_names)
     if isinstance(data, np.ndarray) and data.dtype.names:

@@ -120,7 +120,7 @@ def _assign_model_columns(screen: Screen, reading: Reading, options: Options) ->
             raise ColumnError("predicted_is_second_score", retry, column=columns["predicted"].name, other=other)
         columns["score"], reading.columns["score"] = columns.pop("predicted"), reading.columns.pop("predicted")
         reading.notes.append(Message("report.note.fractions_are_score", column=columns["score"].name))
-        reading.inferred = reading.inferred - {"predicted"} | {"score"}
+        reading.inferred = {"score" if option == "predicted" else option for option in reading.inferred}
     elif "score" in reading.inferred:
         if meaning == "quantity" or not profile(columns["truth"], screen.missing).two_valued:
             _put_aside("score", screen, reading)
