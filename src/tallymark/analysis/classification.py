@@ -35,9 +35,11 @@ def evaluate_classes(
     scores = _settle_scores(tally.scores, tally.column_labels, classes, support, reading) if tally.scores else None
 
     threshold = _threshold(scores, classes, reading, options)
-    confusion = Confusion.of(tally.counts, classes.place, size) if tally.counts else None
+    confusion = None
     if scores and positive is not None and threshold is not None:
         confusion = scores.at_threshold(positive, threshold)
+    elif tally.counts:
+        confusion = Confusion.of(tally.counts, classes.place, size)
     if positive is not None and options.positive is None:
         reading.inferred.add("positive")
 

@@ -15,7 +15,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.errors import DataError, TallymarkError
+from tallymark.errors import TallymarkError
 from tallymark.sources.column import MOST_CLASSES, Column, code_text
 from tallymark.sources.missing import MissingWords
 from tallymark.sources.profile import profile
@@ -93,16 +93,13 @@ class DuckTable(Table):
     def cell(self, place: int, position: int) -> str:
         return str(self._select([self._text(place)], f"LIMIT 1 OFFSET {position}")[0][0])
 
-    def too_many_classes(self, place: int) -> DataError:
-        return DataError("too_many_classes", source=self.title, column=self.names[place], limit=MOST_CLASSES)
-
     def _many_numbers(self, place: int, form: Form) -> Column:
         """A column with too many distinct values for labels must be one of numbers."""
         if form == "either":
             (column,) = self.read([(place, "numbers")])
             if np.count_nonzero(~np.isnan(column.numbers)) > MOST_CLASSES / 2:
                 return column
-        raise self.too_many_classes(place)
+        raise self.too_many_classes(self.names[place])
 
     @cached_property
     def _first_rows(self) -> list[NDArray[Any]]:
@@ -162,7 +159,7 @@ class _Original:
 
     def coded(self) -> Coded:
         if (coded := self.table.coded(self.place)) is None:
-            raise self.table.too_many_classes(self.place)
+            raise self.table.too_many_classes(self.table.names[self.place])
         return coded
 
     def cell(self, position: int) -> str:

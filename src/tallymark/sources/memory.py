@@ -26,6 +26,7 @@ class MemoryTable(Table):
     def __init__(self, frame: Any, keys: Iterable[Any]) -> None:
         self._frame = frame
         self._keys = list(keys)
+        self._columns: dict[int, Column] = {}
         self.names = [spelling_of(key) for key in self._keys]
         self.title = Message("places.table" if self._keys else "places.arrays")
 
@@ -39,7 +40,10 @@ class MemoryTable(Table):
         return frame[key]
 
     def read(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
-        return [column_of(self.names[place], self.values(place)) for place, _ in wanted]
+        for place, _ in wanted:
+            if place not in self._columns:
+                self._columns[place] = column_of(self.names[place], self.values(place))
+        return [self._columns[place] for place, _ in wanted]
 
 
 def as_table(data: Any) -> MemoryTable | None:

@@ -1,6 +1,6 @@
 """Which cells hold no value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class MissingWords:
         if not word or word in self._certain or word in self.doubtful:
             return True
         return bool(self._whole_numbers) and whole_number(word) in self._whole_numbers
+
+    def without_gaps(self, rows_by_spelling: Mapping[str, int]) -> dict[str, int]:
+        return {text: rows for text, rows in rows_by_spelling.items() if not self.may_be_missing(text)}
 
     def among_numbers(self, values: Floats) -> Mask | None:
         """The rows without a number; None, found quickly, if there are none."""

@@ -59,7 +59,7 @@ def _has_fractions(column: Column, missing: MissingWords) -> bool:
 
 
 def _profile_spellings(rows_by_spelling: dict[str, int], missing: MissingWords) -> Profile:
-    cells = {text: rows for text, rows in rows_by_spelling.items() if not missing.may_be_missing(text)}
+    cells = missing.without_gaps(rows_by_spelling)
     numbers = {text: number for text in cells if (number := number_in(text)) is not None}
     numeric = 2 * sum(cells[text] for text in numbers) > sum(cells.values())
     fractions = numeric and not all(number.is_integer() for number in numbers.values())

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,16 +49,16 @@ def pick_columns(table: Table, options: Options) -> tuple[dict[str, Pick], set[s
 
     taken = [place for place in picks.values() if isinstance(place, int)]
     candidates = {role: usual_columns(table, role, taken) for role in wanted}
-    suggestion = _suggest(table, candidates, taken)
+    suggest = partial(_suggest, table, candidates, taken)
     for role, places in candidates.items():
         if len(places) > 1:
             names = [table.names[place] for place in places]
-            raise ColumnError(f"two_could_be_{role}", suggestion, source=table.title, columns=names)
+            raise ColumnError(f"two_could_be_{role}", suggest(), source=table.title, columns=names)
     found = {role: places[0] for role, places in candidates.items() if places}
     if "truth" not in picks | found:
-        raise _not_found("truth", table, suggestion)
+        raise _not_found("truth", table, suggest())
     if "predicted" in wanted and not found.keys() - {"truth"}:
-        raise _not_found("predictions", table, suggestion)
+        raise _not_found("predictions", table, suggest())
     return {role: (picks | found)[role] for role in ROLES if role in picks | found}, set(found)
 
 

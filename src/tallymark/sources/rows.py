@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallymark.arrays import Floats
-from tallymark.errors import ColumnError, DataError, OptionError
+from tallymark.errors import ColumnError, OptionError
 from tallymark.options import Options
 from tallymark.sources.column import MOST_CLASSES, Column
 from tallymark.sources.memory import in_another_order
@@ -157,8 +157,7 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
     for role in label_roles:
         coded = screen.columns[role].coded
         if len(coded.spellings) > MOST_CLASSES and sum(map(bool, coded.present())) > MOST_CLASSES:
-            name = screen.columns[role].name
-            raise DataError("too_many_classes", source=screen.table.title, column=name, limit=MOST_CLASSES)
+            raise screen.table.too_many_classes(screen.columns[role].name)
     screen.settle_gaps(label_roles, options.drop_missing, task_inferred=False)
 
     columns, column_labels = screen.columns, tuple(reading.probability_columns)

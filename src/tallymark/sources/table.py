@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from tallymark.sources.column import Column
+from tallymark.errors import DataError
+from tallymark.sources.column import MOST_CLASSES, Column
 from tallymark.text import Message
 
 # What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
@@ -26,6 +27,9 @@ class Table(ABC):
         """The first rows of a column."""
         (column,) = self.read([(place, "either")])
         return column.take(np.arange(min(len(column), HEAD_ROWS)))
+
+    def too_many_classes(self, column: str) -> DataError:
+        return DataError("too_many_classes", source=self.title, column=column, limit=MOST_CLASSES)
 
     def row(self, position: int) -> Message:
         """A row as its owner would look it up."""

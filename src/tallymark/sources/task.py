@@ -52,7 +52,7 @@ def _refuse_formatted_numbers(column: Column, missing: MissingWords) -> None:
     """Numbers such as 1,5 and 90% would otherwise be scored as so many classes."""
     if not isinstance(column.data, Coded) or not any(map(_FORMATTED_NUMBER.fullmatch, column.data.spellings)):
         return
-    cells = {text: rows for text, rows in column.data.present().items() if not missing.may_be_missing(text)}
+    cells = missing.without_gaps(column.data.present())
     formatted = [text for text in cells if _FORMATTED_NUMBER.fullmatch(text)]
     numeric = sum(cells[text] for text in {*formatted, *(text for text in cells if number_in(text) is not None)})
     if formatted and 2 * numeric > sum(cells.values()) and not profile(column, missing).fractions:
