@@ -30,6 +30,11 @@ def codes(report):
     return {warning.code for warning in report.warnings}
 
 
+def words_of(report):
+    """The terminal's text, wherever its lines break."""
+    return " ".join(str(report).split())
+
+
 def labelled(truth, predicted, **options):
     """Evaluates two strings of labels parted by spaces."""
     return tm.evaluate(truth=truth.split(), predicted=predicted.split(), **options)

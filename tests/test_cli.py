@@ -29,7 +29,6 @@ def test_no_arguments_show_the_help(command):
     [
         (["evalute"], "tallymark evaluate"),
         (["evaluate"], "--matrix"),
-        (["evaluate", "a.csv", "b.csv"], "b.csv"),
         (["evaluate", "--treshold", "1"], "--threshold"),
         (["evaluate", "--zzz"], "--zzz"),
         (["evaluate", "--truth"], "--truth"),

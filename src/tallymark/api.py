@@ -1,21 +1,23 @@
 """The commands as Python functions."""
 
+import os
 from typing import Any, Unpack
 
 from tallymark.analysis import evaluate_input
 from tallymark.errors import errors_in
 from tallymark.options import Keywords, Options, checked_language
-from tallymark.render.files import identities
 from tallymark.render.glossary import chosen_metrics, describe
 from tallymark.report import Report
+from tallymark.sources.files import identities
 
 
 def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Report:
     """How good are these predictions?
 
-    `data` is the path of a CSV or Parquet file ("-" for standard input), a pandas, Polars or Arrow table, or a dict
-    of columns. `truth`, `predicted`, `score`, `count` and `weight` each name a column of it, or are the values
-    themselves as a list, array or series. Every option of `tallymark evaluate` is a keyword of the same name.
+    `data` is the path of a CSV, Excel, Parquet or JSON file ("-" for standard input), a list of paths, a pandas,
+    Polars or Arrow table, or a dict of columns. `truth`, `predicted`, `score`, `count` and `weight` each name a column
+    of it, or are the values themselves as a list, array or series. Every option of `tallymark evaluate` is a keyword
+    of the same name.
 
         evaluate("churn.csv", truth="churned", score="p")
         evaluate(truth=y, predicted=y_hat)
@@ -25,11 +27,12 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords
     """
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
-        return Report(evaluate_input(data, parsed), checked_language(parsed.lang), parsed.all, identities(data))
+        inputs = identities(data, parsed.truth_file, matrix if isinstance(matrix, str | os.PathLike) else None)
+        return Report(evaluate_input(data, parsed), checked_language(parsed.lang), parsed.all, inputs)
 
 
 def from_matrix(matrix: Any, labels: Any = None, **options: Any) -> Report:
-    """Evaluate a confusion matrix: rows of counts, text such as "11 0; 1 12", or a pandas table with labels.
+    """Evaluate a confusion matrix: rows of counts, text such as "11 0; 1 12", a path, or a labelled pandas table.
 
     Rows are the truth, unless `rows="predicted"`. The other keywords are those of `evaluate`.
     """

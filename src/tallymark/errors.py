@@ -9,10 +9,13 @@ from tallymark.text import Message, choose_language
 class TallymarkError(ValueError):
     """Bad input or usage. `code` names the fault and does not depend on the language."""
 
-    def __init__(self, code: str, /, retry: Mapping[str, str] | None = None, **details: object) -> None:
+    def __init__(
+        self, code: str, /, retry: Mapping[str, str] | None = None, wording: str | None = None, **details: object
+    ) -> None:
+        """`wording` is the key of a message that fits the case better than the code's own."""
         super().__init__(code)
         self.code = code
-        self.message = Message(f"errors.{code}", **details)
+        self.message = Message(f"errors.{wording or code}", **details)
         # Options likely to settle the matter; the command and Python each spell them in their own way.
         self.retry = dict(retry or {})
         self.lang: str | None = None

@@ -1,10 +1,11 @@
 """The input options, checked once. The command passes text and Python passes values; both end here."""
 
+import codecs
 import csv
 import difflib
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypedDict
 
@@ -17,10 +18,12 @@ CHOICES = {
     "rows": ("truth", "predicted"),
     "label_case": ("fold", "keep"),
     "undefined": ("zero", "skip"),
+    "decimal": ("point", "comma"),
     "lang": LANGUAGES,
 }
 # Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
 _LARGEST_BETA = 1e100
+DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 
 class Keywords(TypedDict, total=False):
@@ -41,6 +44,13 @@ class Keywords(TypedDict, total=False):
     drop_missing: bool
     missing: Iterable[object] | None
     label_case: Literal["fold", "keep"] | None
+    truth_file: Any
+    id: Any
+    sheet: str | int | None
+    truth_sheet: str | int | None
+    encoding: str | None
+    delimiter: str | None
+    decimal: Literal["point", "comma"] | None
     beta: float | None
     undefined: Literal["zero", "skip"] | None
     lang: str | None
@@ -65,6 +75,13 @@ class Options:
     drop_missing: bool = False
     missing: tuple[str, ...] | None = None
     label_case: str | None = None
+    truth_file: Any = None
+    id: tuple[str, ...] | None = None
+    sheet: str | None = None
+    truth_sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
     beta: float = 1.0
     undefined: str = "zero"
     lang: str | None = None
@@ -81,6 +98,9 @@ class Options:
             options.refuse("probabilities", beside="--probability")
         if options.has_probabilities:
             options.refuse("score", beside="--probability / --probabilities")
+        for name in ("id", "truth_sheet") if options.truth_file is None else ():
+            if getattr(options, name) is not None:
+                raise OptionError("option_needs_truth_file", option=flag(name))
         return options
 
     @property
@@ -114,6 +134,8 @@ def _choice(name: str, value: object) -> str:
 
 
 def _parse(name: str, value: Any) -> Any:
+    if name in _READING_OPTIONS:
+        return _READING_OPTIONS[name](value)
     if name in CHOICES:
         return _choice(name, value)
     match name:
@@ -158,3 +180,30 @@ def _labels(name: str, values: Iterable[object]) -> tuple[str, ...]:
     if not labels or "" in labels:
         raise OptionError("empty_label", option=flag(name))
     return labels
+
+
+def _encoding(value: object) -> str:
+    try:
+        # Unlike a lookup, this also refuses codecs that are not for text, such as base64.
+        "a".encode(name := str(value).strip())
+    except (LookupError, ValueError):
+        raise OptionError("bad_encoding", value=str(value)) from None
+    return codecs.lookup(name).name
+
+
+def _delimiter(value: object) -> str:
+    by_name = {name: mark for mark, name in DELIMITER_NAMES.items()} | {"\\t": "\t", "pipe": "|"}
+    mark = by_name.get(str(value).lower(), str(value))
+    if len(mark) != 1 or mark.isalnum() or mark in '"\r\n\0':
+        raise OptionError("bad_delimiter", value=str(value))
+    return mark
+
+
+_READING_OPTIONS: dict[str, Callable[[Any], object]] = {
+    "encoding": _encoding,
+    "delimiter": _delimiter,
+    "decimal": lambda value: _choice("decimal", {".": "point", ",": "comma"}.get(str(value), value)),
+    "sheet": str,
+    "truth_sheet": str,
+    "id": lambda value: tuple(map(str, value if isinstance(value, list | tuple) else [value])) or None,
+}

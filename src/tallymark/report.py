@@ -12,11 +12,12 @@ from tallymark.catalogue.results import Value
 from tallymark.errors import DataError, OptionError, errors_in
 from tallymark.labels import spelling_of
 from tallymark.options import checked_language
-from tallymark.render.files import Identity, write_outputs
+from tallymark.render.files import write_outputs
 from tallymark.render.json_report import evaluation_dict, matrix_of, to_json
 from tallymark.render.markdown import to_markdown
 from tallymark.render.summary import summary
 from tallymark.render.terminal import WIDTH, to_terminal
+from tallymark.sources.files import Identity
 from tallymark.tallies import SortedScores
 
 

@@ -45,7 +45,7 @@ def test_what_was_inferred_is_said():
         ("churn_synthetic.csv", {}, 26),
         ("iris.csv", {}, 26),
         ("diabetes.csv", {"truth": "progression", "predicted": "linear"}, 20),
-        ("digits.csv", {"truth": "digit", "probabilities": "p_"}, 38),
+        ("digits.csv", {"truth": "digit", "probabilities": "p_"}, 39),
     ],
 )
 def test_the_report_fits_a_screen(name, options, most_lines, lang, monkeypatch):

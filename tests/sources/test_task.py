@@ -78,13 +78,11 @@ def test_a_stray_word_in_binary_truth_does_not_make_a_regression():
     assert labelled("1 0 1 ?", "0.9 0.1 0.4 0.5", drop_missing=True, missing="?").metric("roc_auc").value == 1
 
 
-@pytest.mark.parametrize(
-    ("truth", "predicted"),
-    [(["1,5", "2,5"], ["1,5", "2,4"]), ([0, 1, 1], ["0", "90%", "1"]), (["1 500", "1,700"], [1400.5, 1600.5])],
-)
-def test_numbers_with_commas_or_percents_are_not_taken_for_classes(truth, predicted):
-    with refused("formatted_numbers", "--task classification"):
-        tm.evaluate(truth=truth, predicted=predicted)
+def test_numbers_with_commas_or_percents_are_not_taken_for_classes():
+    assert labelled("1,5 2,5", "1,5 2,0").metric("mae").value == 0.25
+    assert labelled("0 1 1", "0 90% 100%").metric("roc_auc").value == 1
+    with refused("formatted_numbers", "--decimal comma", "--task classification"):
+        tm.evaluate(truth=["1 500", "1,700"], predicted=[1400.5, 1600.5])
 
 
 def test_such_numbers_are_classes_when_asked():

@@ -11,7 +11,7 @@ from tallymark.catalogue.from_moments import measure_regression, tally_regressio
 from tallymark.errors import DataError, OptionError
 from tallymark.labels import settle
 from tallymark.options import Options
-from tallymark.sources import LabelRows, Reading, ValueRows, open_table, read_matrix, read_rows
+from tallymark.sources import LabelRows, Reading, ValueRows, Workspace, read_matrix, read_rows
 from tallymark.tallies import ClassificationTally, Moments
 from tallymark.tallies.parallel import on_all_cores
 
@@ -28,8 +28,8 @@ def evaluate_input(data: Any, options: Options) -> Evaluation:
         classes = settle(counts.truth_amounts(), counts.predicted_amounts(), rules)
         result = evaluate_classes(ClassificationTally(counts), classes, reading, options)
     else:
-        with open_table(data) as table:
-            rows, reading = read_rows(table, options)
+        with Workspace() as workspace:
+            rows, reading = read_rows(data, options, workspace)
             if isinstance(rows, LabelRows):
                 result = evaluate_label_rows(rows, reading, options)
             else:

@@ -13,11 +13,12 @@ from tallymark import api
 from tallymark.cli.usage import Command, Group
 from tallymark.errors import FileError, OptionError
 from tallymark.options import CHOICES, checked_language, flag
-from tallymark.render.files import check_outputs, identities, write_outputs
+from tallymark.render.files import check_outputs, write_outputs
 from tallymark.render.glossary import glossary
 from tallymark.render.json_report import FORMAT_VERSION, to_json
 from tallymark.render.markdown import to_markdown
 from tallymark.render.terminal import WIDTH, to_terminal
+from tallymark.sources.files import identities
 from tallymark.text import Message
 from tallymark.version import __version__
 
@@ -44,7 +45,14 @@ def _input_options() -> dict[str, list[click.Parameter]]:
             _single("probabilities", "PREFIX"),
             *(_single(name, "COL") for name in ("count", "weight")),
         ],
-        "matrix": [_single("matrix", '"1 2; 3 4"'), _single("rows")],
+        "files": [
+            _single("sheet", "NAME"),
+            _single("encoding", "NAME"),
+            _single("delimiter", "MARK"),
+            _single("decimal"),
+        ],
+        "truth_file": [_single("truth_file", "FILE"), _repeated("id", "COL"), _single("truth_sheet", "NAME")],
+        "matrix": [_single("matrix", '"1 2; 3 4"|FILE'), _single("rows")],
         "meaning": [
             _single("task"),
             _single("positive", "LABEL"),
@@ -84,13 +92,11 @@ def _version(context: click.Context, _option: click.Parameter, asked: bool) -> N
 
 
 def _evaluate(files: tuple[str, ...], json: bool, output: tuple[str, ...], **options: Any) -> None:
-    if len(files) > 1:
-        raise OptionError("one_file_only", files=files)
     if not files and options["matrix"] is None:
         raise OptionError("no_input")
-    check_outputs(output, identities(*files))
+    check_outputs(output, identities(*files, options["truth_file"], options["matrix"]))
     options |= {"probability": options["probability"] or None, "lang": _language(options["lang"])}
-    report = api.evaluate(*files, **options)
+    report = api.evaluate(files[0] if len(files) == 1 else files or None, **options)
     report.save(*output)
     _print(to_json(report.to_dict()) if json else report.to_text(**_screen()))
 

@@ -8,22 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tallymark.errors import FileError
-from tallymark.sources.opening import STANDARD_INPUT, expanded
+from tallymark.sources.files import Identity, expanded, identities
 
 EXTENSIONS = (".json", ".md")
-# A device and an inode: the same for a file under any of its names and links.
-Identity = tuple[int, int]
-
-
-def identities(*inputs: object) -> set[Identity]:
-    """Of those inputs that are files."""
-    found = set()
-    for name in inputs:
-        if isinstance(name, str | os.PathLike):
-            with suppress(OSError, ValueError):
-                status = os.fstat(0) if name == STANDARD_INPUT else expanded(name).stat()
-                found.add((status.st_dev, status.st_ino))
-    return found
 
 
 def check_outputs(names: Iterable[str], inputs: set[Identity]) -> None:

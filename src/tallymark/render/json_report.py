@@ -10,6 +10,7 @@ from tallymark.catalogue.results import Value
 
 FORMAT_VERSION = 1
 MOST_CLASSES_IN_MATRIX = 2000
+_FILE_KEYS = ("name", "option", "format", "encoding", "delimiter", "sheet", "header_row", "rows")
 
 
 def to_json(document: dict[str, Any]) -> str:
@@ -24,7 +25,10 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
         "task": result.task,
         "rows": {"read": reading.rows_read, "used": reading.rows_used},
         "left_out": dict(reading.left_out),
-        "columns": reading.columns | {"probabilities": dict(reading.probability_columns) or None},
+        "files": [{key: getattr(file, key) for key in _FILE_KEYS} for file in reading.files],
+        "columns": reading.columns
+        | {"probabilities": dict(reading.probability_columns) or None}
+        | ({"id": list(reading.id_columns)} if reading.id_columns else {}),
         "inferred": sorted(reading.inferred),
         **dict.fromkeys(("labels", "positive", "threshold", "beta", "matrix", "cells")),
         "metrics": {name: _value(result.measured.overall[name], lang) for name in names},

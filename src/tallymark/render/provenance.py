@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.sources.reading import FileAccount, Reading
 from tallymark.text import Message
 
 
@@ -20,6 +21,7 @@ def title(result: Evaluation) -> Message:
 
 def provenance(result: Evaluation) -> Iterator[Message]:
     reading = result.reading
+    yield from _about_files(reading)
     named = {role: name for role, name in reading.columns.items() if name is not None}
     for key, found in (("columns", False), ("columns_found", True)):
         parts = [
@@ -45,7 +47,19 @@ def provenance(result: Evaluation) -> Iterator[Message]:
         yield Message("report.counted", total=result.total if isinstance(result, Regression) else result.support.sum())
     if reading.left_out:
         reasons = [Message(f"report.left_out.{reason}", rows=rows) for reason, rows in reading.left_out.items()]
-        yield Message("report.left_out.all", read=reading.rows_read, reasons=reasons)
+        yield Message("report.left_out.all", read=reading.rows_read, used=reading.rows_used, reasons=reasons)
+    elif any(file.rows for file in reading.files):
+        yield Message("report.left_out.none")
+
+
+def _about_files(reading: Reading) -> Iterator[Message]:
+    """Files that were read alike share a sentence."""
+    alike: dict[tuple[object, ...], list[FileAccount]] = {}
+    for file in reading.files:
+        alike.setdefault((file.format, file.encoding, file.delimiter, file.sheet, file.header_row), []).append(file)
+    for files in alike.values():
+        key = "one" if len(alike) == 1 else "several"
+        yield Message(f"report.file.{key}", files=[file.title for file in files], how=files[0].description())
 
 
 def _about_classes(result: Classification) -> Iterator[Message]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.arrays import Floats, Integers
-from tallymark.labels import label_key, number_in, spelling_of
+from tallymark.labels import label_key, spelling_of
+from tallymark.sources.numerals import PLAIN, NumberStyle
 from tallymark.tallies import Coded
 
 MOST_CLASSES = 50_000
@@ -37,6 +39,7 @@ class Column:
     positions: Integers | None = None
     # The index, if it came as a pandas series.
     index: Any = None
+    style: NumberStyle = PLAIN
 
     def __len__(self) -> int:
         return len(self.data)
@@ -54,12 +57,16 @@ class Column:
     def numbers(self) -> Floats:
         """NaN where there is no number. Narrow floats keep their precision; all else becomes float64."""
         if isinstance(self.data, Coded):
-            spellings = self.data.spellings
-            if set(spellings) <= {"", "False", "True"}:
-                spellings = tuple(map(label_key, spellings))
-            return np.array([number_in(text) for text in spellings], np.float64)[self.data.codes]
+            spellings = map(label_key, self.data.spellings) if self.is_boolean else self.data.spellings
+            return np.array(list(map(self.style.value, spellings)), np.float64)[self.data.codes]
         is_narrow = self.data.dtype.type in (np.float16, np.float32)
         return self.data.astype(self.data.dtype.type if is_narrow else np.float64, copy=False)
+
+    @property
+    def is_boolean(self) -> bool:
+        """Whether its text is TRUE and FALSE, in either language, with or without gaps."""
+        words = (text.strip() for text in self.data.present()) if isinstance(self.data, Coded) else ()
+        return all(not word or (word.isalpha() and label_key(word) in ("0", "1")) for word in words)
 
     def position(self, row: int) -> int:
         return row if self.positions is None else int(self.positions[row])
@@ -80,6 +87,13 @@ def coded_as(codes: Integers, values: Iterable[object]) -> Coded:
     places: dict[str, int] = {}
     recoding = [places.setdefault(spelling_of(value), len(places)) for value in values]
     return Coded(codes if len(places) == len(recoding) else np.array(recoding)[codes], tuple(places))
+
+
+def joined(parts: Sequence[Coded]) -> Coded:
+    """One after another."""
+    starts = accumulate((len(part.spellings) for part in parts), initial=0)
+    codes = [np.add(part.codes, start, dtype=np.int32) for part, start in zip(parts, starts, strict=False)]
+    return coded_as(np.concatenate(codes), [text for part in parts for text in part.spellings])
 
 
 def code_text(cells: list[str]) -> Coded:

@@ -1,43 +1,41 @@
-"""A ready confusion matrix: typed as text, or passed as rows of numbers or as a labelled table."""
+"""A ready confusion matrix: typed as text, saved in a file, or passed as rows of numbers or as a labelled table."""
 
+import os
 import re
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tallymark.arrays import Floats
 from tallymark.errors import DataError, OptionError
-from tallymark.labels import LabelRules, label_key, number_in, spelling_of
+from tallymark.labels import LabelRules, number_in, spelling_of
 from tallymark.options import Options
+from tallymark.sources.files import STANDARD_INPUT, Request, identities, open_grid
+from tallymark.sources.matrix_file import saved_grid
+from tallymark.sources.matrix_grid import Grid, check_labels, check_size, ends_in_totals, is_total
 from tallymark.sources.memory import as_table, has_default_names, is_numbered, library_of
+from tallymark.sources.opening import refuse_unused
 from tallymark.sources.reading import Reading
 from tallymark.sources.roles import ROLES, has_usual_name
-from tallymark.sources.screening import LARGEST_COUNT
+from tallymark.sources.workspace import Workspace
 from tallymark.tallies import LabelCounts
 from tallymark.text import Message, Notice
 
-_TOTAL_NAMES = {"all", "total", "sum", "σ", "итого", "всего"}
-
-
-@dataclass(frozen=True, eq=False)
-class _Grid:
-    cells: Floats
-    # A labelled table names the classes of its rows and columns, and may say which side is which.
-    row_labels: list[str] | None = None
-    column_labels: list[str] | None = None
-    rows_are: str | None = None
+_FILE_NAME = re.compile(r"[^;\n]*\.[^\W\d_]\w{1,7}")
 
 
 def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
-    options.refuse(*ROLES, "probability", "probabilities", "threshold", "missing", beside="--matrix")
+    options.refuse(*ROLES, "probability", "probabilities", "threshold", "missing", "truth_file", beside="--matrix")
     if options.task == "regression":
         raise OptionError("options_conflict", option="--task regression", other="--matrix")
-    grid = _grid(options.matrix)
+    reading = Reading(Message("places.matrix"), None)
+    grid = _from_file(options, reading) if _names_file(options.matrix) else _grid(options.matrix)
+    refuse_unused(options, reading.files)
     cells, rules = grid.cells, options.label_rules
     whole = bool((np.floor(cells) == cells).all())
-    reading = Reading(Message("places.matrix"), int(cells.sum()) if whole else None, weighted=not whole)
+    reading.rows_read, reading.weighted = int(cells.sum()) if whole else None, not whole
     if not whole:
         reading.notices.append(Notice.of("matrix_not_counts"))
 
@@ -47,20 +45,41 @@ def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
     if options.labels is None and grid.row_labels is None:
         reading.inferred.add("labels")
         reading.notes.append(Message("report.note.matrix_labels", labels=rows))
-    adds_up = len(cells) > 2 and _ends_in_totals(cells) and _ends_in_totals(cells.T)
-    if adds_up or _is_total(rows[-1]) or _is_total(columns[-1]):
+    adds_up = len(cells) > 2 and ends_in_totals(cells) and ends_in_totals(cells.T)
+    if adds_up or is_total(rows[-1]) or is_total(columns[-1]):
         reading.notices.append(Notice.of("matrix_may_have_totals"))
 
     rows_are = options.rows or grid.rows_are or "truth"
     if options.rows is None:
         reading.inferred.add("rows")
-    reading.notes.insert(0, Message(f"report.note.matrix_rows_{rows_are}"))
+    elif reading.files and grid.rows_are not in (None, rows_are):
+        reading.notices.append(Notice.of("matrix_captions_overruled"))
+    by_captions = "_by_captions" if reading.files and grid.rows_are and options.rows is None else ""
+    reading.notes.insert(0, Message(f"report.note.matrix_rows_{rows_are}{by_captions}"))
     if rows_are == "predicted":
         rows, columns, cells = columns, rows, cells.T
     return LabelCounts.of_matrix(rows, columns, cells), rules, reading
 
 
-def _axes(grid: _Grid, labels: tuple[str, ...] | None) -> tuple[list[str], list[str]]:
+def _names_file(matrix: Any) -> bool:
+    """Text that is all numbers is a typed matrix, even if a file has that name."""
+    if not isinstance(matrix, str):
+        return isinstance(matrix, os.PathLike)
+    if matrix != STANDARD_INPUT and all(number_in(cell) is not None for row in _typed_rows(matrix) for cell in row):
+        return False
+    return matrix == STANDARD_INPUT or bool(identities(matrix) or _FILE_NAME.fullmatch(matrix))
+
+
+def _from_file(options: Options, reading: Reading) -> Grid:
+    with Workspace() as workspace:
+        records, account = open_grid(os.fspath(options.matrix), Request.of(options, "matrix", (), workspace))
+    reading.source = account.title
+    grid, header_row = saved_grid(records, options, reading)
+    reading.files = [replace(account, header_row=header_row)]
+    return grid
+
+
+def _axes(grid: Grid, labels: tuple[str, ...] | None) -> tuple[list[str], list[str]]:
     """The classes of the rows and of the columns. `labels` names those of a matrix that has no names of its own."""
     height, width = grid.cells.shape
     given = list(labels or map(str, range(height)))
@@ -72,16 +91,16 @@ def _axes(grid: _Grid, labels: tuple[str, ...] | None) -> tuple[list[str], list[
     return rows, columns
 
 
-def _grid(matrix: Any) -> _Grid:
+def _grid(matrix: Any) -> Grid:
     if isinstance(matrix, str):
-        return _Grid(_cells(_typed_rows(matrix)))
+        return Grid(_cells(_typed_rows(matrix)))
     if library_of(matrix) == "pandas" and matrix.ndim == 2:
         return _labelled_grid(matrix)
     if table := as_table(matrix):
         columns = [column.numbers for column in table.read([(place, "numbers") for place in range(len(table.names))])]
         names = None if has_default_names(matrix) else list(table.names)
-        return _Grid(_cells(columns).T, names, names)
-    return _Grid(_cells(matrix))
+        return Grid(_cells(columns).T, names, names)
+    return Grid(_cells(matrix))
 
 
 def _typed_rows(text: str) -> list[list[str]]:
@@ -110,14 +129,11 @@ def _cells(rows: Any) -> Floats:
         if wrong.any():
             row, column = np.argwhere(wrong)[0].tolist()
             raise DataError(code, row=row + 1, column=column + 1, value=str(rows[row][column]))
-    if not cells.any():
-        raise DataError("matrix_empty")
-    if cells.max() >= LARGEST_COUNT or cells.sum() >= LARGEST_COUNT:
-        raise DataError("matrix_too_large", limit=LARGEST_COUNT)
+    check_size(cells)
     return cells
 
 
-def _labelled_grid(frame: Any) -> _Grid:
+def _labelled_grid(frame: Any) -> Grid:
     """A pandas table such as `crosstab` gives: matched by name, with or without margins of totals."""
     cells = _cells(frame.to_numpy())
     rows, columns = (list(map(spelling_of, axis)) for axis in (frame.index, frame.columns))
@@ -126,20 +142,11 @@ def _labelled_grid(frame: Any) -> _Grid:
         rows_are = "predicted"
     if is_numbered(frame.index) or is_numbered(frame.columns):
         names = rows if not is_numbered(frame.index) else None if is_numbered(frame.columns) else columns
-        return _Grid(cells, names, names, rows_are)
-    if _is_total(rows[-1]) and _ends_in_totals(cells):
+        return Grid(cells, names, names, rows_are)
+    if is_total(rows[-1]) and ends_in_totals(cells):
         rows, cells = rows[:-1], cells[:-1]
-    if _is_total(columns[-1]) and _ends_in_totals(cells.T):
+    if is_total(columns[-1]) and ends_in_totals(cells.T):
         columns, cells = columns[:-1], cells[:, :-1]
     for labels in (rows, columns):
-        if "" in labels or len(set(map(label_key, labels))) < len(labels):
-            raise DataError("matrix_labels_repeat", labels=labels)
-    return _Grid(cells, rows, columns, rows_are)
-
-
-def _is_total(label: str) -> bool:
-    return label.strip().lower() in _TOTAL_NAMES
-
-
-def _ends_in_totals(cells: Floats) -> bool:
-    return bool(np.allclose(cells[:-1].sum(axis=0), cells[-1], rtol=1e-9, atol=0))
+        check_labels(labels)
+    return Grid(cells, rows, columns, rows_are)

@@ -24,6 +24,7 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 class MemoryTable(Table):
     def __init__(self, frame: Any, keys: Iterable[Any]) -> None:
+        super().__init__()
         self._frame = frame
         self._keys = list(keys)
         self._columns: dict[int, Column] = {}
@@ -39,7 +40,7 @@ class MemoryTable(Table):
                 return frame.column(place)
         return frame[key]
 
-    def read(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
+    def read_as_spelled(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
         for place, _ in wanted:
             if place not in self._columns:
                 self._columns[place] = column_of(self.names[place], self.values(place))

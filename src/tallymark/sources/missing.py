@@ -1,5 +1,6 @@
 """Which cells hold no value."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -11,8 +12,17 @@ from tallymark.tallies import Coded
 
 # What programs write for a gap, and nobody uses as a class.
 _NEVER_LABELS = frozenset({"NaN", "nan", "NAN", "<NA>", "NaT", "#N/A", "#Н/Д"})
+# What Excel, in English and Russian, and LibreOffice show for a formula that failed.
+_ERROR_CELL = re.compile(
+    r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|N/A|SPILL!|CALC!|ERROR!"
+    r"|ДЕЛ/0!|ЗНАЧ!|ЗНАЧЕН!|ССЫЛКА!|ССЫЛ!|ИМЯ\?|ЧИСЛО!|ПУСТО!|Н/Д|ПЕРЕНОС!|ВЫЧИСЛ!)|(Err|Ошибка):[57][0-9]{2}"
+)
 # These may be a gap or a class (North America, no findings).
 _MAYBE_LABELS = frozenset({"NA", "N/A", "n/a", "None", "null", "NULL", "Null"})
+
+
+def is_error_cell(text: str) -> bool:
+    return _ERROR_CELL.fullmatch(text.strip()) is not None
 
 
 class MissingWords:
@@ -21,12 +31,13 @@ class MissingWords:
     def __init__(self, given: Iterable[str] | None = None) -> None:
         self.doubtful = _MAYBE_LABELS if given is None else frozenset()
         self._certain = _NEVER_LABELS if given is None else frozenset(given)
+        self._error_cells = given is None
         self._whole_numbers = set(filter(None, map(whole_number, self._certain)))
         self.numbers = [number for word in self._certain if (number := number_in(word)) is not None]
 
     def may_be_missing(self, spelling: str) -> bool:
         word = spelling.strip()
-        if not word or word in self._certain or word in self.doubtful:
+        if not word or word in self._certain or word in self.doubtful or (self._error_cells and is_error_cell(word)):
             return True
         return bool(self._whole_numbers) and whole_number(word) in self._whole_numbers
 

@@ -1,82 +1,72 @@
-"""From what the user passed (a path, standard input or an object) to a table."""
+"""From what the user passed (paths, standard input or an object) to a table."""
 
-import difflib
 import os
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from tallymark.errors import DataError, FileError, OptionError
+from tallymark.options import Options, flag
+from tallymark.sources.files import Request, identities, open_file
 from tallymark.sources.memory import MemoryTable, as_table
+from tallymark.sources.reading import FileAccount
+from tallymark.sources.roles import sought_names
+from tallymark.sources.stack import Stack
+from tallymark.sources.styling import NumberRules
 from tallymark.sources.table import Table
-from tallymark.text import Message
-
-STANDARD_INPUT = "-"
-_PARQUET_MARK = b"PAR1"
+from tallymark.sources.workspace import Workspace
 
 
-@contextmanager
-def open_table(data: Any) -> Iterator[Table]:
-    """The table can be read again and again until the block ends."""
-    if data is None:
-        yield MemoryTable({}, [])
-    elif isinstance(data, str | os.PathLike):
-        with tempfile.TemporaryDirectory(prefix="tallymark-") as scratch:
-            yield from _open_file(os.fspath(data), Path(scratch))
-    elif table := as_table(data):
-        yield table
+def open_tables(data: Any, options: Options, workspace: Workspace) -> tuple[Table, Table | None]:
+    """The table of predictions, and that of the truth if it is apart. Both can be read while the workspace lasts."""
+    table = _open(data, options, Request.of(options, "data", sought_names(options, "data"), workspace))
+    truth = None
+    if options.truth_file is not None:
+        request = Request.of(options, "truth_file", sought_names(options, "truth_file"), workspace)
+        truth = _open(options.truth_file, options, request)
+    refuse_unused(options, [*table.accounts(), *(truth.accounts() if truth else ())])
+    return table, truth
+
+
+def _paths_in(data: Any) -> list[str]:
+    """Empty unless `data` is a path or a list of paths."""
+    items = data if isinstance(data, list | tuple) else [data]
+    return list(map(os.fspath, items)) if all(isinstance(item, str | os.PathLike) for item in items) else []
+
+
+def refuse_unused(options: Options, files: Sequence[FileAccount]) -> None:
+    """An option that would be ignored is refused, lest the user believe that it took effect."""
+    uses = {
+        "sheet": [file.sheet for file in files if file.option != "truth_file"],
+        "truth_sheet": [file.sheet for file in files if file.option == "truth_file"],
+        "encoding": [file.encoding for file in files],
+        "delimiter": [file.delimiter for file in files],
+    }
+    for name, values in uses.items():
+        if getattr(options, name) is not None and not any(values):
+            raise OptionError("no_workbook_for_option" if "sheet" in name else "no_text_for_option", option=flag(name))
+
+
+def _open(data: Any, options: Options, request: Request) -> Table:
+    parts: list[Table]
+    if paths := _paths_in(data):
+        # A list of labels, given where the table belongs.
+        if not isinstance(data, str | os.PathLike) and not any(identities(path) or "." in path for path in paths):
+            raise DataError("not_a_table", kind=type(data).__name__)
+        _refuse_repeats(paths)
+        parts = [open_file(path, request) for path in paths]
+    elif table := MemoryTable({}, []) if data is None else as_table(data):
+        parts = [table]
     else:
         raise DataError("not_a_table", kind=type(data).__name__)
+    whole = parts[0] if len(parts) == 1 else Stack(parts)
+    for part in (*parts, whole):
+        part.rules = NumberRules.of(options)
+    return whole
 
 
-def expanded(name: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises on a name such as "~draft.csv"
-
-
-def _open_file(name: str, scratch: Path) -> Iterator[Table]:
-    # These load DuckDB, which arrays and matrices do without.
-    from tallymark.sources.csv_file import CsvFile
-    from tallymark.sources.parquet_file import ParquetFile
-
-    if not name or (name == STANDARD_INPUT and sys.stdin is None):
-        raise OptionError("no_input")
-    title = Message("places.standard_input") if name == STANDARD_INPUT else Message("places.file", name=name)
-    try:
-        path = _rereadable(name, scratch)
-        with path.open("rb") as file:
-            start = file.read(len(_PARQUET_MARK))
-    except FileNotFoundError:
-        raise _no_such_file(name) from None
-    except IsADirectoryError:
-        raise FileError("folder_for_file", file=title) from None
-    except OSError as error:
-        raise FileError("unreadable_file", file=title, cause=error.strerror or str(error)) from None
-    is_parquet = start == _PARQUET_MARK or name.lower().endswith(".parquet")
-    with (ParquetFile if is_parquet else CsvFile)(path, title, scratch) as table:
-        yield table
-
-
-def _rereadable(name: str, scratch: Path) -> Path:
-    """A pipe gives its bytes only once, so they are kept in a file."""
-    path, spool = expanded(name), scratch / "input"
-    if name != STANDARD_INPUT and path.is_file():
-        return path.resolve()
-    with spool.open("wb") as kept:
-        if name == STANDARD_INPUT:
-            shutil.copyfileobj(sys.stdin.buffer, kept)
-        else:
-            with path.open("rb") as pipe:
-                shutil.copyfileobj(pipe, kept)
-    return spool
-
-
-def _no_such_file(name: str) -> FileError:
-    path = Path(name)
-    neighbours = [entry.name for entry in path.parent.glob("*")]
-    if nearest := difflib.get_close_matches(path.name, neighbours, n=1):
-        return FileError("no_such_file_near", file=name, nearest=str(path.with_name(nearest[0])))
-    return FileError("no_such_file", file=name)
+def _refuse_repeats(paths: Sequence[str]) -> None:
+    seen: set[tuple[int, int]] = set()
+    for path in paths:
+        if identities(path) & seen:
+            raise FileError("file_given_twice", file=path)
+        seen |= identities(path)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallymark.labels import label_key, number_in, polarity, spelling_of
+from tallymark.labels import label_key, polarity, spelling_of
 from tallymark.sources.column import Column
 from tallymark.sources.missing import MissingWords
+from tallymark.sources.numerals import PLAIN, NumberStyle
 from tallymark.sources.table import HEAD_ROWS
 from tallymark.tallies import Coded
 from tallymark.tallies.parallel import blocks
@@ -37,7 +38,7 @@ class Profile:
 
 def profile(column: Column, missing: MissingWords) -> Profile:
     if isinstance(column.data, Coded):
-        return _profile_spellings(column.data.present(), missing)
+        return _profile_spellings(column.data.present(), missing, column.style)
     # NaN and the numbers that mean missing are not values.
     most = FEW_VALUES + 1 + len(missing.numbers)
     if len(np.unique(column.data[:HEAD_ROWS])) <= most:
@@ -58,9 +59,9 @@ def _has_fractions(column: Column, missing: MissingWords) -> bool:
     return False
 
 
-def _profile_spellings(rows_by_spelling: dict[str, int], missing: MissingWords) -> Profile:
+def _profile_spellings(rows_by_spelling: dict[str, int], missing: MissingWords, style: NumberStyle = PLAIN) -> Profile:
     cells = missing.without_gaps(rows_by_spelling)
-    numbers = {text: number for text in cells if (number := number_in(text)) is not None}
+    numbers = {text: number for text in cells if (number := style.value(text)) is not None}
     numeric = 2 * sum(cells[text] for text in numbers) > sum(cells.values())
     fractions = numeric and not all(number.is_integer() for number in numbers.values())
     keys = frozenset(map(label_key, numbers if numeric else cells))

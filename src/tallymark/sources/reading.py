@@ -2,7 +2,36 @@
 
 from dataclasses import dataclass, field
 
+from tallymark.options import DELIMITER_NAMES
 from tallymark.text import Message, Notice
+
+
+@dataclass(frozen=True)
+class FileAccount:
+    """How one file was read. What its format lacks is None."""
+
+    name: str
+    title: Message
+    format: str
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    rows: int | None = None
+    # The option that named it: "data" for the first argument, "truth_file" or "matrix".
+    option: str = "data"
+
+    def description(self) -> Message:
+        parts: list[object] = [Message(f"report.file.{self.format}")]
+        if self.encoding is not None:
+            parts.append(self.encoding.upper() if self.encoding.startswith("utf") else self.encoding)
+        if self.delimiter is not None:
+            parts.append(Message(f"report.file.{DELIMITER_NAMES.get(self.delimiter, 'other')}", mark=self.delimiter))
+        if self.sheet is not None:
+            parts.append(Message("report.file.sheet", sheet=self.sheet))
+        if self.header_row is not None:
+            parts.append(Message("report.file.header", row=self.header_row))
+        return Message("report.file.parts", parts=parts)
 
 
 @dataclass
@@ -11,9 +40,11 @@ class Reading:
     # None for a matrix of shares or weights, which does not tell how many rows it stands for.
     rows_read: int | None
     left_out: dict[str, int] = field(default_factory=dict)
+    files: list[FileAccount] = field(default_factory=list)
     # The name of the column that plays each part; None where the values were passed directly.
     columns: dict[str, str | None] = field(default_factory=dict)
     probability_columns: dict[str, str] = field(default_factory=dict)
+    id_columns: list[str] = field(default_factory=list)
     # The options whose values were inferred and not given.
     inferred: set[str] = field(default_factory=set)
     weighted: bool = False

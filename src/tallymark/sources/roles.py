@@ -2,8 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -36,26 +37,67 @@ USUAL_NAMES = {
 }
 # Beside another name for the truth, one of these is as likely to be the prediction.
 _EITHER_SIDE = {"label", "labels", "class", "метка", "класс"}
+# Captions of a matrix, though too loose to pick a column by.
+_MODEL_SIDE = {"model", "output", "outputclass", "classifiedas", "response", "модель", "предсказанный", "предсказанные"}
 # Never worth suggesting.
 _ROW_NAMES = {"", "id", "index", "unnamed:0", "№"}
+_USUAL = {role: frozenset(names.replace("_", "").split()) for role, names in USUAL_NAMES.items()}
 
 
-def pick_columns(table: Table, options: Options) -> tuple[dict[str, Pick], set[str]]:
-    """The column for each part, and the parts that were found by name."""
-    picks = {role: pick(table, role, given) for role in ROLES if (given := getattr(options, role)) is not None}
-    wanted = [] if "truth" in picks else ["truth"]
+@dataclass(frozen=True)
+class SoughtName:
+    """A column that the header must have: by the name that was given, or else by a usual name for its part."""
+
+    role: str
+    given: str | None = None
+
+    def fits(self, cell: str) -> bool:
+        if self.given is None:
+            return has_usual_name(cell, self.role)
+        name, given = cell.strip().lower(), self.given.strip().lower()
+        return name.startswith(given) if self.role == "probabilities" else name == given
+
+
+def sought_names(options: Options, option: str) -> list[SoughtName]:
+    """For the file that this option names: "data" or "truth_file"."""
+    roles = ["truth"] if option == "truth_file" else [*ROLES[options.truth_file is not None :]]
+    given = {role: getattr(options, role) for role in roles}
+    sought = [SoughtName(role, name) for role, name in given.items() if isinstance(name, str)]
+    sought += [SoughtName(role) for role, name in given.items() if name is None and role in ROLES[:3]]
+    if options.truth_file is not None:
+        sought += [SoughtName("id", name) for name in options.id or ("id",)]
+    if option == "truth_file":
+        return sought
+    if isinstance(options.probabilities, str) and options.probabilities:
+        sought.append(SoughtName("probabilities", options.probabilities))
+    pairs = options.probability.values() if isinstance(options.probability, Mapping) else options.probability
+    names = [pair for pair in pairs if isinstance(pair, str)] if isinstance(pairs, Collection) else []
+    return sought + [SoughtName("probability", name.rpartition("=")[2]) for name in names[:2]]
+
+
+def pick_columns(
+    table: Table, options: Options, apart: Mapping[str, str] | None = None, ids: Collection[int] = ()
+) -> tuple[dict[str, Pick], set[str]]:
+    """The column for each part, and the parts that were found by name. `apart` names those of a truth file."""
+    given = {role: getattr(options, role) for role in ROLES if role not in (apart or ())}
+    picks = {role: pick(table, role, value) for role, value in given.items() if value is not None}
+    wanted = [] if "truth" in picks or apart else ["truth"]
     if not (picks.keys() & {"predicted", "score"} or options.has_probabilities):
         wanted += ["predicted"] if options.task == "regression" else ["predicted", "score"]
 
-    taken = [place for place in picks.values() if isinstance(place, int)]
+    taken = [place for place in picks.values() if isinstance(place, int)] + list(ids)
     candidates = {role: usual_columns(table, role, taken) for role in wanted}
+    if apart and "predicted" in candidates and not any(candidates.values()):
+        # A competition's submission names its column as the truth's, or has no other.
+        alone = other_columns(table, taken)
+        candidates["predicted"] = columns_named(table, apart["truth"]) or (alone if len(alone) == 1 else [])
     suggest = partial(_suggest, table, candidates, taken)
     for role, places in candidates.items():
         if len(places) > 1:
             names = [table.names[place] for place in places]
             raise ColumnError(f"two_could_be_{role}", suggest(), source=table.title, columns=names)
     found = {role: places[0] for role, places in candidates.items() if places}
-    if "truth" not in picks | found:
+    if "truth" in wanted and "truth" not in found:
         raise _not_found("truth", table, suggest())
     if "predicted" in wanted and not found.keys() - {"truth"}:
         raise _not_found("predictions", table, suggest())
@@ -94,9 +136,21 @@ def usual_columns(table: Table, role: str, taken: Collection[int]) -> list[int]:
 
 
 def has_usual_name(name: object, role: str) -> bool:
-    return _plain(str(name)) in USUAL_NAMES[role].replace("_", "").split()
+    return _plain(str(name)) in _USUAL[role]
 
 
+def side_named(name: str) -> str | None:
+    """The side of a matrix that a name stands for: "truth", "predicted", or None if it could be either."""
+    if has_usual_name(name, "predicted") or _plain(name) in _MODEL_SIDE:
+        return "predicted"
+    return "truth" if has_usual_name(name, "truth") and _plain(name) not in _EITHER_SIDE else None
+
+
+def other_columns(table: Table, taken: Collection[int]) -> list[int]:
+    return [place for place, name in enumerate(table.names) if _plain(name) not in _ROW_NAMES and place not in taken]
+
+
+@lru_cache(maxsize=1 << 12)
 def _plain(name: str) -> str:
     return re.sub(r"[\s._-]", "", name.lower()).replace("ё", "е")
 
@@ -113,7 +167,7 @@ def _not_found(part: str, table: Table, suggestion: dict[str, str]) -> ColumnErr
 
 def _suggest(table: Table, candidates: dict[str, list[int]], taken: list[int]) -> dict[str, str]:
     """A likely choice of the options that are lacking, to show in a message as an example."""
-    free = [place for place, name in enumerate(table.names) if _plain(name) not in _ROW_NAMES and place not in taken]
+    free = other_columns(table, taken)
     ranked = {
         role: sorted(places, key=lambda place: _plain(table.names[place]) in _EITHER_SIDE)
         for role, places in candidates.items()

@@ -1,24 +1,24 @@
-"""From a table and the options to rows that are ready to tally."""
+"""From the input and the options to rows that are ready to tally."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tallymark.arrays import Floats
 from tallymark.errors import ColumnError, OptionError
 from tallymark.options import Options
-from tallymark.sources.column import MOST_CLASSES, Column
-from tallymark.sources.memory import in_another_order
-from tallymark.sources.missing import MissingWords
-from tallymark.sources.probabilities import pick_probabilities, probability_role
+from tallymark.sources.column import MOST_CLASSES
+from tallymark.sources.gathering import gather
+from tallymark.sources.number_notes import account_for_styles, refuse_doubt
+from tallymark.sources.opening import open_tables
 from tallymark.sources.profile import profile
 from tallymark.sources.reading import Reading
-from tallymark.sources.roles import Pick, pick_columns, usual_columns
 from tallymark.sources.screening import Screen
-from tallymark.sources.table import Form, Table
 from tallymark.sources.task import CLASS_OPTIONS, asks_for_classes, meaning_of
+from tallymark.sources.workspace import Workspace
 from tallymark.tallies import Coded
 from tallymark.text import Message, Notice
 
@@ -42,12 +42,13 @@ class ValueRows:
     weights: Floats | None
 
 
-def read_rows(table: Table, options: Options) -> tuple[LabelRows | ValueRows, Reading]:
+def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[LabelRows | ValueRows, Reading]:
+    """The rows can name their places for as long as the workspace lasts."""
     if options.rows is not None:
         raise OptionError("rows_without_matrix")
     if options.task == "regression":
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
-    screen, reading = _read_columns(table, options)
+    screen, reading = gather(*open_tables(data, options, workspace), options, workspace)
     screen.leave_out_weightless()
     shared_words = screen.find_word_labels(
         reading.probability_columns, [*(options.labels or ()), options.positive or ""]
@@ -64,43 +65,7 @@ def read_rows(table: Table, options: Options) -> tuple[LabelRows | ValueRows, Re
             reading.notices.append(
                 Notice.of("missing_word_as_label", words=shared_words, option=",".join(shared_words))
             )
-    reading.left_out = screen.left_out
     return rows, reading
-
-
-def _read_columns(table: Table, options: Options) -> tuple[Screen, Reading]:
-    picks, found = pick_columns(table, options)
-    forms: dict[str, Form] = {}
-    if options.task != "regression":
-        forms = {"truth": "labels" if asks_for_classes(options) else "either", "predicted": "either"}
-    columns = _read(table, picks, forms)
-    taken = [place for place in picks.values() if isinstance(place, int)]
-
-    probabilities: dict[str, Column] = {}
-    if options.has_probabilities:
-        seen = [text for role in ("truth", "predicted") if role in columns for text in columns[role].coded.present()]
-        class_picks = pick_probabilities(table, options, [*seen, *(options.labels or ())], taken)
-        probabilities = _read(table, class_picks, {})
-        taken += [place for place in class_picks.values() if isinstance(place, int)]
-
-    by_class = {probability_role(label): column for label, column in probabilities.items()}
-    screen = Screen(table, columns | by_class, MissingWords(options.missing))
-    reading = Reading(table.title, screen.rows_read, inferred=found, weighted="weight" in picks)
-    reading.columns = {role: columns[role].name if isinstance(place, int) else None for role, place in picks.items()}
-    reading.probability_columns = {label: column.name for label, column in probabilities.items()}
-    for role in ("count", "weight"):
-        for place in usual_columns(table, role, taken)[:1] if role not in picks else ():
-            reading.notices.append(Notice.of(f"unused_column.{role}", column=table.names[place]))
-    if shuffled := [column.name for column in screen.columns.values() if in_another_order(columns["truth"], column)]:
-        reading.notices.append(Notice.of("index_order_differs", truth=columns["truth"].name, others=shuffled))
-    return screen, reading
-
-
-def _read(table: Table, picks: Mapping[str, Pick], forms: Mapping[str, Form]) -> dict[str, Column]:
-    places = {role: place for role, place in picks.items() if isinstance(place, int)}
-    read = table.read([(place, forms.get(role, "numbers")) for role, place in places.items()]) if places else []
-    columns = dict(zip(places, read, strict=True))
-    return {role: columns[role] if isinstance(given, int) else given for role, given in picks.items()}
 
 
 def _assign_model_columns(screen: Screen, reading: Reading, options: Options) -> bool:
@@ -108,6 +73,8 @@ def _assign_model_columns(screen: Screen, reading: Reading, options: Options) ->
     columns = screen.columns
     if "predicted" not in columns:
         return False
+    for role in ("truth", "predicted") if options.task is None and options.labels is None else ():
+        refuse_doubt(columns[role], classes_possible=True)
     meaning = meaning_of(columns["truth"], columns["predicted"], options, screen.missing)
     if options.task is None and not asks_for_classes(options):
         reading.inferred.add("task")
@@ -136,6 +103,7 @@ def _put_aside(role: str, screen: Screen, reading: Reading) -> None:
 
 
 def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows:
+    account_for_styles(list(screen.columns.values()), reading)
     screen.settle_gaps((), options.drop_missing, task_inferred="task" in reading.inferred)
     for role in ("truth", "predicted"):
         screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
@@ -157,7 +125,8 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
     for role in label_roles:
         coded = screen.columns[role].coded
         if len(coded.spellings) > MOST_CLASSES and sum(map(bool, coded.present())) > MOST_CLASSES:
-            raise screen.table.too_many_classes(screen.columns[role].name)
+            raise screen.table_of(role).too_many_classes(screen.columns[role].name)
+    account_for_styles([column for role, column in screen.columns.items() if role not in label_roles], reading)
     screen.settle_gaps(label_roles, options.drop_missing, task_inferred=False)
 
     columns, column_labels = screen.columns, tuple(reading.probability_columns)

@@ -7,8 +7,11 @@ import numpy as np
 from tallymark.arrays import Floats, Mask
 from tallymark.errors import DataError
 from tallymark.sources.column import Column, code_text
-from tallymark.sources.missing import MissingWords
+from tallymark.sources.missing import MissingWords, is_error_cell
+from tallymark.sources.number_notes import refuse_doubt
+from tallymark.sources.numerals import is_numeral
 from tallymark.sources.probabilities import SUM_TOLERANCE, probability_role
+from tallymark.sources.reading import FileAccount
 from tallymark.sources.table import Table
 from tallymark.tallies import Coded
 from tallymark.text import Message
@@ -22,8 +25,12 @@ _SIDES = ("truth", "predicted")
 class Screen:
     """The used columns, by the part that each plays, as rows are left out of them."""
 
-    def __init__(self, table: Table, columns: Mapping[str, Column], missing: MissingWords) -> None:
+    def __init__(
+        self, table: Table, columns: Mapping[str, Column], missing: MissingWords, tables: Mapping[str, Table]
+    ) -> None:
+        """`tables` has the parts that may come from another table than the predictions."""
         self.table = table
+        self._tables = tables
         self.columns = dict(columns)
         self.missing = missing
         self.left_out: dict[str, int] = {}
@@ -38,8 +45,13 @@ class Screen:
         if not self.rows_read:
             raise DataError("empty_table", source=table.title)
 
+    def table_of(self, role: str) -> Table:
+        return self._tables.get(role, self.table)
+
     def place(self, row: int) -> tuple[int, Message]:
-        position = self.columns["truth"].position(row)
+        position = next(column for role, column in self.columns.items() if self.table_of(role) is self.table).position(
+            row
+        )
         return position, self.table.row(position)
 
     def leave_out_weightless(self) -> None:
@@ -47,6 +59,7 @@ class Screen:
         for role in ("count", "weight"):
             if role not in self.columns:
                 continue
+            refuse_doubt(self.columns[role])
             values = self.columns[role].numbers
             meant = ~np.isin(values, self.missing.numbers)
             self.refuse(role, (values < 0) & meant, f"negative_{role}")
@@ -87,16 +100,18 @@ class Screen:
             self._drop(gaps)
             return
         role = min(gaps, key=lambda role: gaps[role].argmax())
-        cell = self.columns[role].cell(int(gaps[role].argmax()))
+        column, row = self.columns[role], int(gaps[role].argmax())
+        cell = column.cell(row)
         if not cell:
             code = "empty_cell"
         elif role in label_roles:
             code = "missing_label"
-        elif self.missing.may_be_missing(cell):
+        elif self.missing.may_be_missing(cell) and (cell in ("#N/A", "#Н/Д") or not is_error_cell(cell)):
             code = "missing_number"
         else:
             code = "not_a_number_or_label" if task_inferred and role in _SIDES else "not_a_number"
-        self.refuse(role, gaps[role], code)
+        account = self.table_of(role).part_at(column.position(row))[0].account
+        self.refuse(role, gaps[role], code, _closer_wording(code, cell, account))
 
     def weights(self) -> Floats | None:
         """Count times weight, in an array of its own."""
@@ -122,14 +137,14 @@ class Screen:
             row = int(wrong.argmax())
             names = [self.columns[role].name for role in roles]
             where = {"source": self.table.title, "row": self.place(row)[1], "such": _such(wrong)}
-            raise DataError("probabilities_do_not_add_up", None, columns=names, total=sums[row], **where)
+            raise DataError("probabilities_do_not_add_up", None, None, columns=names, total=sums[row], **where)
         return lines
 
-    def refuse(self, role: str, rows: Mask, code: str) -> None:
+    def refuse(self, role: str, rows: Mask, code: str, wording: str | None = None) -> None:
         if rows.any():
             column, row = self.columns[role], int(rows.argmax())
-            cell = Message("places.cell", source=self.table.title, row=self.place(row)[1], column=column.name)
-            raise DataError(code, cell=cell, value=column.cell(row), such=_such(rows))
+            cell = self.table_of(role).cell_place(column.position(row), column.name)
+            raise DataError(code, wording=wording, cell=cell, value=column.cell(row), such=_such(rows))
 
     def _gaps(self, roles: Iterable[str], label_roles: Collection[str]) -> dict[str, Mask]:
         found = {
@@ -155,6 +170,15 @@ class Screen:
             self.columns = {role: column.take(kept) for role, column in self.columns.items()}
             if reason:
                 self.left_out[reason] = self.left_out.get(reason, 0) + int(rows.sum())
+
+
+def _closer_wording(code: str, cell: str, account: FileAccount | None) -> str | None:
+    if is_error_cell(cell):
+        return "error_cell"
+    if code.startswith("not_a_number") and is_numeral(cell):
+        return "unlike_number"
+    # The reader of these formats gives an error cell as an empty one.
+    return "empty_or_error_cell" if not cell and account and account.format in ("xls", "xlsb") else None
 
 
 def _such(rows: Mask) -> Message | str:

@@ -1,32 +1,78 @@
 """What every table offers, whether it is a file or in memory."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from tallymark.arrays import Integers
 from tallymark.errors import DataError
 from tallymark.sources.column import MOST_CLASSES, Column
-from tallymark.text import Message
+from tallymark.sources.reading import FileAccount
+from tallymark.sources.styling import NumberRules, styled
+from tallymark.text import Message, Notice
+
+if TYPE_CHECKING:
+    from tallymark.sources.ids import IdStore
 
 # What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
 Form = Literal["labels", "numbers", "either"]
+Wanted = Sequence[tuple[int, Form]]
 HEAD_ROWS = 2048
+
+
+@dataclass
+class Fillers:
+    """The rows of a file that are not data: blank rows, totals, notes and repeats of the header."""
+
+    # Positions, by reason.
+    among_rows: dict[str, Integers] = field(default_factory=dict)
+    # How many more never reached the columns, by reason.
+    apart: dict[str, int] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
 
 
 class Table(ABC):
     title: Message
     names: Sequence[str]
+    account: FileAccount | None = None
+
+    def __init__(self) -> None:
+        self.rules = NumberRules()
+        # Known once a column has been read.
+        self.row_count = 0
+        self._read: dict[tuple[int, Form], Column] = {}
 
     @abstractmethod
-    def read(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
-        """The columns at these places."""
+    def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        """The columns at these places, with text as it stands."""
+
+    def read(self, wanted: Wanted) -> list[Column]:
+        """The columns at these places, each with its number style. Fillers are still among the rows."""
+        if new := [key for key in dict.fromkeys(wanted) if key not in self._read]:
+            for (place, form), column in zip(new, self.read_as_spelled(new), strict=True):
+                self._read[place, form] = styled(column, self.rules, form == "numbers")
+                self.row_count = len(column)
+        return [self._read[key] for key in wanted]
 
     def head(self, place: int) -> Column:
         """The first rows of a column."""
         (column,) = self.read([(place, "either")])
         return column.take(np.arange(min(len(column), HEAD_ROWS)))
+
+    def fillers(self, wanted: Wanted) -> Fillers:
+        """`wanted` are the used columns."""
+        return Fillers()
+
+    def accounts(self) -> list[FileAccount]:
+        return [] if self.account is None else [replace(self.account, rows=self.row_count)]
+
+    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+        store.add_columns(self.read_as_spelled([(place, "labels") for place in places]))
 
     def too_many_classes(self, column: str) -> DataError:
         return DataError("too_many_classes", source=self.title, column=column, limit=MOST_CLASSES)
@@ -34,3 +80,11 @@ class Table(ABC):
     def row(self, position: int) -> Message:
         """A row as its owner would look it up."""
         return Message("places.position", position=position)
+
+    def part_at(self, position: int) -> tuple[Table, int]:
+        """The file that holds a row, and the row's position there."""
+        return self, position
+
+    def cell_place(self, position: int, column: str) -> Message:
+        part, position = self.part_at(position)
+        return Message("places.cell", source=part.title, row=part.row(position), column=column)

@@ -1,10 +1,9 @@
 """Whether a column of predictions holds labels, scores or quantities."""
 
-import re
 from typing import Literal
 
 from tallymark.errors import DataError
-from tallymark.labels import natural_order, number_in, polarity
+from tallymark.labels import natural_order, polarity
 from tallymark.options import Options
 from tallymark.sources.column import Column
 from tallymark.sources.missing import MissingWords
@@ -14,7 +13,6 @@ from tallymark.tallies import Coded
 Meaning = Literal["labels", "score", "quantity"]
 # Options that only a classification has.
 CLASS_OPTIONS = ("score", "probability", "probabilities", "positive", "threshold", "labels", "label_case")
-_FORMATTED_NUMBER = re.compile(r"\s*[-+−]?\d[\d\s.]*(,[\d\s.,]*\d\s*%?|%)\s*|\s*[-+−]?\d{1,3}(\s\d{3})+(\.\d+)?\s*")
 
 
 def asks_for_classes(options: Options) -> bool:
@@ -27,11 +25,10 @@ def meaning_of(truth: Column, predicted: Column, options: Options, missing: Miss
     classes = asks_for_classes(options)
     if _whole_numbers(predicted) and (classes or _few_whole_numbers(truth, predicted)):
         return "labels"
-    if options.task is None and options.labels is None:
-        _refuse_formatted_numbers(truth, missing)
-        _refuse_formatted_numbers(predicted, missing)
 
     true, said = profile(truth, missing), profile(predicted, missing)
+    if predicted.style.example and not (true.fractions or said.many) and _only_truths_labels(truth, predicted):
+        return "labels"
     if said.fractions and true.two_valued:
         # One lone number, such as 5 in every row, is a constant quantity sooner than a class.
         lone_number = true.numeric and [polarity(value) for value in true.values or ()] == [None]
@@ -48,15 +45,9 @@ def meaning_of(truth: Column, predicted: Column, options: Options, missing: Miss
     return "labels"
 
 
-def _refuse_formatted_numbers(column: Column, missing: MissingWords) -> None:
-    """Numbers such as 1,5 and 90% would otherwise be scored as so many classes."""
-    if not isinstance(column.data, Coded) or not any(map(_FORMATTED_NUMBER.fullmatch, column.data.spellings)):
-        return
-    cells = missing.without_gaps(column.data.present())
-    formatted = [text for text in cells if _FORMATTED_NUMBER.fullmatch(text)]
-    numeric = sum(cells[text] for text in {*formatted, *(text for text in cells if number_in(text) is not None)})
-    if formatted and 2 * numeric > sum(cells.values()) and not profile(column, missing).fractions:
-        raise DataError("formatted_numbers", column=column.name, values=natural_order(formatted)[:3])
+def _only_truths_labels(truth: Column, predicted: Column) -> bool:
+    """Beside a truth of "10%" and "none", a prediction of "10%" is no score."""
+    return isinstance(truth.data, Coded) and predicted.coded.present().keys() <= truth.data.present().keys()
 
 
 def _whole_numbers(column: Column) -> bool:

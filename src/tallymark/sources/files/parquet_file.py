@@ -1,9 +1,8 @@
 """A Parquet file."""
 
-from pathlib import Path
-
 from tallymark.errors import FileError, TallymarkError
-from tallymark.sources.duck import DuckTable, number_from_text
+from tallymark.sources.files.duck import DuckTable
+from tallymark.sources.files.request import Saved
 from tallymark.text import Message
 
 # Without the option, a folder called year=2024 would add a column, or overwrite the file's own.
@@ -12,9 +11,11 @@ _FLOATS = ("FLOAT", "DOUBLE")
 
 
 class ParquetFile(DuckTable):
-    def __init__(self, path: Path, title: Message, scratch: Path) -> None:
-        super().__init__(path, title, scratch)
-        names, types, *_ = self._query(f"DESCRIBE SELECT * FROM {_READ}")
+    def __init__(self, saved: Saved) -> None:
+        super().__init__(saved)
+        self.account = saved.account("parquet")
+        self.names = []
+        names, types, *_ = self._run(lambda _: f"DESCRIBE SELECT * FROM {_READ}")
         self.names = names.tolist()
         self._types: list[str] = types.tolist()
 
@@ -35,13 +36,16 @@ class ParquetFile(DuckTable):
             return f"coalesce(replace(replace({cell}::VARCHAR, '-nan', ''), 'nan', ''), '')"
         return f"coalesce({cell}::VARCHAR, '')"
 
-    def _number(self, place: int) -> str:
+    def _stored_number(self, place: int) -> str | None:
         kind = self._types[place]
         if kind in _FLOATS:
             return f"coalesce(c{place}, 'nan'::{kind})"
         if kind == "BOOLEAN" or kind.endswith(("INT", "INTEGER")):
             return f"coalesce(c{place}::DOUBLE, 'nan'::DOUBLE)"
-        return number_from_text(self._text(place))
+        if kind.startswith("DECIMAL"):
+            # Through text: the direct cast can miss the nearest float.
+            return f"coalesce(c{place}::VARCHAR::DOUBLE, 'nan'::DOUBLE)"
+        return None
 
     def _failure(self, error: Exception) -> TallymarkError:
         return FileError("broken_parquet", file=self.title)

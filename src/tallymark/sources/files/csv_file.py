@@ -1,0 +1,201 @@
+"""A delimited text file. DuckDB reads the rows; `csv` reads the two ends, and finds lines for messages."""
+
+import csv
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tallymark.arrays import Mask
+from tallymark.errors import DataError, FileError, TallymarkError
+from tallymark.sources.files.dialect import delimiter_of, first_lines, long_cells, records_in, without_sep_line
+from tallymark.sources.files.duck import DuckTable
+from tallymark.sources.files.fillers import (
+    BLANK_CELL,
+    LAST_ROWS,
+    HandMadeTable,
+    closing_reasons,
+    is_blank,
+    is_sentence,
+    total_marker,
+)
+from tallymark.sources.files.header import Record, filled, find_header, header_names, notices_on
+from tallymark.sources.files.request import Saved
+from tallymark.sources.files.text import SavedText
+from tallymark.sources.numerals import is_numeral
+from tallymark.text import Message
+
+_CHUNK = 1 << 20
+
+
+class CsvFile(DuckTable, HandMadeTable):
+    def __init__(self, saved: Saved, text: SavedText) -> None:
+        super().__init__(saved)
+        self._text_file = text
+        lines = first_lines(text)
+        self._delimiter = self._parameters["delimiter"] = delimiter_of(saved, lines)
+        self._points_may_group = self._delimiter != ","
+        with long_cells():
+            records = list(records_in(without_sep_line(lines), self._delimiter, saved))
+        header = find_header(records, saved.request.sought)
+        if header is None:
+            raise DataError("empty_table", source=self.title)
+        row, cells = records[header]
+        self._first_data_row = row + 1 + sum(cell.count("\n") for cell in cells)
+        self.names = _fitted(header_names(cells, saved.request.sought), records[header + 1 :], lines[row:])
+        self.notices = notices_on(records, header, self.title)
+        self.account = replace(saved.account("csv"), encoding=text.encoding, delimiter=self._delimiter, header_row=row)
+        self._is_tidy = False
+        self._use(saved.path if text.is_plain and self._first_data_row == 2 else self._copy())
+
+    def row(self, position: int) -> Message:
+        """DuckDB counts rows, while an editor also counts empty lines and breaks inside quoted cells."""
+        if self._lines_are_rows(position + 1):
+            return Message("places.row", row=self._first_data_row + position)
+        with self._records() as records:
+            return Message("places.row", row=next(islice(records, position, None)).row)
+
+    def last_rows(self) -> list[list[str]]:
+        return self._last_rows
+
+    def blanks_and_headers(self) -> tuple[Mask, Mask]:
+        places = range(len(self.names))
+        self._parameters |= {"blank": BLANK_CELL, "names": [name.strip() for name in self.names]}
+        blank = " AND ".join(f"(c{place} IS NULL OR regexp_full_match(c{place}, $blank))" for place in places)
+        # Files that were simply joined keep their byte-order marks.
+        cells = ", ".join(f"trim(replace({self._text(place)}, chr(65279), ''))" for place in places)
+        blanks, headers = self._select([blank, f"[{cells}] = $names"])
+        return blanks, headers
+
+    def matching(self, place: int, pattern: str) -> Mask:
+        self._parameters["pattern"] = pattern
+        return self._select([f"regexp_full_match({self._text(place)}, $pattern)"])[0]
+
+    def _source(self) -> str:
+        # The sniffer stays off: it silently misreads ordinary files.
+        columns = ", ".join(f"'c{place}': 'VARCHAR'" for place in range(len(self.names)))
+        return (
+            f"read_csv($path, columns = {{{columns}}}, header = {self._path == self._saved.path}, auto_detect = false, "
+            """delim = $delimiter, quote = '"', escape = '"', compression = 'none', hive_partitioning = false)"""
+        )
+
+    def _text(self, place: int) -> str:
+        return f"coalesce(c{place}, '')"
+
+    def _run(self, statement: Callable[[str], str]) -> list[NDArray[Any]]:
+        try:
+            return super()._run(statement)
+        except _UntidyError:
+            self._is_tidy = True
+            self._use(self._copy())
+        return super()._run(statement)
+
+    def _failure(self, error: Exception) -> TallymarkError:
+        if not self._is_tidy:
+            return _UntidyError("broken_csv", file=self.title)
+        width = len(self.names)
+        # Strict, so that a stray quotation mark is refused with its line.
+        with self._records(strict=True) as records:
+            for row, cells in records:
+                if not is_blank(cells) and not self._fits(cells):
+                    code, wording = "long_row" if len(cells) > width else "short_row", None
+                    if code == "short_row" and next(records, None) is None:
+                        wording = "cut_short"
+                    return FileError(code, wording=wording, file=self.title, row=row, found=len(cells), expected=width)
+        return FileError("broken_csv", file=self.title)
+
+    def _fits(self, cells: list[str]) -> bool:
+        return len(cells) >= len(self.names) and not any(cells[len(self.names) :])
+
+    def _copy(self) -> Path:
+        """The rows alone, in UTF-8. A tidy copy also has one kind of line end, and its blank rows at full width."""
+        marks = re.escape(self._delimiter)
+        blank_line = re.compile(rf"(?m)^(?:[ \t\xa0{marks}]|[:+]?[-=_]{{3}}[-=_+:]*+)++$")
+        blank_row = self._delimiter * (len(self.names) - 1)
+
+        def tidy(lines: str) -> str:
+            return blank_line.sub(lambda _: blank_row, lines)
+
+        return self._text_file.copy(self._first_data_row - 1, tidy if self._is_tidy else None)
+
+    def _use(self, path: Path) -> None:
+        """Closing totals and notes that are not as wide as the header are cut off, as DuckDB would stop at them."""
+        lines = _last_lines(path, has_header=path == self._saved.path)
+        with long_cells():
+            rows = [self._cells(line) for line in lines]
+        reasons = closing_reasons(rows, self._holds_totals, self._is_prose)
+        closing = range(len(rows) - len(reasons), len(rows))
+        cut = next((at for at in closing if not is_blank(rows[at]) and not self._fits(rows[at])), len(rows))
+        if cut < len(rows):
+            if path == self._saved.path:
+                self._use(self._copy())
+                return
+            os.truncate(path, path.stat().st_size - sum(map(len, lines[cut:])))
+        self.apart = Counter(reasons[at - closing.start] for at in range(cut, len(rows)) if rows[at])
+        self._path, self._last_rows = path, rows[:cut]
+
+    def _cells(self, line: bytes) -> list[str]:
+        return next(csv.reader([line.decode(errors="replace").rstrip("\r\n")], delimiter=self._delimiter), [])
+
+    @staticmethod
+    def _holds_totals(cells: list[str]) -> bool:
+        marker = total_marker(cells)
+        return marker is not None and all(map(is_numeral, filled(cells[marker + 1 :])))
+
+    def _is_prose(self, cells: list[str]) -> bool:
+        return is_sentence(filled(cells)[0]) and (len(filled(cells)) == 1 or not self._fits(cells))
+
+    @contextmanager
+    def _records(self, strict: bool = False) -> Iterator[Iterator[Record]]:
+        """The rows under the header. Like DuckDB, passes over empty lines unless there is only one column."""
+        with self._text_file.open() as file, long_cells():
+            lines = islice(self._text_file.lines(file), self._first_data_row - 1, None)
+            records = records_in(lines, self._delimiter, self._saved, self._first_data_row, strict)
+            yield (record for record in records if record.cells or len(self.names) == 1)
+
+    def _lines_are_rows(self, lines: int) -> bool:
+        """A quick look that spares parsing a long file: no quote and no empty line comes before that many lines."""
+        with self._text_file.open() as file:
+            for _ in range(self._first_data_row - 1):
+                file.readline()
+            last = "\n"
+            while lines > 0 and (chunk := file.read(_CHUNK)):
+                if '"' in chunk or "\n\n" in last + chunk:
+                    return False
+                lines -= chunk.count("\n")
+                last = chunk[-1]
+        return True
+
+
+def _fitted(names: list[str], below: list[Record], lines: list[str]) -> list[str]:
+    """A header as wide as its rows, in the two cases where it is plain why they differ."""
+    rows = [cells for _, cells in below[:LAST_ROWS] if filled(cells)]
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(names)
+    # R's write.table quotes its row names, and gives them no name. A decimal comma would widen the rows too.
+    if width == len(names) + 1 and lines and lines[0].startswith('"') and all(cells[-1] for cells in rows):
+        row_names = [cells[0] for cells in rows]
+        if len(set(row_names)) == len(row_names) and not all(cells[-1].isdigit() for cells in rows):
+            return ["", *names]
+        if row_names == [str(number) for number in range(1, len(rows) + 1)]:
+            return ["", *names]
+    return names[:width] if not filled(names[width:]) else names
+
+
+def _last_lines(path: Path, has_header: bool) -> list[bytes]:
+    """Those that are sure to be whole rows: a line with an odd number of quotes may end a longer one."""
+    with path.open("rb") as file:
+        start = file.seek(max(path.stat().st_size - _CHUNK, 0))
+        lines = file.read().splitlines(keepends=True)[1 if start or has_header else 0 :][-LAST_ROWS:]
+    odd = [place for place, line in enumerate(lines) if line.count(b'"') % 2]
+    return lines[odd[-1] + 1 :] if odd else lines
+
+
+class _UntidyError(FileError):
+    """DuckDB could not read the file as it is; a tidy copy may still be readable."""

@@ -1,0 +1,116 @@
+"""The delimiter of a text file, and its lines as rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+
+from tallymark.errors import FileError
+from tallymark.sources.column import MOST_CLASSES
+from tallymark.sources.files.header import SEARCHED_ROWS, Record, filled, find_header
+from tallymark.sources.files.request import Saved
+from tallymark.sources.files.text import LONGEST_LINE, SavedText
+from tallymark.sources.reading import FileAccount
+
+# The rarer in ordinary text, the earlier.
+_MARKS = ";\t|,"
+_ANY_MARK = re.compile(f"[{_MARKS}]")
+# Excel's way to name the delimiter.
+_SEP_LINE = re.compile(r'"?sep=(.)"?[;,\t]*\s*$', re.IGNORECASE)
+_SAMPLE_LINES, _SAMPLE_SIZE = 50, 10_000
+
+
+def first_lines(text: SavedText) -> list[str]:
+    """Enough to find the header in, and never much memory."""
+    lines, size = [], 0
+    with text.open() as file:
+        for line in islice(text.lines(file), SEARCHED_ROWS):
+            lines.append(line)
+            if (size := size + len(line)) > 2 * LONGEST_LINE:
+                break
+    return lines
+
+
+def delimiter_of(saved: Saved, lines: Sequence[str]) -> str:
+    if given := saved.request.delimiter or _named_delimiter(lines):
+        return given
+    # Titles would mislead the detector, so it is shown the lines from the header on, cut at any mark to find it.
+    sought = [replace(name, given=name.given and _ANY_MARK.split(name.given)[0]) for name in saved.request.sought]
+    loose = [Record(0, _ANY_MARK.split(line.replace('"', ""))) for line in without_sep_line(lines)]
+    return _detect([line for line in lines[find_header(loose, sought) or 0 :] if line.strip()]) or ","
+
+
+def without_sep_line(lines: Sequence[str]) -> list[str]:
+    return ["\n", *lines[1:]] if _named_delimiter(lines) else list(lines)
+
+
+@contextmanager
+def long_cells() -> Iterator[None]:
+    usual_limit = csv.field_size_limit(LONGEST_LINE)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual_limit)
+
+
+def records_in(
+    lines: Iterable[str], delimiter: str, saved: Saved, first_row: int = 1, strict: bool = False
+) -> Iterator[Record]:
+    """An empty line has no cells. `strict` refuses a stray quotation mark."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict)
+    row = first_row
+    try:
+        for cells in reader:
+            yield Record(row, cells)
+            row = first_row + reader.line_num
+    except csv.Error:
+        raise FileError("unclosed_quote", file=saved.title, row=row) from None
+
+
+def text_grid(saved: Saved, text: SavedText) -> tuple[list[Record], FileAccount]:
+    """A matrix saved as CSV, or as a program prints it, with spaces between the cells."""
+    with text.open() as file:
+        lines = list(islice(text.lines(file), MOST_CLASSES + SEARCHED_ROWS))
+    rows_of_counts = [line for line in lines if re.search(r"[0-9]\W+[0-9]|\w[;,\t][0-9]", line)]
+    delimiter = saved.request.delimiter or _named_delimiter(lines) or _detect(rows_of_counts[-_SAMPLE_LINES:]) or " "
+    lines = without_sep_line(lines)
+    if text.start.lstrip().startswith(("[", "array(")):
+        rows = re.findall(r"\[([^\[\]]*)\]", "".join(lines))
+        records, delimiter = [Record(row, cells.replace(",", " ").split()) for row, cells in enumerate(rows, 1)], " "
+    elif delimiter == " ":
+        records = _aligned([Record(row, _words(line)) for row, line in enumerate(lines, 1)])
+    else:
+        with long_cells():
+            records = list(records_in(lines, delimiter, saved))
+    return records, replace(saved.account("csv"), encoding=text.encoding, delimiter=delimiter)
+
+
+def _words(line: str) -> list[str]:
+    return [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)]
+
+
+def _aligned(records: list[Record]) -> list[Record]:
+    """Spaces leave no trace of an empty corner, so a header that is one cell short gets it back."""
+    for place, (row, cells) in enumerate(records[:-1]):
+        if len(cells) > 1 and len(cells) + 1 == len(filled(records[place + 1].cells)):
+            return [*records[:place], Record(row, ["", *cells]), *records[place + 1 :]]
+    return records
+
+
+def _named_delimiter(lines: Sequence[str]) -> str | None:
+    return match[1] if lines and (match := _SEP_LINE.match(lines[0])) else None
+
+
+def _detect(lines: Sequence[str]) -> str | None:
+    """The choice is among the marks of the first line; with one kind there, nothing is left to detect."""
+    unquoted = re.sub(r'"[^"]*"', "", lines[0]) if lines else ""
+    marks = [mark for mark in _MARKS if mark in unquoted]
+    if len(marks) > 1:
+        from clevercsv import Detector
+
+        dialect = Detector().detect("".join(lines[:_SAMPLE_LINES])[:_SAMPLE_SIZE], delimiters=marks)
+        if dialect and dialect.delimiter:
+            return str(dialect.delimiter)
+    return marks[0] if marks else None

@@ -1,0 +1,219 @@
+"""Read a file's columns through DuckDB, which parses on all cores and turns labels into codes.
+
+Queries name columns by place (c0, c1, …) and take paths and labels as parameters, so users' text is never SQL.
+"""
+
+import glob
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from tallymark.errors import TallymarkError
+from tallymark.sources.column import MOST_CLASSES, Column, code_text
+from tallymark.sources.files.number_sql import ODD_CELL, kind_of_cell, quick_number, styled_number
+from tallymark.sources.files.request import Saved
+from tallymark.sources.ids import IdStore
+from tallymark.sources.numerals import PLAIN, NumberStyle, settle_style
+from tallymark.sources.profile import profile
+from tallymark.sources.styling import respelled, styled
+from tallymark.sources.table import HEAD_ROWS, Form, Table, Wanted
+from tallymark.tallies import Coded
+
+# Up to this many labels, a search through their list is quicker than hashing.
+_FEW_SPELLINGS = 32
+# A column of ids shows itself within this many rows, so it is refused before the rest is read.
+_ROWS_TO_SHOW_IDS = 4 * MOST_CLASSES
+
+
+class DuckTable(Table):
+    # Whether 1.234 may be a thousand and more, as it may where decimal commas are usual.
+    _points_may_group = False
+
+    def __init__(self, saved: Saved) -> None:
+        super().__init__()
+        self.title = saved.title
+        self._saved = saved
+        self._path = saved.path
+        self._connection = saved.request.workspace.connection
+        self._parameters: dict[str, object] = {}
+        self._spellings: dict[int, tuple[str, ...] | None] = {}
+
+    @abstractmethod
+    def _source(self) -> str:
+        """SQL for the rows of the file $path."""
+
+    @abstractmethod
+    def _text(self, place: int) -> str:
+        """SQL for a cell as text, '' if empty."""
+
+    @abstractmethod
+    def _failure(self, error: Exception) -> TallymarkError:
+        """What to tell the user when DuckDB cannot read the file."""
+
+    def _stored_number(self, place: int) -> str | None:
+        """SQL for a cell as a float, NaN if empty, where the file holds the column as numbers."""
+        return None
+
+    def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        """One pass, where the first rows show all the labels and the style of the numbers; otherwise more."""
+        guesses = [self._guess_spellings(place, form) for place, form in wanted]
+        fetched = self._select(
+            [
+                self._guess_number(place) if spellings is None else self._code(place, spellings, f"labels{number}")
+                for number, ((place, _), spellings) in enumerate(zip(wanted, guesses, strict=True))
+            ]
+        )
+        columns = []
+        for (place, form), spellings, values in zip(wanted, guesses, fetched, strict=True):
+            if spellings is None:
+                columns.append(self._numbers(place, values))
+            elif not len(values) or values.max() < len(spellings):
+                columns.append(Column(self.names[place], Coded(values, spellings)))
+            elif (coded := self.coded(place)) is not None:
+                columns.append(Column(self.names[place], coded))
+            else:
+                columns.append(self._many_numbers(place, form))
+        return columns
+
+    def head(self, place: int) -> Column:
+        return styled(Column(self.names[place], self._head_cells(place)), self.rules)
+
+    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+        store.add([self._text(place) for place in places], self._run)
+
+    def coded(self, place: int) -> Coded | None:
+        """None if there are too many distinct values for labels."""
+        spellings = self._all_spellings(place)
+        return None if spellings is None else Coded(self._select([self._code(place, spellings)])[0], spellings)
+
+    def cell(self, place: int, position: int) -> str:
+        return str(self._select([self._text(place)], f"LIMIT 1 OFFSET {position}")[0][0])
+
+    def _head_cells(self, place: int) -> Coded:
+        return code_text(self._first_rows[place].tolist())
+
+    @cached_property
+    def _first_rows(self) -> list[NDArray[Any]]:
+        return self._select([self._text(place) for place in range(len(self.names))], f"LIMIT {HEAD_ROWS}")
+
+    def _head_style(self, place: int) -> NumberStyle:
+        return settle_style(self._head_cells(place).present(), self.rules.decimal)
+
+    def _guess_number(self, place: int) -> str:
+        return self._stored_number(place) or quick_number(self._text(place), self._head_style(place).mark)
+
+    def _numbers(self, place: int, guessed: NDArray[Any]) -> Column:
+        """The guess stands if every cell kept to the style of the first rows. If not, all the cells settle it."""
+        style = PLAIN if self._stored_number(place) else self._head_style(place)
+        if not self._stored_number(place) and not self._guess_stands(style, guessed):
+            text = self._text(place)
+            examples, rows = self._select([f"min({text})", "count(*)"], f"GROUP BY {kind_of_cell(text)} ORDER BY 1")
+            style = settle_style(dict(zip(examples.tolist(), rows.tolist(), strict=True)), self.rules.decimal)
+            (guessed,) = self._select([styled_number(text, style)])
+        return Column(self.names[place], guessed, _Original(self, place, style), style=style)
+
+    def _guess_stands(self, style: NumberStyle, guessed: NDArray[Any]) -> bool:
+        if style.unit or style.must_ask or (guessed == ODD_CELL).any():
+            return False
+        if self.rules.decimal == "comma":
+            return not style.doubtful_cell and (style.evidence == "sure" or not _has_fractions(guessed))
+        return style.evidence == "sure" or not (
+            self._points_may_group and _has_fractions(guessed) | bool(style.doubtful_cell)
+        )
+
+    def _many_numbers(self, place: int, form: Form) -> Column:
+        """A column with too many distinct values for labels must be one of numbers."""
+        if form != "labels":
+            column = self._numbers(place, self._select([self._guess_number(place)])[0])
+            if form == "numbers" or np.count_nonzero(~np.isnan(column.numbers)) > MOST_CLASSES / 2:
+                return column
+        raise self.too_many_classes(self.names[place])
+
+    def _guess_spellings(self, place: int, form: Form) -> tuple[str, ...] | None:
+        """The labels to expect; None to read the column as numbers."""
+        if form == "numbers" and self._stored_number(place):
+            return None
+        head = self.head(place)
+        seen = profile(head, self.rules.missing) if form != "numbers" else None
+        if seen is None and not (head.is_boolean and any(head.coded.spellings)):
+            return None
+        if form == "either" and seen and seen.fractions and seen.many:
+            return None
+        first = tuple(dict.fromkeys(("", *self._head_cells(place).spellings)))
+        if len(first) <= _FEW_SPELLINGS:
+            return first
+        if (spellings := self._all_spellings(place)) is None and (form == "labels" or not (seen and seen.numeric)):
+            raise self.too_many_classes(self.names[place])
+        return spellings
+
+    def _all_spellings(self, place: int) -> tuple[str, ...] | None:
+        if place not in self._spellings:
+            self._spellings[place] = None
+            for limit in (f"LIMIT {_ROWS_TO_SHOW_IDS}", ""):
+                found, rows = self._spellings_in(place, limit)
+                if sum(map(bool, found)) > MOST_CLASSES:
+                    break
+                if not limit or rows.sum() < _ROWS_TO_SHOW_IDS:
+                    self._spellings[place] = tuple(sorted(found))
+                    break
+        return self._spellings[place]
+
+    def _spellings_in(self, place: int, limit: str) -> list[NDArray[Any]]:
+        return self._run(
+            lambda rows: (
+                f"SELECT cell, count(*) FROM (SELECT {self._text(place)} AS cell FROM {rows} {limit}) "
+                f"GROUP BY cell LIMIT {MOST_CLASSES + 2}"
+            )
+        )
+
+    def _code(self, place: int, spellings: tuple[str, ...], name: str = "labels") -> str:
+        """SQL for a cell's place among the spellings. A few may be a guess: one past the last then marks any other."""
+        if len(spellings) <= _FEW_SPELLINGS:
+            self._connection.execute(f"SET VARIABLE {name} = ?::VARCHAR[]", [list(spellings)])
+            position = f"list_position(getvariable('{name}'), {self._text(place)})"
+            return f"coalesce({position} - 1, {len(spellings)})::UTINYINT"
+        # A long list must be complete: each cell that a large enum lacks costs DuckDB tens of microseconds.
+        self._connection.execute(f"DROP TYPE IF EXISTS {name}")
+        self._connection.execute(f"CREATE TYPE {name} AS ENUM (SELECT unnest(?::VARCHAR[]))", [list(spellings)])
+        return f"enum_code({self._text(place)}::{name})::INTEGER"
+
+    def _select(self, expressions: Sequence[str], ending: str = "") -> list[NDArray[Any]]:
+        selected = ", ".join(f"{expression} AS v{number}" for number, expression in enumerate(expressions))
+        return self._run(lambda rows: f"SELECT {selected} FROM {rows} {ending}")
+
+    def _run(self, statement: Callable[[str], str]) -> list[NDArray[Any]]:
+        """`statement` is given the SQL of the rows, which a second try may change."""
+        sql = statement(self._source())
+        # DuckDB takes every path for a pattern, and refuses parameters that the statement does not use.
+        known = self._parameters | {"path": glob.escape(str(self._path))}
+        parameters = {name: known[name] for name in re.findall(r"\$([a-z]\w*)", sql)}
+        try:
+            return list(self._connection.execute(sql, parameters).fetchnumpy().values())
+        except (duckdb.Error, UnicodeDecodeError) as error:
+            raise self._failure(error) from None
+
+
+@dataclass(frozen=True)
+class _Original:
+    table: DuckTable
+    place: int
+    style: NumberStyle
+
+    def coded(self) -> Coded:
+        if (coded := self.table.coded(self.place)) is None:
+            raise self.table.too_many_classes(self.table.names[self.place])
+        return respelled(coded, self.style, self.table.rules)
+
+    def cell(self, position: int) -> str:
+        return self.table.cell(self.place, position)
+
+
+def _has_fractions(values: NDArray[Any]) -> bool:
+    return bool((np.floor(values) < values).any())

@@ -1,0 +1,85 @@
+"""Which row of a text file or a sheet is the header, under whatever titles and comments stand above it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tallymark.sources.numerals import is_numeral
+from tallymark.sources.roles import SoughtName
+from tallymark.text import Message, Notice
+
+# The header is looked for among this many rows.
+SEARCHED_ROWS = 1000
+# So many rows of data's width above the header are more than a title.
+_ROWS_OF_A_TABLE = 3
+
+
+class Record(NamedTuple):
+    # As an editor numbers it.
+    row: int
+    cells: list[str]
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip())]
+
+
+def is_comment(cells: Sequence[str]) -> bool:
+    return bool(cells) and cells[0].lstrip().startswith("#")
+
+
+def uncommented(cells: Sequence[str]) -> list[str]:
+    """NumPy writes its header as a comment."""
+    return [cells[0].lstrip().removeprefix("#").lstrip(), *cells[1:]] if is_comment(cells) else list(cells)
+
+
+def names_in(cells: Sequence[str], sought: Sequence[SoughtName]) -> int:
+    """How many of the sought columns a row names."""
+    texts = {*filled(cells), *filled(uncommented(cells[:1]))}
+    return min(sum(any(map(name.fits, texts)) for name in sought), len(filled(cells)))
+
+
+def find_header(records: Sequence[Record], sought: Sequence[SoughtName]) -> int | None:
+    """The first row that names the sought columns or, failing that, the first that is as wide as the data."""
+    rows = [record.cells for record in records]
+    widths = Counter(len(filled(cells)) for cells in rows if filled(cells))
+    if not widths:
+        return None
+    # An index column has no name, so a header may be one cell short.
+    usual = max(widths, key=lambda width: (widths[width], width))
+    least = max(usual - 1, min(usual, 2))
+    counts: dict[int, int] = {}
+    for place, cells in enumerate(rows):
+        if count := names_in(cells, sought):
+            if count > 1 and not is_comment(cells) and (not place or not _is_data(place, rows, sought)):
+                return place
+            counts[place] = count
+
+    wide = [place for place, cells in enumerate(rows) if len(filled(cells)) >= least]
+    first_wide = next((place for place in wide if not is_comment(rows[place])), wide[0])
+    named = [place for place, count in counts.items() if count > 1 or len(filled(rows[place])) >= least]
+    named.sort(key=lambda place: (-counts[place], is_comment(rows[place])))
+    return next((place for place in named if place == first_wide or not _is_data(place, rows, sought)), first_wide)
+
+
+def header_names(cells: Sequence[str], sought: Sequence[SoughtName]) -> list[str]:
+    bare = uncommented(cells)
+    return bare if any(name.fits(bare[0]) and not name.fits(cells[0].strip()) for name in sought) else list(cells)
+
+
+def notices_on(records: Sequence[Record], header: int, title: Message) -> list[Notice]:
+    width = max(len(filled(records[header].cells)), 2)
+    above = [cells for _, cells in records[:header] if len(filled(cells)) >= width and not is_comment(cells)]
+    if len(above) < _ROWS_OF_A_TABLE or not any(is_numeral(cell) for cells in above for cell in cells):
+        return []
+    return [Notice.of("rows_above_header", file=title, row=records[header].row)]
+
+
+def _is_data(place: int, rows: Sequence[Sequence[str]], sought: Sequence[SoughtName]) -> bool:
+    """A label may be a usual name, as True and gold are, but a name does not come again in its own column."""
+    cells = rows[place]
+    columns = [column for column, cell in enumerate(cells) if any(name.fits(cell.strip()) for name in sought)]
+    others = [row for row in rows if list(row) != list(cells)]
+    return bool(columns) and all(
+        any(row[column : column + 1] == cells[column : column + 1] for row in others) for column in columns
+    )

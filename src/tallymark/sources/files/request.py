@@ -1,0 +1,41 @@
+"""What a reader is told about the file that it opens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tallymark.options import Options
+from tallymark.sources.reading import FileAccount
+from tallymark.sources.roles import SoughtName
+from tallymark.sources.workspace import Workspace
+from tallymark.text import Message
+
+
+@dataclass(frozen=True)
+class Request:
+    # The option that named the file, as in `FileAccount`.
+    option: str
+    # The columns to look for: the header is the row that names them.
+    sought: Sequence[SoughtName]
+    sheet: str | None
+    encoding: str | None
+    delimiter: str | None
+    workspace: Workspace
+
+    @classmethod
+    def of(cls, options: Options, option: str, sought: Sequence[SoughtName], workspace: Workspace) -> "Request":
+        sheet = options.truth_sheet if option == "truth_file" else options.sheet
+        return cls(option, sought, sheet, options.encoding, options.delimiter, workspace)
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A file that can be read again and again."""
+
+    name: str
+    title: Message
+    path: Path
+    request: Request
+
+    def account(self, format: str) -> FileAccount:
+        return FileAccount(self.name, self.title, format, option=self.request.option)

@@ -1,0 +1,118 @@
+"""One sheet of a workbook as a table."""
+
+import re
+from array import array
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from tallymark.arrays import Mask
+from tallymark.errors import DataError
+from tallymark.sources.column import Column, code_text
+from tallymark.sources.files.fillers import LAST_ROWS, HandMadeTable, is_blank
+from tallymark.sources.files.header import SEARCHED_ROWS, Record, find_header, notices_on
+from tallymark.sources.files.request import Saved
+from tallymark.sources.files.workbook import Workbook, cell_text
+from tallymark.sources.numerals import NumberStyle
+from tallymark.sources.reading import FileAccount
+from tallymark.sources.table import Wanted
+from tallymark.text import Message, Notice
+
+_NUMBERS = (float, int)
+
+
+class SheetTable(HandMadeTable):
+    """The cells stay with calamine, which holds them compactly; only the used columns become Python objects."""
+
+    def __init__(self, saved: Saved) -> None:
+        super().__init__()
+        self._book = book = Workbook(saved)
+        self.title = _title(saved, book)
+        records = [Record(row, _texts(values)) for row, values in islice(book.rows(), SEARCHED_ROWS)]
+        header = find_header(records, saved.request.sought)
+        if header is None:
+            raise DataError("empty_table", source=self.title)
+        self._rows_above = header + 1
+        header_row, self.names = records[header]
+        self._row_numbers = array("q", [header_row])
+        self._last_rows: list[list[str]] = []
+        self.apart = {}
+        self.notices = notices_on(records, header, self.title)
+        if book.passed_over:
+            self.notices.append(Notice.of("other_sheets", file=saved.title, sheet=book.sheet, others=book.passed_over))
+        self.account = replace(saved.account(book.format), sheet=book.sheet, header_row=header_row)
+
+    def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        cells: dict[int, list[Any]] = {place: [] for place, _ in wanted}
+        del self._row_numbers[1:]
+        last: list[tuple[int, list[Any]]] = []
+        for row, values in self._data_rows():
+            self._row_numbers.append(row)
+            last.append((row, values))
+            del last[:-LAST_ROWS]
+            for place, column in cells.items():
+                column.append(values[place])
+        self._note_gaps(last)
+        return [_column(self.names[place], cells[place], form == "labels") for place, form in wanted]
+
+    def row(self, position: int) -> Message:
+        return Message("places.row", row=self._row_numbers[position + 1])
+
+    def last_rows(self) -> list[list[str]]:
+        return self._last_rows
+
+    def blanks_and_headers(self) -> tuple[Mask, Mask]:
+        names = [name.strip() for name in self.names]
+        kinds = [
+            (is_blank(values), [value.strip() for value in values] == names)
+            if all(isinstance(value, str) for value in values)
+            else (False, False)
+            for _, values in self._data_rows()
+        ]
+        blanks, headers = np.array(kinds, bool).T
+        return blanks, headers
+
+    def matching(self, place: int, pattern: str) -> Mask:
+        fits = re.compile(pattern).fullmatch
+        return np.array([bool(fits(cell_text(values[place]))) for _, values in self._data_rows()], bool)
+
+    def _data_rows(self) -> "islice[tuple[int, list[Any]]]":
+        return islice(self._book.rows(), self._rows_above, None)
+
+    def _note_gaps(self, last: list[tuple[int, list[Any]]]) -> None:
+        numbers = self._row_numbers
+        empty = numbers[-1] - numbers[0] - (len(numbers) - 1)
+        self.apart = {"blank": empty} if empty else {}
+        before = numbers[-len(last) - 1 : -1]
+        self._last_rows = list(
+            chain.from_iterable(
+                [[]] * (row - above > 1) + [_texts(values)] for above, (row, values) in zip(before, last, strict=True)
+            )
+        )
+
+
+def sheet_grid(saved: Saved) -> tuple[list[Record], FileAccount]:
+    book = Workbook(saved)
+    records = [Record(row, _texts(values)) for row, values in book.rows()]
+    return records, replace(saved.account(book.format), title=_title(saved, book), sheet=book.sheet)
+
+
+def _title(saved: Saved, book: Workbook) -> Message:
+    """Where the user chose the sheet, as for the truth in the same workbook, messages name it too."""
+    return saved.title if saved.request.sheet is None else Message("places.sheet", file=saved.title, sheet=book.sheet)
+
+
+def _texts(values: list[Any]) -> list[str]:
+    return list(map(cell_text, values))
+
+
+def _column(name: str, values: list[Any], labels_wanted: bool) -> Column:
+    if not labels_wanted and set(map(type, values)) <= {*_NUMBERS}:
+        numbers = np.array(values, np.float64)
+        if (np.floor(numbers) < numbers).any():
+            return Column(name, numbers)
+    texts = _texts(values)
+    stored = frozenset(text for text, value in zip(texts, values, strict=True) if type(value) in _NUMBERS)
+    return Column(name, code_text(texts), style=NumberStyle(stored=stored))

@@ -1,0 +1,141 @@
+"""An xlsx, xls or ods workbook, opened with calamine: which sheet is meant, and its rows."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from tallymark.errors import DataError, FileError, OptionError
+from tallymark.labels import spelling_of
+from tallymark.options import flag
+from tallymark.sources.files.header import SEARCHED_ROWS, names_in
+from tallymark.sources.files.request import Saved
+
+# In bytes. Excel's own limit of a million rows, in twenty columns, comes to about this.
+LARGEST_UNPACKED = 10**9
+_CHUNK = 1 << 20
+_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
+# calamine gives an error cell as an empty one. These find such cells, and turn them into cells of their text.
+_ERROR_CELLS = {
+    "xlsx": (b' t="e"', re.compile(rb'(<(?:\w+:)?c\s[^>]*?\bt=")e"'), rb'\1str"'),
+    "ods": (b'value-type="error"', re.compile(rb' office:string-value=""([^>]*value-type="error")'), rb"\1"),
+}
+
+
+def cell_text(value: object) -> str:
+    """A sheet holds every number as a float, and shows 1 as 1."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    return spelling_of(value)
+
+
+class Workbook:
+    def __init__(self, saved: Saved) -> None:
+        self._saved = saved
+        self._option = "truth_sheet" if saved.request.option == "truth_file" else "sheet"
+        with self._failures():
+            self.format, path = self._unpackable()
+            with path.open("rb") as file:
+                self._book = CalamineWorkbook.from_filelike(file)
+            self.sheet, self._cells, self.passed_over = self._choose()
+
+    def rows(self) -> Iterator[tuple[int, list[Any]]]:
+        """Those that are not empty, with their numbers."""
+        return _filled_rows(self._cells)
+
+    def _unpackable(self) -> tuple[str, Path]:
+        with self._saved.path.open("rb") as file:
+            if file.read(2) != b"PK":
+                return "xls", self._saved.path
+        with zipfile.ZipFile(self._saved.path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
+                raise self._too_large()
+            format = next((format for part, format in _PARTS.items() if part in archive.namelist()), None)
+            if format is None:
+                raise FileError("not_utf8", wording="zip_for_table", file=self._saved.title)
+            return format, self._with_errors_as_text(archive, format) if format in _ERROR_CELLS else self._saved.path
+
+    def _with_errors_as_text(self, archive: zipfile.ZipFile, format: str) -> Path:
+        sign, cell, as_text = _ERROR_CELLS[format]
+        sheets = [name for name in archive.namelist() if re.fullmatch(r"content\.xml|xl/worksheets/[^/]+", name)]
+        if not any(sign in chunk for name in sheets for chunk in _whole_tags(archive, name)):
+            return self._saved.path
+        path = self._saved.request.workspace.new_path()
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+            for name in dict.fromkeys(archive.namelist()):
+                with copy.open(name, "w") as member:
+                    for chunk in _whole_tags(archive, name):
+                        member.write(cell.sub(as_text, chunk) if name in sheets and sign in chunk else chunk)
+        return path
+
+    def _choose(self) -> tuple[str, Any, list[str]]:
+        """The sheet's name and cells, and the other sheets with data that were passed over unasked."""
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if (given := self._saved.request.sheet) is not None:
+            name = self._named(given, [sheet.name for sheet in sheets])
+            return name, self._book.get_sheet_by_name(name), []
+        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        loaded = {name: self._book.get_sheet_by_name(name) for name in visible}
+        with_data = {name: cells for name, cells in loaded.items() if any(_filled_rows(cells))}
+        if not with_data:
+            raise DataError("empty_table", source=self._saved.title)
+        fitting = list(with_data) if len(with_data) == 1 else [name for name in with_data if self._fits(loaded[name])]
+        if len(fitting) != 1:
+            names = fitting or list(with_data)
+            details = {"file": self._saved.title, "sheets": names, "option": flag(self._option)}
+            raise OptionError("sheet_is_ambiguous", {self._option: names[0]}, None, **details)
+        return fitting[0], loaded[fitting[0]], [name for name in with_data if name != fitting[0]]
+
+    def _fits(self, cells: Any) -> bool:
+        sought = self._saved.request.sought
+        rows = islice(_filled_rows(cells), SEARCHED_ROWS)
+        return any(names_in(list(map(cell_text, values)), sought) >= 2 for _, values in rows)
+
+    def _named(self, given: str, names: list[str]) -> str:
+        numbered = [name for number, name in enumerate(names, 1) if str(number) == given.strip()]
+        alike = [name for name in names if name.strip().lower() == given.strip().lower()]
+        if found := [given] * (given in names) or alike or numbered:
+            return found[0]
+        raise OptionError("no_such_sheet", file=self._saved.title, name=given, sheets=names, option=flag(self._option))
+
+    def _too_large(self) -> FileError:
+        return FileError("workbook_too_large", file=self._saved.title, limit=LARGEST_UNPACKED // 10**9)
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        title = self._saved.title
+        try:
+            yield
+        except PasswordError:
+            raise FileError("workbook_has_password", file=title) from None
+        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+            if "limit exceeded" in str(error):
+                raise self._too_large() from None
+            raise FileError("broken_workbook", file=title) from None
+        except BaseException as error:
+            # A panic in Rust, which a damaged xls can cause, is no Exception and cannot be imported.
+            if type(error).__name__ == "PanicException":
+                raise FileError("broken_workbook", file=title) from None
+            raise
+
+
+def _filled_rows(cells: Any) -> Iterator[tuple[int, list[Any]]]:
+    if cells.start is not None:
+        yield from ((row, values) for row, values in enumerate(cells.iter_rows(), 1) if values.count("") < len(values))
+
+
+def _whole_tags(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A member in chunks, none of which ends inside a tag."""
+    rest = b""
+    with archive.open(name) as member:
+        while chunk := member.read(_CHUNK):
+            end = chunk.rfind(b">") + 1 or len(chunk)
+            yield rest + chunk[:end]
+            rest = chunk[end:]
+    yield rest

@@ -1,0 +1,82 @@
+"""Pair each prediction with its truth in a second table, by id. No row is doubled or lost without a word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallymark.arrays import Integers
+from tallymark.errors import DataError
+from tallymark.sources.ids import NO_ID, IdStore
+from tallymark.sources.table import Table
+from tallymark.sources.workspace import Workspace
+from tallymark.text import Message
+
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    table: Table
+    id_places: Sequence[int]
+    # The positions of the rows that are data.
+    rows: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    predictions: Integers
+    truths: Integers
+    left_out: dict[str, int]
+    # Rows of the truth that met no prediction, which add to the rows read.
+    lone_truths: int
+
+
+def pair_rows(model: Side, truth: Side, drop_missing: bool, workspace: Workspace) -> Pairs:
+    store = IdStore(workspace)
+    model.table.store_ids(model.id_places, store)
+    truth_start = store.size
+    truth.table.store_ids(truth.id_places, store)
+    codes = store.codes()
+    ours, theirs = codes[model.rows], codes[truth_start + truth.rows]
+    for side, ids in ((model, ours), (truth, theirs)):
+        _check_ids(side, ids, store, drop_missing)
+
+    # The spare last place answers for NO_ID.
+    truth_row, is_predicted = np.full(store.size + 1, -1), np.zeros(store.size + 1, bool)
+    truth_row[theirs], is_predicted[ours] = truth.rows, True
+    truth_row[NO_ID], is_predicted[NO_ID] = -1, False
+    paired = truth_row[ours] >= 0
+    no_truth, no_prediction = ours[~paired & (ours != NO_ID)], theirs[~is_predicted[theirs] & (theirs != NO_ID)]
+
+    if not paired.any() or (not drop_missing and len(no_truth) + len(no_prediction)):
+        lacks = [
+            Message(f"errors.{key}", source=side.table.title, rows=len(ids), ids=store.spellings(ids[:_EXAMPLES]))
+            if len(ids)
+            else ""
+            for key, side, ids in (("ids_lack_truth", model, no_truth), ("ids_lack_prediction", truth, no_prediction))
+        ]
+        raise DataError("unmatched_ids" if paired.any() else "no_common_ids", no_truth=lacks[0], no_prediction=lacks[1])
+    without_id = int((ours == NO_ID).sum() + (theirs == NO_ID).sum())
+    left_out = {"no_truth": len(no_truth), "no_prediction": len(no_prediction), "missing": without_id}
+    return Pairs(
+        model.rows[paired],
+        truth_row[ours[paired]],
+        {reason: rows for reason, rows in left_out.items() if rows},
+        len(theirs) - int(paired.sum()),
+    )
+
+
+def _check_ids(side: Side, ids: Integers, store: IdStore, drop_missing: bool) -> None:
+    table = side.table
+    column = " / ".join(table.names[place] for place in side.id_places)
+    if not len(ids):
+        raise DataError("empty_table", source=table.title)
+    if (gaps := np.flatnonzero(ids == NO_ID)).size and not drop_missing:
+        such = Message("places.such_rows", rows=len(gaps)) if len(gaps) > 1 else ""
+        raise DataError("empty_cell", cell=table.cell_place(int(side.rows[gaps[0]]), column), such=such)
+    if (repeated := np.flatnonzero(np.bincount(ids[ids != NO_ID]) > 1)).size:
+        first, second = (table.row(int(row)) for row in side.rows[ids == repeated[0]][:2])
+        examples = store.spellings(repeated[:_EXAMPLES])
+        where = {"source": table.title, "column": column, "example": examples[0], "first": first, "second": second}
+        raise DataError("repeated_ids", None, None, count=len(repeated), ids=examples, **where)

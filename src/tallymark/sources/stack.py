@@ -1,0 +1,113 @@
+"""Several files as one table. Columns are matched by name, and each file keeps its own way of writing numbers."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from tallymark.arrays import Integers
+from tallymark.errors import ColumnError
+from tallymark.sources.column import Column, joined
+from tallymark.sources.ids import IdStore
+from tallymark.sources.numerals import PLAIN
+from tallymark.sources.reading import FileAccount
+from tallymark.sources.roles import columns_named
+from tallymark.sources.table import Fillers, Table, Wanted
+from tallymark.tallies import Coded
+from tallymark.text import Message
+
+
+class Stack(Table):
+    def __init__(self, parts: Sequence[Table]) -> None:
+        super().__init__()
+        self._parts = parts
+        self.title = Message("places.files", first=parts[0].title, more=len(parts) - 1)
+        self.names = names = list(parts[0].names)
+        for part in parts[1:]:
+            known = {name.strip().lower() for name in names}
+            names += [name for name in part.names if name.strip().lower() not in known]
+
+    def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        by_part = [part.read(self._in(part, wanted)) for part in self._parts]
+        self.row_count = self._starts()[-1]
+        columns = zip(wanted, zip(*by_part, strict=True), strict=True)
+        return [_stacked(self.names[place], pieces) for (place, _), pieces in columns]
+
+    def read(self, wanted: Wanted) -> list[Column]:
+        # The parts have settled their own styles.
+        return self.read_as_spelled(wanted)
+
+    def head(self, place: int) -> Column:
+        part = next(part for part in self._parts if columns_named(part, self.names[place]))
+        return part.head(self._place_in(part, place))
+
+    def fillers(self, wanted: Wanted) -> Fillers:
+        positions: defaultdict[str, list[Integers]] = defaultdict(list)
+        apart: Counter[str] = Counter()
+        notices = []
+        for part, start in zip(self._parts, self._starts(), strict=False):
+            found = part.fillers(self._in(part, wanted))
+            for reason, rows in found.among_rows.items():
+                positions[reason].append(rows + start)
+            apart.update(found.apart)
+            notices += found.notices
+        return Fillers({reason: np.concatenate(rows) for reason, rows in positions.items()}, apart, notices)
+
+    def accounts(self) -> list[FileAccount]:
+        return [account for part in self._parts for account in part.accounts()]
+
+    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+        for part in self._parts:
+            part.store_ids([self._place_in(part, place) for place in places], store)
+
+    def part_at(self, position: int) -> tuple[Table, int]:
+        starts = self._starts()
+        number = bisect_right(starts, position) - 1
+        return self._parts[number], position - starts[number]
+
+    def row(self, position: int) -> Message:
+        part, position = self.part_at(position)
+        return Message("places.row_of_file", row=part.row(position), file=part.title)
+
+    def _starts(self) -> list[int]:
+        return list(accumulate((part.row_count for part in self._parts), initial=0))
+
+    def _in(self, part: Table, wanted: Wanted) -> Wanted:
+        return [(self._place_in(part, place), form) for place, form in wanted]
+
+    def _place_in(self, part: Table, place: int) -> int:
+        name = self.names[place]
+        places = columns_named(part, name)
+        if len(places) > 1:
+            raise ColumnError("repeated_column", source=part.title, name=name, times=len(places))
+        if not places:
+            raise ColumnError("column_not_in_every_file", file=part.title, name=name, columns=list(part.names))
+        return places[0]
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    """The text of a column that was stacked as numbers."""
+
+    columns: Sequence[Column]
+
+    def coded(self) -> Coded:
+        return joined([column.coded for column in self.columns])
+
+    def cell(self, position: int) -> str:
+        starts = list(accumulate(map(len, self.columns), initial=0))
+        number = bisect_right(starts, position) - 1
+        return self.columns[number].cell(position - starts[number])
+
+
+def _stacked(name: str, pieces: Sequence[Column]) -> Column:
+    pieces = [piece for piece in pieces if len(piece)] or pieces
+    # The style that most needs a word from the report, or from the user.
+    styles = [piece.style for piece in pieces]
+    style = max(styles, key=lambda style: (style.must_ask, bool(style.example), style.evidence == "doubtful"))
+    if all(isinstance(piece.data, Coded) and not piece.style.example for piece in pieces):
+        return Column(name, _Pieces(pieces).coded(), style=style if style.evidence == "doubtful" else PLAIN)
+    return Column(name, np.concatenate([piece.numbers for piece in pieces]), _Pieces(pieces), style=style)
