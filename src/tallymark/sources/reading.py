@@ -20,6 +20,8 @@ class FileAccount:
     rows: int | None = None
     # The option that named it: "data" for the first argument, "truth_file" or "matrix".
     option: str = "data"
+    # A workbook whose formulas have no results yet.
+    is_uncalculated: bool = False
 
     def description(self) -> Message:
         parts: list[object] = [Message(f"report.file.{self.format}")]

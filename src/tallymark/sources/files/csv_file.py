@@ -50,6 +50,7 @@ class CsvFile(DuckTable, HandMadeTable):
         row, cells = records[header]
         self._first_data_row = row + 1 + sum(cell.count("\n") for cell in cells)
         self.names = _fitted(header_names(cells, saved.request.sought), records[header + 1 :], lines[row:])
+        self.first_rows = [cells for _, cells in records[header + 1 :] if cells]
         self.notices = notices_on(records, header, self.title)
         self.account = replace(saved.account("csv"), encoding=text.encoding, delimiter=self._delimiter, header_row=row)
         self._is_tidy = False

@@ -9,10 +9,11 @@ from itertools import islice
 
 from tallymark.errors import FileError
 from tallymark.sources.column import MOST_CLASSES
-from tallymark.sources.files.header import SEARCHED_ROWS, Record, filled, find_header
+from tallymark.sources.files.header import SEARCHED_ROWS, Record, filled, find_header, names_in
 from tallymark.sources.files.request import Saved
 from tallymark.sources.files.text import LONGEST_LINE, SavedText
 from tallymark.sources.reading import FileAccount
+from tallymark.sources.roles import SoughtName
 
 # The rarer in ordinary text, the earlier.
 _MARKS = ";\t|,"
@@ -39,7 +40,8 @@ def delimiter_of(saved: Saved, lines: Sequence[str]) -> str:
     # Titles would mislead the detector, so it is shown the lines from the header on, cut at any mark to find it.
     sought = [replace(name, given=name.given and _ANY_MARK.split(name.given)[0]) for name in saved.request.sought]
     loose = [Record(0, _ANY_MARK.split(line.replace('"', ""))) for line in without_sep_line(lines)]
-    return _detect([line for line in lines[find_header(loose, sought) or 0 :] if line.strip()]) or ","
+    table = [line for line in lines[find_header(loose, sought) or 0 :] if line.strip()]
+    return _detect(table, _marks_for(table[0], saved.request.sought) if table else "") or ","
 
 
 def without_sep_line(lines: Sequence[str]) -> list[str]:
@@ -73,8 +75,10 @@ def text_grid(saved: Saved, text: SavedText) -> tuple[list[Record], FileAccount]
     """A matrix saved as CSV, or as a program prints it, with spaces between the cells."""
     with text.open() as file:
         lines = list(islice(text.lines(file), MOST_CLASSES + SEARCHED_ROWS))
-    rows_of_counts = [line for line in lines if re.search(r"[0-9]\W+[0-9]|\w[;,\t][0-9]", line)]
-    delimiter = saved.request.delimiter or _named_delimiter(lines) or _detect(rows_of_counts[-_SAMPLE_LINES:]) or " "
+    sample = [line for line in lines if re.search(r"[0-9]\W+[0-9]|\w[;,\t][0-9]", line)][-_SAMPLE_LINES:]
+    delimiter = (
+        saved.request.delimiter or _named_delimiter(lines) or _detect(sample, _marks_in("".join(sample[:1]))) or " "
+    )
     lines = without_sep_line(lines)
     if text.start.lstrip().startswith(("[", "array(")):
         rows = re.findall(r"\[([^\[\]]*)\]", "".join(lines))
@@ -103,10 +107,19 @@ def _named_delimiter(lines: Sequence[str]) -> str | None:
     return match[1] if lines and (match := _SEP_LINE.match(lines[0])) else None
 
 
-def _detect(lines: Sequence[str]) -> str | None:
-    """The choice is among the marks of the first line; with one kind there, nothing is left to detect."""
-    unquoted = re.sub(r'"[^"]*"', "", lines[0]) if lines else ""
-    marks = [mark for mark in _MARKS if mark in unquoted]
+def _marks_in(line: str) -> list[str]:
+    unquoted = re.sub(r'"[^"]*"', "", line)
+    return [mark for mark in _MARKS if mark in unquoted]
+
+
+def _marks_for(header: str, sought: Sequence[SoughtName]) -> list[str]:
+    """Those that the header allows. Under "Sales, $;Forecast, $", decimal commas would make even rows too."""
+    marks = _marks_in(header)
+    naming = [mark for mark in marks or " " if names_in(header.replace('"', "").split(mark), sought) > 1]
+    return naming or _marks_in(header.replace(", ", " ")) or marks
+
+
+def _detect(lines: Sequence[str], marks: Sequence[str]) -> str | None:
     if len(marks) > 1:
         from clevercsv import Detector
 

@@ -124,9 +124,9 @@ class DuckTable(Table):
             return False
         if self.rules.decimal == "comma":
             return not style.doubtful_cell and (style.evidence == "sure" or not _has_fractions(guessed))
-        return style.evidence == "sure" or not (
-            self._points_may_group and _has_fractions(guessed) | bool(style.doubtful_cell)
-        )
+        if style.evidence == "sure" or not self._points_may_group:
+            return True
+        return not (style.doubtful_cell or _has_fractions(guessed))
 
     def _many_numbers(self, place: int, form: Form) -> Column:
         """A column with too many distinct values for labels must be one of numbers."""

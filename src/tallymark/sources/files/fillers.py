@@ -21,10 +21,10 @@ from tallymark.text import Notice
 LAST_ROWS = 30
 # These patterns serve DuckDB too. A lone dash is a value, but a run of them is a ruled line.
 BLANK_CELL = r"[\s\xa0]*(?:[:+]?[-=_]{3}[-=_+:]*)?[\s\xa0]*"
-TOTAL = (
-    r"(?i)\s*(?:(?:grand |sub-?)?totals?(?: (?:for|of) .*)?|(?:итого|всего)(?: (?:по|за) .*)?|(?:общий )?итоги?"
-    r"|.+ (?:total|итог))\s*:?\s*"
-)
+_TOTAL_WORDS = r"(?:grand |sub-?)?totals?(?: (?:for|of) .*)?|(?:итого|всего)(?: (?:по|за) .*)?|(?:общий )?итоги?"
+_TOTAL = rf"(?i)\s*(?:{_TOTAL_WORDS})\s*:?\s*"
+# Excel names a group's total "North Total", but a sentence may end so too.
+_TOTAL_OR_SUBTOTAL = rf"(?i)\s*(?:{_TOTAL_WORDS}|.+ (?:total|итог))\s*:?\s*"
 # As likely to be a label or a name.
 _MAYBE_TOTAL = re.compile(r"(?i)\s*(?:sum|all|overall|average|avg|mean|σ|сумма|среднее|в среднем|total .*)\s*:?\s*")
 _MARKED_NOTE = re.compile(r"#\s|```|\x1a|\(\d+ (?:rows?|строк)[^)]*\)$")
@@ -32,7 +32,7 @@ _MOST_SUMMARY_ROWS = 10
 
 
 def is_total(text: str) -> bool:
-    return bool(re.fullmatch(TOTAL, text) or _MAYBE_TOTAL.fullmatch(text))
+    return bool(re.fullmatch(_TOTAL_OR_SUBTOTAL, text) or _MAYBE_TOTAL.fullmatch(text))
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -77,6 +77,8 @@ class HandMadeTable(Table):
     # Rows that the reader has put aside already, and what it has to say.
     apart: dict[str, int]
     notices: list[Notice]
+    # Those in which the header was looked for.
+    first_rows: list[list[str]]
 
     @abstractmethod
     def last_rows(self) -> list[list[str]]:
@@ -99,6 +101,7 @@ class HandMadeTable(Table):
         if used and self.row_count and len(self.names) > 1:
             search.find_blanks_and_headers()
             search.find_closing_rows()
+            search.find_earlier_totals()
         among_rows = {reason: np.unique(rows) for reason, rows in search.positions.items() if rows}
         return Fillers(among_rows, self.apart, self.notices + search.notices)
 
@@ -133,17 +136,33 @@ class _Search:
                 self.positions["note"].append(self.table.row_count - back)
         self._warn_of_summary(rows[: len(rows) - len(reasons)], self.table.row_count - len(closing))
 
+    def find_earlier_totals(self) -> None:
+        """Some reports open with their total. Further down, with no grand total to follow, the word proves less."""
+        for position, cells in enumerate(self.table.first_rows[: self.table.row_count]):
+            marker = total_marker(cells)
+            if marker is None or position in self.positions["total"] or self._has_usual_labels(position):
+                continue
+            if re.fullmatch(_TOTAL_OR_SUBTOTAL, cells[marker]) and self._holds_totals(cells):
+                if position or not re.fullmatch(_TOTAL, cells[marker]):
+                    self._warn(position)
+                    return
+                self._add_total(cells, position)
+
     def _add_total(self, cells: list[str], position: int) -> None:
         marker = total_marker(cells) or 0
         if marker in self.used:
             self.positions["total"].append(position)
             return
-        is_certain = re.fullmatch(TOTAL, cells[marker]) is not None
-        pattern = TOTAL if is_certain else rf"\s*{re.escape(cells[marker].strip())}\s*"
+        word = cells[marker].strip()
+        has_subtotals = re.fullmatch(_TOTAL_OR_SUBTOTAL, word) is not None
+        pattern = _TOTAL_OR_SUBTOTAL if has_subtotals else rf"\s*{re.escape(word)}\s*"
         alike = np.flatnonzero(self.table.matching(marker, pattern)).tolist()
         # Subtotals go with their grand total. A segment called "All" or a firm called "Total" has ordinary rows.
-        is_ordinary = all(map(self._has_usual_labels, alike[-_MOST_SUMMARY_ROWS:]))
-        if (len(alike) == 1 or not is_ordinary) if is_certain else (len(alike) == 1 and not is_ordinary):
+        if all(map(self._has_usual_labels, alike[-_MOST_SUMMARY_ROWS:])):
+            are_totals = len(alike) == 1 and re.fullmatch(_TOTAL, word) is not None
+        else:
+            are_totals = len(alike) == 1 or has_subtotals
+        if are_totals:
             self.positions["total"] += alike
         else:
             self._warn(position)
@@ -162,7 +181,8 @@ class _Search:
             self._warn(end - size)
 
     def _warn(self, position: int) -> None:
-        self.notices.append(Notice.of("rows_may_be_totals", file=self.table.title, row=self.table.row(position)))
+        if not self.notices:
+            self.notices.append(Notice.of("rows_may_be_totals", file=self.table.title, row=self.table.row(position)))
 
     def _holds_totals(self, cells: list[str]) -> bool:
         marker = total_marker(cells)

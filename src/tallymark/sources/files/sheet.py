@@ -36,13 +36,16 @@ class SheetTable(HandMadeTable):
             raise DataError("empty_table", source=self.title)
         self._rows_above = header + 1
         header_row, self.names = records[header]
+        self.first_rows = [cells for _, cells in records[header + 1 :]]
         self._row_numbers = array("q", [header_row])
         self._last_rows: list[list[str]] = []
         self.apart = {}
         self.notices = notices_on(records, header, self.title)
         if book.passed_over:
             self.notices.append(Notice.of("other_sheets", file=saved.title, sheet=book.sheet, others=book.passed_over))
-        self.account = replace(saved.account(book.format), sheet=book.sheet, header_row=header_row)
+        if book.is_uncalculated:
+            self.notices.append(Notice.of("formulas_not_calculated", file=saved.title))
+        self.account = replace(_account(saved, book), title=saved.title, header_row=header_row)
 
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         cells: dict[int, list[Any]] = {place: [] for place, _ in wanted}
@@ -96,7 +99,12 @@ class SheetTable(HandMadeTable):
 def sheet_grid(saved: Saved) -> tuple[list[Record], FileAccount]:
     book = Workbook(saved)
     records = [Record(row, _texts(values)) for row, values in book.rows()]
-    return records, replace(saved.account(book.format), title=_title(saved, book), sheet=book.sheet)
+    return records, _account(saved, book)
+
+
+def _account(saved: Saved, book: Workbook) -> FileAccount:
+    account = saved.account(book.format)
+    return replace(account, title=_title(saved, book), sheet=book.sheet, is_uncalculated=book.is_uncalculated)
 
 
 def _title(saved: Saved, book: Workbook) -> Message:

@@ -26,6 +26,9 @@ _ERROR_CELLS = {
     "xlsx": (b' t="e"', re.compile(rb'(<(?:\w+:)?c\s[^>]*?\bt=")e"'), rb'\1str"'),
     "ods": (b'value-type="error"', re.compile(rb' office:string-value=""([^>]*value-type="error")'), rb"\1"),
 }
+# openpyxl and XlsxWriter store nothing or 0 for a formula, and ask Excel to calculate the workbook when it opens.
+_CALCULATE_ON_OPENING = b'fullCalcOnLoad="1"'
+_NO_RESULT = re.compile(rb"</f><v(?: ?/>|>0?</v>)")
 
 
 def cell_text(value: object) -> str:
@@ -39,6 +42,7 @@ class Workbook:
     def __init__(self, saved: Saved) -> None:
         self._saved = saved
         self._option = "truth_sheet" if saved.request.option == "truth_file" else "sheet"
+        self.is_uncalculated = False
         with self._failures():
             self.format, path = self._unpackable()
             with path.open("rb") as file:
@@ -64,7 +68,14 @@ class Workbook:
     def _with_errors_as_text(self, archive: zipfile.ZipFile, format: str) -> Path:
         sign, cell, as_text = _ERROR_CELLS[format]
         sheets = [name for name in archive.namelist() if re.fullmatch(r"content\.xml|xl/worksheets/[^/]+", name)]
-        if not any(sign in chunk for name in sheets for chunk in _whole_tags(archive, name)):
+        asks = format == "xlsx" and any(
+            _CALCULATE_ON_OPENING in part for part in _whole_tags(archive, "xl/workbook.xml")
+        )
+        has_errors = False
+        for chunk in (chunk for name in sheets for chunk in _whole_tags(archive, name)):
+            has_errors |= sign in chunk
+            self.is_uncalculated |= asks and _NO_RESULT.search(chunk) is not None
+        if not has_errors:
             return self._saved.path
         path = self._saved.request.workspace.new_path()
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
