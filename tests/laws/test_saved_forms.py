@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from saving import WORKBOOKS
-from support import close, values
+from support import close, codes, values
 
 import tallymark as tm
 
@@ -155,6 +155,8 @@ def test_any_combination_of_forms_gives_the_clean_result(seed, file):
     )
     assert (report.labels, report.matrix) == (clean.labels, clean.matrix)
     assert values(report) == close(values(clean))
+    # The made-up totals need not add up.
+    assert codes(report) - {"total_does_not_add_up"} == codes(clean)
     document = report.to_dict()
     assert document["rows"] == {"read": size + sum(document["left_out"].values()), "used": size}
     assert [file["header_row"] for file in document["files"]] == [getattr(way, "header_row", None) for way in savings]

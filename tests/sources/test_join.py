@@ -27,6 +27,11 @@ def joined(file):
         (MODEL.replace("pred", "target"), TRUTH.replace("actual", "target"), {"predicted": "target"}),
         ("id,actual,pred\n1,x,a\n2,x,a\n3,x,b\n", TRUTH, {}),
         ("k,pred\n7,a\n07,a\n007,b\n", "k,actual\n007,b\n7,a\n07,b\n", {"id": "k"}),
+        (
+            "id,pred\n2025-01-01,a\n2025-01-02,a\n2025-01-02 10:00:00,b\n",
+            "id,actual\n2025-01-02 10:00:00,b\n2025-01-01 00:00:00,a\n2025-01-02T00:00:00.000,b\n",
+            {},
+        ),
         ("u,d,pred\n1,11,a\n11,1,a\n1,1,b\n", "d,u,actual\n1,1,b\n11,1,a\n1,11,b\n", {"id": ["u", "d"]}),
     ],
 )

@@ -98,6 +98,17 @@ def test_whole_numbers_with_a_comma_are_the_same_classes(file):
     assert (report.labels, report.matrix) == (["0", "1"], [[1, 1], [0, 1]])
 
 
+def test_lists_of_classes_keep_their_spelling(file):
+    name = file("actual;pred\n1,0;1,0\n1;1,2\n1,2;1\n")
+    assert set(tm.evaluate(name, task="classification").labels) == {"1", "1,0", "1,2"}
+
+
+def test_mixed_marks_do_not_turn_quantities_into_classes(file):
+    rows = "".join(f"{number}{'.,'[number % 2]}5;{number},25\n" for number in range(30))
+    with refused("not_a_number_or_label", "unlike the other numbers"):
+        tm.evaluate(file(f"actual;pred\n{rows}"))
+
+
 def test_typed_counts_and_booleans_as_scores(file):
     name = file("actual;score;n\nда;ИСТИНА;1 200\nнет;ИСТИНА;3\nнет;ЛОЖЬ;2 000\n")
     assert tm.evaluate(name, count="n").matrix == [[2000, 3], [0, 1200]]

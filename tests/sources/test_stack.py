@@ -25,6 +25,7 @@ def test_files_of_any_format_and_style_are_one_data_set(file, command):
     [
         ("Title\nactual,score\n1,0.5\n0,x\n", "not_a_number", "b.csv, row 4,"),
         ("actual,risk\n1,0.5\n", "column_not_in_every_file", 'b.csv has no column "score"'),
+        ("факт,score\n1,0.5\n", "column_not_in_every_file", 'b.csv has no column "actual"'),
         ("actual,score,score\n1,0.5,0.5\n", "repeated_column", "b.csv"),
     ],
 )

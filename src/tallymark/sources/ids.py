@@ -12,6 +12,8 @@ from tallymark.sources.workspace import Workspace
 
 NO_ID = -1
 _BETWEEN_COLUMNS = 31
+# A gap in a column makes pandas write 17 as 17.0, and it keeps a date as that day's midnight.
+_PADDED = r"^(?:(-?[0-9]+)[.,]0{1,2}|([0-9]{4}-[0-9]{2}-[0-9]{2})[ T]00:00:00(?:\.0+)?)$"
 
 
 class IdStore:
@@ -24,8 +26,7 @@ class IdStore:
 
     def add(self, cells: Sequence[str], run: Callable[[Callable[[str], str]], object]) -> None:
         """`cells` is SQL for each id column as text. `run` executes a statement, given the SQL of its rows."""
-        # A gap in a column makes pandas write 17 as 17.0.
-        plain = [rf"nullif(regexp_replace(trim({cell}), '^(-?[0-9]+)[.,]0{{1,2}}$', '\1'), '')" for cell in cells]
+        plain = [rf"nullif(regexp_replace(trim({cell}), '{_PADDED}', '\1\2'), '')" for cell in cells]
         name, whole = self._workspace.new_name(), f" || chr({_BETWEEN_COLUMNS}) || ".join(plain)
         run(lambda rows: f"CREATE TEMP TABLE {name} AS SELECT {whole} AS id FROM {rows}")
         self._parts.append(f"SELECT id, rowid + {self.size} AS place FROM {name}")

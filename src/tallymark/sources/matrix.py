@@ -74,7 +74,7 @@ def _from_file(options: Options, reading: Reading) -> Grid:
     with Workspace() as workspace:
         records, account = open_grid(os.fspath(options.matrix), Request.of(options, "matrix", (), workspace))
     reading.source = account.title
-    grid, header_row = saved_grid(records, options, reading)
+    grid, header_row = saved_grid(records, account.delimiter == " ", options, reading)
     reading.files = [replace(account, header_row=header_row)]
     return grid
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tallymark.arrays import Floats
 from tallymark.errors import DataError
-from tallymark.labels import label_key
+from tallymark.labels import label_key, polarity
 from tallymark.options import Options
 from tallymark.sources.files.fillers import is_blank
 from tallymark.sources.files.header import Record, filled
@@ -32,8 +32,8 @@ class _Layout:
     columns: list[int]
 
 
-def saved_grid(records: Sequence[Record], options: Options, reading: Reading) -> tuple[Grid, int | None]:
-    """The matrix, and the number of its header's row."""
+def saved_grid(records: Sequence[Record], printed: bool, options: Options, reading: Reading) -> tuple[Grid, int | None]:
+    """The matrix, and the number of its header's row. `printed` is for cells that only spaces part."""
     rows = _squared([record for record in records if not is_blank(record.cells)])
     if not rows:
         raise DataError("matrix_empty")
@@ -43,10 +43,12 @@ def saved_grid(records: Sequence[Record], options: Options, reading: Reading) ->
     texts = [[rows[row].cells[column] for column in layout.columns] for row in layout.body]
     down = None if layout.label_column is None else [rows[row].cells[layout.label_column] for row in layout.body]
     across = None if layout.header is None else [rows[layout.header].cells[column] for column in layout.columns]
+    if printed and down is not None and across is not None:
+        _check_printed(rows, layout, down, across, reading)
     cells = _counts(texts, [rows[row].row for row in layout.body], across, down is not None, options, reading)
 
-    cells, down = _without_margin(cells, down, options, reading)
-    turned, across = _without_margin(cells.T, across, options, reading)
+    cells, down = _without_margin(cells, down, across, options, reading)
+    turned, across = _without_margin(cells.T, across, down, options, reading)
     if np.isnan(turned).any():
         reading.notes.append(Message("report.note.matrix_empty_cells"))
     cells = np.nan_to_num(turned.T)
@@ -89,7 +91,9 @@ def _labelled_layout(rows: list[Record]) -> _Layout | None:
             shared = len(_keys(down) & _keys(across))
             in_words = not any(map(is_numeral, down + across))
             # A caption may stand where a label would, so a header of one label needs more to speak for it.
-            is_likely = shared or (len(columns) > 1 and len(body) > 1 and (in_words or not corner))
+            is_likely = shared or (
+                len(columns) > 1 and len(body) > 1 and (in_words or not corner or rows_by_corner(corner))
+            )
             if body and is_likely and (merit := (shared, len(columns))) > most:
                 best, most = _Layout(header, column, body, columns), merit
     return best
@@ -147,6 +151,15 @@ def _is_numbering(labels: Sequence[str] | None) -> bool:
     return any(labels == [str(start + step) for step in range(len(labels or ()))] for start in (0, 1))
 
 
+def _check_printed(rows: list[Record], layout: _Layout, down: list[str], across: list[str], reading: Reading) -> None:
+    others = [cells for place, (_, cells) in enumerate(rows) if place not in layout.body and place != layout.header]
+    comes_again = any(cells[0] == down[0] and any(map(is_numeral, cells[1:])) for cells in others)
+    if "\\" in across or (comes_again and _keys(down) != _keys(across)):
+        raise DataError("matrix_in_blocks", file=reading.source)
+    if not all(rows[row].cells[layout.columns[-1]] for row in layout.body):
+        raise DataError("matrix_spaces_unclear", file=reading.source)
+
+
 def _counts(
     texts: list[list[str]],
     rows: list[int],
@@ -157,7 +170,9 @@ def _counts(
 ) -> Floats:
     """NaN for an empty cell, which only a labelled matrix may have: a pivot table leaves its zeros out."""
     spellings = Counter(text for line in texts for text in line)
-    style = settle_style(spellings, options.decimal)
+    # Percents beside counts are figures in the margins, and the ones to point at.
+    counts = {text: times for text, times in spellings.items() if "%" not in text}
+    style = settle_style(counts if any(map(is_numeral, counts.keys() - {"0"})) else spellings, options.decimal)
     if style.must_ask:
         raise doubt_about(across[0] if across else "1", style)
     values = {text: style.value(text) for text in spellings}
@@ -173,10 +188,13 @@ def _counts(
 
 
 def _without_margin(
-    cells: Floats, labels: list[str] | None, options: Options, reading: Reading
+    cells: Floats, labels: list[str] | None, others: list[str] | None, options: Options, reading: Reading
 ) -> tuple[Floats, list[str] | None]:
-    """Takes a row of totals off, once it is seen to add up."""
+    """Takes a row of totals off, once it is seen to add up. `others` are the labels of the other side."""
     margins = [place for place, label in enumerate(labels or ()) if is_total(label) or not label]
+    # Under any name, such as "support", if the other side has every class but that one.
+    if labels and others and len(labels) > 2 and _keys(labels[:-1]) == _keys(others) and not margins:
+        margins = [len(labels) - 1] if ends_in_totals(np.nan_to_num(cells)) else []
     margins = [place for place in margins if labels and labels[place] not in (options.labels or ())]
     if labels and margins and len(cells) > 1:
         margin = margins[-1]
@@ -217,7 +235,8 @@ def _shared_labels(
     """Labels on one side serve both. Row numbers beside named columns are no labels."""
     if down is None or across is None or not _keys(down) & _keys(across):
         named = [labels for labels in (down, across) if labels is not None and not _is_numbering(labels)]
-        if len(named) < 2:
+        # Against yes and no, 0 and 1 are classes too.
+        if len(named) < 2 and not (down and across and None not in map(polarity, down + across) and named):
             down = across = named[0] if named else None
     elif _is_numbering(down) and down == across and down[0] == "0":
         down = across = None

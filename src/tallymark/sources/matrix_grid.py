@@ -1,5 +1,6 @@
 """A confusion matrix with whatever its source says about its sides, and the checks that every source shares."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from tallymark.labels import label_key
 from tallymark.sources.screening import LARGEST_COUNT
 
 _TOTAL_NAMES = {"all", "total", "totals", "grand total", "sum", "σ", "итого", "всего", "общий итог", "сумма"}
+_TOTAL_PHRASE = re.compile(
+    r"(?i)(row|column|col\.?) (totals?|sums?)|total result|итог|итог результат|(итого|всего) по .*"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ def check_labels(labels: list[str]) -> None:
 
 
 def is_total(label: str) -> bool:
-    return label.strip().lower().rstrip(":") in _TOTAL_NAMES
+    return label.strip().lower().rstrip(":") in _TOTAL_NAMES or bool(_TOTAL_PHRASE.fullmatch(label.strip()))
 
 
 def ends_in_totals(cells: Floats) -> bool:

@@ -38,7 +38,11 @@ def account_for_styles(columns: Sequence[Column], reading: Reading) -> None:
         refuse_doubt(column)
         if style.evidence == "doubtful" and "," in sure_marks:
             raise doubt_about(column.name, style)
-        if style.evidence == "doubtful" and not sure_marks and any(file.delimiter == ";" for file in reading.files):
+        if (
+            style.evidence == "doubtful"
+            and not sure_marks
+            and any(file.delimiter not in (None, ",") for file in reading.files)
+        ):
             reading.notices.append(Notice.of("point_may_part_thousands", column=column.name, value=style.doubtful_cell))
         if (
             style.example

@@ -7,7 +7,7 @@ import numpy as np
 from tallymark.labels import label_key, polarity, spelling_of
 from tallymark.sources.column import Column
 from tallymark.sources.missing import MissingWords
-from tallymark.sources.numerals import PLAIN, NumberStyle
+from tallymark.sources.numerals import PLAIN, NumberStyle, is_numeral
 from tallymark.sources.table import HEAD_ROWS
 from tallymark.tallies import Coded
 from tallymark.tallies.parallel import blocks
@@ -62,7 +62,9 @@ def _has_fractions(column: Column, missing: MissingWords) -> bool:
 def _profile_spellings(rows_by_spelling: dict[str, int], missing: MissingWords, style: NumberStyle = PLAIN) -> Profile:
     cells = missing.without_gaps(rows_by_spelling)
     numbers = {text: number for text in cells if (number := style.value(text)) is not None}
-    numeric = 2 * sum(cells[text] for text in numbers) > sum(cells.values())
+    # A number that breaks its column's style is unreadable, but it is no word.
+    numerals = [text for text in cells if text in numbers or (style.evidence == "sure" and is_numeral(text))]
+    numeric = 2 * sum(cells[text] for text in numerals) > sum(cells.values())
     fractions = numeric and not all(number.is_integer() for number in numbers.values())
     keys = frozenset(map(label_key, numbers if numeric else cells))
     return Profile(numeric, fractions, keys if len(keys) <= FEW_VALUES else None)

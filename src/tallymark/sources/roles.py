@@ -38,7 +38,11 @@ USUAL_NAMES = {
 # Beside another name for the truth, one of these is as likely to be the prediction.
 _EITHER_SIDE = {"label", "labels", "class", "метка", "класс"}
 # Captions of a matrix, though too loose to pick a column by.
-_MODEL_SIDE = {"model", "output", "outputclass", "classifiedas", "response", "модель", "предсказанный", "предсказанные"}
+_NOUN = "(?:class(?:es)?|labels?|values?|condition|класс[ы]?|значени[ея]|метк[аи]|исход|модели)?"
+_MODEL_SIDE = re.compile(
+    f"(?:model(?:predictions?)?|output|classifiedas|response|predicted|модель|(?:прогноз|предсказ)[а-я]{{0,8}}){_NOUN}"
+)
+_TRUE_SIDE = re.compile(f"(?:actual|true|real|target|observed|(?:фактич|реальн|истинн)[а-я]{{0,6}}|насамомделе){_NOUN}")
 # Never worth suggesting.
 _ROW_NAMES = {"", "id", "index", "unnamed:0", "№"}
 _USUAL = {role: frozenset(names.replace("_", "").split()) for role, names in USUAL_NAMES.items()}
@@ -54,7 +58,7 @@ class SoughtName:
     def fits(self, cell: str) -> bool:
         if self.given is None:
             return has_usual_name(cell, self.role)
-        name, given = cell.strip().lower(), self.given.strip().lower()
+        name, given = folded(cell), folded(self.given)
         return name.startswith(given) if self.role == "probabilities" else name == given
 
 
@@ -95,6 +99,9 @@ def pick_columns(
     for role, places in candidates.items():
         if len(places) > 1:
             names = [table.names[place] for place in places]
+            if len({name.strip() for name in names}) == 1:
+                details = {"source": table.title, "name": names[0], "times": len(names)}
+                raise ColumnError(f"two_could_be_{role}", None, "repeated_column", **details)
             raise ColumnError(f"two_could_be_{role}", suggest(), source=table.title, columns=names)
     found = {role: places[0] for role, places in candidates.items() if places}
     if "truth" in wanted and "truth" not in found:
@@ -120,15 +127,20 @@ def find_column(table: Table, name: str, role: str) -> int:
         raise ColumnError("repeated_column", source=table.title, name=name, times=len(places))
     if places:
         return places[0]
-    folded = {_plain(other): other for other in table.names}
-    nearest = [folded[match] for match in difflib.get_close_matches(_plain(name), folded, n=1)]
+    plain = {_plain(other): other for other in table.names}
+    nearest = [plain[match] for match in difflib.get_close_matches(_plain(name), plain, n=1)]
     code = "no_such_column_near" if nearest else "no_such_column"
     raise ColumnError(code, source=table.title, name=name, option=flag(role), nearest=nearest, columns=_named(table))
 
 
+def folded(name: str) -> str:
+    """Without its letter case, stray spaces and the line breaks of a wrapped header."""
+    return " ".join(name.lower().split())
+
+
 def columns_named(table: Table, name: str) -> list[int]:
     exact = [place for place, other in enumerate(table.names) if other.strip() == name.strip()]
-    return exact or [place for place, other in enumerate(table.names) if other.strip().lower() == name.strip().lower()]
+    return exact or [place for place, other in enumerate(table.names) if folded(other) == folded(name)]
 
 
 def usual_columns(table: Table, role: str, taken: Collection[int]) -> list[int]:
@@ -141,9 +153,10 @@ def has_usual_name(name: object, role: str) -> bool:
 
 def side_named(name: str) -> str | None:
     """The side of a matrix that a name stands for: "truth", "predicted", or None if it could be either."""
-    if has_usual_name(name, "predicted") or _plain(name) in _MODEL_SIDE:
+    if has_usual_name(name, "predicted") or _MODEL_SIDE.fullmatch(_plain(name)):
         return "predicted"
-    return "truth" if has_usual_name(name, "truth") and _plain(name) not in _EITHER_SIDE else None
+    is_usual = has_usual_name(name, "truth") and _plain(name) not in _EITHER_SIDE
+    return "truth" if is_usual or _TRUE_SIDE.fullmatch(_plain(name)) else None
 
 
 def other_columns(table: Table, taken: Collection[int]) -> list[int]:

@@ -14,7 +14,7 @@ from tallymark.sources.column import Column, joined
 from tallymark.sources.ids import IdStore
 from tallymark.sources.numerals import PLAIN
 from tallymark.sources.reading import FileAccount
-from tallymark.sources.roles import columns_named
+from tallymark.sources.roles import ROLES, columns_named, folded, has_usual_name
 from tallymark.sources.table import Fillers, Table, Wanted
 from tallymark.tallies import Coded
 from tallymark.text import Message
@@ -27,8 +27,8 @@ class Stack(Table):
         self.title = Message("places.files", first=parts[0].title, more=len(parts) - 1)
         self.names = names = list(parts[0].names)
         for part in parts[1:]:
-            known = {name.strip().lower() for name in names}
-            names += [name for name in part.names if name.strip().lower() not in known]
+            known = set(map(_purpose, names))
+            names += [name for name in part.names if _purpose(name) not in known]
 
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         by_part = [part.read(self._in(part, wanted)) for part in self._parts]
@@ -101,6 +101,11 @@ class _Pieces:
         starts = list(accumulate(map(len, self.columns), initial=0))
         number = bisect_right(starts, position) - 1
         return self.columns[number].cell(position - starts[number])
+
+
+def _purpose(name: str) -> str:
+    """Two usual names for one part are no choice to offer: each is absent from some file."""
+    return next((role for role in ROLES[:3] if has_usual_name(name, role)), folded(name))
 
 
 def _stacked(name: str, pieces: Sequence[Column]) -> Column:

@@ -45,7 +45,9 @@ def styled(column: Column, rules: NumberRules, numbers_wanted: bool = False) -> 
 def respelled(labels: Coded, style: NumberStyle, rules: NumberRules) -> Coded:
     """1,0 becomes 1 and 1 000 becomes 1000, so that they are the labels that a clean file has."""
     grouped = style.example and not (style.unit or style.must_ask or rules.classes)
-    if not grouped and ",0" not in "\n".join(labels.spellings):
+    with_comma = [text for text in labels.spellings if "," in text and is_numeral(text)]
+    # Beside 1,2 the spelling 1,0 is a fraction like it, or a list of two classes.
+    if not grouped and not (with_comma and all(map(_COMMA_AND_ZEROS.fullmatch, with_comma))):
         return labels
 
     def spelling(text: str) -> str:

@@ -33,7 +33,15 @@ def evaluate(request, file):
         (SALES + "North Total,31,31\nC,1,2\nSouth Total,1,2\n", {"total": 2}),
         (SALES.replace("\n", "\nИтого,31,31\n", 1), {"total": 1}),
         (SALES + "Total,31,31\nSource: the sales office\n", {"total": 1, "note": 1}),
-        (SALES + SALES, {"repeated_header": 1}),
+        (SALES + SALES.upper(), {"repeated_header": 1}),
+        (SALES + "Итого Север,31,31\nC,1,2\nИтого Юг,1,2\nВсего,32,33\n", {"total": 3}),
+        (SALES + "Total,31,31\nC,1,2\n", {"total": 1}),
+        (SALES + "Colgate Total,5,6\nTotal,36,37\n", {"total": 1}),
+        (SALES + "C,1,2\nВсего магазинов,32.3,33.1\n", {"total": 1}),
+        (SALES + "Итого\xa0(шт.),31,31\n", {"total": 1}),
+        (SALES + "Среднее значение,15.5,15.5\n", {"total": 1}),
+        (SALES + "Источник: 1С\n", {"note": 1}),
+        ("area,shop,actual,pred\nN,A,1.5,2.5\nN,B,2,3\nN,Итого,3.5,5.5\nS,C,4,5\nS,Итого,4,5\n", {"total": 2}),
     ],
 )
 def test_rows_that_are_not_data(evaluate, content, left_out):
@@ -61,13 +69,40 @@ def test_total_may_be_a_class(evaluate):
         CLASSES + "Total mess,1,1\n",
         CLASSES + "All,1,1\n",
         CLASSES + "Total,1,1\nTotal,0,0\n",
-        SALES + "Total,31,31\nC,1,2\n",
+        SALES + "Total,5,3\nC,1,2\n",
+        SALES + "Mean,7,3\n",
+        "name,actual,pred\nA,1.5,2\nB,2.5,2\nC,3.5,3\nMean,1.2,9\n",
+        SALES + "Listerine Total,7,3\n",
+        CLASSES + "Всего за 100 рублей,0,1\n",
+        CLASSES + "y,1,1\nz,1,1\n,4,3\n",
+        "actual,pred\na,a\nb,a\nb,b\navg,sum\n",
+        "grade,actual,pred\n" + "Partial,1.5,2\nTotal,2.5,2\n" * 300,
     ],
 )
 def test_a_row_that_only_may_be_a_total_is_scored_with_a_warning(evaluate, content):
     report = evaluate(content)
     assert report.to_dict()["rows"]["used"] == content.count("\n") - 1
     assert "rows_may_be_totals" in codes(report)
+
+
+def test_a_last_row_called_total_that_does_not_add_up(evaluate):
+    report = evaluate(SALES + "Total,50,60\n")
+    assert (report.metric("mae").value, "total_does_not_add_up" in codes(report)) == (1, True)
+    assert codes(evaluate(SALES + "Total,31,31\n")) == set()
+
+
+def test_figures_under_the_total_draw_a_warning(evaluate):
+    report = evaluate(SALES + "C,1,2\nИтого,32,33\nМаксимум,20.5,19.5\n")
+    assert (report.to_dict()["left_out"], "rows_may_be_totals" in codes(report)) == ({"total": 1}, True)
+
+
+def test_dashes_may_be_a_class(evaluate):
+    assert evaluate("actual,pred\n---,---\n+++,---\n").to_dict()["rows"]["used"] == 2
+
+
+def test_a_second_header_in_another_order(evaluate):
+    with refused("header_changes", "row 4"):
+        evaluate("actual,pred\na,a\nb,a\npred,actual\nb,a\n")
 
 
 def test_a_row_with_only_its_unused_cells_is_not_blank(evaluate):

@@ -28,7 +28,7 @@ def test_true_and_false_are_classes(file):
         (f"[{RECORD},", "broken_json", "cut short"),
         ('{"actual": [1, 0], "pred": [1, 1]}', "json_not_records", "records"),
         ("[]", "empty_table", "empty"),
-        ('{"actual": 1, "pred": 1, "pred": 0}', "two_could_be_predicted", "pred"),
+        ('{"actual": 1, "pred": 1, "pred": 0}', "two_could_be_predicted", "2 columns"),
     ],
 )
 def test_a_fault_is_named_for_what_it_is(file, content, code, words):

@@ -53,6 +53,7 @@ def test_another_encoding_is_named_by_the_user(file):
         ("# actual,pred\n1,1\n0,1\n0,0\n", ",", 1),
         ("# actual, pred: see below\nactual;pred\n1;1\n0;1\n0;0\n", ";", 2),
         ("Model,v2\nDate,2024-03-01\n\n ACTUAL ,Pred\n1,1\n0,1\n0,0\n", ",", 4),
+        ("Report, actual, pred\nactual;pred\n1;1\n0;1\n0;0\n", ";", 2),
         (";;;\n" * 4 + ";;actual;pred\n;;1;1\n;;0;1\n;;0;0\n", ";", 5),
     ],
 )
@@ -83,6 +84,18 @@ def test_rows_are_numbered_from_the_top(file, encoding):
     name = file('Title\r\n\r\nactual;score;note\r\n1;0,5;"a\r\nb"\r\n;;\r\n\r\n0;x;\r\n'.encode(encoding))
     with refused("not_a_number", "row 8,"):
         tm.evaluate(name)
+
+
+def test_a_stray_quotation_mark_between_tabs(file):
+    header = "text\tactual\tpred\n"
+    assert "cell_holds_rows" in codes(tm.evaluate(file(header + '"a\t1\t1\nb\t0\t1\n32"\t0\t0\n')))
+    assert "cell_holds_rows" not in codes(tm.evaluate(file(header + '"a\nb"\t1\t1\n')))
+
+
+def test_a_wrapped_name_and_a_repeated_one(file):
+    assert tm.evaluate(file('"Sales\n(units)",pred\n1,1\n0,1\n0,0\n'), truth="sales (units)").matrix == MATRIX
+    with refused("two_could_be_truth", '2 columns called "actual"'):
+        tm.evaluate(file("actual,actual,pred\n1,0,1\n"))
 
 
 def test_standard_input(monkeypatch):

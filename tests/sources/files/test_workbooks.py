@@ -3,7 +3,7 @@ import zipfile
 
 import openpyxl
 import pytest
-from saving import WORKBOOKS, xls, xlsx
+from saving import WORKBOOKS, ods, xls, xlsx
 from support import codes, refused, words_of
 
 import tallymark as tm
@@ -58,6 +58,13 @@ def test_an_error_cell_is_named(file, write, code):
     with refused(code, "row 3,", "Excel error"):
         tm.evaluate(name)
     assert tm.evaluate(name, drop_missing=True).to_dict()["left_out"] == {"missing": 1}
+
+
+def test_an_error_cell_as_libreoffice_saves_it(file):
+    cell = b'office:value-type="string" office:string-value="" calcext:value-type="error"><text:p>#N/A'
+    content = ods(Data=[["actual", "pred"], [1, 1], [0, "X"]])
+    with refused("missing_label", "row 3,", "Excel error"):
+        tm.evaluate(file(rewritten(content, b'office:value-type="string"><text:p>X', cell)))
 
 
 def test_an_error_cell_is_no_class(file):

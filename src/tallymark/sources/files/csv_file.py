@@ -4,13 +4,14 @@ import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.arrays import Mask
@@ -24,15 +25,18 @@ from tallymark.sources.files.fillers import (
     closing_reasons,
     is_blank,
     is_sentence,
-    total_marker,
 )
 from tallymark.sources.files.header import Record, filled, find_header, header_names, notices_on
 from tallymark.sources.files.request import Saved
 from tallymark.sources.files.text import SavedText
+from tallymark.sources.files.totals import is_marker
 from tallymark.sources.numerals import is_numeral
-from tallymark.text import Message
+from tallymark.sources.table import Fillers, Wanted
+from tallymark.text import Message, Notice
 
 _CHUNK = 1 << 20
+# The largest count that a pattern may have in DuckDB.
+_MOST_REPEATS = 1000
 
 
 class CsvFile(DuckTable, HandMadeTable):
@@ -63,21 +67,27 @@ class CsvFile(DuckTable, HandMadeTable):
         with self._records() as records:
             return Message("places.row", row=next(islice(records, position, None)).row)
 
-    def last_rows(self) -> list[list[str]]:
-        return self._last_rows
+    def fillers(self, wanted: Wanted) -> Fillers:
+        fillers = super().fillers(wanted)
+        # Tab-separated text is often written with no quoting, and a quotation mark in it then swallows rows.
+        if self._delimiter == "\t" and self._has_quotes():
+            whole_row = rf"(?s).*\n(?:[^\t\n]*\t){{{min(len(self.names) - 1, _MOST_REPEATS)}}}.*"
+            for position in np.flatnonzero(self.matching(range(len(self.names)), whole_row))[:1].tolist():
+                fillers.notices.append(Notice.of("cell_holds_rows", file=self.title, row=self.row(position)))
+        return fillers
 
     def blanks_and_headers(self) -> tuple[Mask, Mask]:
         places = range(len(self.names))
-        self._parameters |= {"blank": BLANK_CELL, "names": [name.strip() for name in self.names]}
+        self._parameters |= {"blank": BLANK_CELL, "names": [name.strip().lower() for name in self.names]}
         blank = " AND ".join(f"(c{place} IS NULL OR regexp_full_match(c{place}, $blank))" for place in places)
         # Files that were simply joined keep their byte-order marks.
-        cells = ", ".join(f"trim(replace({self._text(place)}, chr(65279), ''))" for place in places)
+        cells = ", ".join(f"lower(trim(replace({self._text(place)}, chr(65279), '')))" for place in places)
         blanks, headers = self._select([blank, f"[{cells}] = $names"])
         return blanks, headers
 
-    def matching(self, place: int, pattern: str) -> Mask:
+    def matching(self, places: Sequence[int], pattern: str) -> Mask:
         self._parameters["pattern"] = pattern
-        return self._select([f"regexp_full_match({self._text(place)}, $pattern)"])[0]
+        return self._select([" OR ".join(f"regexp_full_match({self._text(place)}, $pattern)" for place in places)])[0]
 
     def _source(self) -> str:
         # The sniffer stays off: it silently misreads ordinary files.
@@ -112,6 +122,10 @@ class CsvFile(DuckTable, HandMadeTable):
                     return FileError(code, wording=wording, file=self.title, row=row, found=len(cells), expected=width)
         return FileError("broken_csv", file=self.title)
 
+    def _has_quotes(self) -> bool:
+        with self._path.open("rb") as file:
+            return any(b'"' in chunk for chunk in iter(lambda: file.read(_CHUNK), b""))
+
     def _fits(self, cells: list[str]) -> bool:
         return len(cells) >= len(self.names) and not any(cells[len(self.names) :])
 
@@ -131,7 +145,7 @@ class CsvFile(DuckTable, HandMadeTable):
         lines = _last_lines(path, has_header=path == self._saved.path)
         with long_cells():
             rows = [self._cells(line) for line in lines]
-        reasons = closing_reasons(rows, self._holds_totals, self._is_prose)
+        reasons = closing_reasons(rows, list(map(self._holds_totals, rows)), list(map(self._is_prose, rows)))
         closing = range(len(rows) - len(reasons), len(rows))
         cut = next((at for at in closing if not is_blank(rows[at]) and not self._fits(rows[at])), len(rows))
         if cut < len(rows):
@@ -140,18 +154,19 @@ class CsvFile(DuckTable, HandMadeTable):
                 return
             os.truncate(path, path.stat().st_size - sum(map(len, lines[cut:])))
         self.apart = Counter(reasons[at - closing.start] for at in range(cut, len(rows)) if rows[at])
-        self._path, self._last_rows = path, rows[:cut]
+        self._path, self.last_rows = path, rows[:cut]
 
     def _cells(self, line: bytes) -> list[str]:
         return next(csv.reader([line.decode(errors="replace").rstrip("\r\n")], delimiter=self._delimiter), [])
 
     @staticmethod
     def _holds_totals(cells: list[str]) -> bool:
-        marker = total_marker(cells)
-        return marker is not None and all(map(is_numeral, filled(cells[marker + 1 :])))
+        words = [text for text in filled(cells) if not is_numeral(text)]
+        return len(words) == 1 and is_marker(words[0])
 
     def _is_prose(self, cells: list[str]) -> bool:
-        return is_sentence(filled(cells)[0]) and (len(filled(cells)) == 1 or not self._fits(cells))
+        texts = filled(cells)
+        return bool(texts) and is_sentence(texts[0]) and (len(texts) == 1 or not self._fits(cells))
 
     @contextmanager
     def _records(self, strict: bool = False) -> Iterator[Iterator[Record]]:

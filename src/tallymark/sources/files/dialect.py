@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from tallymark.errors import FileError
 from tallymark.sources.column import MOST_CLASSES
-from tallymark.sources.files.header import SEARCHED_ROWS, Record, filled, find_header, names_in
+from tallymark.sources.files.header import SEARCHED_ROWS, Record, find_header, names_in
 from tallymark.sources.files.request import Saved
 from tallymark.sources.files.text import LONGEST_LINE, SavedText
+from tallymark.sources.numerals import is_numeral
 from tallymark.sources.reading import FileAccount
 from tallymark.sources.roles import SoughtName
 
@@ -20,6 +21,8 @@ _MARKS = ";\t|,"
 _ANY_MARK = re.compile(f"[{_MARKS}]")
 # Excel's way to name the delimiter.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[;,\t]*\s*$', re.IGNORECASE)
+# Its words are no labels.
+_MATRIX_TITLE = re.compile(r"(?:confusion|error|classification) matrix|матрица \w", re.IGNORECASE)
 _SAMPLE_LINES, _SAMPLE_SIZE = 50, 10_000
 
 
@@ -84,7 +87,7 @@ def text_grid(saved: Saved, text: SavedText) -> tuple[list[Record], FileAccount]
         rows = re.findall(r"\[([^\[\]]*)\]", "".join(lines))
         records, delimiter = [Record(row, cells.replace(",", " ").split()) for row, cells in enumerate(rows, 1)], " "
     elif delimiter == " ":
-        records = _aligned([Record(row, _words(line)) for row, line in enumerate(lines, 1)])
+        records = _aligned(lines)
     else:
         with long_cells():
             records = list(records_in(lines, delimiter, saved))
@@ -95,12 +98,16 @@ def _words(line: str) -> list[str]:
     return [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)]
 
 
-def _aligned(records: list[Record]) -> list[Record]:
+def _aligned(lines: list[str]) -> list[Record]:
     """Spaces leave no trace of an empty corner, so a header that is one cell short gets it back."""
-    for place, (row, cells) in enumerate(records[:-1]):
-        if len(cells) > 1 and len(cells) + 1 == len(filled(records[place + 1].cells)):
-            return [*records[:place], Record(row, ["", *cells]), *records[place + 1 :]]
-    return records
+    records = [Record(row, [] if _MATRIX_TITLE.search(line) else _words(line)) for row, line in enumerate(lines, 1)]
+    short = [
+        (below[0] not in cells, row)
+        for (row, cells), (_, below) in pairwise(records)
+        if len(cells) > 1 and len(cells) + 1 == len(below) and is_numeral(below[-1])
+    ]
+    header = min(short, default=(False, None))[1]
+    return [Record(row, ["", *cells] if row == header else cells) for row, cells in records]
 
 
 def _named_delimiter(lines: Sequence[str]) -> str | None:

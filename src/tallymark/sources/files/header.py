@@ -51,9 +51,11 @@ def find_header(records: Sequence[Record], sought: Sequence[SoughtName]) -> int 
     counts: dict[int, int] = {}
     for place, cells in enumerate(rows):
         if count := names_in(cells, sought):
-            if count > 1 and not is_comment(cells) and (not place or not _is_data(place, rows, sought)):
+            is_header = count > 1 and not is_comment(cells) and (not place or not _is_data(place, rows, sought))
+            if is_header and not _is_title(place, count, rows, sought):
                 return place
-            counts[place] = count
+            if not is_header:
+                counts[place] = count
 
     wide = [place for place, cells in enumerate(rows) if len(filled(cells)) >= least]
     first_wide = next((place for place in wide if not is_comment(rows[place])), wide[0])
@@ -73,6 +75,12 @@ def notices_on(records: Sequence[Record], header: int, title: Message) -> list[N
     if len(above) < _ROWS_OF_A_TABLE or not any(is_numeral(cell) for cells in above for cell in cells):
         return []
     return [Notice.of("rows_above_header", file=title, row=records[header].row)]
+
+
+def _is_title(place: int, count: int, rows: Sequence[Sequence[str]], sought: Sequence[SoughtName]) -> bool:
+    """A title may name the columns too, but the next row then names them again."""
+    below = next((other for other in range(place + 1, len(rows)) if filled(rows[other])), None)
+    return below is not None and names_in(rows[below], sought) >= count and not _is_data(below, rows, sought)
 
 
 def _is_data(place: int, rows: Sequence[Sequence[str]], sought: Sequence[SoughtName]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -38,7 +39,7 @@ class SheetTable(HandMadeTable):
         header_row, self.names = records[header]
         self.first_rows = [cells for _, cells in records[header + 1 :]]
         self._row_numbers = array("q", [header_row])
-        self._last_rows: list[list[str]] = []
+        self.last_rows = []
         self.apart = {}
         self.notices = notices_on(records, header, self.title)
         if book.passed_over:
@@ -63,13 +64,10 @@ class SheetTable(HandMadeTable):
     def row(self, position: int) -> Message:
         return Message("places.row", row=self._row_numbers[position + 1])
 
-    def last_rows(self) -> list[list[str]]:
-        return self._last_rows
-
     def blanks_and_headers(self) -> tuple[Mask, Mask]:
-        names = [name.strip() for name in self.names]
+        names = [name.strip().lower() for name in self.names]
         kinds = [
-            (is_blank(values), [value.strip() for value in values] == names)
+            (is_blank(values), [value.strip().lower() for value in values] == names)
             if all(isinstance(value, str) for value in values)
             else (False, False)
             for _, values in self._data_rows()
@@ -77,9 +75,9 @@ class SheetTable(HandMadeTable):
         blanks, headers = np.array(kinds, bool).T
         return blanks, headers
 
-    def matching(self, place: int, pattern: str) -> Mask:
+    def matching(self, places: Sequence[int], pattern: str) -> Mask:
         fits = re.compile(pattern).fullmatch
-        return np.array([bool(fits(cell_text(values[place]))) for _, values in self._data_rows()], bool)
+        return np.array([any(fits(cell_text(values[at])) for at in places) for _, values in self._data_rows()], bool)
 
     def _data_rows(self) -> "islice[tuple[int, list[Any]]]":
         return islice(self._book.rows(), self._rows_above, None)
@@ -89,7 +87,7 @@ class SheetTable(HandMadeTable):
         empty = numbers[-1] - numbers[0] - (len(numbers) - 1)
         self.apart = {"blank": empty} if empty else {}
         before = numbers[-len(last) - 1 : -1]
-        self._last_rows = list(
+        self.last_rows = list(
             chain.from_iterable(
                 [[]] * (row - above > 1) + [_texts(values)] for above, (row, values) in zip(before, last, strict=True)
             )

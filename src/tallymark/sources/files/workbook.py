@@ -24,7 +24,7 @@ _PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "
 # calamine gives an error cell as an empty one. These find such cells, and turn them into cells of their text.
 _ERROR_CELLS = {
     "xlsx": (b' t="e"', re.compile(rb'(<(?:\w+:)?c\s[^>]*?\bt=")e"'), rb'\1str"'),
-    "ods": (b'value-type="error"', re.compile(rb' office:string-value=""([^>]*value-type="error")'), rb"\1"),
+    "ods": (b'value-type="error"', re.compile(rb' office:string-value=""([^>]*value-type=")error"'), rb'\1string"'),
 }
 # openpyxl and XlsxWriter store nothing or 0 for a formula, and ask Excel to calculate the workbook when it opens.
 _CALCULATE_ON_OPENING = b'fullCalcOnLoad="1"'
