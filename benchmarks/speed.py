@@ -79,6 +79,11 @@ def whole_report(**columns: np.ndarray) -> dict[str, float]:
     return values_in(tm.evaluate(**columns).to_dict())
 
 
+def save_as_russian_excel(file: Path, truth: np.ndarray, score: np.ndarray) -> None:
+    table = pl.DataFrame({"Факт": np.where(truth, "да", "нет"), "Оценка": score})
+    file.write_bytes(table.write_csv(separator=";", decimal_comma=True, line_terminator="\r\n").encode("cp1251"))
+
+
 def cases(rows: int, folder: Path) -> Iterator[Case]:
     random = np.random.default_rng(0)
     truth = (random.random(rows) < 0.3).astype(np.int64)
@@ -102,10 +107,17 @@ def cases(rows: int, folder: Path) -> Iterator[Case]:
 
     file = folder / "binary.csv"
     pl.DataFrame({"y_true": truth, "y_score": score}).write_csv(file)
+    clean = process("-m", "tallymark", "evaluate", file, "--json")
     yield Case(
-        "CSV to binary report, whole process",
-        process("-m", "tallymark", "evaluate", file, "--json"),
-        [("pandas + scikit-learn", process(peers.__file__, file), 6)],
+        "CSV to binary report, whole process", clean, [("pandas + scikit-learn", process(peers.__file__, file), 6)]
+    )
+
+    export = folder / "export.csv"
+    save_as_russian_excel(export, truth, score)
+    yield Case(
+        "the same rows in cp1251, with `;` and `0,5`",
+        process("-m", "tallymark", "evaluate", export, "--truth", "Факт", "--score", "Оценка", "--json"),
+        [("tallymark on the clean file", clean, 0.5)],
     )
 
     weight = random.random(rows) + 0.5
@@ -144,7 +156,7 @@ def measure(case: Case, repeats: int, judge_speed: bool) -> Iterator[str]:
     for (name, _, target), peer in zip(case.peers, theirs, strict=True):
         ratio = peer.seconds / ours.seconds
         wanted = f"{target}×" if target and judge_speed else "none"
-        print(f"| {case.work} | {shown(ours)} | {name} | {shown(peer)} | {ratio:.1f}× | {wanted} |", flush=True)
+        print(f"| {case.work} | {shown(ours)} | {name} | {shown(peer)} | {ratio:.3g}× | {wanted} |", flush=True)
         for metric, value in peer.values.items():
             if not math.isclose(ours.values[metric], value, rel_tol=1e-9):
                 yield f"{case.work}: {metric} is {ours.values[metric]!r}, and {value!r} by {name}"
