@@ -113,7 +113,7 @@ def rank_sums(positive_scores: SortedScores, negative_scores: SortedScores) -> R
         )
 
     # A block starts where a run of equal scores starts, so that ties stay together.
-    cuts = np.unique(positives.values.searchsorted(positives.values[:: parallel.BLOCK])).tolist()
+    cuts = sorted(set(positives.values.searchsorted(positives.values[:: parallel.BLOCK]).tolist()))
     edges = list(pairwise([*cuts, len(positives.values)]))
     return reduce(operator.add, parallel.on_all_cores(sum_block, edges, len(positives.values)))
 

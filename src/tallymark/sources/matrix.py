@@ -13,7 +13,6 @@ from tallymark.errors import DataError, OptionError
 from tallymark.labels import LabelRules, number_in, spelling_of
 from tallymark.options import Options
 from tallymark.sources.files import STANDARD_INPUT, Request, identities, open_grid
-from tallymark.sources.matrix_file import saved_grid
 from tallymark.sources.matrix_grid import Grid, check_labels, check_size, ends_in_totals, is_total
 from tallymark.sources.memory import as_table, has_default_names, is_numbered, library_of
 from tallymark.sources.opening import refuse_unused
@@ -71,6 +70,8 @@ def _names_file(matrix: Any) -> bool:
 
 
 def _from_file(options: Options, reading: Reading) -> Grid:
+    from tallymark.sources.matrix_file import saved_grid
+
     with Workspace() as workspace:
         records, account = open_grid(os.fspath(options.matrix), Request.of(options, "matrix", (), workspace))
     reading.source = account.title

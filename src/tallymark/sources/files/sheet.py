@@ -11,7 +11,7 @@ import numpy as np
 
 from tallymark.arrays import Mask
 from tallymark.errors import DataError
-from tallymark.sources.column import Column, code_text
+from tallymark.sources.column import MOST_CLASSES, Column, code_text
 from tallymark.sources.files.fillers import LAST_ROWS, HandMadeTable, is_blank
 from tallymark.sources.files.header import SEARCHED_ROWS, Record, find_header, notices_on
 from tallymark.sources.files.request import Saved
@@ -96,7 +96,9 @@ class SheetTable(HandMadeTable):
 
 def sheet_grid(saved: Saved) -> tuple[list[Record], FileAccount]:
     book = Workbook(saved)
-    records = [Record(row, _texts(values)) for row, values in book.rows()]
+    records = [Record(row, _texts(values)) for row, values in islice(book.rows(), MOST_CLASSES + SEARCHED_ROWS)]
+    if len(records) == MOST_CLASSES + SEARCHED_ROWS:
+        raise DataError("not_a_matrix", wording="no_matrix_in_file", file=_title(saved, book))
     return records, _account(saved, book)
 
 

@@ -24,16 +24,15 @@ _GZIP = b"\x1f\x8b"
 
 class SavedText:
     def __init__(self, saved: Saved) -> None:
-        import chardet
-
         self._saved = saved
         with saved.path.open("rb") as file:
             self._is_packed = file.read(len(_GZIP)) == _GZIP
-        self.encoding = codecs.lookup(
-            saved.request.encoding
-            or chardet.detect(self._sample(), include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
-            or "utf-8"
-        ).name.removesuffix("-sig")
+        encoding = saved.request.encoding
+        if encoding is None and (sample := self._sample()):
+            import chardet
+
+            encoding = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
+        self.encoding = codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
         with self.open() as text:
             self.start = text.read(_CHUNK)
         if "\0" in self.start:
