@@ -12,8 +12,8 @@ ELEPHANT = {"data": EXAMPLES / "elephant.csv", "truth": "bought"}
 
 
 def test_the_public_names():
-    released = """ColumnError DataError FileError Metric OptionError PrecisionRecallCurve Report ReportWarning RocCurve
-        TallymarkError __version__ evaluate from_matrix metrics"""
+    released = """Check Claim ColumnError DataError Explanation FileError Metric OptionError PrecisionRecallCurve Report
+        ReportWarning RocCurve Slip Step TallymarkError __version__ check evaluate explain from_matrix metrics"""
     assert sorted(tm.__all__) == released.split()
     assert issubclass(tm.TallymarkError, ValueError)
 

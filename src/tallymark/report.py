@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis.lookup import find_class, find_value
 from tallymark.catalogue import ranking
-from tallymark.catalogue.definitions import CATALOGUE, find_metric
+from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.names import find_metric
 from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
 from tallymark.catalogue.results import Value
 from tallymark.errors import DataError, OptionError, errors_in
-from tallymark.labels import spelling_of
+from tallymark.explanation import Explanation
+from tallymark.lessons.plan import plan_for
 from tallymark.options import checked_language
 from tallymark.render.files import write_outputs
 from tallymark.render.json_report import evaluation_dict, matrix_of, to_json
@@ -21,8 +24,18 @@ from tallymark.sources.files import Identity
 from tallymark.tallies import SortedScores
 
 
+class _FromReport:
+    """Keeps the link to the report out of a dataclass's fields, and so out of `asdict`, `vars` and pickles."""
+
+    __slots__ = ("_report",)
+    _report: "Report"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Metric:
+class Metric(_FromReport):
     """One result. `value` is None where it is undefined, and may be infinite; `reason` then says why."""
 
     name: str
@@ -30,6 +43,15 @@ class Metric:
     value: float | None
     interval: tuple[float, float] | None
     reason: str | None
+
+    def explain(self, lang: str | None = None, *, steps: bool = False, all: bool = False) -> Explanation:
+        """How this value is worked out. `steps` draws the ROC staircase after each move."""
+        with errors_in(lang):
+            if not hasattr(self, "_report"):
+                raise OptionError("metric_without_report")
+        report = self._report
+        items = plan_for(report._result, [CATALOGUE[self.name]], self.label, "label=…")
+        return Explanation(report._result, items, report._language(lang), report._inputs, all, steps)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,18 +110,10 @@ class Report:
     def metric(self, name: str, label: object = None) -> Metric:
         """An overall result, or that of the class `label` against the rest."""
         with errors_in(self._lang):
-            name, measured = find_metric(name).name, self._result.measured
-            if label is not None:
-                result, place = self._find_class(label)
-                if name in measured.by_class:
-                    return self._metric(name, result.classes.names[place], measured.by_class[name][place])
-                if not (place == result.classes.positive and CATALOGUE[name].group == "scores"):
-                    raise OptionError("metric_has_no_class", name=name, label=result.classes.names[place])
-            if name in measured.overall:
-                return self._metric(name, None, measured.overall[name])
-            if name in measured.by_class:
-                raise OptionError("metric_needs_label", name=name, labels=self.labels)
-            raise OptionError("metric_not_measured", name=name, available=list(self.metrics))
+            metric, place, value = find_value(self._result, find_metric(name), label)
+        return self._metric(
+            metric.name, None if place is None else find_class(self._result, label)[0].classes.names[place], value
+        )
 
     def roc_curve(self, label: object = None) -> RocCurve:
         """`fpr`, `tpr` and `thresholds` as arrays, for the positive class or for `label` against the rest."""
@@ -142,14 +156,9 @@ class Report:
 
     def _metric(self, name: str, label: str | None, value: Value) -> Metric:
         reason = value.reason.text(self._lang) if value.reason else None
-        return Metric(name=name, label=label, value=value.number, interval=None, reason=reason)
-
-    def _find_class(self, label: object) -> tuple[Classification, int]:
-        if self._classification is None:
-            raise OptionError("regression_has_no_classes")
-        if (place := self._classification.classes.find(spelling_of(label))) is None:
-            raise OptionError("unknown_label", label=spelling_of(label), labels=self.labels)
-        return self._classification, place
+        metric = Metric(name=name, label=label, value=value.number, interval=None, reason=reason)
+        object.__setattr__(metric, "_report", self)
+        return metric
 
     def _against_rest(self, label: object, needs_negatives: bool) -> tuple[SortedScores, SortedScores]:
         scores = self._classification.scores if self._classification else None
@@ -157,7 +166,7 @@ class Report:
             raise OptionError("curve_needs_scores")
         if label is None and self.positive is None:
             raise OptionError("curve_needs_label", labels=self.labels)
-        _, place = self._find_class(self.positive if label is None else label)
+        _, place = find_class(self._result, self.positive if label is None else label)
         if place not in scores.columns:
             raise OptionError("curve_needs_column", label=scores.names[place])
         positives, negatives = scores.against_rest(place)

@@ -11,13 +11,14 @@ import pytest
 from support import EXAMPLES, ROOT
 
 import tallymark as tm
+from tallymark.claims.slips import SLIPS
 from tallymark.options import Options, flag
 
 PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").glob("*.md"), EXAMPLES / "README.md"]
 TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page in sorted(PAGES)}
 ALL_TEXT = "\n".join(TEXTS.values())
 SESSIONS = re.findall(r"```console\n\$ tallymark (.*?)\n(.*?)```", ALL_TEXT, re.DOTALL)
-COMMANDS = re.findall(r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|metrics) .*)$", ALL_TEXT)
+COMMANDS = re.findall(r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|explain|check|metrics) .*)$", ALL_TEXT)
 COMMANDS += re.findall(r"`tallymark (evaluate examples/.*?)`", ALL_TEXT)
 
 
@@ -29,7 +30,7 @@ def _beside_the_examples(file):
 @pytest.mark.parametrize(("line", "shown"), SESSIONS, ids=[line for line, _ in SESSIONS])
 def test_the_output_shown_is_the_real_one(command, line, shown):
     outcome = command(*shlex.split(line))
-    assert outcome.out + outcome.err == shown
+    assert re.fullmatch("(?s:.*)".join(map(re.escape, shown.split("[…]\n"))), outcome.out + outcome.err)
 
 
 @pytest.mark.parametrize("line", COMMANDS)
@@ -56,10 +57,18 @@ def test_the_metric_reference_is_the_catalogue(command):
 
 def test_every_option_key_warning_and_public_name_is_documented():
     warnings = tomllib.loads((ROOT / "src/tallymark/text/messages/warnings.toml").read_text(encoding="utf-8"))
-    members = [name for name in (*tm.__all__, *dir(tm.Report)) if not name.startswith("_")]
+    members = [
+        name
+        for name in (*tm.__all__, *dir(tm.Report), *dir(tm.Explanation), *dir(tm.Check))
+        if not name.startswith("_")
+    ]
     wanted = {
         "docs/input.md": [flag(field.name) for field in fields(Options)],
-        "docs/json.md": list(tm.from_matrix("1 0; 0 1").to_dict()),
+        "docs/json.md": [
+            *tm.from_matrix("1 0; 0 1").to_dict(),
+            *(field.name for kind in (tm.Step, tm.Claim, tm.Slip) for field in fields(kind)),
+        ],
+        "docs/check.md": [slip.code for slip in SLIPS],
         "docs/conventions.md": warnings.keys() - {"gap"},
         "docs/python.md": members,
     }

@@ -43,7 +43,7 @@ def test_plurals_have_every_form():
 
 def test_the_english_term_always_follows_the_ambiguous_russian_one():
     for key, entry in MESSAGES.items():
-        assert not re.search(r"(?i)точност[а-я]+\b(?! \((precision|accuracy)\))", entry["ru"]), key
+        assert not re.search(r"(?i)\bточност[а-я]+\b(?! \((precision|accuracy)\))", entry["ru"]), key
 
 
 def test_every_key_in_the_source_has_a_message():

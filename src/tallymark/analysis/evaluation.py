@@ -1,9 +1,12 @@
 """The whole way from the input to its results."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from tallymark.analysis.classification import evaluate_classes, evaluate_label_rows
+from tallymark.analysis.kept_rows import keep_scores, keep_values
 from tallymark.analysis.results import Evaluation, Regression
 from tallymark.analysis.warnings import warnings_for
 from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
@@ -20,24 +23,32 @@ _SMALLEST_QUANTITIES = 1e-120
 
 
 def evaluate_input(data: Any, options: Options) -> Evaluation:
+    with evaluating(data, options, lasting=True) as result:
+        return result
+
+
+@contextmanager
+def evaluating(data: Any, options: Options, lasting: bool = False) -> Iterator[Evaluation]:
+    """While this lasts the input stays open, and the result has every row and can name it."""
     result: Evaluation
-    if options.matrix is not None:
-        if data is not None:
-            raise OptionError("matrix_beside_data")
-        counts, rules, reading = read_matrix(options)
-        classes = settle(counts.truth_amounts(), counts.predicted_amounts(), rules)
-        result = evaluate_classes(ClassificationTally(counts), classes, reading, options)
-    else:
-        with Workspace() as workspace:
+    with Workspace() as workspace:
+        if options.matrix is not None:
+            if data is not None:
+                raise OptionError("matrix_beside_data")
+            counts, rules, reading = read_matrix(options)
+            classes = settle(counts.truth_amounts(), counts.predicted_amounts(), rules)
+            result = evaluate_classes(ClassificationTally(counts), classes, reading, options)
+        else:
             rows, reading = read_rows(data, options, workspace)
             if isinstance(rows, LabelRows):
                 result = evaluate_label_rows(rows, reading, options)
+                result = replace(result, rows=keep_scores(rows, result.classes, reading, lasting))
             else:
-                result = _evaluate_value_rows(rows, reading)
-    return replace(result, notices=tuple(warnings_for(result, options)))
+                result = _evaluate_value_rows(rows, reading, lasting)
+        yield replace(result, notices=tuple(warnings_for(result, options)))
 
 
-def _evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
+def _evaluate_value_rows(rows: ValueRows, reading: Reading, lasting: bool) -> Regression:
     moments = tally_regression(rows.truth, rows.predicted, rows.weights)
     if 0 < (size := moments.value(MEAN_SIZE)) < _SMALLEST_QUANTITIES:
         raise DataError("values_too_small", size=size)
@@ -55,4 +66,6 @@ def _evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
         size,
         summary[SMALLEST_SIZE],
         moments.weight,
+        summary,
+        keep_values(rows, reading, lasting),
     )

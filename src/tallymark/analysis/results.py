@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tallymark.analysis.kept_rows import KeptRows
 from tallymark.arrays import Floats
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.results import Measured
+from tallymark.formula import Expr
 from tallymark.labels import Classes
 from tallymark.sources import Reading
 from tallymark.tallies import Confusion
@@ -29,6 +31,7 @@ class Classification:
     skip_undefined: bool
     tied_rows: int
     notices: tuple[Notice, ...] = ()
+    rows: KeptRows | None = None
 
     @property
     def task(self) -> str:
@@ -54,6 +57,9 @@ class Regression:
     mean_size: float
     smallest_size: float
     total: float
+    # The value of each aggregate in the formulas.
+    aggregates: dict[Expr, float]
+    rows: KeptRows
     notices: tuple[Notice, ...] = ()
 
     task = "regression"

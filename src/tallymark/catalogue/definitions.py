@@ -1,6 +1,5 @@
 """Every metric. Reports, JSON, the glossary and the laws in the tests all follow this list and its order."""
 
-import difflib
 from math import inf
 from typing import TypeVar
 
@@ -25,12 +24,11 @@ from tallymark.catalogue.kinds import (
     Y,
 )
 from tallymark.catalogue.ranking import RankSums
-from tallymark.errors import OptionError
 from tallymark.formula import Aggregate, Call, Expr, IfZero
 from tallymark.formula.tree import Const
 
 
-def total(term: Expr) -> Expr:
+def total(term: Expr) -> Aggregate:
     return Aggregate("sum", term)
 
 
@@ -54,16 +52,18 @@ RECALL = CountMetric("recall", TP / (TP + FN), shown_as="percent", aliases=("sen
 PRECISION = CountMetric("precision", TP / (TP + FP), shown_as="percent", aliases=("ppv",), headline=True)
 F1 = CountMetric("f1", 2 * TP / (2 * TP + FP + FN), aliases=("dice",), headline=True)
 FBETA = CountMetric("fbeta", (1 + square(BETA)) * TP / ((1 + square(BETA)) * TP + square(BETA) * FN + FP))
+SPECIFICITY = CountMetric("specificity", TN / (TN + FP), shown_as="percent", aliases=("tnr",), headline=True)
+FPR = CountMetric("fpr", FP / (FP + TN), better="lower", shown_as="percent")
 
 COUNT_METRICS = (
     RECALL,
     PRECISION,
-    CountMetric("specificity", TN / (TN + FP), shown_as="percent", aliases=("tnr",), headline=True),
+    SPECIFICITY,
     CountMetric("npv", TN / (TN + FN), shown_as="percent"),
     F1,
     FBETA,
     CountMetric("jaccard", TP / (TP + FP + FN), aliases=("iou",)),
-    CountMetric("fpr", FP / (FP + TN), better="lower", shown_as="percent"),
+    FPR,
     CountMetric("fnr", FN / (FN + TP), better="lower", shown_as="percent"),
 )
 
@@ -71,26 +71,28 @@ COUNT_METRICS = (
 _AGREEMENT = total(TP * TN - FP * FN)
 ACCURACY = MatrixMetric("accuracy", total(TP) / total(TP + FN), shown_as="percent", headline=True)
 BALANCED_ACCURACY = TruthAverage("balanced_accuracy", RECALL, shown_as="percent", headline=True)
-
-LABEL_METRICS = (
-    ACCURACY,
-    BALANCED_ACCURACY,
-    MatrixMetric(
-        "mcc",
-        _AGREEMENT / sqrt(total((TP + FP) * (TN + FN)) * total((TP + FN) * (TN + FP))),
-        bounds=(-1, 1),
-        aliases=("matthews",),
-    ),
-    MatrixMetric("kappa", _AGREEMENT / total((TP + FP) * (FP + TN)), bounds=(-1, 1), aliases=("cohen_kappa",)),
+MCC = MatrixMetric(
+    "mcc",
+    _AGREEMENT / sqrt(total((TP + FP) * (TN + FN)) * total((TP + FN) * (TN + FP))),
+    bounds=(-1, 1),
+    aliases=("matthews",),
 )
+KAPPA = MatrixMetric("kappa", _AGREEMENT / total((TP + FP) * (FP + TN)), bounds=(-1, 1), aliases=("cohen_kappa",))
+
+LABEL_METRICS = (ACCURACY, BALANCED_ACCURACY, MCC, KAPPA)
 
 ROC_AUC = RankingMetric("roc_auc", RankSums.area, aliases=("auc", "auroc"), headline=True)
+GINI = RankingMetric("gini", RankSums.gini, bounds=(-1, 1))
+KS = RankingMetric("ks", RankSums.widest_gap)
+AVERAGE_PRECISION = RankingMetric(
+    "average_precision", RankSums.mean_precision, needs_negatives=False, aliases=("ap",), headline=True
+)
 
 SCORE_METRICS = (
     ROC_AUC,
-    RankingMetric("gini", RankSums.gini, bounds=(-1, 1)),
-    RankingMetric("ks", RankSums.widest_gap),
-    RankingMetric("average_precision", RankSums.mean_precision, needs_negatives=False, aliases=("ap",), headline=True),
+    GINI,
+    KS,
+    AVERAGE_PRECISION,
     LossMetric(
         "log_loss",
         IfZero(Y, -ln(1 - P), -ln(P)),
@@ -179,13 +181,3 @@ Kind = TypeVar("Kind", bound=Definition)
 
 def of_kind(kind: type[Kind]) -> list[Kind]:
     return [metric for metric in CATALOGUE.values() if isinstance(metric, kind)]
-
-
-def find_metric(name: str) -> Definition:
-    """By name or alias, in any letter case, with spaces or hyphens for underscores."""
-    known = {alias: metric for metric in CATALOGUE.values() for alias in (metric.name, *metric.aliases)}
-    key = "_".join(str(name).lower().replace("-", " ").split())
-    if key not in known:
-        nearest = difflib.get_close_matches(key, known, n=1)
-        raise OptionError("unknown_metric_near" if nearest else "unknown_metric", name=str(name), nearest=nearest)
-    return known[key]

@@ -88,11 +88,10 @@ def _average(base: CountMetric, numbers: Floats, shares: Floats, skip_undefined:
     undefined = np.isnan(numbers)
     if skip_undefined:
         shares = np.where(undefined, 0, shares)
-    worst = base.bounds[0] if base.better == "higher" else base.bounds[1]
     counted = shares > 0
     if not counted.any():
         return math.nan
-    return float(np.average(np.where(undefined, worst, numbers)[counted], weights=shares[counted]))
+    return float(np.average(np.where(undefined, base.worst, numbers)[counted], weights=shares[counted]))
 
 
 def _why_no_value(in_truth: Floats, predicted: Floats, names: Sequence[str]) -> Value:

@@ -90,7 +90,7 @@ def _loss(loss: LossMetric, scores: ClassScores, positive: int | None, locate: L
     mean = Aggregate("mean", loss.term)
     result, certain_misses = 0.0, []
     for place, part in enumerate(scores.by_class):
-        for columns, outcome, share in _loss_terms(loss, scores, place, positive) if len(part) else ():
+        for columns, outcome, share in loss_terms(loss, scores, place, positive) if len(part) else ():
             weights = None if part.weights is None else part.weights[columns].ravel()
             moments = Moments.of([mean], {P: part.values[columns].ravel(), Y: outcome}, weights)
             term = moments.value(mean) * (moments.weight / total) * share
@@ -106,7 +106,7 @@ def _loss(loss: LossMetric, scores: ClassScores, positive: int | None, locate: L
     return Value(math.inf, Message("reasons.certain_and_wrong_in_row", row=row, label=scores.names[place]))
 
 
-def _loss_terms(
+def loss_terms(
     loss: LossMetric, scores: ClassScores, place: int, positive: int | None
 ) -> Iterable[tuple[slice, float, float]]:
     """For the rows of one true class: which columns enter the loss, with what outcome, and in what share."""

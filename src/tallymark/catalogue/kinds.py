@@ -31,6 +31,10 @@ class Definition:
     # Whether the short report shows it.
     headline: bool = False
 
+    @property
+    def worst(self) -> float:
+        return self.bounds[0] if self.better == "higher" else self.bounds[1]
+
     def words(self, part: str, /, **details: object) -> Message:
         return Message(f"metrics.{self.name}.{part}", **details)
 

@@ -152,17 +152,18 @@ class PrecisionRecallCurve(NamedTuple):
 
 
 def roc_curve(positives: SortedScores, negatives: SortedScores) -> RocCurve:
-    thresholds, tp, fp = _at_every_score(positives, negatives)
+    thresholds, tp, fp = at_every_score(positives, negatives)
     # No threshold lies above an infinite score.
     nobody = math.nan if thresholds[0] == math.inf else math.inf
     return RocCurve(np.append(0, fp / fp[-1]), np.append(0, tp / tp[-1]), np.insert(thresholds, 0, nobody))
 
 
 def precision_recall_curve(positives: SortedScores, negatives: SortedScores) -> PrecisionRecallCurve:
-    thresholds, tp, fp = _at_every_score(positives, negatives)
+    thresholds, tp, fp = at_every_score(positives, negatives)
     return PrecisionRecallCurve(tp / (tp + fp), tp / tp[-1], thresholds)
 
 
-def _at_every_score(positives: SortedScores, negatives: SortedScores) -> tuple[Floats, Floats, Floats]:
+def at_every_score(positives: SortedScores, negatives: SortedScores) -> tuple[Floats, Floats, Floats]:
+    """The distinct scores, highest first, and how much of each side has that score or more."""
     ascending = np.unique(np.concatenate([positives.values[0], negatives.values[0]]))
     return ascending[::-1], _Ladder(positives).at_least(ascending)[::-1], _Ladder(negatives).at_least(ascending)[::-1]

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -13,23 +14,32 @@ from tallymark import api
 from tallymark.cli.usage import Command, Group
 from tallymark.errors import FileError, OptionError
 from tallymark.options import CHOICES, checked_language, flag
+from tallymark.readable import Readable
 from tallymark.render.files import check_outputs, write_outputs
 from tallymark.render.glossary import glossary
 from tallymark.render.json_report import FORMAT_VERSION, to_json
 from tallymark.render.markdown import to_markdown
 from tallymark.render.terminal import WIDTH, to_terminal
+from tallymark.report import Report
 from tallymark.sources.files import identities
 from tallymark.text import Message
 from tallymark.version import __version__
 
+WRONG_CLAIM = 1
 _NARROWEST, _WIDEST = 60, 110
 
 
 def build_commands(lang: str) -> Group:
     output = [_switch("all"), _switch("json"), _repeated("output", "FILE", "-o"), _single("lang")]
     files, names = (click.Argument([name], nargs=-1) for name in ("files", "names"))
+    explained = [_repeated("metric", "NAME"), _single("class", "LABEL"), _switch("steps")]
+    checked = [_repeated("claim", "METRIC=X"), _switch("steps")]
     commands = [
         Command("evaluate", lang, _input_options() | {"output": [files, *output]}, callback=_evaluate),
+        Command(
+            "explain", lang, {"explain": explained, **_input_options(), "output": [files, *output]}, callback=_explain
+        ),
+        Command("check", lang, {"check": checked, **_input_options(), "output": [files, *output]}, callback=_check),
         Command("metrics", lang, {"output": [names, *output]}, callback=_metrics),
     ]
     version = click.Option(["--version"], is_flag=True, is_eager=True, expose_value=False, callback=_version)
@@ -91,14 +101,33 @@ def _version(context: click.Context, _option: click.Parameter, asked: bool) -> N
         context.exit()
 
 
-def _evaluate(files: tuple[str, ...], json: bool, output: tuple[str, ...], **options: Any) -> None:
+def _evaluate(**options: Any) -> None:
+    _answer(api.evaluate, **options)
+
+
+def _explain(**options: Any) -> None:
+    _answer(api.explain, label=options.pop("class"), **options)
+
+
+def _check(**options: Any) -> int:
+    return 0 if _answer(api.check, **options) else WRONG_CLAIM
+
+
+def _answer(
+    function: Callable[..., Report | Readable],
+    files: tuple[str, ...],
+    json: bool,
+    output: tuple[str, ...],
+    **options: Any,
+) -> Report | Readable:
     if not files and options["matrix"] is None:
         raise OptionError("no_input")
     check_outputs(output, identities(*files, options["truth_file"], options["matrix"]))
     options |= {"probability": options["probability"] or None, "lang": _language(options["lang"])}
-    report = api.evaluate(files[0] if len(files) == 1 else files or None, **options)
-    report.save(*output)
-    _print(to_json(report.to_dict()) if json else report.to_text(**_screen()))
+    answer = function(files[0] if len(files) == 1 else files or None, **options)
+    answer.save(*output)
+    _print(to_json(answer.to_dict()) if json else answer.to_text(**_screen()))
+    return answer
 
 
 def _metrics(names: tuple[str, ...], json: bool, output: tuple[str, ...], all: bool, lang: str | None) -> None:

@@ -1,7 +1,20 @@
 """The expression tree in which a metric is defined once, and the ways to read it."""
 
 from tallymark.formula.compute import compute
-from tallymark.formula.tree import Aggregate, Call, Expr, IfZero, Operation, Var, aggregates, walk
+from tallymark.formula.tree import Aggregate, Call, Expr, IfZero, Number, Operation, Term, Var, aggregates, walk
 from tallymark.formula.write import write
 
-__all__ = ["Aggregate", "Call", "Expr", "IfZero", "Operation", "Var", "aggregates", "compute", "walk", "write"]
+__all__ = [
+    "Aggregate",
+    "Call",
+    "Expr",
+    "IfZero",
+    "Number",
+    "Operation",
+    "Term",
+    "Var",
+    "aggregates",
+    "compute",
+    "walk",
+    "write",
+]

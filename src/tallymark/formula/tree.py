@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Literal
+
+from tallymark.text import Message
 
 
 class Expr:
@@ -29,6 +33,9 @@ class Expr:
     def __truediv__(self, other: Expr | int) -> Expr:
         return Operation("/", self, _expr(other))
 
+    def __rtruediv__(self, other: int) -> Expr:
+        return Operation("/", Const(other), self)
+
     def __neg__(self) -> Expr:
         return Call("negative", self)
 
@@ -42,8 +49,45 @@ class Var(Expr):
 
 
 @dataclass(frozen=True)
+class Term(Expr):
+    """A variable that is named in words."""
+
+    name: Message
+
+
+@dataclass(frozen=True)
 class Const(Expr):
     value: int
+
+
+@dataclass(frozen=True)
+class Number(Expr):
+    """A number of the data, or one worked out from them. One that is not `exact` is only very near."""
+
+    value: Fraction
+    exact: bool = True
+    # Whether it came of a division, and so reads better as 3/4 than as 0.75.
+    is_ratio: bool = False
+
+    @classmethod
+    def typed(cls, value: float, exact: bool = True) -> Number:
+        """The shortest decimal that gives this float, which is what its owner typed: 0.1 is 1/10."""
+        return cls(Fraction(Decimal(repr(float(value)))), exact)
+
+
+@dataclass(frozen=True)
+class Numeral(Expr):
+    """A decimal as it is printed, digit for digit."""
+
+    digits: Decimal
+    percent: bool = False
+
+
+@dataclass(frozen=True)
+class Brackets(Expr):
+    """Brackets that only help the eye."""
+
+    inside: Expr
 
 
 @dataclass(frozen=True)
@@ -80,6 +124,14 @@ def walk(expression: Expr) -> Iterator[Expr]:
     for part in vars(expression).values():
         if isinstance(part, Expr):
             yield from walk(part)
+
+
+def rewritten(expression: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
+    """A copy in which each part is what `change` makes of it. Where that is None, the part's own parts are tried."""
+    if (changed := change(expression)) is not None:
+        return changed
+    parts = (rewritten(part, change) if isinstance(part, Expr) else part for part in vars(expression).values())
+    return type(expression)(*parts)
 
 
 def aggregates(*expressions: Expr) -> tuple[Aggregate, ...]:

@@ -1,9 +1,10 @@
 """An expression in symbols, as a textbook would print it."""
 
-from tallymark.formula.tree import Aggregate, Call, Const, Expr, IfZero, Operation, Var
-from tallymark.text import Message
+from tallymark.formula.tree import Aggregate, Brackets, Call, Const, Expr, IfZero, Number, Numeral, Operation, Term, Var
+from tallymark.text import Message, numbers
 
-_CASES, _SUM, _PRODUCT, _ATOM = range(4)
+# How tightly each form holds together. A fraction may end a product without brackets, as in 6·6/7, and no more.
+_CASES, _SUM, _FRACTION, _PRODUCT, _ATOM = range(5)
 _OPERATORS = {"+": (" + ", _SUM), "-": (" − ", _SUM), "*": ("·", _PRODUCT), "/": (" / ", _PRODUCT)}
 _FUNCTIONS = {"abs": "|{}|", "sqrt": "√({})", "ln": "ln({})"}
 
@@ -19,10 +20,8 @@ def _write(expression: Expr, lang: str, loosest: int) -> str:
 
 def _text_and_binding(expression: Expr, lang: str) -> tuple[str, int]:
     match expression:
-        case Var(symbol):
-            return symbol, _ATOM
-        case Const(value):
-            return str(value), _ATOM
+        case Operation("*", left, Number(value) as right) if value > 0 and value.denominator > 1:
+            return f"{_write(left, lang, _PRODUCT)}·{write(right, lang)}", _FRACTION
         case Operation(operator, left, right):
             sign, binding = _OPERATORS[operator]
             right_binding = binding + 1 if operator in "-/" else binding
@@ -38,4 +37,22 @@ def _text_and_binding(expression: Expr, lang: str) -> tuple[str, int]:
             return Message("glossary.if_zero", **parts).text(lang), _CASES
         case Aggregate(how, term):
             return Message(f"glossary.aggregate.{how}", term=write(term, lang)).text(lang), _ATOM
+        case Brackets(inside):
+            return f"({write(inside, lang)})", _ATOM
+    return _leaf(expression, lang)
+
+
+def _leaf(expression: Expr, lang: str) -> tuple[str, int]:
+    match expression:
+        case Var(symbol):
+            return symbol, _ATOM
+        case Term(name):
+            return name.text(lang), _ATOM
+        case Const(value):
+            return str(value), _ATOM
+        case Number(value):
+            return str(value).replace("-", "−"), _CASES if value < 0 else _FRACTION if value.denominator > 1 else _ATOM
+        case Numeral(digits, percent):
+            text = numbers.in_formula(digits, lang) + "%" * percent
+            return text, _CASES if digits < 0 or "e" in text else _ATOM
     raise TypeError(expression)

@@ -1,13 +1,14 @@
 """The blocks of a document, in no language and no format yet."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tallymark.text import Message, printable
+from tallymark.formula.equation import Equation
+from tallymark.text import Message, Wording, printable
 
 # A plain string is users' text or a name: shown as it is in every language, and never read as markup.
-Text = Message | str
+Text = Wording | str
 
 
 @dataclass(frozen=True)
@@ -30,24 +31,57 @@ class Table:
     rows: Sequence[Sequence[Text]]
     # The places of the columns of numbers: aligned right, and never wrapped or cut.
     numeric: Sequence[int] = ()
+    # The cells to stress, by row and column. Their text must mark them too, as there may be no colour.
+    strong: Collection[tuple[int, int]] = ()
 
 
 @dataclass(frozen=True)
 class Matrix:
     """A confusion matrix with the truth in rows."""
 
-    labels: Sequence[str]
+    labels: Sequence[Text]
     cells: Sequence[Sequence[float]]
+    # The class that stands against the rest: its row and column get arrows, and every cell its TP, FN, FP or TN.
+    marked: int | None = None
 
     def table(self, corner: Text, row_names: Sequence[Text], column_names: Sequence[Text]) -> Table:
+        places = range(len(self.labels))
         rows = [
-            [name, *(number(cell) for cell in (*cells, sum(cells)))]
-            for name, cells in zip(row_names, self.cells, strict=True)
+            [
+                self._name(name, row, "row"),
+                *(self._cell(row, column) for column in places),
+                number(sum(self.cells[row])),
+            ]
+            for row, name in enumerate(row_names)
         ]
-        return Table([corner, *column_names, Message("report.total")], rows, range(1, len(self.labels) + 2))
+        headers = [self._name(name, column, "column") for column, name in enumerate(column_names)]
+        cross = [(row, column + 1) for row in places for column in places if self.marked in (row, column)]
+        return Table([corner, *headers, Message("report.total")], rows, range(1, len(places) + 2), cross)
+
+    def _name(self, name: Text, place: int, side: str) -> Text:
+        return Message(f"report.marked.{side}", label=name) if place == self.marked else name
+
+    def _cell(self, row: int, column: int) -> Text:
+        if self.marked is None:
+            return number(self.cells[row][column])
+        outcome = (("TN", "FP"), ("FN", "TP"))[row == self.marked][column == self.marked]
+        return Message("report.marked.cell", amount=self.cells[row][column], outcome=outcome)
 
 
-Block = Heading | Paragraph | Table | Matrix
+@dataclass(frozen=True)
+class Staircase:
+    """A path from the bottom left corner of a grid, which need not have reached the top right one."""
+
+    # Across and up. In cells, if the grid is `countable`; otherwise in shares of its sides.
+    corners: Sequence[tuple[float, float]]
+    width: float
+    height: float
+    countable: bool
+    across: Message
+    up: Message
+
+
+Block = Heading | Paragraph | Table | Matrix | Equation | Staircase
 Document = Sequence[Block]
 
 
@@ -56,4 +90,4 @@ def number(value: float, shown_as: str = "amount") -> Message:
 
 
 def in_words(text: Text, lang: str) -> str:
-    return text.text(lang) if isinstance(text, Message) else printable(text)
+    return printable(text) if isinstance(text, str) else text.text(lang)

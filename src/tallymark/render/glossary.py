@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from tallymark.catalogue.definitions import CATALOGUE, find_metric
+from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Average, CountMetric, Definition, LossMetric, MatrixMetric, RegressionMetric
+from tallymark.catalogue.names import find_metric, synonyms
 from tallymark.formula import Aggregate, write
 from tallymark.render.document import Block, Document, Heading, Paragraph, Table, Text
 from tallymark.text import Message
@@ -39,6 +40,7 @@ def describe(metric: Definition, lang: str) -> dict[str, Any]:
     return {
         "name": metric.name,
         "aliases": list(metric.aliases),
+        "synonyms": synonyms(metric, lang),
         "group": metric.group,
         "title": metric.words("title").text(lang),
         "question": metric.words("question").text(lang),
@@ -52,7 +54,7 @@ def describe(metric: Definition, lang: str) -> dict[str, Any]:
 def _entry(metric: Definition, lang: str, level: int) -> Iterator[Block]:
     low, high = metric.bounds
     facts: dict[str, Text] = {
-        "names": ", ".join((metric.name, *metric.aliases)),
+        "names": ", ".join((metric.name, *metric.aliases, *synonyms(metric, lang))),
         "question": metric.words("question"),
         "formula": _formula(metric, lang),
         "range": Message(f"glossary.better.{metric.better}", low=low, high=high),

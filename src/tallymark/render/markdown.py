@@ -1,8 +1,12 @@
 """A document as Markdown."""
 
 import re
+from itertools import groupby
 
-from tallymark.render.document import Block, Document, Heading, Matrix, Paragraph, Table, Text, in_words
+from tallymark.formula.equation import Equation
+from tallymark.render.document import Block, Document, Heading, Matrix, Paragraph, Staircase, Table, Text, in_words
+from tallymark.render.staircase import in_characters
+from tallymark.render.terminal import WIDTH, equation_lines
 from tallymark.text import Message
 
 # What could start markup, HTML, mathematics or an automatic link. An underscore inside a word starts nothing.
@@ -10,7 +14,11 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=w
 
 
 def to_markdown(document: Document, lang: str) -> str:
-    return "\n\n".join(_block(block, lang) for block in document) + "\n"
+    parts: list[str] = []
+    for kind, blocks in groupby(document, type):
+        texts = [_block(block, lang) for block in blocks]
+        parts += [_fenced("\n".join(texts))] if kind is Equation else texts
+    return "\n\n".join(parts) + "\n"
 
 
 def _block(block: Block, lang: str) -> str:
@@ -24,11 +32,23 @@ def _block(block: Block, lang: str) -> str:
             return _block(block.table(Message("report.truth_and_predicted"), labels, labels), lang)
         case Table(None, rows):
             return "\n".join(f"- **{_escaped(name, lang)}:** {_escaped(text, lang)}" for name, text in rows)
-        case Table(headers, rows, numeric):
+        case Equation():
+            return "\n".join(equation_lines(block, lang, WIDTH))
+        case Staircase():
+            return _fenced("\n".join(in_characters(block, lang)))
+        case Table(headers, rows, numeric, strong):
             cells = [[_escaped(cell, lang) for cell in row] for row in (headers or (), *rows)]
+            for row, column in strong:
+                cells[row + 1][column] = f"**{cells[row + 1][column]}**"
             cells.insert(1, ["---:" if place in numeric else "---" for place in range(len(cells[0]))])
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)
     raise TypeError(block)
+
+
+def _fenced(text: str) -> str:
+    """The fence is longer than any run of backticks that a label holds."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
 
 
 def _escaped(text: Text, lang: str) -> str:

@@ -28,7 +28,7 @@ def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
         guess = [Message("report.guess.mean", mean=result.mean_truth)]
     else:
         yield from matrix_blocks(result, everything)
-        yield _metric_table(result, metrics, _class_details(result))
+        yield _metric_table(result, metrics, class_details(result, result.classes.positive))
         yield from class_blocks(result, everything)
         guess = [Message("report.guess.commonest", label=result.commonest_label)] if result.confusion else []
         guess += [Message("report.guess.shares")] if result.scores else []
@@ -81,24 +81,25 @@ def _metric_table(result: Evaluation, metrics: Sequence[Definition], details: Ma
     for metric in metrics:
         value, guess = result.measured.overall[metric.name], result.baseline.overall[metric.name]
         size = abs(value.number or 0)
-        meaning = value.reason or metric.words(_meaning_key(metric, value.number or 0), value=size, **details)
+        meaning = value.reason or metric.words("meaning" + by_sign(metric, value.number or 0), value=size, **details)
         rows.append([metric.words("title"), shown_value(metric, value), shown_value(metric, guess), meaning])
     return Table([Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")], rows, (1, 2))
 
 
-def _meaning_key(metric: Definition, number: float) -> str:
+def by_sign(metric: Definition, number: float) -> str:
+    """The ending of the key, for the metrics whose words change with the sign of the value."""
     if metric is BIAS and number == 0:
-        return "meaning_at_zero"
-    return "meaning_below_zero" if number < 0 and metric in (R2, BIAS) else "meaning"
+        return "_at_zero"
+    return "_below_zero" if number < 0 and metric in (R2, BIAS) else ""
 
 
-def _class_details(result: Classification) -> dict[str, object]:
+def class_details(result: Classification, place: int | None) -> dict[str, object]:
     """What a metric's meaning may speak of."""
-    details: dict[str, object] = {"label": result.positive_label, "beta": result.beta}
+    details: dict[str, object] = {"label": None if place is None else result.classes.names[place], "beta": result.beta}
     if result.confusion:
         details |= {"right": result.confusion.outcomes.tp.sum(), "total": result.confusion.total}
-        if result.classes.positive is not None:
-            tp, fp, fn, tn = (counts[result.classes.positive] for counts in result.confusion.outcomes)
+        if place is not None:
+            tp, fp, fn, tn = (counts[place] for counts in result.confusion.outcomes)
             details |= {"tp": tp, "fp": fp, "fn": fn, "tn": tn, "either": tp + fp + fn}
             details |= {"actual": tp + fn, "others": tn + fp, "called": tp + fp, "passed": tn + fn}
     return details

@@ -5,7 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from tallymark.render.document import Block, Document, Heading, Matrix, Paragraph, Table, in_words
+from tallymark.formula import write
+from tallymark.formula.equation import Equation
+from tallymark.render.document import Block, Document, Heading, Matrix, Paragraph, Staircase, Table, in_words
+from tallymark.render.staircase import in_characters
 from tallymark.text import Message
 
 WIDTH = 80
@@ -20,8 +23,9 @@ _BREAK = re.compile(r"(?<![а-я]) +| +(?!\([a-z]+\))")
 def to_terminal(document: Document, lang: str, width: int = WIDTH, colour: bool = False) -> str:
     screen = _Screen(lang, width, colour)
     lines: list[str] = []
-    for block in document:
-        if lines and not (isinstance(block, Paragraph) and block.attached):
+    for above, block in zip([None, *document], document, strict=False):
+        in_run = isinstance(block, Equation) and isinstance(above, Equation)
+        if lines and not in_run and not (isinstance(block, Paragraph) and block.attached):
             lines.append("")
         lines += screen.lines(block)
     return "\n".join(lines)
@@ -45,12 +49,19 @@ class _Screen:
                 return self._table(block)
             case Matrix():
                 return self._matrix(block)
+            case Equation():
+                return equation_lines(block, self.lang, self.width)
+            case Staircase():
+                return in_characters(block, self.lang)
 
     def _matrix(self, matrix: Matrix) -> list[str]:
         table = matrix.table(Message("report.truth"), matrix.labels, matrix.labels)
         if self._total(self._widths(table)) > self.width:
             places = [f"({place})" for place in range(1, len(matrix.labels) + 1)]
-            named = [f"{place} {label}" for place, label in zip(places, matrix.labels, strict=True)]
+            named = [
+                Message("report.marked.numbered", number=place, label=label)
+                for place, label in zip(places, matrix.labels, strict=True)
+            ]
             table = matrix.table(Message("report.truth"), named, places)
         indent = " " * (self._widths(table)[0] + len(_GAP))
         return [*self._styled([indent + Message("report.predicted").text(self.lang)], _BOLD), *self._table(table)]
@@ -58,16 +69,18 @@ class _Screen:
     def _table(self, table: Table) -> list[str]:
         widths = self._widths(table)
 
-        def lines_of(row: Sequence[str]) -> list[str]:
+        def padded(part: str, row: int, column: int) -> str:
+            text = _pad(part, widths[column], column in table.numeric)
+            return self._styled([text], _BOLD if (row, column) in table.strong else None)[0]
+
+        def lines_of(number: int, row: Sequence[str]) -> list[str]:
             cells = [wrap(cell, width) for cell, width in zip(row, widths, strict=True)]
             return [
-                _GAP.join(
-                    _pad(part, widths[place], place in table.numeric) for place, part in enumerate(parts)
-                ).rstrip()
+                _GAP.join(padded(part, number, place) for place, part in enumerate(parts)).rstrip()
                 for parts in zip_longest(*cells, fillvalue="")
             ]
 
-        rows = [lines_of(row) for row in self._words(table)]
+        rows = [lines_of(*row) for row in enumerate(self._words(table), -bool(table.headers))]
         if table.headers:
             rows[0] = self._styled(rows[0], _BOLD)
         return [line for row in rows for line in row]
@@ -82,7 +95,8 @@ class _Screen:
         for place in flexible:
             widths[place] = min(widths[place], self.width)
         while (
-            self._total(widths) > self.width
+            flexible
+            and self._total(widths) > self.width
             and widths[widest := max(flexible, key=widths.__getitem__)] > _NARROWEST_TEXT
         ):
             widths[widest] -= 1
@@ -94,6 +108,30 @@ class _Screen:
 
     def _styled(self, lines: list[str], style: str | None) -> list[str]:
         return [f"\x1b[{style}m{line}\x1b[0m" for line in lines] if self.colour and style else lines
+
+
+def equation_lines(equation: Equation, lang: str, width: int) -> list[str]:
+    """A line breaks before = or ≈. Only a side that is too long by itself breaks within."""
+    name, *links = (f"{sign} {write(side, lang)}".lstrip() for sign, side in equation.links)
+    indent = " " * (_width(name) + 3 if _width(name) < width // 4 else 6)
+    lines, is_continued = [_GAP + name], False
+    for link in links:
+        if not is_continued and _width(f"{lines[-1]} {link}") <= width:
+            lines[-1] += f" {link}"
+            continue
+        first, *rest = _in_pieces(link, width - len(indent) - len(_GAP))
+        lines += [indent + first, *(indent + _GAP + piece for piece in rest)]
+        is_continued = bool(rest)
+    return lines
+
+
+def _in_pieces(side: str, width: int) -> list[str]:
+    """Breaks before a sign, inside as few brackets as it can."""
+    breaks = [found.start() for found in re.finditer(r" [+−/] |(?<=\))·", side) if width // 3 < found.start() <= width]
+    if _width(side) <= width or not breaks:
+        return [side]
+    best = min(reversed(breaks), key=lambda place: side.count("(", 0, place) - side.count(")", 0, place))
+    return [side[:best], *_in_pieces(side[best:].lstrip(), width)]
 
 
 def wrap(text: str, width: int) -> list[str]:

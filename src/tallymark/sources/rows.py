@@ -40,6 +40,7 @@ class ValueRows:
     truth: Floats
     predicted: Floats
     weights: Floats | None
+    place: Callable[[int], tuple[int, Message]]
 
 
 def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[LabelRows | ValueRows, Reading]:
@@ -110,7 +111,7 @@ def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows
     truth, predicted = screen.columns["truth"].numbers, screen.columns["predicted"].numbers
     if _ends_in_total(truth) and _ends_in_total(predicted):
         reading.notices.append(Notice.of("last_row_may_be_total", row=screen.place(len(truth) - 1)[1]))
-    return ValueRows(truth, predicted, screen.weights())
+    return ValueRows(truth, predicted, screen.weights(), screen.place)
 
 
 def _ends_in_total(values: Floats) -> bool:

@@ -17,7 +17,7 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from tallymark.text import numbers
 
@@ -27,6 +27,13 @@ _LONGEST_QUOTATION = 60
 _LONGEST_LIST = 12
 # Control characters, spaces of no width, line and paragraph separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2060\ufeff\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@runtime_checkable
+class Wording(Protocol):
+    """Whatever becomes words in a language: a message, or an equation."""
+
+    def text(self, lang: str) -> str: ...
 
 
 class Message:
@@ -83,6 +90,8 @@ class _Formatter(string.Formatter):
             return self._list(value, format_spec)
         if isinstance(value, str):
             return self._quote(value) if format_spec == "q" else printable(value)
+        if not isinstance(value, int | float) and isinstance(value, Wording):
+            return value.text(self.lang)
         if format_spec == "d":
             return str(value)
         if "|" in format_spec:

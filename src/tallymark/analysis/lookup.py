@@ -1,0 +1,45 @@
+"""Find one value in a result, by its metric and class."""
+
+from typing import NamedTuple
+
+from tallymark.analysis.results import Classification, Evaluation
+from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.results import Value
+from tallymark.errors import OptionError
+from tallymark.labels import spelling_of
+
+
+class Found(NamedTuple):
+    metric: Definition
+    # None for an overall value, which for a metric of one class is the positive class's.
+    place: int | None
+    value: Value
+
+
+def find_value(result: Evaluation, metric: Definition, label: object, option: str = "label=…") -> Found:
+    """`option` is how the caller names a class."""
+    name, measured = metric.name, result.measured
+    is_positive = False
+    if label is not None:
+        result, place = find_class(result, label, option)
+        if name in measured.by_class:
+            return Found(metric, place, measured.by_class[name][place])
+        is_positive = place == result.classes.positive and metric.group == "scores"
+        if name in measured.overall and not is_positive:
+            raise OptionError("metric_has_no_class", name=name, label=result.classes.names[place], option=option)
+    if name in measured.overall:
+        return Found(metric, None, measured.overall[name])
+    if name in measured.by_class and isinstance(result, Classification):
+        raise OptionError("metric_needs_label", name=name, labels=result.classes.names, option=option)
+    available = [known for known in CATALOGUE if known in measured.overall]
+    code = "metric_not_measured" if label is None or is_positive else "metric_has_no_class"
+    raise OptionError(code, wording="metric_not_measured", name=name, available=available)
+
+
+def find_class(result: Evaluation, label: object, option: str = "label=…") -> tuple[Classification, int]:
+    if not isinstance(result, Classification):
+        raise OptionError("regression_has_no_classes", option=option)
+    if (place := result.classes.find(spelling_of(label))) is None:
+        raise OptionError("unknown_label", label=spelling_of(label), labels=result.classes.names)
+    return result, place

@@ -1,0 +1,72 @@
+"""From what a person calls a metric, in either language, to its definition."""
+
+import difflib
+import re
+from functools import cache
+
+from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.kinds import Average, Definition
+from tallymark.errors import OptionError
+from tallymark.text import LANGUAGES, Message
+
+# What can be explained, though it is no metric.
+TOPICS = ("matrix", "cutoff")
+_AVERAGES = {
+    "macro": r"macro(?:_?averaged?|_avg)?|макро(?:_?средн[а-я]+|_?усредн[а-я]+)?",
+    "weighted": r"weighted(?:_?average|_avg)?|(?:средне)?взвешенн[а-я]+",
+    "micro": r"micro(?:_?averaged?|_avg)?|микро(?:_?средн[а-я]+|_?усредн[а-я]+)?",
+}
+# In Russian this is both accuracy and precision.
+_TWO_WAYS = "точность"
+
+
+def find_metric(name: str) -> Definition:
+    """By name, alias, title or synonym, in any letter case, with spaces or hyphens for underscores."""
+    if metric := CATALOGUE.get(str(name)):
+        return metric
+    key, known = _key(name), _known()
+    if key in known:
+        return known[key]
+    bases = [
+        (how, found[1] or found[2])
+        for how, word in _AVERAGES.items()
+        if (found := re.fullmatch(rf"(?:{word})_?(.+)|(.+?)_(?:{word})", key))
+    ]
+    for how, base in bases:
+        if base in known and (average := CATALOGUE.get(f"{how}_{known[base].name}")):
+            return average
+    if key in (_TWO_WAYS, f"средняя_{_TWO_WAYS}") or any(base == _TWO_WAYS for _, base in bases):
+        raise OptionError("ambiguous_metric", wording=None if key == _TWO_WAYS else "ambiguous_average", name=str(name))
+    if find_topic(name):
+        raise OptionError("unknown_metric", wording="topic_is_no_metric", name=str(name))
+    nearest = difflib.get_close_matches(key, known, n=1)
+    raise OptionError("unknown_metric_near" if nearest else "unknown_metric", name=str(name), nearest=nearest)
+
+
+def find_topic(name: str) -> str | None:
+    for topic in TOPICS:
+        if any(_key(name) in map(_key, _listed(Message(f"metrics.{topic}.synonyms"), lang)) for lang in LANGUAGES):
+            return topic
+    return None
+
+
+def synonyms(metric: Definition, lang: str) -> list[str]:
+    return [] if isinstance(metric, Average) else _listed(metric.words("synonyms"), lang)
+
+
+def _listed(words: Message, lang: str) -> list[str]:
+    return [word for word in words.text(lang).split(", ") if word]
+
+
+def _key(name: object) -> str:
+    return "_".join(re.findall(r"[^\W_]+", str(name).lower().replace("ё", "е").replace("²", "2")))
+
+
+@cache
+def _known() -> dict[str, Definition]:
+    return {
+        _key(name): metric
+        for metric in CATALOGUE.values()
+        for lang in LANGUAGES
+        for name in (metric.name, *metric.aliases, metric.words("title").text(lang), *synonyms(metric, lang))
+    }

@@ -1,0 +1,1 @@
+"""The user's own numbers: read them, judge them, and look for the slip behind a wrong one."""

@@ -1,0 +1,99 @@
+"""A claim as typed: "f1[cat] = 0,958"."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
+from fractions import Fraction
+
+from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.names import find_metric
+from tallymark.errors import OptionError
+from tallymark.formula import Number
+from tallymark.formula.exact import as_decimal
+from tallymark.sources.numerals import NumberStyle, numeral_pattern
+from tallymark.text import numbers
+
+# A label may hold any character, so it runs to the last bracket.
+_CLAIM = re.compile(r"(?P<name>[^\[=≈:]+)(?:\[(?P<label>.+)\])?\s*[=≈:][\s≈~]*(?P<number>[^=\]]+)", re.DOTALL)
+_UNDEFINED = re.compile(
+    r"undefined|nan|null|none|n/?a|0 ?/ ?0|—|нет значения|не определен[ао]?|не определён", re.IGNORECASE
+)
+_INFINITE = re.compile(r"\+?(?:inf|infinite|infinity|∞|бесконечность)", re.IGNORECASE)
+_LONGEST_NUMBER, _LARGEST_EXPONENT = 80, 400
+# Floats hold no more than this for sure, so digits pasted from another program are not judged past it.
+_FLOAT_DIGITS, _FLOAT_NOISE = 12, Fraction(1, 10**12)
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A number, good to `places` decimal places. A fraction has no places: it is exactly so, or it is not."""
+
+    value: Fraction
+    places: int | None
+    percent: bool = False
+
+    @property
+    def digits(self) -> float:
+        """How many are significant."""
+        return math.inf if self.places is None else len(str(abs(int(self.value * Fraction(10) ** self.places))))
+
+    def is_rounded(self, number: Number) -> bool:
+        if self.places is None and number.exact:
+            return number.value == self.value
+        if self.digits > _FLOAT_DIGITS and abs(number.value - self.value) <= abs(number.value) * _FLOAT_NOISE:
+            return True
+        return self.places is not None and self.at_places(number) == self.value
+
+    def is_cut_off(self, number: Number) -> bool:
+        return self.places is not None and self.at_places(number, ROUND_DOWN) == self.value
+
+    def at_places(self, number: Number, rounding: str = ROUND_HALF_UP) -> Decimal:
+        decimal = as_decimal(number.value)
+        return numbers.to_places(decimal if number.exact else numbers.trusted(decimal), self.places or 0, rounding)
+
+
+@dataclass(frozen=True)
+class TypedClaim:
+    text: str
+    metric: Definition
+    label: str | None
+    number_text: str
+    # Two for 1,234, which may have a decimal comma or not. None for a word: see `is_infinite`.
+    readings: tuple[Stated, ...]
+    is_infinite: bool = False
+
+    def nearest_reading(self, value: float | None) -> Stated | None:
+        """The readings lie a thousand times apart, so the true value leaves no doubt which was meant."""
+        if len(self.readings) < 2 or not value or math.isinf(value):
+            return next(iter(self.readings), None)
+        return min(self.readings, key=lambda reading: abs(math.log(abs(reading.value)) - math.log(abs(value))))
+
+
+def read_claim(text: str) -> TypedClaim:
+    if not (found := _CLAIM.fullmatch(text.strip())):
+        raise OptionError("bad_claim", claim=text)
+    metric, label, number = find_metric(found["name"].strip()), found["label"], found["number"].strip()
+    if _UNDEFINED.fullmatch(number) or _INFINITE.fullmatch(number):
+        return TypedClaim(text, metric, label, number, (), bool(_INFINITE.fullmatch(number)))
+    sides = [_readings(side) for side in number.split("/")] if len(number) <= _LONGEST_NUMBER else [[]]
+    if len(sides) > 2 or not all(sides) or (len(sides) == 2 and not sides[1][0].value):
+        raise OptionError("bad_claim_number", claim=text, value=number)
+    readings = (
+        sides[0] if len(sides) == 1 else [Stated(top.value / low.value, None) for top in sides[0] for low in sides[1]]
+    )
+    # Only a quantity in the data's own units runs to thousands.
+    in_doubt = len(sides) == 2 or metric.shown_as == "amount"
+    return TypedClaim(text, metric, label, number, tuple(dict.fromkeys(readings if in_doubt else readings[:1])))
+
+
+def _readings(text: str) -> list[Stated]:
+    """The smallest first. A lone point is always a decimal point."""
+    found = set()
+    for mark in ".,":
+        if re.fullmatch(numeral_pattern(mark, other_mark_groups=mark == "." or "," in text), text):
+            digits = NumberStyle(mark).digits(text)
+            if abs(int(digits.lower().partition("e")[2] or 0)) <= _LARGEST_EXPONENT:
+                decimal, shift = Decimal(digits), 2 * ("%" in text)
+                found.add(Stated(Fraction(decimal) / 10**shift, shift - int(decimal.as_tuple().exponent), bool(shift)))
+    return sorted(found, key=lambda reading: abs(reading.value))

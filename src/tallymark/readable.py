@@ -1,0 +1,57 @@
+"""What explanations and checks have in common: they print, display in a notebook, and save."""
+
+import os
+from abc import ABC, abstractmethod
+from typing import Any
+
+from tallymark.analysis import Evaluation
+from tallymark.errors import errors_in
+from tallymark.options import checked_language
+from tallymark.render.document import Document
+from tallymark.render.files import write_outputs
+from tallymark.render.json_report import input_dict, to_json, warnings_list
+from tallymark.render.markdown import to_markdown
+from tallymark.render.notebook import to_html
+from tallymark.render.terminal import WIDTH, to_terminal
+from tallymark.sources.files import Identity
+
+
+class Readable(ABC):
+    """It holds no rows, only what it shows."""
+
+    def __init__(self, result: Evaluation, document: Document, lang: str, inputs: set[Identity]) -> None:
+        self._document = document
+        self._about_input = input_dict(result)
+        self._notices = result.notices
+        self._lang = lang
+        self._inputs = inputs
+
+    def to_dict(self, *, lang: str | None = None) -> dict[str, Any]:
+        """What `--json` prints."""
+        lang = self._language(lang)
+        return self._about_input | self._findings(lang) | {"warnings": warnings_list(self._notices, lang)}
+
+    def to_text(self, *, lang: str | None = None, width: int = WIDTH, colour: bool = False) -> str:
+        """What the command prints."""
+        return to_terminal(self._document, self._language(lang), width, colour)
+
+    def to_markdown(self, *, lang: str | None = None) -> str:
+        return to_markdown(self._document, self._language(lang))
+
+    def save(self, *paths: str | os.PathLike[str], lang: str | None = None) -> None:
+        """Write .json and .md files, by their extensions: each whole or not at all, and never over the input."""
+        texts = {".json": lambda: to_json(self.to_dict(lang=lang)), ".md": lambda: self.to_markdown(lang=lang)}
+        with errors_in(lang or self._lang):
+            write_outputs([os.fspath(path) for path in paths], texts, self._inputs)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return to_html(self._document, self._lang)
+
+    def _language(self, lang: str | None) -> str:
+        return checked_language(lang or self._lang)
+
+    @abstractmethod
+    def _findings(self, lang: str) -> dict[str, Any]: ...

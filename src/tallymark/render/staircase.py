@@ -1,0 +1,96 @@
+"""The ROC staircase, drawn in characters and in SVG."""
+
+from html import escape
+from itertools import pairwise
+
+import numpy as np
+
+from tallymark.render.document import Staircase
+from tallymark.text import numbers
+
+# The largest grid whose cells can be counted on a screen of 80 columns.
+WIDEST_GRID, TALLEST_GRID = 18, 15
+_CELL = 4
+_SCALED_WIDTH, _SCALED_HEIGHT = 48, 12
+_EIGHTHS = "·▁▂▃▄▅▆▇█"
+# A corner of the path, by the way in and the way out.
+_BENDS = {("up", "right"): "┏", ("right", "up"): "┛", ("up", "up"): "┃", ("right", "right"): "━"}
+_SVG_SIDE, _SVG_MARGIN = 320, 28
+
+
+def in_characters(staircase: Staircase, lang: str) -> list[str]:
+    if staircase.countable:
+        rows = _counted(staircase)
+        ticks = [str(staircase_row // 2) if staircase_row % 2 == 0 else "" for staircase_row in range(len(rows))][::-1]
+        foot = "".join(str(column).ljust(_CELL) for column in range(int(staircase.width) + 1))
+    else:
+        rows = [*(f"│{row}" for row in _scaled(staircase)), "└" + "─" * _SCALED_WIDTH]
+        ticks = [numbers.amount(staircase.height, lang), *[""] * (len(rows) - 2), "0"]
+        foot = "0" + numbers.amount(staircase.width, lang).rjust(_SCALED_WIDTH)
+    margin = max(map(len, ticks))
+    indent = " " * (margin + 1)
+    lines = [
+        f"{indent}↑ {staircase.up.text(lang)}",
+        *(f"{tick:>{margin}} {row}" for tick, row in zip(ticks, rows, strict=True)),
+        indent + foot,
+        f"{indent}→ {staircase.across.text(lang)}",
+    ]
+    return [f"  {line}".rstrip() for line in lines]
+
+
+def _counted(staircase: Staircase) -> list[str]:
+    """Lines of the grid take the even rows and every fourth column; a cell's mark stands between them."""
+    width, height = int(staircase.width), int(staircase.height)
+    canvas = [[" "] * (_CELL * width + 1) for _ in range(2 * height + 1)]
+    for row in range(height):
+        canvas[2 * row + 1][_CELL // 2 :: _CELL] = "·" * width
+    corners = [(int(across), int(up)) for across, up in staircase.corners]
+    way_in = None
+    for (left, low), (right, high) in pairwise(corners):
+        for row in range(high):
+            marks = ("■" if row < low else "½") * (right - left)
+            canvas[2 * row + 1][_CELL * left + _CELL // 2 : _CELL * right : _CELL] = marks
+        way = "up" if left == right else "right" if low == high else "diagonal"
+        if way == "right":
+            canvas[2 * low][_CELL * left : _CELL * right] = "━" * (_CELL * (right - left))
+        for rise in range(2 * (high - low)):
+            column = _CELL * left + round(_CELL * (right - left) * rise / (2 * (high - low)))
+            line = canvas[2 * low + rise]
+            line[column + (line[column] == "½")] = "┃" if way == "up" else "╱"
+        canvas[2 * low][_CELL * left] = _BENDS.get((way_in or way, way), "●")
+        way_in = way
+    canvas[2 * corners[-1][1]][_CELL * corners[-1][0]] = "●"
+    return ["".join(line) for line in reversed(canvas)]
+
+
+def _scaled(staircase: Staircase) -> list[str]:
+    across, up = np.array(staircase.corners).T
+    # Each column is as full as the path is high, on average, over its width.
+    samples = (np.arange(_SCALED_WIDTH * 8) + 0.5) / (_SCALED_WIDTH * 8)
+    heights = np.interp(samples, across, up, right=0).reshape(_SCALED_WIDTH, 8).mean(axis=1)
+    eighths = np.round(heights * _SCALED_HEIGHT * 8).astype(int)
+    return [
+        "".join(_EIGHTHS[part] for part in np.clip(eighths - 8 * row, 0, 8)) for row in reversed(range(_SCALED_HEIGHT))
+    ]
+
+
+def in_svg(staircase: Staircase, lang: str) -> str:
+    columns, rows = (int(staircase.width), int(staircase.height)) if staircase.countable else (1, 1)
+    cell = min(_SVG_SIDE / max(columns, rows), 48) if staircase.countable else _SVG_SIDE
+    width, height = columns * cell, rows * cell
+    points = [(across * cell, height - up * cell) for across, up in staircase.corners]
+    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+    grid = "".join(f"M{column * cell:.1f} 0V{height:.1f}" for column in range(columns + 1))
+    grid += "".join(f"M0 {row * cell:.1f}H{width:.1f}" for row in range(rows + 1))
+    up = escape(f"↑ {staircase.up.text(lang)}: {numbers.amount(staircase.height, lang)}")
+    across = escape(f"→ {staircase.across.text(lang)}: {numbers.amount(staircase.width, lang)}")
+    full_width, full_height = max(width + 8, 2 * _SVG_SIDE), height + 2 * _SVG_MARGIN
+    return (
+        f'<svg role="img" aria-label="{up}; {across}" width="{full_width:.0f}" height="{full_height:.0f}" '
+        f'viewBox="-4 -{_SVG_MARGIN} {full_width:.0f} {full_height:.0f}" style="max-width:100%" font-size="14">'
+        f'<polygon points="{path} {points[-1][0]:.1f},{height:.1f}" fill="#2b7bba" fill-opacity="0.3"/>'
+        f'<path d="{grid}" fill="none" stroke="#888"/>'
+        f'<polyline points="{path}" fill="none" stroke="#2b7bba" stroke-width="4" stroke-linejoin="round"/>'
+        f'<text y="-10" fill="currentColor">{up}</text>'
+        f'<text y="{height + 20:.0f}" fill="currentColor">{across}</text></svg>'
+    )
