@@ -234,7 +234,10 @@ def _undefined_skipped(case: Case) -> Tries:
 def _undefined_as_zero(case: Case) -> Tries:
     if case.step.measured.number is None:
         yield 0.0, {}
-    elif case.classes and case.classes.confusion and isinstance(case.metric, Average):
+
+
+def _undefined_as_worst(case: Case) -> Tries:
+    if case.classes and case.classes.confusion and isinstance(case.metric, Average):
         yield case.recounted(case.classes.confusion, skip=False), {"wording": "undefined_as_worst"}
 
 
@@ -278,6 +281,7 @@ def _sum_for_mean(case: Case) -> Tries:
 SLIPS = (
     Slip("truncated", _truncated, is_rounding=True),
     Slip("rounded_early", partial(_rounded_early, places_tried=(2, 3, 4)), is_rounding=True),
+    Slip("undefined_as_zero", _undefined_as_zero),
     Slip("percent_sign", _percent_sign),
     Slip("transposed", _transposed),
     Slip("other_class", _other_class),
@@ -289,7 +293,7 @@ SLIPS = (
     Slip("ties", _ties),
     Slip("trapezoid", _trapezoid),
     Slip("undefined_skipped", _undefined_skipped),
-    Slip("undefined_as_zero", _undefined_as_zero),
+    Slip("undefined_as_zero", _undefined_as_worst),
     Slip("smape_scale", _smape_scale),
     Slip("mse_for_rmse", partial(_look_alike, pairs={"rmse": "mse", "mse": "rmse"})),
     Slip("swapped", _swapped),

@@ -18,7 +18,7 @@ from tallymark.text import numbers
 # in a table, with no fraction in lowest terms before it.
 ShownAs = Literal["percent", "decimal", "amount", "interim", "rate"]
 
-_MOST_DECIMAL_DIGITS = 12
+_MOST_DECIMAL_DIGITS, _LARGEST_WHOLE = 12, 10**32
 _DIGITS_TRIED = range(4, 41)
 _INTERIM_DIGITS = 6
 # A fraction is written out while its denominator is under these.
@@ -147,8 +147,9 @@ def _print_number(number: Number, digits: int) -> Expr:
 
 def _short_decimal(value: Fraction) -> Decimal | None:
     decimal = numbers.trimmed(as_decimal(value))
-    most = _MOST_DECIMAL_DIGITS if value.denominator > 1 else _DIGITS_TRIED[-1]
-    return decimal if len(decimal.as_tuple().digits) <= most and decimal == value else None
+    if len(decimal.as_tuple().digits) <= _MOST_DECIMAL_DIGITS and decimal == value:
+        return decimal
+    return Decimal(value.numerator) if value.denominator == 1 and abs(value) < _LARGEST_WHOLE else None
 
 
 def _is_short(fraction: Fraction, limit: int) -> bool:

@@ -15,6 +15,8 @@ def write(expression: Expr, lang: str) -> str:
 
 def _write(expression: Expr, lang: str, loosest: int) -> str:
     text, binding = _text_and_binding(expression, lang)
+    if isinstance(expression, Operation) and binding == _FRACTION < loosest:
+        text, binding = f"{_write(expression.left, lang, _PRODUCT)}·({write(expression.right, lang)})", _PRODUCT
     return text if binding >= loosest else f"({text})"
 
 
