@@ -17,6 +17,8 @@ from tallymark.catalogue.names import find_metric, synonyms
         ("F1-мера", "f1"),
         ("R²", "r2"),
         ("перекрестная энтропия", "log_loss"),
+        ("сбалансированная точность", "balanced_accuracy"),
+        ("макро точность", "macro_precision"),
         ("f1_macro", "macro_f1"),
         ("macro avg precision", "macro_precision"),
         ("взвешенная полнота", "weighted_recall"),
@@ -40,5 +42,7 @@ def test_the_russian_word_with_two_meanings_is_asked_about():
         find_metric("Точность")
     with refused("ambiguous_metric", "macro_precision", "balanced_accuracy"):
         find_metric("средняя точность")
+    with refused("unknown_metric", "--beta 0.5"):
+        find_metric("F0.5")
     with refused("unknown_metric", "explain"):
         find_metric("матрица ошибок")

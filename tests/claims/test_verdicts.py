@@ -39,6 +39,23 @@ def test_a_half_rounds_up_whatever_its_float():
     assert judged({"truth": [1.125], "predicted": [1], "task": "regression"}, "bias=−0,13").verdict == "right"
 
 
+def test_the_noise_of_floats_makes_no_claim_wrong():
+    near = {"truth": [100000.1, 200000.2], "predicted": [100000.2, 200000.4], "task": "regression"}
+    assert judged(near, f"mae={metrics.mean_absolute_error(near['truth'], near['predicted'])}").verdict == "right"
+    assert judged(near, "mae=0.150001").verdict == "wrong"
+    many = {"truth": [100000.1] * 30_000, "predicted": [100000.25] * 30_000, "task": "regression"}
+    assert judged(many, "mae=0.2").verdict == "right"
+    truth, score = np.arange(50) % 2, np.random.default_rng(0).random(50, np.float32)
+    assert (
+        judged({"truth": truth, "score": score}, f"brier={metrics.brier_score_loss(truth, score)}").verdict == "right"
+    )
+
+
+@pytest.mark.parametrize("claim", ["f1(versicolor)=0.96", 'F₁["versicolor"] = 0,96;', "f1_score[«versicolor»]: 96%."])
+def test_other_ways_to_type_a_claim(claim):
+    assert judged(FLOWERS, claim).verdict == "right"
+
+
 def test_a_comma_before_three_digits_is_read_the_nearer_way():
     for error, number in ((1.234, "1,234"), (1234, "1,234"), (1234.5, "1 234,5"), (1234.5, "1,234.5")):
         assert judged({"truth": [0], "predicted": [error], "task": "regression"}, f"mae={number}").verdict == "right"
@@ -85,6 +102,13 @@ def test_no_value_and_an_infinite_one_can_be_claimed():
         ({"truth": [1, 0], "score": [0.5, 0.75]}, "log_loss=1.50", "log_base"),
         (SALES, "mse=1.25", "sum_for_mean"),
         ({"matrix": "1 1; 5551 4449"}, "recall=0.45", "rounded_twice"),
+        ({"matrix": "5 5; 1 5"}, "weighted_precision=0.713", "rounded_early"),  # 0.63·0.83 + 0.38·0.5
+        ({"matrix": "5 5; 1 5"}, "macro_f1=0.620", "rounded_early"),  # 2·0.83·0.5 / 1.33 ≈ 0.62
+        ({"truth": [0, 1, 1, 1, 0, 1], "score": [0.1, 0.6, 0.7, 0.5, 0.4, 0.4]}, "roc_auc=0.750", "hard_labels"),
+        ({"truth": [100, 200], "predicted": [130, 240], "task": "regression"}, "mse=35,355", "mse_for_rmse"),
+        (SCREENING, "accuracy=15%", "complement"),
+        (ELEPHANT, "gini=0.792", "auc_for_gini"),
+        ({"truth": [1, 0], "score": [0, 0.5]}, f"log_loss={metrics.log_loss([1, 0], [0, 0.5])}", "clipped"),
         (FLOWERS, "accuracy=0.5", "unknown"),
         (ELEPHANT, "roc_auc=0.654", "unknown"),
     ],

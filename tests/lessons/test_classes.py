@@ -51,7 +51,7 @@ def test_the_lesson_runs_in_order():
 
 def test_f_scores_come_both_ways_and_beta_moves_them():
     text = words_of(tm.explain(matrix="5 1; 3 3", metric="f1"))
-    assert "F1 = 2·P·R / (P + R) = 2·(3/4)·(1/2) / (3/4 + 1/2) = 3/5 = 0.6" in text
+    assert "F1 = 2·P·R / (P + R) = 2·(3/4)·(1/2) / (3/4 + 1/2) = 0.75 / 1.25 = 3/5 = 0.6" in text
     assert "F2 = (1 + 2²)·3 / ((1 + 2²)·3 + 2²·3 + 1) = 15/28 ≈ 0.536" in text
 
 

@@ -90,3 +90,20 @@ def test_losses():
     certain = tm.explain(truth=[1, 0], score=[0.8, 1], metric="log_loss")
     assert "−ln(1 − 1) = ∞" in str(certain)
     assert certain.to_dict()["steps"][-1]["value"] is None
+
+
+def test_small_values_keep_three_digits():
+    assert "= 13/20000 = 0.00065" in words_of(tm.explain(truth=[1, 0], score=[0.98, 0.03], metric="brier"))
+
+
+def test_a_weighted_median_shows_the_weight_passed():
+    text = words_of(tm.explain(truth=[1, 2, 3], predicted=[2.5, 7, 12], weight=[10, 1, 1], metric="median_ae"))
+    assert "0 1 2.5 10 1.5 10 1 2 7 11 5 1 2 3 12 12 9 1" in text
+    assert "Here every case counts by its weight." in text
+
+
+def test_top_two_lists_its_misses():
+    chances = np.tile([0.5, 0.3, 0.2], (40, 1))
+    truth = ["a"] * 30 + ["c"] + ["b"] * 9
+    text = words_of(tm.explain(truth=truth, probabilities=chances, labels=list("abc"), metric="top_2_accuracy"))
+    assert "… 30 c 0.2 2 0 0" in text

@@ -37,8 +37,8 @@ def test_every_message_is_in_both_languages_with_the_same_fields_and_options():
 
 def test_plurals_have_every_form():
     for key, entry in MESSAGES.items():
-        for lang, forms in (("en", 2), ("ru", 3)):
-            assert all(spec.count("|") in (0, forms - 1) for _, spec in fields(entry[lang])), key
+        for lang, forms in (("en", (1, 2)), ("ru", (1, 3, 4))):
+            assert all(len(spec.split("|")) in forms for _, spec in fields(entry[lang])), key
 
 
 def test_the_english_term_always_follows_the_ambiguous_russian_one():

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from tallymark.analysis.results import Classification, Evaluation
 from tallymark.catalogue.definitions import CATALOGUE
-from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.kinds import Average, Definition, RankingMetric
 from tallymark.catalogue.results import Value
 from tallymark.errors import OptionError
 from tallymark.labels import spelling_of
+from tallymark.text import Message
 
 
 class Found(NamedTuple):
@@ -27,14 +28,24 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
             return Found(metric, place, measured.by_class[name][place])
         is_positive = place == result.classes.positive and metric.group == "scores"
         if name in measured.overall and not is_positive:
-            raise OptionError("metric_has_no_class", name=name, label=result.classes.names[place], option=option)
+            wording = "score_is_for_positive" if isinstance(metric, RankingMetric) else None
+            details = {"name": name, "label": result.classes.names[place], "positive": result.positive_label}
+            raise OptionError("metric_has_no_class", None, wording, option=option, **details)
     if name in measured.overall:
         return Found(metric, None, measured.overall[name])
     if name in measured.by_class and isinstance(result, Classification):
         raise OptionError("metric_needs_label", name=name, labels=result.classes.names, option=option)
     available = [known for known in CATALOGUE if known in measured.overall]
     code = "metric_not_measured" if label is None or is_positive else "metric_has_no_class"
-    raise OptionError(code, wording="metric_not_measured", name=name, available=available)
+    needs = Message(f"errors.needs.{_needs(result, metric)}")
+    raise OptionError(code, wording="metric_not_measured", name=name, needs=needs, available=available)
+
+
+def _needs(result: Evaluation, metric: Definition) -> str:
+    if metric.group in ("scores", "probabilities", "regression"):
+        has_scores = isinstance(result, Classification) and result.scores
+        return "positive" if metric.group == "scores" and has_scores else metric.group
+    return "probabilities" if isinstance(metric, Average) and isinstance(metric.base, RankingMetric) else "labels"
 
 
 def find_class(result: Evaluation, label: object, option: str = "label=…") -> tuple[Classification, int]:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from functools import cache
 
 from tallymark.catalogue.definitions import CATALOGUE
@@ -25,21 +26,28 @@ def find_metric(name: str) -> Definition:
     if metric := CATALOGUE.get(str(name)):
         return metric
     key, known = _key(name), _known()
-    if key in known:
-        return known[key]
+    # Libraries end their functions' names so.
+    if metric := known.get(key) or known.get(key.removesuffix("_score")):
+        return metric
     bases = [
         (how, found[1] or found[2])
         for how, word in _AVERAGES.items()
         if (found := re.fullmatch(rf"(?:{word})_?(.+)|(.+?)_(?:{word})", key))
     ]
     for how, base in bases:
+        # There is no macro or micro accuracy, though "weighted accuracy" is a name for the balanced one.
+        base = "precision" if base == _TWO_WAYS and how != "weighted" else base
         if base in known and (average := CATALOGUE.get(f"{how}_{known[base].name}")):
             return average
     if key in (_TWO_WAYS, f"средняя_{_TWO_WAYS}") or any(base == _TWO_WAYS for _, base in bases):
         raise OptionError("ambiguous_metric", wording=None if key == _TWO_WAYS else "ambiguous_average", name=str(name))
+    if f"{key}_accuracy" in known and key.endswith(_TWO_WAYS):
+        return known[f"{key}_accuracy"]
+    if found := re.fullmatch(r"[fф]_?(\d+(?:_\d+)?)(?:_score|_мера)?", key):
+        raise OptionError("unknown_metric", wording="f_needs_beta", name=str(name), beta=found[1].replace("_", "."))
     if find_topic(name):
         raise OptionError("unknown_metric", wording="topic_is_no_metric", name=str(name))
-    nearest = difflib.get_close_matches(key, known, n=1)
+    nearest = [known[match].name for match in difflib.get_close_matches(key, known, n=1)]
     raise OptionError("unknown_metric_near" if nearest else "unknown_metric", name=str(name), nearest=nearest)
 
 
@@ -59,7 +67,7 @@ def _listed(words: Message, lang: str) -> list[str]:
 
 
 def _key(name: object) -> str:
-    return "_".join(re.findall(r"[^\W_]+", str(name).lower().replace("ё", "е").replace("²", "2")))
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", str(name)).lower().replace("ё", "е")))
 
 
 @cache

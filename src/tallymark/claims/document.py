@@ -24,7 +24,7 @@ def verdict_blocks(result: Evaluation, verdicts: Sequence[Verdict], everything: 
         [
             name_of(result, verdict.item),
             verdict.claim.number_text,
-            _right_value(verdict),
+            _right_value(verdict, at_least=3),
             Message("claims.right" if verdict.is_right else "claims.wrong"),
         ]
         for verdict in verdicts
@@ -56,8 +56,8 @@ def slip_message(verdict: Verdict, fit: Fit) -> Message:
 
 def _slips(sheet: Sheet, verdict: Verdict) -> None:
     opening = Message("claims.not_yours", yours=verdict.claim.number_text, ours=_right_value(verdict))
-    if verdict.right is None or verdict.stated is None:
-        opening = Message("claims.not_so", yours=verdict.claim.number_text)
+    if verdict.right is None or verdict.stated is None or any(fit.code == "percent_sign" for fit in verdict.fits):
+        opening = Message("claims.not_so", yours=verdict.claim.number_text, ours=_right_value(verdict, 3))
     key = "none_fits" if not verdict.fits else "one_fits" if len(verdict.fits) == 1 else "several_fit"
     sheet.add(Paragraph([opening, Message(f"claims.{key}")], attached=True))
     for number, fit in enumerate(verdict.fits, 1):
@@ -67,14 +67,15 @@ def _slips(sheet: Sheet, verdict: Verdict) -> None:
             sheet.add(Equation([Term(Message("claims.with_rounding")), *worked.sides], verdict.claim.metric.shown_as))
 
 
-def _right_value(verdict: Verdict) -> Text:
-    """In the claim's own form and digits."""
+def _right_value(verdict: Verdict, at_least: int = 0) -> Text:
+    """In the claim's own form, and to its digits or `at_least` so many places."""
     stated, right = verdict.stated, verdict.right
     if right is None:
         return Message("claims.undefined") if verdict.step.measured.number is None else "∞"
     if stated is None or stated.places is None:
         return Figure(Number(right.value, right.exact, is_ratio=True))
-    return _Longer(right, stated, more=0)
+    is_share = verdict.claim.metric.shown_as != "amount"
+    return _Longer(right, stated, more=max(at_least - stated.places, 0) if is_share else 0)
 
 
 class _Longer:
@@ -86,7 +87,13 @@ class _Longer:
     def text(self, lang: str) -> str:
         number, stated = self._number, self._stated
         decimal: Decimal = as_decimal(number.value) if number.exact else numbers.trusted(as_decimal(number.value))
-        rounded = numbers.to_places(decimal, (3 if stated.places is None else min(stated.places, 20)) + self._more)
+        places = (3 if stated.places is None else min(stated.places, 20)) + self._more
+        # 0.96999 must not be shown as 0.9700 where its last digits are the point.
+        while self._more and places < 20 and (short := numbers.to_places(decimal, places)) != decimal:
+            if short != numbers.to_places(decimal, stated.places or 0):
+                break
+            places += 1
+        rounded = numbers.to_places(decimal, places)
         digits = numbers.trimmed(rounded) if rounded == decimal and self._more else rounded
         printed: Expr = Numeral(digits.scaleb(2) if stated.percent else digits, stated.percent)
         return "≈" * (rounded != decimal) + write(printed, lang)

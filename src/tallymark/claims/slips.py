@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_EVEN
 from fractions import Fraction
 from functools import partial
@@ -11,17 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, GINI, PRECISION, RECALL, ROC_AUC, SPECIFICITY
 from tallymark.catalogue.from_counts import measure_counts
 from tallymark.catalogue.from_moments import measure_regression, tally_regression
+from tallymark.catalogue.from_scores import measure_scores
 from tallymark.catalogue.kinds import BETA, Average, CountMetric, Definition, RankingMetric
 from tallymark.catalogue.ranking import precision_recall_curve, rank_sums
-from tallymark.catalogue.results import Measured
+from tallymark.catalogue.results import ClassValues, Measured
 from tallymark.claims.stated import Stated
 from tallymark.formula import Expr, Number, walk
 from tallymark.formula.equation import Equation
 from tallymark.formula.exact import as_decimal, work_out
-from tallymark.formula.tree import Numeral, rewritten
+from tallymark.formula.tree import Brackets, Numeral, rewritten
 from tallymark.lessons.descent import Descent
 from tallymark.lessons.one_class import FROM_RATES, P, R
 from tallymark.lessons.sheet import WorkedStep
@@ -30,7 +32,9 @@ from tallymark.text import numbers
 
 # Among more classes than this, one of them would fit any number by chance.
 _MOST_CLASSES_TRIED = 10
-_OPPOSITES = {"recall": "fnr", "fnr": "recall", "specificity": "fpr", "fpr": "specificity"}
+_WITH_OPPOSITES = ("accuracy", "recall", "fnr", "specificity", "fpr")
+# What other tools put for a probability of 0: the step of a 64-bit float, and the usual round numbers.
+_FLOORS = (2.0**-52, 1e-15, 1e-7)
 _MEANS_OF_ROWS = ("mae", "mse", "bias", "log_loss", "brier")
 
 
@@ -94,13 +98,27 @@ def _half_to_even(case: Case) -> Tries:
 
 def _rounded_early(case: Case, places_tried: Iterable[int]) -> Tries:
     for places in places_tried:
-        for route in case.step.routes:
+        for route in (
+            inner for outer in case.step.routes for inner in dict.fromkeys([outer, _in_two_stages(outer, places)])
+        ):
             long = [part for part in walk(route) if isinstance(part, Number) and (part.value * 10**places) % 1]
             # Of two rates, a person may round only one.
             for rounded in (long, *([part] for part in set(long) if len(set(long)) == 2)) if long else ():
                 work = Equation([_with_rounded(route, set(rounded), places)], "amount")
                 if not isinstance(work.sides[0], Numeral):
                     yield work.value, {"places": places, "work": work}
+
+
+def _in_two_stages(route: Expr, places: int) -> Expr:
+    """What stands in brackets is worked out from rounded numbers first, to be rounded in its turn."""
+
+    def change(part: Expr) -> Expr | None:
+        if not isinstance(part, Brackets):
+            return None
+        leaves = {leaf for leaf in walk(part) if isinstance(leaf, Number)}
+        return Equation([_with_rounded(part, leaves, places)]).value
+
+    return rewritten(route, change)
 
 
 def _with_rounded(route: Expr, parts: set[Number], places: int) -> Expr:
@@ -182,9 +200,15 @@ def _flipped(case: Case) -> Tries:
 
 
 def _hard_labels(case: Case) -> Tries:
-    if not (case.classes and case.classes.confusion):
+    if not (case.classes and case.classes.confusion and case.classes.scores):
         return
-    by_class, support = case.result.measured.by_class, case.classes.support
+    result = case.classes
+    for confusion in filter(None, (result.confusion, _above_threshold(result))):
+        measured = measure_counts(confusion, result.classes.names, None, result.beta, result.skip_undefined)
+        yield from _from_one_point(case, measured.by_class, result.support)
+
+
+def _from_one_point(case: Case, by_class: dict[str, ClassValues], support: Floats) -> Tries:
     recall, precision = by_class[RECALL.name].numbers, by_class[PRECISION.name].numbers
     areas = (recall + by_class[SPECIFICITY.name].numbers) / 2
     if (place := case.step.place) is not None and isinstance(case.metric, RankingMetric):
@@ -198,15 +222,17 @@ def _hard_labels(case: Case) -> Tries:
 
 
 def _strict_threshold(case: Case) -> Tries:
-    result = case.classes
-    if result and result.scores and result.threshold is not None and result.classes.positive is not None:
-        kind = result.scores.by_class[0].values.dtype.type
-        with np.errstate(over="ignore"):
-            above = float(np.nextafter(kind(result.threshold), kind(np.inf)))
-        yield (
-            case.recounted(result.scores.at_threshold(result.classes.positive, above)),
-            {"threshold": result.threshold},
-        )
+    if case.classes and (confusion := _above_threshold(case.classes)):
+        yield case.recounted(confusion), {"threshold": case.classes.threshold}
+
+
+def _above_threshold(result: Classification) -> Confusion | None:
+    if not result.scores or result.threshold is None or result.classes.positive is None:
+        return None
+    kind = result.scores.by_class[0].values.dtype.type
+    with np.errstate(over="ignore"):
+        above = float(np.nextafter(kind(result.threshold), kind(np.inf)))
+    return result.scores.at_threshold(result.classes.positive, above)
 
 
 def _ties(case: Case) -> Tries:
@@ -253,6 +279,23 @@ def _look_alike(case: Case, pairs: dict[str, str]) -> Tries:
         yield case.value_in(case.result.measured, other), {"other": CATALOGUE[other].words("title")}
 
 
+def _complement(case: Case) -> Tries:
+    if case.right and case.metric.name in _WITH_OPPOSITES:
+        yield work_out(1 - case.right), {}
+
+
+def _clipped(case: Case) -> Tries:
+    result = case.classes
+    if result and result.scores and case.step.measured.number == math.inf:
+        for floor in _FLOORS:
+            parts = [
+                replace(part, values=part.values.astype(float).clip(floor, 1 - floor))
+                for part in result.scores.by_class
+            ]
+            measured = measure_scores(replace(result.scores, by_class=parts), result.classes.positive)
+            yield case.value_in(measured), {"floor": floor}
+
+
 def _swapped(case: Case) -> Tries:
     if isinstance(case.result, Regression) and (rows := case.result.rows).is_whole:
         yield case.value_in(measure_regression(tally_regression(rows.model[0], rows.truth, rows.weights).values())), {}
@@ -285,19 +328,21 @@ SLIPS = (
     Slip("percent_sign", _percent_sign),
     Slip("transposed", _transposed),
     Slip("other_class", _other_class),
-    Slip("other_average", _other_average),
     Slip("f1_of_averages", _f_of_averages),
     Slip("flipped", _flipped),
     Slip("hard_labels", _hard_labels),
     Slip("strict_threshold", _strict_threshold),
     Slip("ties", _ties),
+    Slip("other_average", _other_average),
     Slip("trapezoid", _trapezoid),
     Slip("undefined_skipped", _undefined_skipped),
     Slip("undefined_as_zero", _undefined_as_worst),
     Slip("smape_scale", _smape_scale),
     Slip("mse_for_rmse", partial(_look_alike, pairs={"rmse": "mse", "mse": "rmse"})),
     Slip("swapped", _swapped),
-    Slip("complement", partial(_look_alike, pairs=_OPPOSITES)),
+    Slip("complement", _complement),
+    Slip("auc_for_gini", partial(_look_alike, pairs={"gini": "roc_auc", "roc_auc": "gini"})),
+    Slip("clipped", _clipped),
     Slip("squared_correlation", _squared_correlation),
     Slip("log_base", _log_base),
     Slip("sum_for_mean", _sum_for_mean),

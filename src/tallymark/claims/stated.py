@@ -14,10 +14,11 @@ from tallymark.formula.exact import as_decimal
 from tallymark.sources.numerals import NumberStyle, numeral_pattern
 from tallymark.text import numbers
 
+_QUOTED = re.compile(r"""\s*(?:"(.+)"|'(.+)'|«(.+)»)\s*""")
 # A label may hold any character, so it runs to the last bracket.
 _CLAIM = re.compile(r"(?P<name>[^\[=≈:]+)(?:\[(?P<label>.+)\])?\s*[=≈:][\s≈~]*(?P<number>[^=\]]+)", re.DOTALL)
 _UNDEFINED = re.compile(
-    r"undefined|nan|null|none|n/?a|0 ?/ ?0|—|нет значения|не определен[ао]?|не определён", re.IGNORECASE
+    r"undefined|nan|null|none|n/?a|0 ?/ ?0|#DIV/0!|#ДЕЛ/0!|—|нет значения|не определен[ао]?|не определён", re.IGNORECASE
 )
 _INFINITE = re.compile(r"\+?(?:inf|infinite|infinity|∞|бесконечность)", re.IGNORECASE)
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 80, 400
@@ -38,12 +39,17 @@ class Stated:
         """How many are significant."""
         return math.inf if self.places is None else len(str(abs(int(self.value * Fraction(10) ** self.places))))
 
-    def is_rounded(self, number: Number) -> bool:
+    def is_rounded(self, number: Number, noise: Fraction = Fraction(0)) -> bool:
+        """`noise` is how far floats may have strayed, in a number that is not exact or in a claim of many digits."""
         if self.places is None and number.exact:
             return number.value == self.value
-        if self.digits > _FLOAT_DIGITS and abs(number.value - self.value) <= abs(number.value) * _FLOAT_NOISE:
+        gap, is_long = abs(number.value - self.value), self.digits > _FLOAT_DIGITS
+        if is_long and gap <= max(abs(number.value) * _FLOAT_NOISE, noise):
             return True
-        return self.places is not None and self.at_places(number) == self.value
+        if self.places is None:
+            return False
+        is_in_doubt = noise > 0 and not number.exact and gap <= Fraction(10) ** -self.places / 2 + noise
+        return is_in_doubt or self.at_places(number) == self.value
 
     def is_cut_off(self, number: Number) -> bool:
         return self.places is not None and self.at_places(number, ROUND_DOWN) == self.value
@@ -63,17 +69,23 @@ class TypedClaim:
     readings: tuple[Stated, ...]
     is_infinite: bool = False
 
-    def nearest_reading(self, value: float | None) -> Stated | None:
-        """The readings lie a thousand times apart, so the true value leaves no doubt which was meant."""
+    @property
+    def unquoted_label(self) -> str | None:
+        quoted = _QUOTED.fullmatch(self.label or "")
+        return next(filter(None, quoted.groups())) if quoted else self.label
+
+    def readings_from_nearest(self, value: float | None) -> list[Stated]:
         if len(self.readings) < 2 or not value or math.isinf(value):
-            return next(iter(self.readings), None)
-        return min(self.readings, key=lambda reading: abs(math.log(abs(reading.value)) - math.log(abs(value))))
+            return list(self.readings)
+        return sorted(self.readings, key=lambda reading: abs(math.log(abs(reading.value)) - math.log(abs(value))))
 
 
 def read_claim(text: str) -> TypedClaim:
     if not (found := _CLAIM.fullmatch(text.strip())):
         raise OptionError("bad_claim", claim=text)
-    metric, label, number = find_metric(found["name"].strip()), found["label"], found["number"].strip()
+    metric, label = _metric_and_label(found["name"].strip(), found["label"])
+    number = found["number"].strip(" ;\t\n")
+    number = re.sub(r"(?<=[0-9%])[.,]$", "", number)
     if _UNDEFINED.fullmatch(number) or _INFINITE.fullmatch(number):
         return TypedClaim(text, metric, label, number, (), bool(_INFINITE.fullmatch(number)))
     sides = [_readings(side) for side in number.split("/")] if len(number) <= _LONGEST_NUMBER else [[]]
@@ -97,3 +109,13 @@ def _readings(text: str) -> list[Stated]:
                 decimal, shift = Decimal(digits), 2 * ("%" in text)
                 found.add(Stated(Fraction(decimal) / 10**shift, shift - int(decimal.as_tuple().exponent), bool(shift)))
     return sorted(found, key=lambda reading: abs(reading.value))
+
+
+def _metric_and_label(name: str, label: str | None) -> tuple[Definition, str | None]:
+    """Round brackets hold a class too, unless they are part of the name, as in "точность (precision)"."""
+    try:
+        return find_metric(name), label
+    except OptionError:
+        if label is None and (found := re.fullmatch(r"(.+?)\((.+)\)", name)):
+            return find_metric(found[1].strip()), found[2]
+        raise

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
-from tallymark.analysis import Classification, Evaluation
+import numpy as np
+
+from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.lookup import find_value
-from tallymark.catalogue.kinds import CountMetric, RankingMetric
+from tallymark.catalogue.definitions import BIAS, MAE
+from tallymark.catalogue.kinds import CountMetric, Definition, LossMetric, RankingMetric, RegressionMetric
 from tallymark.claims.slips import SLIPS, Case, Slip
 from tallymark.claims.stated import Stated, TypedClaim
 from tallymark.formula import Number
@@ -16,6 +20,8 @@ from tallymark.lessons.sheet import Sheet, WorkedStep
 
 # With fewer digits, two slips in a row would fit too many numbers.
 _DIGITS_FOR_TWO_SLIPS = 3
+# Floats are forgiven this many of their smallest steps, and never more than this share of the value.
+_FLOAT_STEPS, _MOST_NOISE = 4, 1e-5
 
 
 @dataclass(frozen=True)
@@ -39,24 +45,46 @@ class Verdict:
 
 
 def judge(result: Evaluation, claim: TypedClaim) -> Verdict:
-    metric, place, measured = find_value(result, claim.metric, claim.label, f"{claim.metric.name}[…]")
-    if place is None and isinstance(result, Classification) and isinstance(metric, CountMetric | RankingMetric):
-        place = result.classes.positive
+    classes = result.classes if isinstance(result, Classification) else None
+    label = claim.label if classes and classes.find(claim.label or "") is not None else claim.unquoted_label
+    metric, place, measured = find_value(result, claim.metric, label, "[…]")
+    if place is None and classes and isinstance(metric, CountMetric | RankingMetric):
+        place = classes.positive
     work(sheet := Sheet(result), metric, place)
-    step, stated = sheet.steps[-1], claim.nearest_reading(measured.number)
+    item, step, readings = Item(metric, place), sheet.steps[-1], claim.readings_from_nearest(measured.number)
     right = None if measured.finite is None else step.number or Number.typed(measured.finite, exact=False)
-    if stated is None:
-        is_right = measured.number == (math.inf if claim.is_infinite else None)
-    else:
-        is_right = right is not None and stated.is_rounded(right)
-    fits = [] if is_right or stated is None else _fits(Case(result, step, stated, right))
-    return Verdict(claim, Item(metric, place), step, stated, right, is_right, fits)
+    if not readings:
+        return Verdict(claim, item, step, None, right, measured.number == (math.inf if claim.is_infinite else None), [])
+    if right is not None and _is_right(result, metric, readings[0], right):
+        return Verdict(claim, item, step, readings[0], right, True, [])
+    tried = [(stated, _fits(Case(result, step, stated, right))) for stated in readings]
+    stated, fits = next((pair for pair in tried if pair[1]), tried[0])
+    return Verdict(claim, item, step, stated, right, False, fits)
+
+
+def _is_right(result: Evaluation, metric: Definition, stated: Stated, right: Number) -> bool:
+    """A sum over rows in floats, ours or the claim's, is off by as much as the data's own floats are."""
+    rows = result.rows
+    if rows is None or not isinstance(metric, LossMetric | RegressionMetric):
+        return stated.is_rounded(right)
+    kinds = [side.dtype for side in (rows.truth, rows.model) if side.dtype.kind == "f"]
+    step, size = max(float(np.finfo(kind).eps) for kind in kinds), abs(float(right.value))
+    if isinstance(result, Regression) and (error := result.measured.overall[MAE.name].number):
+        # An error is a difference, so it loses the digits that the truth and the prediction share.
+        size = max(size, error if metric is BIAS else 0) * max(result.mean_size / error, 1)
+    is_narrow = step > np.finfo(np.float64).eps and stated.places is not None
+    noise = min(_FLOAT_STEPS * step * size, max(abs(float(right.value)) * _MOST_NOISE, step * size * (not right.value)))
+    return stated.is_rounded(replace(right, exact=False) if is_narrow else right, Fraction(noise))
 
 
 def _fits(case: Case) -> list[Fit]:
     """One for each slip that gives the claim. Only if none does are they tried with a digit cut off as well."""
+    stated = case.stated
+    # Half of all shares round to 1, so a bare 0 or 1 tells nothing unless a slip gives just that.
+    if stated.places == 0 and case.metric.shown_as != "amount" and abs(stated.value) <= 1:
+        stated = replace(stated, places=None)
     tried = [(slip, value, details) for slip in SLIPS for value, details in _values(slip, case)]
-    fits = [Fit(slip.code, value, details, False) for slip, value, details in tried if case.stated.is_rounded(value)]
+    fits = [Fit(slip.code, value, details, False) for slip, value, details in tried if stated.is_rounded(value)]
     if not fits and case.stated.digits >= _DIGITS_FOR_TWO_SLIPS:
         fits = [
             Fit(slip.code, value, details, True)
@@ -73,5 +101,6 @@ def _values(slip: Slip, case: Case) -> Iterator[tuple[Number, dict[str, object]]
     for value, details in slip.tries(case):
         if isinstance(value, Number):
             yield value, details
-        elif value is not None and math.isfinite(value):
+        # A slip that changes nothing here explains nothing.
+        elif value is not None and math.isfinite(value) and value != case.step.measured.number:
             yield Number.typed(value, exact=False), details

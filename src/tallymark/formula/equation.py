@@ -21,6 +21,8 @@ ShownAs = Literal["percent", "decimal", "amount", "interim", "rate"]
 _MOST_DECIMAL_DIGITS, _LARGEST_WHOLE = 12, 10**32
 _DIGITS_TRIED = range(4, 41)
 _INTERIM_DIGITS = 6
+# Under this, three decimal places would leave a value one digit.
+_SMALL = Decimal("0.01")
 # A fraction is written out while its denominator is under these.
 _SHORT_QUANTITY, _SHORT_RATIO, _SHORT_RESULT = 10**3, 10**4, 10**7
 
@@ -82,7 +84,7 @@ class Equation:
             printed = [_print(side, digits) for side in sides]
             if all(exact or _gives(side, rounded) for side, exact in printed):
                 break
-        return printed + _endings(self.value, rounded, self.shown_as)
+        return printed + _endings(self.value, rounded, self.shown_as, all(exact for _, exact in printed))
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,12 @@ class Figure:
     """A number alone, as in a table."""
 
     number: Number
+    # The data's own numbers keep their fractions, however large they are.
+    is_data: bool = False
 
     def text(self, lang: str) -> str:
-        printed, is_exact = _print(self.number, _INTERIM_DIGITS)
+        whole_digits = as_decimal(self.number.value).adjusted() if self.is_data else 0
+        printed, is_exact = _print(self.number, _INTERIM_DIGITS + min(max(whole_digits - 1, 0), 10))
         return "≈" * (not is_exact) + write(printed, lang)
 
 
@@ -159,7 +164,10 @@ def _is_short(fraction: Fraction, limit: int) -> bool:
 def _rounded(value: Number, shown_as: ShownAs) -> Decimal:
     decimal = as_decimal(value.value) if value.exact else numbers.trusted(as_decimal(value.value))
     if shown_as == "interim":
-        return numbers.to_digits(decimal, _INTERIM_DIGITS)
+        in_full = _short_decimal(value.value) if value.exact else None
+        return numbers.to_digits(decimal, max(_INTERIM_DIGITS, len(in_full.as_tuple().digits) if in_full else 0))
+    if shown_as != "amount" and 0 < abs(decimal) < _SMALL:
+        return numbers.to_digits(decimal, 3)
     return numbers.to_amount(decimal) if shown_as == "amount" else numbers.to_scale(decimal)
 
 
@@ -172,11 +180,12 @@ def _gives(side: Expr, rounded: Decimal) -> bool:
     return gap <= Fraction(10) ** int(rounded.as_tuple().exponent) * Fraction(500_000_001, 10**9)
 
 
-def _endings(value: Number, rounded: Decimal, shown_as: ShownAs) -> list[tuple[Expr, bool]]:
+def _endings(value: Number, rounded: Decimal, shown_as: ShownAs, was_exact: bool) -> list[tuple[Expr, bool]]:
     if shown_as == "interim":
         printed, is_exact = _print(value, _INTERIM_DIGITS)
         return [(printed, True) if is_exact else (Numeral(rounded), False)]
-    has_fraction = shown_as != "rate" and value.exact and _is_short(value.value, _SHORT_RESULT)
+    limit = _SHORT_RESULT if was_exact else _SHORT_RATIO
+    has_fraction = shown_as != "rate" and value.exact and _is_short(value.value, limit)
     endings: list[tuple[Expr, bool]] = [(value, True)] if has_fraction else []
     is_exact = value.exact and rounded == value.value
     digits = numbers.trimmed(rounded) if is_exact else rounded

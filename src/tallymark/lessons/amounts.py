@@ -29,7 +29,7 @@ class Grain:
     def number(self, amount: float) -> Number:
         """For any sum of the amounts."""
         if self.scale is None:
-            return Number.typed(amount, exact=False)
+            return Number.typed(amount, exact=not amount)
         return Number(Fraction(round(float(amount) * self.scale), self.scale))
 
 

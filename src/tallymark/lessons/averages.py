@@ -12,6 +12,7 @@ from tallymark.catalogue.kinds import BETA, FN, TP, Average, CountMetric, Defini
 from tallymark.formula import Expr, Number, Term, Var, aggregates
 from tallymark.formula.equation import Figure
 from tallymark.formula.exact import add_up, substitute, work_out, written_sum
+from tallymark.formula.tree import Brackets
 from tallymark.lessons.amounts import OUTCOMES, Grain
 from tallymark.lessons.descent import Descent
 from tallymark.lessons.matrix import listed_classes, show_outcomes
@@ -45,6 +46,8 @@ def work_average(sheet: Sheet, metric: Average | TruthAverage) -> None:
         places = [place for place in sheet.counts.seen if support[place] or not in_truth]
         if absent := [sheet.label(place) for place in sheet.counts.seen if in_truth and not support[place]]:
             sheet.say(words("average.not_in_truth", labels=absent))
+        if unseen := sorted({*range(len(support))} - {*sheet.counts.seen}):
+            sheet.say(words("average.unseen", labels=list(map(sheet.label, unseen))))
         _mean_of(sheet, metric, how, class_values(sheet, base, places))
 
 
@@ -101,6 +104,8 @@ def class_areas(sheet: Sheet, base: RankingMetric) -> list[_Share]:
     assert result.scores
     present = np.flatnonzero(result.support).tolist()
     listed, size = set(listed_classes(sheet, present)), Grain(result.support).number
+    if absent := np.flatnonzero(result.support == 0).tolist():
+        sheet.say(words("average.not_in_truth", labels=list(map(sheet.label, absent))))
     sheet.say(words("average.each_area"))
     shares = []
     for place in present:
@@ -143,9 +148,10 @@ def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: lis
     is_short = len(terms) <= MOST_TERMS
     routes = []
     if is_short and base in FROM_RATES:
-        routes = [
-            written_sum(weighed([_from_rates(sheet, base, share.place, value) for share, value in counted])) / size
-        ]
+        by_rates = [Brackets(_from_rates(sheet, base, share.place, value)) for share, value in counted]
+        routes.append(written_sum(weighed(by_rates)) / size)
+    if is_short and how == "weighted":
+        routes.append(written_sum(work_out(share.size / size) * value for share, value in counted))
     known: dict[Expr, Expr] = {top: written_sum(terms) if is_short else add_up(map(work_out, terms)), bottom: size}
     sheet.step(metric, None, top / bottom, known, routes=routes)
 

@@ -1,5 +1,7 @@
 """How precision and recall move with the threshold."""
 
+from decimal import ROUND_FLOOR, Context, Decimal
+
 import numpy as np
 
 from tallymark.catalogue.definitions import PRECISION, RECALL
@@ -11,7 +13,7 @@ from tallymark.lessons.descent import Descent
 from tallymark.lessons.sheet import Sheet, words
 from tallymark.render.document import Table, Text, number
 
-_MOST_THRESHOLDS = 10
+_MOST_THRESHOLDS, _SHORT_DIGITS = 10, 6
 _SHARES_FOUND = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
@@ -34,7 +36,8 @@ def show_cutoffs(sheet: Sheet, place: int) -> None:
         shares = [number(float(rate.value.value), "percent") if rate.value else "—" for rate in rates]
         mark = words("cutoff.current") if threshold == current else ""
         rows.append([number(threshold, "exact"), *map(Figure, known.values()), *shares, mark])
-    sheet.say(words("cutoff.how", label=sheet.label(place)))
+    sample = [words("cutoff.sample", scores=descent.moves)] if len(rows) < descent.moves else []
+    sheet.say(words("cutoff.how", label=sheet.label(place)), *sample)
     headers: list[Text] = [
         words("column.threshold"),
         "TP",
@@ -51,7 +54,7 @@ def show_cutoffs(sheet: Sheet, place: int) -> None:
 def _thresholds(sheet: Sheet, descent: Descent) -> list[float]:
     """Every score if they are few; otherwise round numbers near those that find a given share of the class."""
     if descent.moves <= (sheet.longest if sheet.everything else _MOST_THRESHOLDS):
-        return [float(str(score)) for score in descent.scores]
+        return [_short_threshold(descent, move) for move in range(descent.moves)]
     passed = descent.up[1:] if descent.up[-1] else descent.across[1:]
     scores = set(descent.scores[passed.searchsorted(np.multiply(_SHARES_FOUND, passed[-1]))].tolist())
     scores |= set(descent.scores[[descent.moves // 2]].tolist())
@@ -59,3 +62,14 @@ def _thresholds(sheet: Sheet, descent: Descent) -> list[float]:
         if len(rounded := {float(f"{score:.{digits}g}") for score in scores}) == len(scores):
             return list(rounded)
     return list(scores)
+
+
+def _short_threshold(descent: Descent, place: int) -> float:
+    """The score, less the digits that are not needed to part it from the next."""
+    score = Decimal(str(descent.scores[place]))
+    following = descent.scores[place + 1 : place + 2]
+    for digits in range(_SHORT_DIGITS, 18) if score.is_finite() else ():
+        short = float(Context(prec=digits, rounding=ROUND_FLOOR).plus(score))
+        if (following < short).all():
+            return short
+    return float(score)

@@ -8,11 +8,12 @@ import numpy as np
 from tallymark.arrays import Floats
 from tallymark.catalogue.ranking import at_every_score
 from tallymark.formula import Number
+from tallymark.formula.equation import Figure
 from tallymark.formula.exact import work_out
 from tallymark.lessons.amounts import Grain
 from tallymark.render.document import number
 from tallymark.tallies import SortedScores
-from tallymark.text import Message
+from tallymark.text import Wording
 
 
 class Descent:
@@ -45,7 +46,7 @@ class Descent:
         return self._cells(np.diff(self.across), rises, rises)
 
     def amount(self, units: float) -> Number:
-        return Number(Fraction(int(units), self._scale)) if self._scale else Number.typed(units, exact=False)
+        return Number(Fraction(int(units), self._scale)) if self._scale else Number.typed(units, exact=not units)
 
     def at(self, move: int) -> tuple[Number, Number]:
         """The positives and the negatives passed after that many moves."""
@@ -59,9 +60,10 @@ class Descent:
         span = slice(move - 1, move + 1)
         return self._cells(np.diff(self.across[span]), self.up[span][:1], self.up[span][1:])
 
-    def score(self, move: int) -> Message:
+    def score(self, move: int) -> Wording:
         # By way of text, so that a 32-bit 0.7 is shown as 0.7.
-        return number(float(str(self.scores[move - 1])), "exact")
+        score = float(str(self.scores[move - 1]))
+        return Figure(Number.typed(score), is_data=True) if np.isfinite(score) else number(score, "exact")
 
     def _cells(self, widths: Floats, lows: Floats, highs: Floats) -> Number:
         """The area of trapezoids."""

@@ -19,10 +19,12 @@ def show_matrix(sheet: Sheet) -> None:
     if not sheet.is_new("matrix"):
         return
     confusion = sheet.counts.confusion
-    _, fp, fn, _ = confusion.outcomes
+    tp, fp, fn, _ = confusion.outcomes
     kept = _fitting(sheet, np.argsort(-(fp + fn), kind="stable").tolist(), mark=0)
-    sheet.say(words("matrix.how"), *([words("matrix.pooled_errors")] if len(kept) < confusion.size else []))
-    sheet.add(_pooled(sheet, kept, None))
+    matrix, right = _pooled(sheet, kept, None), np.delete(tp, kept).sum()
+    pooled = words("matrix.pooled_errors", right=right, wrong=max(matrix.cells[-1][-1] - right, 0))
+    sheet.say(words("matrix.how"), *([pooled] if len(kept) < confusion.size else []))
+    sheet.add(matrix)
 
 
 def show_class(sheet: Sheet, place: int) -> None:

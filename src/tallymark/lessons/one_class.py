@@ -49,8 +49,10 @@ def _f_score_from_rates(sheet: Sheet, metric: CountMetric, place: int) -> list[E
     sheet.equate(name, FROM_RATES[metric], route, shown_as="decimal")
     sheet.say(words("f.why_the_same"))
     weight = square(BETA)
-    reciprocals = [(1 / P, 1 / R), (_upside_down(PRECISION), _upside_down(RECALL))]
-    forms = [2 / (p + r) if metric is F1 else (1 + weight) / (p + weight * r) for p, r in reciprocals]
+    over_p, over_r = _upside_down(PRECISION), _upside_down(RECALL)
+    forms = [2 / (1 / P + 1 / R), 2 / (over_p + over_r)]
+    if metric is FBETA:
+        forms = [(1 + weight) / (1 / P + weight / R), (1 + weight) / (over_p + weight * over_r)]
     sheet.equate(FROM_RATES[metric], *forms, metric.expression)
     return [route]
 

@@ -12,7 +12,7 @@ from tallymark.catalogue.kinds import Definition, LossMetric, P, Y
 from tallymark.formula import Expr, IfZero, Number, compute
 from tallymark.formula.equation import Figure
 from tallymark.formula.exact import add_up, substitute, work_out, written_sum
-from tallymark.lessons.row_sums import RowTerms, add_rows, row_count, show_rows, show_trouble
+from tallymark.lessons.row_sums import RowTerms, add_rows, row_count, say_how_to_average, show_rows, show_trouble
 from tallymark.lessons.sheet import MOST_TERMS, Sheet, term, words
 from tallymark.render.document import Text
 
@@ -52,14 +52,14 @@ def work_top_two(sheet: Sheet) -> None:
 
     sheet.say(words("top_two.how"))
     headers = [words(f"column.{name}") for name in ("truth", "p_of_truth", "ahead", "level")]
-    terms = RowTerms(rows, term("credit"), headers, cells, worked, places_left / level)
+    terms = RowTerms(rows, term("credit"), headers, cells, worked, places_left / level, is_credit=True)
     _mean_of_rows(sheet, TOP_2_ACCURACY, terms, sheet.measured(TOP_2_ACCURACY, None).number or 0)
 
 
 def _mean_of_rows(sheet: Sheet, metric: Definition, terms: RowTerms, measured: float) -> None:
     count = row_count(sheet, terms.rows, float(sheet.classification.support.sum()))
     show_rows(sheet, terms)
-    sheet.say(words("rows.add_and_divide"))
+    say_how_to_average(sheet, terms.rows)
     _, summed, by_rows = add_rows(sheet, terms, count, measured)
     formula = mean(terms.term)
     sheet.step(metric, None, formula, {formula: summed / count}, routes=[by_rows / count])

@@ -56,9 +56,11 @@ def _staircase(sheet: Sheet, descent: Descent, label: str) -> None:
     is_weighted = any(part.weights is not None for part in result.scores.by_class) if result.scores else False
     ties = [words("roc.ties")] if descent.tied_cells.value else []
     sheet.say(words("roc.walk", label=label), *([words("roc.weights")] if is_weighted else []), *ties)
+    others = [name for name, size in zip(result.classes.names, result.support, strict=True) if size and name != label]
+    rest: Text = others[0] if len(others) == 1 else words("roc.rest")
     moves = range(1, descent.moves + 1)
     headers = [words(f"column.{name}") for name in ("move", "score", "truth", "step", "height", "cells")]
-    rows = [_move_row(descent, move, label) if move else ["…"] for move in _ends(sheet, moves)]
+    rows = [_move_row(descent, move, label, rest) if move else ["…"] for move in _ends(sheet, moves)]
     sheet.add(Table(headers, [[*row, *[""] * (len(headers) - len(row))] for row in rows], (0, 1, 4, 5)))
 
     drawing = _drawing(descent, descent.moves, label)
@@ -96,10 +98,10 @@ def _ends(sheet: Sheet, moves: Sequence[int]) -> list[int | None]:
     return [*moves[:kept], None, *moves[-kept:]]
 
 
-def _move_row(descent: Descent, move: int, label: str) -> list[Text]:
+def _move_row(descent: Descent, move: int, label: str, rest: Text) -> list[Text]:
     up, across = descent.made(move)
     gain = Figure(descent.gain(move)) if across.value else ""
-    truth: Text = words("roc.both" if up.value else "roc.rest") if across.value else label
+    truth: Text = (words("roc.both") if up.value else rest) if across.value else label
     return [number(move), descent.score(move), truth, _arrows(descent, move), Figure(descent.at(move)[0]), gain]
 
 
@@ -133,9 +135,13 @@ def _widest_gap(sheet: Sheet, descent: Descent, place: int) -> None:
         for at in listed:
             tpr, fpr = (passed / whole for passed, whole in zip(descent.at(at), descent.at(-1), strict=True))
             gap = Figure(work_out(abs(tpr - fpr)))
-            rates = [Equation([rate], "rate") for rate in (tpr, fpr)]
+            rates: list[Text] = [
+                Equation([rate], "rate") if descent.is_whole else Figure(work_out(rate)) for rate in (tpr, fpr)
+            ]
             rows.append([descent.score(at), *rates, gap, words("ks.widest") if at == move else ""])
         headers: list[Text] = [words("column.threshold"), "TPR", "FPR", words("column.gap"), ""]
+        if len(listed) < descent.moves:
+            sheet.say(words("cutoff.sample", scores=descent.moves), style="note")
         sheet.add(Table(headers, rows, range(4), [(listed.index(move), 3)]))
         sheet.say(words("ks.at", threshold=descent.score(move)))
     rates_there = [passed / whole for passed, whole in zip(descent.at(move), descent.at(-1), strict=True)]

@@ -1,17 +1,20 @@
 """The regression metrics, row by row."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from tallymark.analysis import Regression
+from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.definitions import MEAN_TRUTH, mean, square
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
 from tallymark.formula import Aggregate, Expr, Number, Var, aggregates, compute
 from tallymark.formula.equation import Figure
 from tallymark.formula.exact import substitute, work_out
-from tallymark.lessons.row_sums import N, RowTerms, add_rows, row_count, show_rows, show_trouble
+from tallymark.lessons.amounts import Grain
+from tallymark.lessons.row_sums import N, RowTerms, add_rows, row_count, say_how_to_average, show_rows, show_trouble
 from tallymark.lessons.sheet import FEW, Sheet, words
 from tallymark.render.document import Text
 
@@ -55,10 +58,10 @@ def _work_aggregate(sheet: Sheet, result: Regression, part: Aggregate, is_last: 
     if part.how == "variance":
         sheet.say(words("rows.variance"))
         name, summed, _ = add_rows(sheet, terms, count, result.aggregates[MEAN_TRUTH])
-        centre = sheet.equate(_CENTRE, name / N, summed / count)
+        centre = sheet.equate(_CENTRE, name / N, summed / count, shown_as="amount")
         terms = _terms(result, square(Y - _CENTRE), centre)
     show_rows(sheet, terms)
-    sheet.say(words("rows.add_and_divide"))
+    say_how_to_average(sheet, result.rows)
     name, summed, by_rows = add_rows(sheet, terms, count, result.aggregates[part])
     sheet.shown[part] = summed / count
     if is_last:
@@ -85,11 +88,24 @@ def _picked_rows(sheet: Sheet, result: Regression, part: Aggregate) -> Expr:
     sheet.say(words(f"rows.{part.how}"), *([words(f"rows.{part.how}_cut", rows=len(order))] if is_cut else []))
     if result.rows.weights is not None and part.how == "median":
         sheet.say(words("rows.weighted_median"))
+        terms = _with_weight_so_far(terms, order, result.rows.weights)
     show_rows(sheet, terms, listed.tolist())
-    sheet.say(words("rows.picked" if len(picked) == 1 else "rows.picked_two", rows=list(map(result.rows.name, picked))))
+    names = list(map(result.rows.name, picked))
+    sheet.say(words("rows.picked" if len(picked) == 1 else "rows.picked_two", first=names[0], second=names[-1]))
     if len(picked) == 1:
         return terms.worked(picked[0])
     return (work_out(terms.worked(picked[0])) + work_out(terms.worked(picked[1]))) / Number(Fraction(2))
+
+
+def _with_weight_so_far(terms: RowTerms, order: Integers, weights: Floats) -> RowTerms:
+    so_far = np.empty(len(order))
+    so_far[order] = np.cumsum(weights[order])
+    number = Grain(weights).number
+    return replace(
+        terms,
+        headers=[*terms.headers, words("column.weight_so_far")],
+        cells=lambda row: [*terms.cells(row), Figure(number(so_far[row]))],
+    )
 
 
 def _terms(result: Regression, term: Expr, centre: Number | None = None) -> RowTerms:
@@ -101,7 +117,7 @@ def _terms(result: Regression, term: Expr, centre: Number | None = None) -> RowT
         return numbers | {_CENTRE: centre} if centre else numbers
 
     def cells(row: int) -> list[Text]:
-        return [Figure(Number.typed(side[row])) for side in (truth, predicted)]
+        return [Figure(Number.typed(side[row]), is_data=True) for side in (truth, predicted)]
 
     sizes = compute(term, {Y: truth, Y_HAT: predicted, _CENTRE: result.mean_truth})
     headers = [words("column.truth_y"), words("column.predicted_y")]

@@ -35,6 +35,8 @@ class RowTerms:
     sizes: Floats
     # How many of the model's numbers a row's term takes.
     parts: int = 1
+    # Whether a term is a credit of up to 1, so that the rows worth seeing are those that lose it.
+    is_credit: bool = False
 
     def value(self, row: int) -> Number | None:
         try:
@@ -72,7 +74,14 @@ def show_rows(sheet: Sheet, terms: RowTerms, listed: Sequence[int] | None = None
         sheet.say(words("rows.example", term=formula, row=names[example]))
         _show_term(sheet, terms, example)
     if largest:
-        sheet.say(words("rows.first_and_largest", rows=rows.count, first=len(first), largest=len(largest)))
+        sheet.say(
+            words(
+                "rows.first_and_misses" if terms.is_credit else "rows.first_and_largest",
+                rows=rows.count,
+                first=len(first),
+                largest=len(largest),
+            )
+        )
     elif not rows.is_whole:
         sheet.say(words("rows.first_only", rows=rows.count, first=len(first)))
 
@@ -93,10 +102,14 @@ def show_rows(sheet: Sheet, terms: RowTerms, listed: Sequence[int] | None = None
     sheet.add(Table(headers, [*map(line, first), *gap, *map(line, largest)], numeric))
 
 
+def say_how_to_average(sheet: Sheet, rows: KeptRows) -> None:
+    sheet.say(words("rows.add_and_divide" if rows.weights is None else "rows.weigh_and_divide"))
+
+
 def add_rows(sheet: Sheet, terms: RowTerms, count: Number, mean: float) -> tuple[Expr, Number, Expr]:
     """The sum in symbols, its value, and that value term by term where they are few. `mean` is as measured."""
     rows = terms.rows
-    name = total(terms.term if rows.weights is None else W * terms.term)
+    name = total(_name_of(terms) if rows.weights is None else W * _name_of(terms))
     is_irrational = any(isinstance(part, Call) and part.function == "ln" for part in walk(terms.term))
     is_short = rows.count <= MOST_TERMS
     if rows.is_whole and (is_short or (rows.count * terms.parts <= MOST_EXACT_TERMS and not is_irrational)):
@@ -122,8 +135,12 @@ def show_trouble(sheet: Sheet, terms: RowTerms) -> None:
 
 
 def _show_term(sheet: Sheet, terms: RowTerms, row: int) -> None:
+    sheet.equate(_name_of(terms), terms.worked(row))
+
+
+def _name_of(terms: RowTerms) -> Expr:
     # A formula with cases has an equals sign of its own, which would read as a link of the chain.
-    sheet.equate(term("row_term") if isinstance(terms.term, IfZero) else terms.term, terms.worked(row))
+    return term("row_term") if isinstance(terms.term, IfZero) else terms.term
 
 
 def _chosen(sheet: Sheet, terms: RowTerms) -> tuple[list[int], list[int]]:
@@ -134,7 +151,7 @@ def _chosen(sheet: Sheet, terms: RowTerms) -> tuple[list[int], list[int]]:
     if not rows.is_whole:
         return list(range(first)), []
     with np.errstate(all="ignore"):
-        shares = np.abs(terms.sizes[first:] * (1 if rows.weights is None else rows.weights[first:]))
+        shares = np.abs((terms.sizes[first:] - terms.is_credit) * (1 if rows.weights is None else rows.weights[first:]))
     shares[np.isnan(shares)] = np.inf
     largest = np.argpartition(shares, -FEW)[-FEW:]
     return list(range(first)), (first + largest[np.lexsort((largest, -shares[largest]))]).tolist()

@@ -99,7 +99,7 @@ def work(sheet: Sheet, metric: Definition, place: int | None) -> None:
             guess=(guess and guess.number) or 0,
             **details,
         )
-        sheet.say(sentence, style="lead")
+        sheet.say(sentence, *([words("by_weight")] if result.reading.weighted else []), style="lead")
 
 
 def _dispatch(sheet: Sheet, metric: Definition, place: int | None) -> None:

@@ -20,13 +20,14 @@ def work_matrix_metric(sheet: Sheet, metric: MatrixMetric) -> None:
     show_matrix(sheet)
     if metric is ACCURACY:
         sheet.say(words("accuracy.diagonal"))
+        routes = []
     else:
         show_outcomes(sheet, listed_classes(sheet, sheet.counts.seen))
-        sheet.say(words("sum_over_classes"))
+        routes = _usual_form(sheet, metric)
+        sheet.say(*([words("same_from_sums")] if routes else []), words("sum_over_classes"))
     sums = {
         part: sum_over_classes(sheet, part, in_full=metric is not ACCURACY) for part in aggregates(metric.expression)
     }
-    routes = _usual_form(sheet, metric)
     sheet.step(metric, None, metric.expression, dict(sums.items()), routes=routes)
 
 
@@ -78,5 +79,4 @@ def _usual_form(sheet: Sheet, metric: MatrixMetric) -> list[Expr]:
             sheet.equate(name, usual, route, shown_as="decimal")
     else:
         return []
-    sheet.say(words("same_from_sums"))
     return [route]

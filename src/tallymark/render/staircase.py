@@ -67,7 +67,8 @@ def _scaled(staircase: Staircase) -> list[str]:
     across, up = np.array(staircase.corners).T
     # Each column is as full as the path is high, on average, over its width.
     samples = (np.arange(_SCALED_WIDTH * 8) + 0.5) / (_SCALED_WIDTH * 8)
-    heights = np.interp(samples, across, up, right=0).reshape(_SCALED_WIDTH, 8).mean(axis=1)
+    heights = np.interp(samples, across, up).reshape(_SCALED_WIDTH, 8).mean(axis=1)
+    heights[samples[::8] > across[-1]] = 0
     eighths = np.round(heights * _SCALED_HEIGHT * 8).astype(int)
     return [
         "".join(_EIGHTHS[part] for part in np.clip(eighths - 8 * row, 0, 8)) for row in reversed(range(_SCALED_HEIGHT))

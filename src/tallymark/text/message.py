@@ -6,7 +6,7 @@ Fields take these formats:
     {label:q}              in quotation marks, and shortened if long
     {row:d}                digits alone, as an editor shows a line number
     {x:percent} {x:decimal} {x:exact}    see `numbers`; a bare {x} is an amount
-    {n:# row|# rows}       the plural form for n (three forms in Russian), with # for the number
+    {n:# row|# rows}       the plural form for n (three in Russian, and perhaps a fourth for fractions); # is n
     {labels:q} {labels}    a list or tuple: its first items, each in that format, and how many more
     {columns:all}          every item of a list
 """
@@ -95,9 +95,16 @@ class _Formatter(string.Formatter):
         if format_spec == "d":
             return str(value)
         if "|" in format_spec:
-            form = format_spec.split("|")[numbers.plural_form(float(value), self.lang)]
-            return form.replace("#", numbers.amount(float(value), self.lang))
+            return self._plural(format_spec.split("|"), float(value)).replace(
+                "#", numbers.amount(float(value), self.lang)
+            )
         return _NUMBER_FORMATS[format_spec](float(value), self.lang)
+
+    def _plural(self, forms: list[str], value: float) -> str:
+        # After a fraction Russian has the genitive singular, which where the plurals agree is the first form.
+        if self.lang == "ru" and "," in numbers.amount(value, self.lang):
+            return forms[3] if len(forms) > 3 else forms[0 if forms[1] == forms[2] else 1]
+        return forms[numbers.plural_form(value, self.lang)]
 
     def _quote(self, text: str) -> str:
         if len(text) > _LONGEST_QUOTATION:
