@@ -3,18 +3,29 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Unpack
 
 from tallymark.analysis import Evaluation, evaluate_input, evaluating
+from tallymark.analysis.comparison import compare_models, usual_subjects
+from tallymark.analysis.cutoff import find_cutoff, read_wishes
+from tallymark.analysis.evaluation import in_full
+from tallymark.analysis.gate import run_gate
+from tallymark.analysis.model import settings_of
+from tallymark.analysis.models import each_model, measure_models, together
+from tallymark.analysis.requirements import read_requirement, read_subject
 from tallymark.checking import Check
 from tallymark.claims.stated import read_claim
+from tallymark.decisions import Comparison, Cutoff, Gate
 from tallymark.errors import OptionError, errors_in
 from tallymark.explanation import Explanation
 from tallymark.lessons.plan import plan_for, subjects_named
-from tallymark.options import Keywords, Options, checked_language
+from tallymark.options import Keywords, Options, checked_language, flag
 from tallymark.render.glossary import chosen_metrics, describe
 from tallymark.report import Report
+from tallymark.sources import Workspace
 from tallymark.sources.files import Identity, identities
+from tallymark.sources.gate_file import read_gate_file
 
 
 def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Report:
@@ -63,8 +74,13 @@ def explain(
     """
     with errors_in(_language_asked(data, options)):
         subjects = subjects_named(_texts(metric))
-        with _evaluated(data, matrix, options) as (result, lang, inputs):
-            items = plan_for(result, subjects, label, "--class")
+        with _evaluated("explain", data, matrix, options) as (result, lang, inputs):
+            # Costs that were given are worked out too, but first, so that the last step is the one asked for.
+            costs = ["cost"] if subjects and options.get("cost") is not None and "cost" not in subjects else []
+            items = [
+                *(plan_for(result, costs, None, "--class") if costs else []),
+                *plan_for(result, subjects, label, "--class"),
+            ]
             return Explanation(result, items, lang, inputs, bool(options.get("all")), steps)
 
 
@@ -86,8 +102,86 @@ def check(
         typed = [f"{name}={number}" for name, number in claim.items()] if isinstance(claim, Mapping) else _texts(claim)
         if not (claims := [read_claim(text) for text in typed]):
             raise OptionError("no_claims")
-        with _evaluated(data, matrix, options) as (result, lang, inputs):
+        with _evaluated("check", data, matrix, options) as (result, lang, inputs):
             return Check(result, claims, lang, inputs, bool(options.get("all")), steps)
+
+
+def cutoff(
+    data: Any = None,
+    *,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    require: str | Iterable[str] | None = None,
+    top: int | str | None = None,
+    matrix: Any = None,
+    **options: Unpack[Keywords],
+) -> Cutoff:
+    """Where should the threshold be, and what is it worth?
+
+    The goal is the metric to `maximize` or `minimize`; else the least `cost`; else as many as `top` allows; else F1.
+
+        cutoff("churn.csv", cost={"fp": 10, "fn": 200})
+        cutoff(truth=y, score=p, maximize="recall", require="precision>=0.9")
+    """
+    with errors_in(options.get("lang")):
+        parsed = Options.parse({"matrix": matrix, **options})
+        wishes = read_wishes(maximize, minimize, _texts(require), top)
+        inputs = _input_files(data, parsed)
+        return Cutoff(find_cutoff(data, parsed, wishes), checked_language(parsed.lang), inputs, parsed.all)
+
+
+def compare(
+    data: Any = None, *, metric: str | Iterable[str] | None = None, matrix: Any = None, **options: Unpack[Keywords]
+) -> Comparison:
+    """Is each later model really better than the first?
+
+    `predicted`, `score` or `probabilities` is a list with an item for each model, or a mapping from their names.
+
+        compare("scores.csv", score=["old", "new"])
+        compare(truth=y, predicted={"old": y_old, "new": y_new}, metric="mae")
+    """
+    with errors_in(options.get("lang")), Workspace() as workspace:
+        parsed = Options.parse({"matrix": matrix, **options})
+        _refuse(parsed, "compare", "by", "cost", "intervals")
+        subjects = [read_subject(text) for text in _texts(metric)]
+        names, each = zip(*each_model(parsed), strict=True)
+        inputs, models = _input_files(data, parsed), measure_models(data, list(each), workspace)
+        results = [in_full(model, replace(parsed, intervals=False)) for model in models]
+        findings = compare_models(models, subjects or usual_subjects(results), settings_of(parsed))
+        return Comparison(
+            together(names, results), names, findings, parsed.confidence, checked_language(parsed.lang), inputs
+        )
+
+
+def gate(
+    data: Any = None,
+    *,
+    require: str | Iterable[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    point: bool = False,
+    matrix: Any = None,
+    **options: Unpack[Keywords],
+) -> Gate:
+    """May this model ship? The answer is true only if every requirement is met beyond doubt.
+
+    `config` is a TOML file of requirements and options. For a requirement on delta(…), give two models as to `compare`.
+
+        assert gate("holdout.csv", require=["recall[fraud]>=0.8", "roc_auc>=0.9"], by="region")
+    """
+    with errors_in(options.get("lang")), Workspace() as workspace:
+        stored = {} if config is None else read_gate_file(config)
+        texts = dict.fromkeys([*_texts(stored.pop("require", None)), *_texts(require)])
+        point = stored.pop("point", False) or point
+        given = {name: value for name, value in options.items() if value is not None}
+        parsed = Options.parse({"matrix": matrix, **stored, **given})
+        if not (requirements := list(map(read_requirement, texts))):
+            raise OptionError("no_requirements")
+        if not (point or parsed.intervals):
+            raise OptionError("gate_needs_intervals")
+        _refuse(parsed, "gate", "cost")
+        inputs = _input_files(data, parsed) | identities(config)
+        names, result, rulings = run_gate(data, replace(parsed, intervals=not point), requirements, workspace)
+        return Gate(result, names, rulings, None if point else parsed.confidence, checked_language(parsed.lang), inputs)
 
 
 def metrics(*names: str, lang: str | None = None) -> list[dict[str, Any]]:
@@ -97,9 +191,12 @@ def metrics(*names: str, lang: str | None = None) -> list[dict[str, Any]]:
 
 
 @contextmanager
-def _evaluated(data: Any, matrix: Any, given: Keywords) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
+def _evaluated(
+    command: str, data: Any, matrix: Any, given: Keywords
+) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
     """The result, the language, and the files that no output may replace."""
     options = Options.parse({"matrix": matrix, **given})
+    _refuse(options, command, "by")
     if isinstance(data, Report):
         for name, value in {"matrix": matrix, **given}.items():
             if value is not None and name not in ("lang", "all"):
@@ -109,6 +206,13 @@ def _evaluated(data: Any, matrix: Any, given: Keywords) -> Iterator[tuple[Evalua
         inputs = _input_files(data, options)
         with evaluating(data, options) as result:
             yield result, checked_language(options.lang), inputs
+
+
+def _refuse(options: Options, command: str, *names: str) -> None:
+    """An option that would be ignored is refused, lest the user believe that it took effect."""
+    for name in names:
+        if getattr(options, name) is not getattr(Options, name):
+            raise OptionError("option_not_for_command", option=flag(name), command=command)
 
 
 def _input_files(data: Any, options: Options) -> set[Identity]:

@@ -23,6 +23,8 @@ CHOICES = {
 }
 # Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
 _LARGEST_BETA = 1e100
+OUTCOME_NAMES = ("tp", "fp", "fn", "tn")
+_LARGEST_COST = 1e100
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 
@@ -53,6 +55,12 @@ class Keywords(TypedDict, total=False):
     decimal: Literal["point", "comma"] | None
     beta: float | None
     undefined: Literal["zero", "skip"] | None
+    by: Any
+    cluster: Any
+    cost: str | Mapping[str, float] | None
+    confidence: float | str | None
+    seed: int | None
+    intervals: bool
     lang: str | None
     all: bool
 
@@ -84,6 +92,13 @@ class Options:
     decimal: str | None = None
     beta: float = 1.0
     undefined: str = "zero"
+    by: Any = None
+    cluster: Any = None
+    # Of each of `OUTCOME_NAMES`.
+    cost: dict[str, float] | None = None
+    confidence: float = 0.95
+    seed: int = 0
+    intervals: bool = True
     lang: str | None = None
     all: bool = False
 
@@ -119,7 +134,7 @@ class Options:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--no-intervals" if name == "intervals" else "--" + name.replace("_", "-")
 
 
 def checked_language(lang: str | None) -> str:
@@ -134,15 +149,15 @@ def _choice(name: str, value: object) -> str:
 
 
 def _parse(name: str, value: Any) -> Any:
-    if name in _READING_OPTIONS:
-        return _READING_OPTIONS[name](value)
+    if name in _PARSERS:
+        return _PARSERS[name](value)
     if name in CHOICES:
         return _choice(name, value)
     match name:
         case "threshold":
-            return _number(name, value)
+            return typed_number(name, value)
         case "beta":
-            if not 0 < (beta := _number(name, value)) <= _LARGEST_BETA:
+            if not 0 < (beta := typed_number(name, value)) <= _LARGEST_BETA:
                 raise OptionError("bad_beta", value=str(value))
             return beta
         case "positive":
@@ -156,7 +171,7 @@ def _parse(name: str, value: Any) -> Any:
     return value
 
 
-def _number(name: str, value: object) -> float:
+def typed_number(name: str, value: object) -> float:
     text = str(value).strip().replace("\N{MINUS SIGN}", "-")
     # A decimal comma is welcome, but 1,234 could also be a thousand and more.
     if not re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
@@ -199,7 +214,38 @@ def _delimiter(value: object) -> str:
     return mark
 
 
-_READING_OPTIONS: dict[str, Callable[[Any], object]] = {
+def _cost(value: Any) -> dict[str, float]:
+    """A comma parts two costs only before a name, so that fp=0,5 is a half."""
+    parts = re.split(r"[,;\s]+(?=[^\W\d]+\s*[=:])", str(value).strip(" ,;"))
+    pairs = value.items() if isinstance(value, Mapping) else [re.split("[=:]", part, maxsplit=1) for part in parts]
+    names = [str(pair[0]).strip().lower() for pair in pairs]
+    if not names or min(map(len, pairs)) < 2 or len({*names} & {*OUTCOME_NAMES}) < len(names):
+        raise OptionError("bad_cost", value=str(value))
+    costs = {name: typed_number("cost", amount) for name, (_, amount) in zip(names, pairs, strict=True)}
+    if max(map(abs, costs.values())) > _LARGEST_COST:
+        raise OptionError("bad_cost", value=str(value))
+    return dict.fromkeys(OUTCOME_NAMES, 0.0) | costs
+
+
+def _confidence(value: object) -> float:
+    level = typed_number("confidence", value)
+    level = level / 100 if level >= 50 else level
+    # A level such as 0.05 is the chance of an error, given by mistake.
+    if not 0.5 <= level <= 1 - 1e-9:
+        raise OptionError("bad_confidence", value=str(value))
+    return level
+
+
+def _seed(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,30}", str(value).strip()):
+        raise OptionError("bad_seed", value=str(value))
+    return int(str(value))
+
+
+_PARSERS: dict[str, Callable[[Any], object]] = {
+    "cost": _cost,
+    "confidence": _confidence,
+    "seed": _seed,
     "encoding": _encoding,
     "delimiter": _delimiter,
     "decimal": lambda value: _choice("decimal", {".": "point", ",": "comma"}.get(str(value), value)),

@@ -1,7 +1,8 @@
-"""What explanations and checks have in common: they print, display in a notebook, and save."""
+"""What the answers of the commands have in common: they print, display in a notebook, and save."""
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from tallymark.analysis import Evaluation
@@ -39,16 +40,18 @@ class Readable(ABC):
         return to_markdown(self._document, self._language(lang))
 
     def save(self, *paths: str | os.PathLike[str], lang: str | None = None) -> None:
-        """Write .json and .md files, by their extensions: each whole or not at all, and never over the input."""
-        texts = {".json": lambda: to_json(self.to_dict(lang=lang)), ".md": lambda: self.to_markdown(lang=lang)}
+        """Write files, in the formats of their extensions: each whole or not at all, and never over the input."""
         with errors_in(lang or self._lang):
-            write_outputs([os.fspath(path) for path in paths], texts, self._inputs)
+            write_outputs([os.fspath(path) for path in paths], self._texts(self._language(lang)), self._inputs)
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
         return to_html(self._document, self._lang)
+
+    def _texts(self, lang: str) -> dict[str, Callable[[], str]]:
+        return {".json": lambda: to_json(self.to_dict(lang=lang)), ".md": lambda: self.to_markdown(lang=lang)}
 
     def _language(self, lang: str | None) -> str:
         return checked_language(lang or self._lang)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.analysis.lookup import find_class, find_value
+from tallymark.analysis.lookup import find_class, find_segment, find_value
+from tallymark.analysis.results import Segment
 from tallymark.catalogue import ranking
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.names import find_metric
 from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
-from tallymark.catalogue.results import Value
 from tallymark.errors import DataError, OptionError, errors_in
 from tallymark.explanation import Explanation
 from tallymark.lessons.plan import plan_for
@@ -36,13 +36,17 @@ class _FromReport:
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(_FromReport):
-    """One result. `value` is None where it is undefined, and may be infinite; `reason` then says why."""
+    """One result. `value` is None where it is undefined, and may be infinite.
+
+    `reason` then says why, as it does where an `interval` is withheld. `method` names the interval's.
+    """
 
     name: str
     label: str | None
     value: float | None
     interval: tuple[float, float] | None
     reason: str | None
+    method: str | None = None
 
     def explain(self, lang: str | None = None, *, steps: bool = False, all: bool = False) -> Explanation:
         """How this value is worked out. `steps` draws the ROC staircase after each move."""
@@ -99,7 +103,7 @@ class Report:
     def metrics(self) -> dict[str, Metric]:
         """Every overall result, with those of the positive class."""
         overall = self._result.measured.overall
-        return {name: self._metric(name, None, overall[name]) for name in CATALOGUE if name in overall}
+        return {name: self._metric(name, None, None) for name in CATALOGUE if name in overall}
 
     @property
     def warnings(self) -> list[ReportWarning]:
@@ -107,13 +111,20 @@ class Report:
             ReportWarning(code=found.code, message=found.message.text(self._lang)) for found in self._result.notices
         ]
 
-    def metric(self, name: str, label: object = None) -> Metric:
-        """An overall result, or that of the class `label` against the rest."""
+    @property
+    def segments(self) -> list[str]:
+        """Their names, the worst first."""
+        return [segment.name for segment in self._result.segments]
+
+    @property
+    def cost(self) -> float | None:
+        return self._classification.cost if self._classification else None
+
+    def metric(self, name: str, label: object = None, *, segment: object = None) -> Metric:
+        """An overall result, or that of the class `label` against the rest; of all rows, or of one `segment`."""
         with errors_in(self._lang):
-            metric, place, value = find_value(self._result, find_metric(name), label)
-        return self._metric(
-            metric.name, None if place is None else find_class(self._result, label)[0].classes.names[place], value
-        )
+            metric, place, _ = find_value(self._result, find_metric(name), label)
+            return self._metric(metric.name, place, None if segment is None else find_segment(self._result, segment))
 
     def roc_curve(self, label: object = None) -> RocCurve:
         """`fpr`, `tpr` and `thresholds` as arrays, for the positive class or for `label` against the rest."""
@@ -154,10 +165,21 @@ class Report:
     def _language(self, lang: str | None) -> str:
         return checked_language(lang or self._lang)
 
-    def _metric(self, name: str, label: str | None, value: Value) -> Metric:
-        reason = value.reason.text(self._lang) if value.reason else None
-        metric = Metric(name=name, label=label, value=value.number, interval=None, reason=reason)
-        object.__setattr__(metric, "_report", self)
+    def _metric(self, name: str, place: int | None, segment: Segment | None) -> Metric:
+        part = segment or self._result
+        value = part.measured.overall[name] if place is None else part.measured.by_class[name][place]
+        interval = part.intervals.beside(name, place, value) if part.intervals else None
+        reason = value.reason or (interval.reason if interval else None)
+        metric = Metric(
+            name=name,
+            label=self._classification.classes.names[place] if self._classification and place is not None else None,
+            value=value.number,
+            interval=interval.bounds if interval else None,
+            reason=reason.text(self._lang) if reason else None,
+            method=interval.method if interval else None,
+        )
+        if segment is None:
+            object.__setattr__(metric, "_report", self)
         return metric
 
     def _against_rest(self, label: object, needs_negatives: bool) -> tuple[SortedScores, SortedScores]:

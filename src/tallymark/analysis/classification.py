@@ -19,14 +19,22 @@ from tallymark.text import Message
 DEFAULT_THRESHOLD = 0.5
 
 
-def evaluate_label_rows(rows: LabelRows, reading: Reading, options: Options) -> Classification:
+def evaluate_label_rows(
+    rows: LabelRows, reading: Reading, options: Options, whole: Classification | None = None
+) -> Classification:
+    """A part of some `whole` keeps its classes and its threshold."""
     tally = ClassificationTally.of(rows.truth, rows.predicted, rows.scores, rows.weights, rows.column_labels)
-    classes = settle(tally.truth_amounts(), tally.model_amounts(), options.label_rules)
-    return evaluate_classes(tally, classes, reading, options, partial(_first_row, rows, classes))
+    classes = whole.classes if whole else settle(tally.truth_amounts(), tally.model_amounts(), options.label_rules)
+    return evaluate_classes(tally, classes, reading, options, partial(_first_row, rows, classes), whole)
 
 
 def evaluate_classes(
-    tally: ClassificationTally, classes: Classes, reading: Reading, options: Options, locate: Locate | None = None
+    tally: ClassificationTally,
+    classes: Classes,
+    reading: Reading,
+    options: Options,
+    locate: Locate | None = None,
+    whole: Classification | None = None,
 ) -> Classification:
     size, positive = len(classes.names), classes.positive
     support = np.zeros(size)
@@ -34,7 +42,7 @@ def evaluate_classes(
         support[classes.place(spelling)] += amount
     scores = _settle_scores(tally.scores, tally.column_labels, classes, support, reading) if tally.scores else None
 
-    threshold = _threshold(scores, classes, reading, options)
+    threshold = whole.threshold if whole else _threshold(scores, classes, reading, options)
     confusion = None
     if scores and positive is not None and threshold is not None:
         confusion = scores.at_threshold(positive, threshold)

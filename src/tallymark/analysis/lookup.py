@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tallymark.analysis.results import Classification, Evaluation
+from tallymark.analysis.results import Classification, Evaluation, Segment
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Average, Definition, RankingMetric
 from tallymark.catalogue.results import Value
@@ -54,3 +54,12 @@ def find_class(result: Evaluation, label: object, option: str = "label=…") -> 
     if (place := result.classes.find(spelling_of(label))) is None:
         raise OptionError("unknown_label", label=spelling_of(label), labels=result.classes.names)
     return result, place
+
+
+def find_segment(result: Evaluation, name: object) -> Segment:
+    """By its name, or by a tuple of its values."""
+    values = tuple(spelling_of(value).strip() for value in (name if isinstance(name, tuple) else [name]))
+    for segment in result.segments:
+        if values in (segment.values, (segment.name,)):
+            return segment
+    raise OptionError("unknown_segment", name=str(name), segments=[segment.name for segment in result.segments])

@@ -6,13 +6,57 @@ import numpy as np
 
 from tallymark.analysis.kept_rows import KeptRows
 from tallymark.arrays import Floats
+from tallymark.catalogue.cost import cost_of
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.results import Measured
 from tallymark.formula import Expr
+from tallymark.inference.results import Intervals
 from tallymark.labels import Classes
 from tallymark.sources import Reading
 from tallymark.tallies import Confusion
 from tallymark.text import Notice
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """A segment is worse than the others by this metric, beyond noise."""
+
+    metric: str
+    others: float
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    name: str
+    # In each of the columns that part the segments.
+    values: tuple[str, ...]
+    rows: int
+    measured: Measured
+    intervals: Intervals | None
+    cost: float | None
+    shortfalls: tuple[Shortfall, ...] = ()
+
+
+@dataclass(frozen=True)
+class Band:
+    """The rows whose scores lie from `low` up to `high`."""
+
+    low: float
+    high: float
+    amount: float
+    mean_score: float
+    share: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    # The class whose probability is judged; None for each row's likeliest.
+    label: str | None
+    bands: list[Band]
+    error: float
+    # Whether that error is both large and beyond noise.
+    is_poor: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +76,18 @@ class Classification:
     tied_rows: int
     notices: tuple[Notice, ...] = ()
     rows: KeptRows | None = None
+    intervals: Intervals | None = None
+    # The worst first.
+    segments: tuple[Segment, ...] = ()
+    calibration: Calibration | None = None
+    # What one of each outcome costs.
+    prices: dict[str, float] | None = None
+
+    @property
+    def cost(self) -> float | None:
+        if self.prices is None or self.confusion is None or self.classes.positive is None:
+            return None
+        return float(cost_of(self.prices, *(amounts[self.classes.positive] for amounts in self.confusion.outcomes)))
 
     @property
     def task(self) -> str:
@@ -59,8 +115,10 @@ class Regression:
     total: float
     # The value of each aggregate in the formulas.
     aggregates: dict[Expr, float]
-    rows: KeptRows
+    rows: KeptRows | None = None
     notices: tuple[Notice, ...] = ()
+    intervals: Intervals | None = None
+    segments: tuple[Segment, ...] = ()
 
     task = "regression"
 

@@ -7,6 +7,7 @@ import numpy as np
 from tallymark.analysis.results import Classification, Evaluation, Regression
 from tallymark.catalogue.definitions import ACCURACY, MAPE, R2, ROC_AUC, WAPE
 from tallymark.catalogue.from_scores import ClassScores
+from tallymark.inference.results import Intervals
 from tallymark.options import Options
 from tallymark.sources.profile import FEW_VALUES
 from tallymark.tallies import Confusion
@@ -18,15 +19,28 @@ _ROUNDING = 1e-12
 
 def warnings_for(result: Evaluation, options: Options) -> Iterator[Notice]:
     yield from result.reading.notices
-    if isinstance(result, Regression):
-        yield from _about_regression(result)
-        return
+    yield from _about_regression(result) if isinstance(result, Regression) else _about_classes(result, options)
+    if worse := [segment.name or Message("segments.blank") for segment in result.segments if segment.shortfalls]:
+        yield Notice.of("segment_is_worse", segments=worse)
+    if result.intervals:
+        yield from _about_intervals(result, result.intervals)
+
+
+def _about_intervals(result: Evaluation, intervals: Intervals) -> Iterator[Notice]:
+    defined = [name for name, value in result.measured.overall.items() if value.finite is not None]
+    if any(intervals.of(name, None).falls_short for name in defined):
+        yield Notice.of("small_sample")
+
+
+def _about_classes(result: Classification, options: Options) -> Iterator[Notice]:
     yield from result.classes.notices
     if np.count_nonzero(result.support) == 1:
         yield Notice.of("one_class", label=result.commonest_label)
     if result.scores:
         yield from _about_scores(result, result.scores, options)
         yield from _about_areas(result)
+    if result.calibration and result.calibration.is_poor:
+        yield Notice.of("poorly_calibrated", error=result.calibration.error)
     if result.confusion:
         yield from _about_matrix(result, result.confusion)
         yield from _about_averages(result)

@@ -53,6 +53,7 @@ PRECISION = CountMetric("precision", TP / (TP + FP), shown_as="percent", aliases
 F1 = CountMetric("f1", 2 * TP / (2 * TP + FP + FN), aliases=("dice",), headline=True)
 FBETA = CountMetric("fbeta", (1 + square(BETA)) * TP / ((1 + square(BETA)) * TP + square(BETA) * FN + FP))
 SPECIFICITY = CountMetric("specificity", TN / (TN + FP), shown_as="percent", aliases=("tnr",), headline=True)
+JACCARD = CountMetric("jaccard", TP / (TP + FP + FN), aliases=("iou",))
 FPR = CountMetric("fpr", FP / (FP + TN), better="lower", shown_as="percent")
 
 COUNT_METRICS = (
@@ -62,7 +63,7 @@ COUNT_METRICS = (
     CountMetric("npv", TN / (TN + FN), shown_as="percent"),
     F1,
     FBETA,
-    CountMetric("jaccard", TP / (TP + FP + FN), aliases=("iou",)),
+    JACCARD,
     FPR,
     CountMetric("fnr", FN / (FN + TP), better="lower", shown_as="percent"),
 )

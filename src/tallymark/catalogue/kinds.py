@@ -12,6 +12,7 @@ from tallymark.formula import Expr, Var
 from tallymark.text import Message
 
 TP, FP, FN, TN, BETA = Var("TP"), Var("FP"), Var("FN"), Var("TN"), Var("β")
+OUTCOMES: tuple[Expr, ...] = (TP, FP, FN, TN)
 # The truth (1 or 0 beside a probability), the predicted value, and the probability.
 Y, Y_HAT, P = Var("y"), Var("ŷ"), Var("p")
 

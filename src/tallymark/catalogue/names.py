@@ -11,7 +11,7 @@ from tallymark.errors import OptionError
 from tallymark.text import LANGUAGES, Message
 
 # What can be explained, though it is no metric.
-TOPICS = ("matrix", "cutoff")
+TOPICS = ("matrix", "cutoff", "cost")
 _AVERAGES = {
     "macro": r"macro(?:_?averaged?|_avg)?|макро(?:_?средн[а-я]+|_?усредн[а-я]+)?",
     "weighted": r"weighted(?:_?average|_avg)?|(?:средне)?взвешенн[а-я]+",

@@ -297,12 +297,17 @@ def _clipped(case: Case) -> Tries:
 
 
 def _swapped(case: Case) -> Tries:
-    if isinstance(case.result, Regression) and (rows := case.result.rows).is_whole:
+    if isinstance(case.result, Regression) and (rows := case.result.rows) and rows.is_whole:
         yield case.value_in(measure_regression(tally_regression(rows.model[0], rows.truth, rows.weights).values())), {}
 
 
 def _squared_correlation(case: Case) -> Tries:
-    if case.metric.name == "r2" and isinstance(case.result, Regression) and (rows := case.result.rows).is_whole:
+    if (
+        case.metric.name == "r2"
+        and isinstance(case.result, Regression)
+        and (rows := case.result.rows)
+        and rows.is_whole
+    ):
         with np.errstate(all="ignore"):
             spread = np.cov(rows.truth, rows.model[0], aweights=rows.weights, ddof=0)
             yield spread[0, 1] ** 2 / (spread[0, 0] * spread[1, 1]), {}

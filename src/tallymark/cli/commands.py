@@ -3,19 +3,20 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from tallymark import api
+from tallymark.analysis.models import Names
 from tallymark.cli.usage import Command, Group
 from tallymark.errors import FileError, OptionError
 from tallymark.options import CHOICES, checked_language, flag
 from tallymark.readable import Readable
-from tallymark.render.files import check_outputs, write_outputs
+from tallymark.render.files import EXTENSIONS, check_outputs, write_outputs
 from tallymark.render.glossary import glossary
 from tallymark.render.json_report import FORMAT_VERSION, to_json
 from tallymark.render.markdown import to_markdown
@@ -26,6 +27,8 @@ from tallymark.text import Message
 from tallymark.version import __version__
 
 WRONG_CLAIM = 1
+GATE_STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3}
+Answer = TypeVar("Answer", bound=Report | Readable)
 _NARROWEST, _WIDEST = 60, 110
 
 
@@ -34,26 +37,43 @@ def build_commands(lang: str) -> Group:
     files, names = (click.Argument([name], nargs=-1) for name in ("files", "names"))
     explained = [_repeated("metric", "NAME"), _single("class", "LABEL"), _switch("steps")]
     checked = [_repeated("claim", "METRIC=X"), _switch("steps")]
+    chosen = [
+        _single("maximize", "METRIC"),
+        _single("minimize", "METRIC"),
+        _repeated("require", "METRIC>=X"),
+        _single("top", "N|N%"),
+    ]
+    gated = [_repeated("require", "METRIC>=X"), _single("config", "FILE"), _switch("point")]
+
+    def on_data(
+        name: str, callback: Callable[..., object], own: list[click.Parameter], models: bool = False
+    ) -> Command:
+        return Command(name, lang, {name: own, **_input_options(models), "output": [files, *output]}, callback=callback)
+
     commands = [
-        Command("evaluate", lang, _input_options() | {"output": [files, *output]}, callback=_evaluate),
-        Command(
-            "explain", lang, {"explain": explained, **_input_options(), "output": [files, *output]}, callback=_explain
-        ),
-        Command("check", lang, {"check": checked, **_input_options(), "output": [files, *output]}, callback=_check),
+        on_data("evaluate", _evaluate, []),
+        on_data("explain", _explain, explained),
+        on_data("check", _check, checked),
+        on_data("cutoff", _cutoff, chosen),
+        on_data("compare", _compare, [_repeated("metric", "NAME")], models=True),
+        on_data("gate", _gate, gated, models=True),
         Command("metrics", lang, {"output": [names, *output]}, callback=_metrics),
     ]
     version = click.Option(["--version"], is_flag=True, is_eager=True, expose_value=False, callback=_version)
     return Group("tallymark", lang, {"options": [_single("lang"), version]}, commands=commands)
 
 
-def _input_options() -> dict[str, list[click.Parameter]]:
+def _input_options(several_models: bool) -> dict[str, list[click.Parameter]]:
     """Values stay text here, and are checked with those of Python calls, in `Options`."""
+    of_model = _of_each_model if several_models else _single
     return {
         "columns": [
-            *(_single(name, "COL") for name in ("truth", "predicted", "score")),
+            _single("truth", "COL"),
+            *(of_model(name, "COL") for name in ("predicted", "score")),
             _repeated("probability", "LABEL=COL"),
-            _single("probabilities", "PREFIX"),
-            *(_single(name, "COL") for name in ("count", "weight")),
+            of_model("probabilities", "PREFIX"),
+            *(_single(name, "COL") for name in ("count", "weight", "cluster")),
+            _repeated("by", "COL"),
         ],
         "files": [
             _single("sheet", "NAME"),
@@ -73,7 +93,9 @@ def _input_options() -> dict[str, list[click.Parameter]]:
             _switch("drop_missing"),
             _single("beta", "B"),
             _single("undefined"),
+            _single("cost", "fp=X,fn=X"),
         ],
+        "intervals": [_single("confidence", "LEVEL"), _single("seed", "N"), _switch("no_intervals")],
     }
 
 
@@ -85,6 +107,12 @@ def _single(name: str, metavar: str | None = None) -> click.Parameter:
         return values[0] if values else None
 
     return click.Option([flag(name)], metavar=metavar or "|".join(CHOICES[name]), multiple=True, callback=only_value)
+
+
+def _of_each_model(name: str, metavar: str | None = None) -> click.Parameter:
+    return click.Option(
+        [flag(name)], metavar=metavar, multiple=True, callback=lambda _context, _option, names: Names(names) or None
+    )
 
 
 def _repeated(name: str, metavar: str, *short: str) -> click.Parameter:
@@ -113,16 +141,36 @@ def _check(**options: Any) -> int:
     return 0 if _answer(api.check, **options) else WRONG_CLAIM
 
 
+def _cutoff(**options: Any) -> None:
+    _answer(api.cutoff, **options)
+
+
+def _compare(**options: Any) -> None:
+    _answer(api.compare, **options)
+
+
+def _gate(**options: Any) -> int:
+    # A switch that was not given must not overrule the file.
+    options["drop_missing"] = options["drop_missing"] or None
+    gate = _answer(api.gate, (*EXTENSIONS, ".xml"), **options)
+    return GATE_STATUSES[gate.verdict]
+
+
 def _answer(
-    function: Callable[..., Report | Readable],
+    function: Callable[..., Answer],
+    extensions: Sequence[str] = EXTENSIONS,
+    *,
     files: tuple[str, ...],
     json: bool,
     output: tuple[str, ...],
     **options: Any,
-) -> Report | Readable:
+) -> Answer:
     if not files and options["matrix"] is None:
         raise OptionError("no_input")
-    check_outputs(output, identities(*files, options["truth_file"], options["matrix"]))
+    check_outputs(
+        output, identities(*files, options["truth_file"], options["matrix"], options.get("config")), extensions
+    )
+    options |= {"intervals": not options.pop("no_intervals"), "by": options["by"] or None}
     options |= {"probability": options["probability"] or None, "lang": _language(options["lang"])}
     answer = function(files[0] if len(files) == 1 else files or None, **options)
     answer.save(*output)

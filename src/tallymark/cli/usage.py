@@ -10,6 +10,9 @@ from tallymark.errors import OptionError
 from tallymark.render.terminal import WIDTH
 from tallymark.text import Message
 
+# Options that mean something else, or more, in one command.
+_OWN_WORDS = ("compare_metric", "cutoff_require", "cutoff_threshold", "gate_output")
+
 
 class Command(click.Command):
     """Its words are under its name in `text/messages/help.toml`."""
@@ -34,10 +37,17 @@ class Command(click.Command):
             for line in self.words(f"{self.name}.examples").splitlines():
                 formatter.write(f"  {line}\n")
 
+    def about(self, option: click.Option) -> str:
+        return self.words(
+            f"option.{self.name}_{option.name}"
+            if f"{self.name}_{option.name}" in _OWN_WORDS
+            else f"option.{option.name}"
+        )
+
     def listing(self) -> dict[str, list[tuple[str, str]]]:
         return {
             heading: [
-                (f"{', '.join(option.opts)} {option.metavar or ''}".strip(), self.words(f"option.{option.name}"))
+                (f"{', '.join(option.opts)} {option.metavar or ''}".strip(), self.about(option))
                 for option in section
                 if isinstance(option, click.Option)
             ]

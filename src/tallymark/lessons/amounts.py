@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from tallymark.arrays import Floats
-from tallymark.catalogue.kinds import BETA, FN, FP, TN, TP
+from tallymark.catalogue.kinds import BETA, OUTCOMES
 from tallymark.formula import Expr, Number
 from tallymark.tallies import Confusion
 
-OUTCOMES = (TP, FP, FN, TN)
 _MOST_PLACES = 9
 # Sums of floats are off by about this share at most, which under this total is far less than a unit.
 _NOISE, _LARGEST_TOTAL = 1e-13, 1e11

@@ -8,12 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.catalogue.definitions import OVO_ROC_AUC, PRECISION, RECALL, total
-from tallymark.catalogue.kinds import BETA, FN, TP, Average, CountMetric, Definition, RankingMetric, TruthAverage
+from tallymark.catalogue.kinds import (
+    BETA,
+    FN,
+    OUTCOMES,
+    TP,
+    Average,
+    CountMetric,
+    Definition,
+    RankingMetric,
+    TruthAverage,
+)
 from tallymark.formula import Expr, Number, Term, Var, aggregates
 from tallymark.formula.equation import Figure
 from tallymark.formula.exact import add_up, substitute, work_out, written_sum
 from tallymark.formula.tree import Brackets
-from tallymark.lessons.amounts import OUTCOMES, Grain
+from tallymark.lessons.amounts import Grain
 from tallymark.lessons.descent import Descent
 from tallymark.lessons.matrix import listed_classes, show_outcomes
 from tallymark.lessons.one_class import FROM_RATES, P, R

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tallymark.catalogue.kinds import FN, FP, TN, TP
+from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
+from tallymark.formula import write
 from tallymark.formula.equation import Figure
-from tallymark.lessons.amounts import OUTCOMES
 from tallymark.lessons.sheet import FEW, Sheet, words
 from tallymark.render.document import Matrix, Table, Text, number
 from tallymark.tallies import Confusion
@@ -57,7 +57,9 @@ def show_outcomes(sheet: Sheet, places: Sequence[int]) -> None:
     rows: list[list[Text]] = [
         [sheet.label(place), *(Figure(sheet.counts.of(place)[name]) for name in OUTCOMES)] for place in places
     ]
-    sheet.add(Table([words("column.class"), *(name.symbol for name in OUTCOMES)], rows, range(1, len(OUTCOMES) + 1)))
+    sheet.add(
+        Table([words("column.class"), *(write(name, "en") for name in OUTCOMES)], rows, range(1, len(OUTCOMES) + 1))
+    )
 
 
 def listed_classes(sheet: Sheet, places: Sequence[int]) -> Sequence[int]:

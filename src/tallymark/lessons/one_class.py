@@ -1,11 +1,13 @@
 """The metrics of one class against the rest."""
 
+from tallymark.catalogue.cost import PRICES, cost_metric
 from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, square
 from tallymark.catalogue.kinds import BETA, TP, CountMetric
 from tallymark.formula import Expr, Number, Operation, Term, Var
 from tallymark.formula.exact import substitute
 from tallymark.lessons.matrix import show_class
 from tallymark.lessons.sheet import Sheet, term, words
+from tallymark.render.parts import cost_sentence
 
 P, R = Var("P"), Var("R")
 # The forms that textbooks start from. The values come from the counts, which need no P or R to be defined.
@@ -60,3 +62,19 @@ def _f_score_from_rates(sheet: Sheet, metric: CountMetric, place: int) -> list[E
 def _upside_down(rate: CountMetric) -> Expr:
     assert isinstance(rate.expression, Operation)
     return rate.expression.right / rate.expression.left
+
+
+def work_cost(sheet: Sheet, place: int) -> None:
+    result = sheet.classification
+    assert result.prices
+    metric, known = cost_metric(result.prices), sheet.counts.of(place)
+    show_class(sheet, place)
+    sheet.say(words("cost.how"))
+    sheet.step(
+        metric,
+        place,
+        metric.expression,
+        known | {PRICES[name]: Number.typed(price) for name, price in result.prices.items()},
+    )
+    if sentence := cost_sentence(result):
+        sheet.say(sentence, style="lead")

@@ -51,6 +51,10 @@ def _item(result: Evaluation, subject: Definition | str, place: int | None, opti
 
 
 def _topic(result: Evaluation, topic: str, place: int | None, option: str) -> Item:
+    if topic == "cost":
+        if not isinstance(result, Classification) or result.cost is None:
+            raise OptionError("no_cost_to_explain")
+        return Item(topic, result.classes.positive)
     if not isinstance(result, Classification) or not (result.confusion if topic == "matrix" else result.scores):
         raise OptionError(f"no_{topic}_to_explain")
     if topic == "cutoff" and result.scores:
@@ -73,6 +77,8 @@ def _lesson(result: Evaluation, place: int | None) -> list[Item]:
         of_class = [RECALL, PRECISION, SPECIFICITY, F1, *([] if result.beta == 1 else [FBETA])]
         items += [Item("matrix"), Item(ACCURACY), *(Item(metric, place) for metric in of_class)]
         items += [Item(CATALOGUE[name]) for name in ("macro_f1", "weighted_f1")]
+    if result.cost is not None:
+        items.append(Item("cost", result.classes.positive))
     if result.scores:
         scored = place if place in result.scores.columns else next(iter(result.scores.columns))
         items += [Item("cutoff", scored), Item(ROC_AUC, scored)]

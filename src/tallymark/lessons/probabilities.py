@@ -3,13 +3,12 @@
 from fractions import Fraction
 from functools import cache
 
-import numpy as np
-
 from tallymark.analysis.kept_rows import KeptRows
+from tallymark.catalogue.by_row import row_losses, top_two_places, true_class_ranks
 from tallymark.catalogue.definitions import TOP_2_ACCURACY, mean
 from tallymark.catalogue.from_scores import ClassScores, loss_terms
 from tallymark.catalogue.kinds import Definition, LossMetric, P, Y
-from tallymark.formula import Expr, IfZero, Number, compute
+from tallymark.formula import Expr, IfZero, Number
 from tallymark.formula.equation import Figure
 from tallymark.formula.exact import add_up, substitute, work_out, written_sum
 from tallymark.lessons.row_sums import RowTerms, add_rows, row_count, say_how_to_average, show_rows, show_trouble
@@ -38,10 +37,9 @@ def work_top_two(sheet: Sheet) -> None:
     result = sheet.classification
     assert result.scores
     assert result.rows
-    rows, columns = result.rows, result.scores.columns
-    own = rows.model[[columns[place] for place in rows.truth.tolist()], np.arange(len(rows.truth))]
-    ahead, level = (rows.model > own).sum(axis=0), (rows.model == own).sum(axis=0)
-    places_left = np.clip(2 - ahead, 0, level)
+    rows = result.rows
+    own, ahead, level = true_class_ranks(result.scores, rows.truth, rows.model)
+    places_left = top_two_places(ahead, level)
 
     def cells(row: int) -> list[Text]:
         counts = (Number(Fraction(int(count))) for count in (ahead[row], level[row] - 1))
@@ -72,13 +70,7 @@ def _loss_rows(sheet: Sheet, metric: LossMetric, scores: ClassScores, rows: Kept
     def parts_of(place: int) -> list[tuple[slice, float, float]]:
         return list(loss_terms(metric, scores, place, positive))
 
-    present = np.unique(rows.truth).tolist()
-    sizes = np.zeros(len(rows.truth))
-    for place in present:
-        in_class = np.flatnonzero(rows.truth == place)
-        for columns, outcome, share in parts_of(place):
-            chances = rows.model[columns, in_class].astype(np.float64, copy=False)
-            sizes[in_class] += share * compute(metric.term, {P: chances, Y: outcome}).sum(axis=0)
+    sizes = row_losses(metric, scores, positive, rows.truth, rows.model)
 
     def worked(row: int) -> Expr:
         parts = parts_of(int(rows.truth[row]))
@@ -90,7 +82,7 @@ def _loss_rows(sheet: Sheet, metric: LossMetric, scores: ClassScores, rows: Kept
         summed = written_sum(each) if len(each) <= MOST_TERMS else add_up(map(work_out, each))
         return summed if parts[0][2] == 1 else summed / 2
 
-    is_summed = len(parts_of(present[0])) > 1
+    is_summed = len(parts_of(int(rows.truth[0]))) > 1
     is_own = scores.has_probabilities and (is_summed or not metric.every_column)
 
     def cells(row: int) -> list[Text]:

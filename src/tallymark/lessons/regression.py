@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from tallymark.analysis import Regression
+from tallymark.analysis.kept_rows import KeptRows
 from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.definitions import MEAN_TRUTH, mean, square
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
@@ -53,7 +54,7 @@ def _work_aggregate(sheet: Sheet, result: Regression, part: Aggregate, is_last: 
         if not is_last:
             sheet.equate(part, earlier)
         return earlier if is_last else work_out(earlier), earlier
-    count = row_count(sheet, result.rows, result.total)
+    count = row_count(sheet, _rows(result), result.total)
     terms = _terms(result, part.term)
     if part.how == "variance":
         sheet.say(words("rows.variance"))
@@ -61,7 +62,7 @@ def _work_aggregate(sheet: Sheet, result: Regression, part: Aggregate, is_last: 
         centre = sheet.equate(_CENTRE, name / N, summed / count, shown_as="amount")
         terms = _terms(result, square(Y - _CENTRE), centre)
     show_rows(sheet, terms)
-    say_how_to_average(sheet, result.rows)
+    say_how_to_average(sheet, _rows(result))
     name, summed, by_rows = add_rows(sheet, terms, count, result.aggregates[part])
     sheet.shown[part] = summed / count
     if is_last:
@@ -73,7 +74,7 @@ def _work_aggregate(sheet: Sheet, result: Regression, part: Aggregate, is_last: 
 def _picked_rows(sheet: Sheet, result: Regression, part: Aggregate) -> Expr:
     """The largest term, or the one or two in the middle."""
     terms, found = _terms(result, part.term), result.aggregates[part]
-    if not result.rows.is_whole:
+    if not _rows(result).is_whole:
         show_rows(sheet, terms)
         return Number.typed(found, exact=False)
     order = np.argsort(terms.sizes, kind="stable")
@@ -86,11 +87,11 @@ def _picked_rows(sheet: Sheet, result: Regression, part: Aggregate) -> Expr:
     is_cut = len(order) > sheet.longest
     listed = order[max(high - FEW, 0) : high + FEW] if is_cut else order
     sheet.say(words(f"rows.{part.how}"), *([words(f"rows.{part.how}_cut", rows=len(order))] if is_cut else []))
-    if result.rows.weights is not None and part.how == "median":
+    if (weights := _rows(result).weights) is not None and part.how == "median":
         sheet.say(words("rows.weighted_median"))
-        terms = _with_weight_so_far(terms, order, result.rows.weights)
+        terms = _with_weight_so_far(terms, order, weights)
     show_rows(sheet, terms, listed.tolist())
-    names = list(map(result.rows.name, picked))
+    names = list(map(_rows(result).name, picked))
     sheet.say(words("rows.picked" if len(picked) == 1 else "rows.picked_two", first=names[0], second=names[-1]))
     if len(picked) == 1:
         return terms.worked(picked[0])
@@ -109,7 +110,7 @@ def _with_weight_so_far(terms: RowTerms, order: Integers, weights: Floats) -> Ro
 
 
 def _terms(result: Regression, term: Expr, centre: Number | None = None) -> RowTerms:
-    rows = result.rows
+    rows = _rows(result)
     truth, predicted = rows.truth.astype(np.float64, copy=False), rows.model[0].astype(np.float64, copy=False)
 
     def known(row: int) -> dict[Expr, Expr]:
@@ -122,3 +123,8 @@ def _terms(result: Regression, term: Expr, centre: Number | None = None) -> RowT
     sizes = compute(term, {Y: truth, Y_HAT: predicted, _CENTRE: result.mean_truth})
     headers = [words("column.truth_y"), words("column.predicted_y")]
     return RowTerms(rows, term, headers, cells, lambda row: substitute(term, known(row)), sizes)
+
+
+def _rows(result: Regression) -> KeptRows:
+    assert result.rows
+    return result.rows

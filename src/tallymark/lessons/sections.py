@@ -18,16 +18,17 @@ from tallymark.catalogue.kinds import (
 from tallymark.lessons.averages import class_areas, class_values, work_average, work_pairwise_area
 from tallymark.lessons.cutoff import show_cutoffs
 from tallymark.lessons.matrix import show_class, show_matrix
-from tallymark.lessons.one_class import show_betas, work_count_metric
+from tallymark.lessons.one_class import show_betas, work_cost, work_count_metric
 from tallymark.lessons.plan import Item
 from tallymark.lessons.probabilities import work_loss, work_top_two
 from tallymark.lessons.ranking import work_ranking
 from tallymark.lessons.regression import work_regression
 from tallymark.lessons.sheet import Sheet, words
 from tallymark.lessons.whole_matrix import show_lazy_accuracy, work_matrix_metric
+from tallymark.lessons.wilson import show_wilson
 from tallymark.render.classes import shown_value
 from tallymark.render.document import Block, Heading, Paragraph
-from tallymark.render.provenance import provenance, title
+from tallymark.render.provenance import opening, warning_blocks
 from tallymark.render.summary import by_sign, class_details
 from tallymark.text import Message
 
@@ -43,9 +44,13 @@ def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
             if is_lesson and subject is RECALL and place is not None and place != sheet.classification.classes.positive:
                 sheet.say(words("chosen_class", label=sheet.label(place)))
             work(sheet, subject, place)
+            if (place is not None and not is_lesson) or subject is ACCURACY:
+                show_wilson(sheet, subject, place)
             _aside(sheet, subject, place, is_lesson)
         elif subject == "cutoff" and place is not None:
             show_cutoffs(sheet, place)
+        elif subject == "cost" and place is not None:
+            work_cost(sheet, place)
         elif place is None:
             show_matrix(sheet)
         else:
@@ -62,14 +67,9 @@ def name_of(result: Evaluation, item: Item) -> Message:
 
 def framed(result: Evaluation, blocks: Sequence[Block]) -> list[Block]:
     """What was read and what to watch out for come first, as all the rest depends on them."""
-    opening: list[Block] = [Heading(title(result))]
-    if sentences := list(provenance(result)):
-        opening.append(Paragraph(sentences, attached=True))
-    # An average's own work says what became of its undefined classes.
-    notices = [notice for notice in result.notices if notice.code != "undefined_in_average"]
-    for place, notice in enumerate(notices):
-        opening.append(Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=place > 0))
-    return [*opening, *blocks]
+    # An average's own work says what became of its undefined classes, and only Wilson's interval is worked out.
+    notices = [notice for notice in result.notices if notice.code not in ("undefined_in_average", "small_sample")]
+    return [*opening(result), *warning_blocks(notices), *blocks]
 
 
 def work(sheet: Sheet, metric: Definition, place: int | None) -> None:

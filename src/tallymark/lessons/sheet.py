@@ -88,6 +88,8 @@ class Sheet:
         return total
 
     def measured(self, metric: Definition, place: int | None) -> Value:
+        if metric.name == "cost":
+            return Value(self.classification.cost)
         by_class = self.result.measured.by_class
         if place is not None and metric.name in by_class:
             return by_class[metric.name][place]

@@ -9,7 +9,9 @@ from tallymark.analysis import Classification
 from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
+from tallymark.inference.results import Intervals
 from tallymark.render.document import Block, Matrix, Paragraph, Table, Text, number
+from tallymark.render.intervals import shown_interval
 from tallymark.tallies import Confusion
 from tallymark.text import Message
 
@@ -48,6 +50,8 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         later = np.array_split(rest, math.ceil(len(rest) / _METRICS_IN_LATER_TABLES))
         for group in (first, *(part.tolist() for part in later)):
             yield _class_table(result, group, range(size), "class", with_averages=True)
+        if result.intervals and not result.intervals.withheld:
+            yield from _class_intervals(result, result.intervals)
     elif result.task == "multiclass" or result.classes.positive is None:
         wanted = (RECALL, PRECISION, F1 if result.beta == 1 else FBETA, ROC_AUC)
         names = [metric.name for metric in wanted if metric.name in names]
@@ -86,6 +90,24 @@ def _class_table(
         rows.append([Message(f"report.average.{how}"), "", *values])
     headers = [Message(f"report.column.{heading}"), Message("report.column.support")]
     return Table([*headers, *(metric.words("short") for metric in metrics)], rows, range(1, len(metrics) + 2))
+
+
+def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[Block]:
+    metrics = RECALL, PRECISION, F1
+    rows: list[list[Text]] = [
+        [
+            label,
+            *(
+                shown_interval(
+                    metric, intervals.beside(metric.name, place, result.measured.by_class[metric.name][place])
+                )
+                for metric in metrics
+            ),
+        ]
+        for place, label in enumerate(result.classes.names)
+    ]
+    yield Paragraph([Message("intervals.of_classes", level=intervals.confidence * 100)])
+    yield Table([Message("report.column.class"), *(metric.words("short") for metric in metrics)], rows, (1, 2, 3))
 
 
 def _confusions(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:

@@ -13,12 +13,12 @@ from tallymark.sources.files import Identity, expanded, identities
 EXTENSIONS = (".json", ".md")
 
 
-def check_outputs(names: Iterable[str], inputs: set[Identity]) -> None:
+def check_outputs(names: Iterable[str], inputs: set[Identity], extensions: Sequence[str] = EXTENSIONS) -> None:
     for name in names:
         if identities(name) & inputs:
             raise FileError("output_is_input", file=name)
-        if Path(name).suffix.lower() not in EXTENSIONS:
-            raise FileError("unknown_extension", file=name, extensions=EXTENSIONS)
+        if Path(name).suffix.lower() not in extensions:
+            raise FileError("unknown_extension", file=name, extensions=extensions)
         # Unlike Path's own tests, these answer False for a name that cannot be looked up.
         if os.path.isdir(expanded(name)):  # noqa: PTH112
             raise FileError("folder_for_file", file=name)
@@ -28,7 +28,7 @@ def check_outputs(names: Iterable[str], inputs: set[Identity]) -> None:
 
 def write_outputs(names: Sequence[str], texts: Mapping[str, Callable[[], str]], inputs: set[Identity]) -> None:
     """`texts` makes the content for each extension. No file is replaced until all are written."""
-    check_outputs(names, inputs)
+    check_outputs(names, inputs, list(texts))
     drafts: list[tuple[str, Path, Path]] = []
     try:
         for name in names:

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis.results import Calibration, Segment
 from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.results import Value
+from tallymark.inference.results import Interval
 from tallymark.text import Notice
 
 FORMAT_VERSION = 1
@@ -24,9 +27,11 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
     document: dict[str, Any] = {
         **input_dict(result),
         **dict.fromkeys(("matrix", "cells")),
-        "metrics": {name: _value(result.measured.overall[name], lang) for name in names},
+        "metrics": _entries(result, None, lang),
         "classes": {},
-        "segments": {},
+        "segments": {segment.name: _segment(result, segment, lang) for segment in result.segments},
+        "confidence": result.intervals.confidence if result.intervals else None,
+        **dict.fromkeys(("cost", "calibration")),
         "baseline": {
             "answer": Value(result.mean_truth).finite if isinstance(result, Regression) else result.commonest_label,
             "metrics": {name: result.baseline.overall[name].finite for name in names},
@@ -47,7 +52,8 @@ def input_dict(result: Evaluation) -> dict[str, Any]:
         "files": [{key: getattr(file, key) for key in _FILE_KEYS} for file in reading.files],
         "columns": reading.columns
         | {"probabilities": dict(reading.probability_columns) or None}
-        | ({"id": list(reading.id_columns)} if reading.id_columns else {}),
+        | ({"id": list(reading.id_columns)} if reading.id_columns else {})
+        | ({"by": list(reading.segment_columns)} if reading.segment_columns else {}),
         "inferred": sorted(reading.inferred),
         **dict.fromkeys(("labels", "positive", "threshold", "beta")),
     }
@@ -76,10 +82,9 @@ def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
     return {
         "matrix": matrix,
         "cells": cells,
-        "classes": {
-            label: {name: _value(values[place], lang) for name, values in result.measured.by_class.items()}
-            for place, label in enumerate(names)
-        },
+        "cost": result.cost,
+        "calibration": _calibration(result.calibration),
+        "classes": {label: _entries(result, place, lang) for place, label in enumerate(names)},
     }
 
 
@@ -87,5 +92,44 @@ def _amounts(amounts: Floats, result: Classification) -> list[Any]:
     return list((amounts if result.reading.weighted else amounts.astype("int64")).tolist())
 
 
-def _value(value: Value, lang: str) -> dict[str, Any]:
-    return {"value": value.finite, "interval": None, "reason": value.reason and value.reason.text(lang)}
+def entry(value: Value, interval: Interval | None, lang: str) -> dict[str, Any]:
+    reason = value.reason or (interval.reason if interval else None)
+    return {
+        "value": value.finite,
+        "interval": list(interval.bounds) if interval and interval.bounds else None,
+        "reason": reason.text(lang) if reason else None,
+        "method": interval.method if interval else None,
+        "falls_short": bool(interval and interval.falls_short),
+    }
+
+
+def _entries(part: Evaluation | Segment, place: int | None, lang: str) -> dict[str, Any]:
+    """The overall metrics, or those of one class."""
+    measured, intervals = part.measured, part.intervals
+    if place is None:
+        values = {name: measured.overall[name] for name in CATALOGUE if name in measured.overall}
+    else:
+        values = {name: each[place] for name, each in measured.by_class.items()}
+    return {
+        name: entry(value, intervals.beside(name, place, value) if intervals else None, lang)
+        for name, value in values.items()
+    }
+
+
+def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
+    labels = result.classes.names if isinstance(result, Classification) else ()
+    return {
+        "values": list(segment.values),
+        "rows": {"read": segment.rows, "used": segment.rows},
+        "metrics": _entries(segment, None, lang),
+        "classes": {label: _entries(segment, place, lang) for place, label in enumerate(labels)},
+        "cost": segment.cost,
+        "flagged": bool(segment.shortfalls),
+        "shortfalls": [asdict(shortfall) for shortfall in segment.shortfalls],
+    }
+
+
+def _calibration(calibration: Calibration | None) -> dict[str, Any] | None:
+    if calibration is None:
+        return None
+    return {"label": calibration.label, "ece": calibration.error, "bands": [asdict(band) for band in calibration.bands]}

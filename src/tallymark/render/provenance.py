@@ -1,10 +1,22 @@
 """What was read and what was inferred, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.render.document import Block, Heading, Paragraph
 from tallymark.sources.reading import FileAccount, Reading
-from tallymark.text import Message
+from tallymark.text import Message, Notice
+
+
+def opening(result: Evaluation) -> Iterator[Block]:
+    yield Heading(title(result))
+    if sentences := list(provenance(result)):
+        yield Paragraph(sentences, attached=True)
+
+
+def warning_blocks(notices: Sequence[Notice]) -> Iterator[Block]:
+    for place, notice in enumerate(notices):
+        yield Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=place > 0)
 
 
 def title(result: Evaluation) -> Message:

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.catalogue.definitions import BIAS, CATALOGUE, FBETA, MAE, R2, ROC_AUC, TOP_2_ACCURACY
 from tallymark.catalogue.kinds import Average, Definition, TruthAverage
+from tallymark.inference.results import Interval
 from tallymark.render.classes import class_blocks, matrix_blocks, shown_value
-from tallymark.render.document import Block, Document, Heading, Paragraph, Table, Text
-from tallymark.render.provenance import provenance, title
+from tallymark.render.document import Block, Document, Paragraph, Table, Text
+from tallymark.render.intervals import interval_header, methods_note, shown_interval
+from tallymark.render.parts import calibration_blocks, cost_sentence, segment_blocks
+from tallymark.render.provenance import opening, warning_blocks
 from tallymark.text import Message
 
 
@@ -16,11 +19,10 @@ def summary(result: Evaluation, everything: bool = False) -> Document:
 
 
 def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
-    yield Heading(title(result))
-    if sentences := list(provenance(result)):
-        yield Paragraph(sentences, attached=True)
+    yield from opening(result)
     if verdict := _verdict(result):
-        yield Paragraph([verdict], "lead")
+        cost = cost_sentence(result) if isinstance(result, Classification) else None
+        yield Paragraph([verdict, *([cost] if cost else [])], "lead")
 
     metrics = _chosen_metrics(result, everything)
     if isinstance(result, Regression):
@@ -30,15 +32,28 @@ def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
         yield from matrix_blocks(result, everything)
         yield _metric_table(result, metrics, class_details(result, result.classes.positive))
         yield from class_blocks(result, everything)
+        yield from calibration_blocks(result.calibration, everything)
         guess = [Message("report.guess.commonest", label=result.commonest_label)] if result.confusion else []
         guess += [Message("report.guess.shares")] if result.scores else []
+
+    yield from segment_blocks(result, everything)
 
     # The warning on averages would only puzzle a reader who is shown none.
     shows_averages = everything or any(isinstance(metric, Average) for metric in metrics)
     notices = [notice for notice in result.notices if shows_averages or notice.code != "undefined_in_average"]
-    for place, notice in enumerate(notices):
-        yield Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=place > 0)
-    yield Paragraph([*guess, Message("report.rounded"), *([] if everything else [Message("report.see_all")])], "note")
+    intervals = [(metric.words("title"), _interval(result, metric)) for metric in metrics]
+    # So would the one on small samples, where no interval shown is marked.
+    if not (everything or result.segments or any(interval and interval.falls_short for _, interval in intervals)):
+        notices = [notice for notice in notices if notice.code != "small_sample"]
+    yield from warning_blocks(notices)
+    ending = [Message("report.rounded"), *([] if everything else [Message("report.see_all")])]
+    yield Paragraph([*methods_note(intervals), *guess, *ending], "note")
+
+
+def _interval(result: Evaluation, metric: Definition) -> Interval | None:
+    return (
+        result.intervals.beside(metric.name, None, result.measured.overall[metric.name]) if result.intervals else None
+    )
 
 
 def _verdict(result: Evaluation) -> Message | None:
@@ -78,12 +93,16 @@ def _chosen_metrics(result: Evaluation, everything: bool) -> list[Definition]:
 
 def _metric_table(result: Evaluation, metrics: Sequence[Definition], details: Mapping[str, object]) -> Table:
     rows: list[list[Text]] = []
+    level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
     for metric in metrics:
         value, guess = result.measured.overall[metric.name], result.baseline.overall[metric.name]
         size = abs(value.number or 0)
         meaning = value.reason or metric.words("meaning" + by_sign(metric, value.number or 0), value=size, **details)
-        rows.append([metric.words("title"), shown_value(metric, value), shown_value(metric, guess), meaning])
-    return Table([Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")], rows, (1, 2))
+        spans = [shown_interval(metric, _interval(result, metric))] if level else []
+        rows.append([metric.words("title"), shown_value(metric, value), *spans, shown_value(metric, guess), meaning])
+    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")]
+    headers[2:2] = [interval_header(level)] if level else []
+    return Table(headers, rows, range(1, len(headers) - 1))
 
 
 def by_sign(metric: Definition, number: float) -> str:

@@ -77,8 +77,7 @@ class Column:
         return self.original.cell(self.position(row)).strip() if self.original else spelling_of(self.data[row])
 
     def take(self, rows: Integers) -> Column:
-        data = self.data
-        data = Coded(data.codes[rows], data.spellings) if isinstance(data, Coded) else data[rows]
+        data = self.data.take(rows) if isinstance(self.data, Coded) else self.data[rows]
         return replace(self, data=data, positions=rows if self.positions is None else self.positions[rows])
 
 
@@ -87,6 +86,11 @@ def coded_as(codes: Integers, values: Iterable[object]) -> Coded:
     places: dict[str, int] = {}
     recoding = [places.setdefault(spelling_of(value), len(places)) for value in values]
     return Coded(codes if len(places) == len(recoding) else np.array(recoding)[codes], tuple(places))
+
+
+def as_names(column: Column) -> Column:
+    """As trimmed text."""
+    return replace(column, data=coded_as(column.coded.codes, map(str.strip, column.coded.spellings)))
 
 
 def joined(parts: Sequence[Coded]) -> Coded:

@@ -9,14 +9,15 @@ import numpy as np
 from tallymark.arrays import Integers
 from tallymark.errors import OptionError
 from tallymark.options import Options
-from tallymark.sources.column import Column
+from tallymark.sources.column import Column, as_names
+from tallymark.sources.grouping import CLUSTER, grouping_columns, is_grouping
 from tallymark.sources.hints import hints_on
 from tallymark.sources.join import Side, pair_rows
 from tallymark.sources.memory import in_another_order
 from tallymark.sources.missing import MissingWords
 from tallymark.sources.probabilities import pick_probabilities, probability_role
 from tallymark.sources.reading import Reading
-from tallymark.sources.roles import Pick, pick_columns, usual_columns
+from tallymark.sources.roles import Pick, columns_named, pick, pick_columns, usual_columns
 from tallymark.sources.screening import Screen
 from tallymark.sources.styling import styled
 from tallymark.sources.table import Form, Table
@@ -42,17 +43,23 @@ class _Share:
         return [place for place, _ in self.wanted.values()]
 
     def read(self, picks: Mapping[str, Pick]) -> None:
-        forms = {role: self._forms.get(role, "numbers") for role in picks}
+        forms: dict[str, Form] = {
+            role: "names" if is_grouping(role) else self._forms.get(role, "numbers") for role in picks
+        }
         wanted = {role: (place, forms[role]) for role, place in picks.items() if isinstance(place, int)}
         read = dict(zip(wanted, self.table.read(list(wanted.values())), strict=True))
         self.wanted |= wanted
         for role, given in picks.items():
-            is_numbers = forms[role] == "numbers"
-            self.columns[role] = read[role] if isinstance(given, int) else styled(given, self.table.rules, is_numbers)
+            if isinstance(given, int):
+                self.columns[role] = read[role]
+            elif forms[role] == "names":
+                self.columns[role] = as_names(given)
+            else:
+                self.columns[role] = styled(given, self.table.rules, forms[role] == "numbers")
 
     def data_rows(self, reading: Reading) -> Integers | None:
         """The positions of the rows that are data, or None if all are. The others are counted in `reading`."""
-        fillers = self.table.fillers(list(self.wanted.values()))
+        fillers = self.table.fillers([key for role, key in self.wanted.items() if not is_grouping(role)])
         reading.notices += fillers.notices
         left_out = Counter(reading.left_out) + Counter(fillers.apart)
         keep = np.ones(self.table.row_count if fillers.among_rows else 0, bool)
@@ -94,6 +101,7 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
     reading.columns = {
         role: column.name if role in named else None for role, column in (truth.columns | model.columns).items()
     }
+    _read_groupings(model, truth, options, reading)
     if options.has_probabilities:
         _read_probabilities(model, truth, ids, options, reading)
 
@@ -111,6 +119,20 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
         reading.notes.append(Message("report.note.truths_count_as_read"))
     _warn_of_columns(screen, model.places + ids, reading)
     return screen, reading
+
+
+def _read_groupings(model: _Share, truth: _Share, options: Options, reading: Reading) -> None:
+    """Each is in the predictions' own table, or else in the truth's."""
+    for role, (name, given) in grouping_columns(options, [model.table, truth.table]).items():
+        is_apart = (
+            isinstance(given, str) and not columns_named(model.table, given) and columns_named(truth.table, given)
+        )
+        share = truth if is_apart else model
+        share.read({role: pick(share.table, role.partition(":")[0], given, name)})
+        if role == CLUSTER:
+            reading.columns[role] = share.columns[role].name if role in share.wanted else None
+        else:
+            reading.segment_columns.append(share.columns[role].name)
 
 
 def _read_probabilities(model: _Share, truth: _Share, ids: list[int], options: Options, reading: Reading) -> None:

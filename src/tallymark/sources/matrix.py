@@ -26,7 +26,9 @@ _FILE_NAME = re.compile(r"[^;\n]*\.[^\W\d_]\w{1,7}")
 
 
 def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
-    options.refuse(*ROLES, "probability", "probabilities", "threshold", "missing", "truth_file", beside="--matrix")
+    options.refuse(
+        *ROLES, "probability", "probabilities", "threshold", "missing", "truth_file", "by", "cluster", beside="--matrix"
+    )
     if options.task == "regression":
         raise OptionError("options_conflict", option="--task regression", other="--matrix")
     reading = Reading(Message("places.matrix"), None)

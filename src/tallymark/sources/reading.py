@@ -47,6 +47,7 @@ class Reading:
     columns: dict[str, str | None] = field(default_factory=dict)
     probability_columns: dict[str, str] = field(default_factory=dict)
     id_columns: list[str] = field(default_factory=list)
+    segment_columns: list[str] = field(default_factory=list)
     # The options whose values were inferred and not given.
     inferred: set[str] = field(default_factory=set)
     weighted: bool = False

@@ -1,55 +1,68 @@
 """From the input and the options to rows that are ready to tally."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from tallymark.arrays import Floats
-from tallymark.errors import ColumnError, OptionError
+from tallymark.errors import ColumnError, DataError, OptionError
 from tallymark.options import Options
+from tallymark.sources.checked import LabelRows, Rows, ValueRows
 from tallymark.sources.column import MOST_CLASSES
 from tallymark.sources.gathering import gather
+from tallymark.sources.grouping import is_grouping
 from tallymark.sources.number_notes import account_for_styles, refuse_doubt
 from tallymark.sources.opening import open_tables
 from tallymark.sources.profile import profile
 from tallymark.sources.reading import Reading
 from tallymark.sources.screening import Screen
+from tallymark.sources.table import Table
 from tallymark.sources.task import CLASS_OPTIONS, asks_for_classes, meaning_of
 from tallymark.sources.workspace import Workspace
-from tallymark.tallies import Coded
 from tallymark.text import Message, Notice
 
 
-@dataclass(frozen=True, eq=False)
-class LabelRows:
-    truth: Coded
-    predicted: Coded | None
-    # A line for the score, or one for each of `column_labels`.
-    scores: Floats | None
-    weights: Floats | None
-    column_labels: tuple[str, ...]
-    # A row's position in the source, and its name for a message.
-    place: Callable[[int], tuple[int, Message]]
-
-
-@dataclass(frozen=True, eq=False)
-class ValueRows:
-    truth: Floats
-    predicted: Floats
-    weights: Floats | None
-    place: Callable[[int], tuple[int, Message]]
-
-
-def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[LabelRows | ValueRows, Reading]:
+def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
     """The rows can name their places for as long as the workspace lasts."""
+    return _rows_of(_open(data, options, workspace), options, workspace)
+
+
+def read_models(data: Any, models: Sequence[Options], workspace: Workspace) -> list[tuple[Rows, Reading]]:
+    """Each model's rows from one input. A row that is left out for one model is left out for all."""
+    tables = _open(data, models[0], workspace)
+    read = [_rows_of(tables, options, workspace) for options in models]
+    if len({type(rows) for rows, _ in read}) > 1:
+        raise DataError("models_differ_in_task")
+    if all(rows.grouping.positions is None for rows, _ in read):
+        return read
+    places = [
+        np.arange(len(rows.truth)) if rows.grouping.positions is None else rows.grouping.positions for rows, _ in read
+    ]
+    shared = reduce(np.intersect1d, places)
+    if not len(shared):
+        raise DataError("models_share_no_rows")
+    for own, (_, reading) in zip(places, read, strict=True):
+        if lost := len(own) - len(shared):
+            reading.left_out["missing"] = reading.left_out.get("missing", 0) + lost
+    return [
+        (rows.take(np.flatnonzero(np.isin(own, shared))), reading)
+        for own, (rows, reading) in zip(places, read, strict=True)
+    ]
+
+
+def _open(data: Any, options: Options, workspace: Workspace) -> tuple[Table, Table | None]:
     if options.rows is not None:
         raise OptionError("rows_without_matrix")
     if options.task == "regression":
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
-    screen, reading = gather(*open_tables(data, options, workspace), options, workspace)
+    return open_tables(data, options, workspace)
+
+
+def _rows_of(tables: tuple[Table, Table | None], options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
+    screen, reading = gather(*tables, options, workspace)
     screen.leave_out_weightless()
     shared_words = screen.find_word_labels(
         reading.probability_columns, [*(options.labels or ()), options.positive or ""]
@@ -57,7 +70,7 @@ def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[LabelR
     if options.drop_missing and "predicted" in screen.columns:
         # A row that will be left out must have no say in the task.
         screen.leave_out_plain_gaps(screen.columns.keys() - (reading.inferred & {"score"}))
-    rows: LabelRows | ValueRows
+    rows: Rows
     if _assign_model_columns(screen, reading, options):
         rows = _value_rows(screen, reading, options)
     else:
@@ -83,7 +96,9 @@ def _assign_model_columns(screen: Screen, reading: Reading, options: Options) ->
         if "score" in columns or options.has_probabilities:
             retry = {"score": columns["score"].name} if "score" in reading.inferred else None
             other = [
-                column.name for role, column in columns.items() if role not in ("truth", "predicted", "count", "weight")
+                column.name
+                for role, column in columns.items()
+                if role not in ("truth", "predicted", "count", "weight") and not is_grouping(role)
             ]
             raise ColumnError("predicted_is_second_score", retry, column=columns["predicted"].name, other=other)
         columns["score"], reading.columns["score"] = columns.pop("predicted"), reading.columns.pop("predicted")
@@ -111,7 +126,7 @@ def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows
     truth, predicted = screen.columns["truth"].numbers, screen.columns["predicted"].numbers
     if _ends_in_total(truth) and _ends_in_total(predicted):
         reading.notices.append(Notice.of("last_row_may_be_total", row=screen.place(len(truth) - 1)[1]))
-    return ValueRows(truth, predicted, screen.weights(), screen.place)
+    return ValueRows(truth, predicted, screen.weights(), screen.place, screen.grouping())
 
 
 def _ends_in_total(values: Floats) -> bool:
@@ -135,4 +150,6 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
     if "score" in columns:
         scores = columns["score"].numbers[np.newaxis]
     predicted = columns["predicted"].coded if "predicted" in columns else None
-    return LabelRows(columns["truth"].coded, predicted, scores, screen.weights(), column_labels, screen.place)
+    return LabelRows(
+        columns["truth"].coded, predicted, scores, screen.weights(), column_labels, screen.place, screen.grouping()
+    )

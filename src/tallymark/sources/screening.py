@@ -7,6 +7,7 @@ import numpy as np
 from tallymark.arrays import Floats, Mask
 from tallymark.errors import DataError
 from tallymark.sources.column import Column, code_text
+from tallymark.sources.grouping import CLUSTER, Grouping, is_segment
 from tallymark.sources.missing import MissingWords, is_error_cell
 from tallymark.sources.number_notes import refuse_doubt
 from tallymark.sources.numerals import is_numeral
@@ -49,10 +50,11 @@ class Screen:
         return self._tables.get(role, self.table)
 
     def place(self, row: int) -> tuple[int, Message]:
-        position = next(column for role, column in self.columns.items() if self.table_of(role) is self.table).position(
-            row
-        )
+        position = self._own_column().position(row)
         return position, self.table.row(position)
+
+    def grouping(self) -> Grouping:
+        return Grouping.of(self.columns, self._own_column().positions)
 
     def leave_out_weightless(self) -> None:
         """A row of weight or count 0 is no row, so nothing else in it is checked."""
@@ -104,7 +106,7 @@ class Screen:
         cell = column.cell(row)
         if not cell:
             code = "empty_cell"
-        elif role in label_roles:
+        elif role in label_roles or role == CLUSTER:
             code = "missing_label"
         elif self.missing.may_be_missing(cell) and (cell in ("#N/A", "#Н/Д") or not is_error_cell(cell)):
             code = "missing_number"
@@ -146,12 +148,17 @@ class Screen:
             cell = self.table_of(role).cell_place(column.position(row), column.name)
             raise DataError(code, wording=wording, cell=cell, value=column.cell(row), such=_such(rows))
 
+    def _own_column(self) -> Column:
+        return next(column for role, column in self.columns.items() if self.table_of(role) is self.table)
+
     def _gaps(self, roles: Iterable[str], label_roles: Collection[str]) -> dict[str, Mask]:
         found = {
             role: self.missing.among_labels(self.columns[role].coded, self._word_labels)
-            if role in label_roles
+            if role in label_roles or role == CLUSTER
             else self.missing.among_numbers(self.columns[role].numbers)
+            # A blank is a segment like any other.
             for role in roles
+            if not is_segment(role)
         }
         return {role: rows for role, rows in found.items() if rows is not None}
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tallymark.arrays import Integers
 from tallymark.errors import DataError
-from tallymark.sources.column import MOST_CLASSES, Column
+from tallymark.sources.column import MOST_CLASSES, Column, as_names
 from tallymark.sources.reading import FileAccount
 from tallymark.sources.styling import NumberRules, styled
 from tallymark.text import Message, Notice
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from tallymark.sources.ids import IdStore
 
 # What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
-Form = Literal["labels", "numbers", "either"]
+# "names" is text that is never a number and may have any number of values, as segments and clusters do.
+Form = Literal["labels", "numbers", "either", "names"]
 Wanted = Sequence[tuple[int, Form]]
 HEAD_ROWS = 2048
 
@@ -53,11 +54,17 @@ class Table(ABC):
 
     def read(self, wanted: Wanted) -> list[Column]:
         """The columns at these places, each with its number style. Fillers are still among the rows."""
+        for place, form in wanted:
+            if form == "names" and (place, form) not in self._read:
+                self._read[place, form] = as_names(self.read_as_names(place))
         if new := [key for key in dict.fromkeys(wanted) if key not in self._read]:
             for (place, form), column in zip(new, self.read_as_spelled(new), strict=True):
                 self._read[place, form] = styled(column, self.rules, form == "numbers")
                 self.row_count = len(column)
         return [self._read[key] for key in wanted]
+
+    def read_as_names(self, place: int) -> Column:
+        return self.read_as_spelled([(place, "labels")])[0]
 
     def head(self, place: int) -> Column:
         """The first rows of a column."""

@@ -12,7 +12,7 @@ from tallymark.tallies import Coded
 
 Meaning = Literal["labels", "score", "quantity"]
 # Options that only a classification has.
-CLASS_OPTIONS = ("score", "probability", "probabilities", "positive", "threshold", "labels", "label_case")
+CLASS_OPTIONS = ("score", "probability", "probabilities", "positive", "threshold", "labels", "label_case", "cost")
 
 
 def asks_for_classes(options: Options) -> bool:

@@ -19,6 +19,9 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
+    def take(self, rows: Integers) -> "Coded":
+        return Coded(self.codes[rows], self.spellings)
+
     @cached_property
     def rows_by_code(self) -> Integers:
         size = len(self.spellings)

@@ -82,6 +82,12 @@ class DuckTable(Table):
                 columns.append(self._many_numbers(place, form))
         return columns
 
+    def read_as_names(self, place: int) -> Column:
+        coded = self.coded(place)
+        return Column(
+            self.names[place], code_text(self._select([self._text(place)])[0].tolist()) if coded is None else coded
+        )
+
     def head(self, place: int) -> Column:
         return styled(Column(self.names[place], self._head_cells(place)), self.rules)
 

@@ -1,0 +1,69 @@
+"""Whether scores can be read as probabilities: do 70% of the rows that were given 0.7 come true?"""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from tallymark.analysis.observed import Observed
+from tallymark.analysis.results import Band, Calibration
+from tallymark.arrays import Floats
+from tallymark.tallies import SortedScores
+
+_BANDS = 10
+_EDGES = np.arange(_BANDS + 1) / _BANDS
+# An error is poor past this size, and past this many standard deviations over what chance alone gives.
+_LARGE_ERROR, _DEVIATIONS = 0.05, 3.5
+
+
+def calibration_of(observed: Observed) -> Calibration | None:
+    """None where the scores are no probabilities."""
+    result, rows = observed.result, observed.rows
+    scores, positive = result.scores, result.classes.positive
+    if scores is None or rows.scores is None or not scores.in_unit_range:
+        return None
+    if positive in scores.columns:
+        sums = np.array([_by_band(part.column(scores.columns[positive])) for part in scores.by_class])
+        (amounts, promised), came_true, label = sums.sum(axis=0), sums[positive, 0], result.positive_label
+    else:
+        highest, weights = rows.scores.max(axis=0), 1.0 if rows.weights is None else rows.weights
+        owners = np.array(sorted(scores.columns, key=scores.columns.__getitem__))
+        is_right = owners[rows.scores.argmax(axis=0)] == observed.truth
+        bands = _EDGES[1:-1].astype(highest.dtype).searchsorted(highest, "right")
+        amounts, promised, came_true = (
+            np.bincount(bands, part * weights, _BANDS) for part in (np.ones(len(bands)), highest, is_right)
+        )
+        label = None
+    filled = [
+        Band(
+            _EDGES[at].item(),
+            _EDGES[at + 1].item(),
+            amount,
+            promised[at].item() / amount,
+            came_true[at].item() / amount,
+        )
+        for at, amount in enumerate(amounts.tolist())
+        if amount
+    ]
+    total = float(amounts.sum())
+    error = float(np.abs(promised - came_true).sum()) / total
+    return Calibration(label, filled, error, error > _LARGE_ERROR and error > _by_chance(filled, total, observed))
+
+
+def _by_band(scores: SortedScores) -> Floats:
+    """The amount in each band, and the sum of its scores."""
+    values = scores.values[0]
+    cuts = [0, *values.searchsorted(_EDGES[1:-1].astype(values.dtype)), len(values)]
+    bands = [slice(*pair) for pair in pairwise(cuts)]
+    if scores.weights is None:
+        return np.array([np.diff(cuts), [values[band].sum(dtype=np.float64) for band in bands]])
+    weights = scores.weights[0]
+    return np.array([[weights[band].sum(), np.einsum("i,i", weights[band], values[band])] for band in bands]).T
+
+
+def _by_chance(bands: list[Band], total: float, observed: Observed) -> float:
+    """Each band's gap is the size of a normal error, even where the scores are true probabilities."""
+    units = observed.sample.effective_units
+    variances = [band.mean_score * (1 - band.mean_score) * band.amount / total / units for band in bands]
+    mean = math.sqrt(2 / math.pi) * sum(math.sqrt(max(variance, 0)) for variance in variances)
+    return mean + _DEVIATIONS * math.sqrt(max((1 - 2 / math.pi) * sum(variances), 0))

@@ -1,0 +1,234 @@
+"""The best threshold for a goal, what it is worth, and how sure that is."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallymark.analysis.evaluation import in_full
+from tallymark.analysis.held_out import held_out_outcomes
+from tallymark.analysis.intervals import label_cells
+from tallymark.analysis.lookup import find_value
+from tallymark.analysis.model import measure_model, settings_of
+from tallymark.analysis.observed import Observed
+from tallymark.analysis.requirements import Requirement, read_requirement, read_subject
+from tallymark.analysis.results import Classification
+from tallymark.analysis.thresholds import Goal, Measure, Sweep
+from tallymark.arrays import Floats
+from tallymark.catalogue.cost import cost_metric
+from tallymark.catalogue.definitions import F1
+from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.catalogue.ranking import at_every_score
+from tallymark.errors import DataError, OptionError
+from tallymark.options import Options, typed_number
+from tallymark.sources import LabelRows, Workspace, read_rows
+from tallymark.text import Message
+
+_USUAL_THRESHOLD = 0.5
+_DECILES = 10
+# These judge the threshold that the user gave, or accuracy, neither of which is the question here.
+_BESIDE_THE_POINT = ("below_baseline", "class_never_predicted", "undefined_in_average", "poorly_calibrated")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    subject: tuple[Definition, str | None] | None
+    requirements: Sequence[Requirement]
+    top: object
+
+
+class Choice(NamedTuple):
+    name: str
+    # None for flagging nobody.
+    threshold: float | None
+    outcomes: tuple[float, ...]
+
+
+class Decile(NamedTuple):
+    lowest_score: float
+    amount: float
+    positives: float
+    lift: float
+    gain: float
+    cumulative_lift: float
+
+
+@dataclass(frozen=True, eq=False)
+class CutoffResult:
+    # At the chosen threshold.
+    result: Classification
+    goal: Goal
+    # The chosen one first.
+    choices: list[Choice]
+    # The lowest and the highest threshold that are within one standard error of the best; None for nobody.
+    about_as_good: tuple[float | None, float | None] | None
+    held_out: tuple[float, ...] | None
+    deciles: list[Decile]
+
+    @property
+    def threshold(self) -> float | None:
+        return self.choices[0].threshold
+
+
+def read_wishes(maximize: str | None, minimize: str | None, require: Sequence[str], top: object) -> Wishes:
+    if maximize is not None and minimize is not None:
+        raise OptionError("options_conflict", option="--maximize", other="--minimize")
+    named = minimize if maximize is None else maximize
+    subject = None if named is None else read_subject(str(named))
+    if subject and (subject[0].better == "higher") != (maximize is not None):
+        raise OptionError("goal_is_backwards", name=subject[0].name, option="--maximize" if minimize else "--minimize")
+    return Wishes(subject, list(map(read_requirement, require)), top)
+
+
+def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
+    if options.matrix is not None:
+        raise OptionError("cutoff_needs_scores")
+    with Workspace() as workspace:
+        # Any threshold will do to have the scores read, and not a column of predictions beside them.
+        reading_options = replace(options, threshold=0.0, task="classification")
+        rows, reading = read_rows(data, reading_options, workspace)
+        if not isinstance(rows, LabelRows) or rows.scores is None or rows.predicted is not None:
+            raise OptionError("cutoff_needs_scores")
+        reading.notes = [note for note in reading.notes if note.key != "report.note.predicted_not_used"]
+        first = measure_model(rows, reading, reading_options).result
+        assert isinstance(first, Classification)
+        positive = first.classes.positive
+        if first.scores is None or positive not in first.scores.columns or np.count_nonzero(first.support) < 2:
+            raise DataError("cutoff_needs_both_classes", label=first.commonest_label)
+        scores, tp, fp = at_every_score(*first.scores.against_rest(positive))
+        sweep = Sweep(np.append(0, tp), np.append(0, fp))
+        goal = _goal(first, wishes, options, sweep.total)
+        if (best := goal.best(sweep)) is None:
+            raise _impossible(goal, sweep, scores)
+        # Nothing reaches a threshold of NaN, not even an infinite score.
+        chosen = replace(first, threshold=float(scores[best - 1]) if best else math.nan)
+        model = measure_model(rows, reading, options, chosen)
+        result, observed = in_full(model, replace(options, threshold=None)), model.observed
+        assert isinstance(result, Classification)
+        assert isinstance(observed, Observed)
+        held_out = held_out_outcomes(observed, scores, sweep, goal, options.seed)
+        notices = tuple(notice for notice in result.notices if notice.code not in _BESIDE_THE_POINT)
+        return CutoffResult(
+            replace(result, threshold=None, notices=notices),
+            goal,
+            _choices(sweep, scores, best, options.threshold, first.scores.in_unit_range),
+            _about_as_good(goal, sweep, scores, best, observed, options),
+            None if held_out is None else tuple(held_out.tolist()),
+            _deciles(sweep, scores),
+        )
+
+
+def _goal(result: Classification, wishes: Wishes, options: Options, total: float) -> Goal:
+    def measure_of(metric: Definition, label: str | None) -> Measure:
+        if not is_of_labels(metric):
+            raise OptionError("metric_ignores_threshold", name=metric.name)
+        place = find_value(result, metric, label, f"{metric.name}[…]").place
+        return Measure(metric, place not in (None, result.classes.positive), result.beta, result.skip_undefined)
+
+    measure = None
+    if wishes.subject:
+        measure = measure_of(*wishes.subject)
+    elif options.cost is not None:
+        measure = cost_measure(options.cost)
+    elif wishes.top is None:
+        measure = measure_of(F1, None)
+    if wrapped := [each.text for each in wishes.requirements if each.is_delta or each.is_overall]:
+        raise OptionError("bad_requirement", requirement=wrapped[0])
+    constraints = [(each, measure_of(each.metric, each.label)) for each in wishes.requirements]
+    return Goal(measure, constraints, None if wishes.top is None else min(_budget(wishes.top, total), 1))
+
+
+def cost_measure(prices: dict[str, float]) -> Measure:
+    return Measure(cost_metric(prices), False, 1, False, prices)
+
+
+def _budget(top: object, total: float) -> float:
+    text = str(top).strip()
+    is_share = text.endswith("%")
+    amount = typed_number("top", text if is_share else re.sub(r"(?<=\d)[,\s](?=\d{3}\b)", "", text))
+    if not (0 < amount <= 1 if is_share else amount >= 1 and amount.is_integer()):
+        raise OptionError("bad_top", value=text)
+    return amount if is_share else amount / total
+
+
+def _impossible(goal: Goal, sweep: Sweep, scores: Floats) -> DataError:
+    """Names the first constraint that cannot be met beside those before it."""
+    for count, (requirement, measure) in enumerate(goal.constraints):
+        if not goal.allowed(sweep, count + 1).any():
+            values = np.where(goal.allowed(sweep, count), sweep.values(measure), np.nan)
+            if np.isnan(values).all():
+                break
+            nearest = int(np.nanargmax(requirement.margin(values)))
+            threshold = _threshold(scores, nearest)
+            return DataError(
+                "constraint_impossible",
+                requirement=requirement.text,
+                others=Message("errors.beside_the_others") if count or goal.budget is not None else "",
+                nearest=Message(f"report.number.{requirement.metric.shown_as}", value=values[nearest]),
+                where=Message("cutoff.at_nobody" if threshold is None else "cutoff.at", threshold=threshold),
+            )
+    return DataError("constraint_impossible", wording="no_usable_threshold")
+
+
+def _threshold(scores: Floats, place: int) -> float | None:
+    # By way of text, so that a 32-bit 0.7 is given as 0.7.
+    return float(str(scores[place - 1])) if place else None
+
+
+def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, are_chances: bool) -> list[Choice]:
+    def choice(name: str, threshold: float | None, place: int) -> Choice:
+        return Choice(name, threshold, tuple(map(float, sweep.outcomes(place))))
+
+    def at(name: str, threshold: float) -> Choice:
+        with np.errstate(over="ignore"):
+            return choice(name, threshold, len(scores) - int(scores[::-1].searchsorted(scores.dtype.type(threshold))))
+
+    return [
+        choice("chosen", _threshold(scores, best), best),
+        *([] if given is None else [at("given", given)]),
+        *([at("usual", _USUAL_THRESHOLD)] if are_chances and given != _USUAL_THRESHOLD else []),
+        choice("nobody", None, 0),
+        choice("everybody", _threshold(scores, len(scores)), len(scores)),
+    ]
+
+
+def _about_as_good(
+    goal: Goal, sweep: Sweep, scores: Floats, best: int, observed: Observed, options: Options
+) -> tuple[float | None, float | None] | None:
+    if goal.measure is None:
+        return None
+    sample, truth, predicted = label_cells(observed.result, observed, settings_of(options))
+    positive = observed.result.classes.positive
+    # A little more of one outcome, with the total kept the same, by an imaginary step.
+    outcomes, step = np.array(sweep.outcomes(best)), 1e-30
+    nudged = outcomes[:, np.newaxis] * (1 - 1j * step) + 1j * step * sweep.total * np.eye(4)
+    with np.errstate(all="ignore"):
+        slopes = np.nan_to_num(np.imag(goal.measure.of(*nudged)) / step)
+        kinds = np.where(predicted == positive, np.where(truth == positive, 0, 1), np.where(truth == positive, 2, 3))
+        error = sample.spread(slopes[kinds]).error
+    merits = goal.merits(sweep)
+    worse = np.flatnonzero(~(goal.allowed(sweep) & (merits >= merits[best] - error - 1e-12 * abs(merits[best]))))
+    highest, lowest = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(merits)) - 1
+    return _threshold(scores, int(lowest)), _threshold(scores, int(highest))
+
+
+def _deciles(sweep: Sweep, scores: Floats) -> list[Decile]:
+    """Tenths of the data, from the highest scores. Tied rows that span two tenths are shared between them."""
+    flagged, shares = sweep.tp + sweep.fp, np.arange(_DECILES + 1) / _DECILES
+    found = np.interp(shares * sweep.total, flagged, sweep.tp)
+    ends = np.minimum(flagged.searchsorted(shares * sweep.total * (1 - 1e-12)), len(scores))
+    return [
+        Decile(
+            _threshold(scores, int(ends[tenth])) or 0.0,
+            sweep.total / _DECILES,
+            float(found[tenth] - found[tenth - 1]),
+            float((found[tenth] - found[tenth - 1]) / sweep.tp[-1] * _DECILES),
+            float(found[tenth] / sweep.tp[-1]),
+            float(found[tenth] / sweep.tp[-1] / shares[tenth]),
+        )
+        for tenth in range(1, _DECILES + 1)
+    ]

@@ -1,0 +1,116 @@
+"""Whether a model meets its requirements, for the whole data and for each segment."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from tallymark.analysis.comparison import difference_of
+from tallymark.analysis.evaluation import evaluate_input, in_full
+from tallymark.analysis.lookup import find_value
+from tallymark.analysis.model import Model, measure_model, settings_of
+from tallymark.analysis.models import each_model, measure_models
+from tallymark.analysis.requirements import Requirement
+from tallymark.analysis.results import Evaluation
+from tallymark.analysis.segments import segment_rows
+from tallymark.catalogue.results import Value
+from tallymark.errors import OptionError
+from tallymark.inference.results import Interval
+from tallymark.options import Options
+from tallymark.sources import Workspace
+from tallymark.text import Message
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+_FROM_WORST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
+
+
+@dataclass(frozen=True)
+class Ruling:
+    requirement: Requirement
+    # None for the whole data.
+    segment: str | None
+    verdict: Verdict
+    value: Value
+    interval: Interval | None
+    # Why it is inconclusive.
+    reason: Message | None
+
+
+def worst_of(rulings: Sequence[Ruling]) -> Verdict:
+    return min((ruling.verdict for ruling in rulings), key=_FROM_WORST.index)
+
+
+def run_gate(
+    data: Any, options: Options, requirements: Sequence[Requirement], workspace: Workspace
+) -> tuple[Sequence[str], Evaluation, list[Ruling]]:
+    """The models' names, the result of the one that is judged, and the rulings."""
+    has_delta = any(requirement.is_delta for requirement in requirements)
+    names, each = zip(*each_model(options, may_be_one=not has_delta), strict=True)
+    if len(each) > 2:
+        raise OptionError("gate_takes_two_models")
+    models = measure_models(data, list(each), workspace) if len(each) > 1 else []
+    result = in_full(models[-1], options) if models else evaluate_input(data, each[0])
+    rulings = [ruling for requirement in requirements for ruling in _rulings(result, models, requirement, options)]
+    return names, result, rulings
+
+
+def _rulings(
+    result: Evaluation, models: Sequence[Model], requirement: Requirement, options: Options
+) -> Iterator[Ruling]:
+    """`result` is that of the last model. Without intervals, the values alone are judged."""
+    metric, label = requirement.metric, requirement.label
+    if requirement.is_delta:
+        for segment, (first, second) in _pairs(result, models, requirement, options):
+            found = difference_of(first, second, metric, label, settings_of(options))
+            value = Value(found.value, found.interval.reason if found.value is None else None)
+            yield _ruling(requirement, segment, value, found.interval if options.intervals else None)
+        return
+    place = find_value(result, metric, label, f"{metric.name}[…]").place
+    parts = [(None, result.measured, result.intervals)]
+    segments = () if requirement.is_overall else result.segments
+    for name, measured, intervals in (*parts, *((part.name, part.measured, part.intervals) for part in segments)):
+        value = measured.overall[metric.name] if place is None else measured.by_class[metric.name][place]
+        yield _ruling(requirement, name, value, intervals.beside(metric.name, place, value) if intervals else None)
+
+
+def _pairs(
+    result: Evaluation, models: Sequence[Model], requirement: Requirement, options: Options
+) -> Iterator[tuple[str | None, Sequence[Model]]]:
+    yield None, models
+    if result.segments and not requirement.is_overall:
+        parts = segment_rows(models[0].rows.grouping.by)
+        for segment in result.segments:
+            rows = parts[segment.name][1]
+            yield (
+                segment.name,
+                [
+                    measure_model(
+                        model.rows.take(rows), replace(model.result.reading, inferred=set()), options, model.result
+                    )
+                    for model in models
+                ],
+            )
+
+
+def _ruling(requirement: Requirement, segment: str | None, value: Value, interval: Interval | None) -> Ruling:
+    verdict, reason = _judged(requirement, value, interval)
+    return Ruling(requirement, segment, verdict, value, interval, reason)
+
+
+def _judged(requirement: Requirement, value: Value, interval: Interval | None) -> tuple[Verdict, Message | None]:
+    if value.number is None:
+        return "inconclusive", value.reason
+    if math.isinf(value.number):
+        return "inconclusive" if requirement.is_met(value.number) else "fail", value.reason
+    if interval is None:
+        return "pass" if requirement.is_met(value.number) else "fail", None
+    if interval.bounds is None:
+        return "inconclusive", interval.reason
+    ends = requirement.is_met(interval.bounds)
+    if not ends.any():
+        return "fail", None
+    if not ends.all():
+        return "inconclusive", Message("gate.straddles")
+    if interval.falls_short and not (interval.safe and requirement.is_met(interval.safe).all()):
+        return "inconclusive", Message("gate.falls_short")
+    return "pass", None

@@ -1,0 +1,282 @@
+"""An interval for each metric of a result, by the method that suits it, and whether that method can be trusted here."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from tallymark.analysis.observed import Family, Observed, is_area, label_family, sample_of, value_family
+from tallymark.analysis.results import Classification, Evaluation, Regression
+from tallymark.arrays import Floats, Integers
+from tallymark.catalogue.definitions import ACCURACY, AVERAGE_PRECISION, CATALOGUE, GINI, KS, ROC_AUC, of_kind
+from tallymark.catalogue.from_scores import ClassScores, loss_terms
+from tallymark.catalogue.kinds import CountMetric, LossMetric, P, Y
+from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.formula import compute
+from tallymark.inference.distributions import critical
+from tallymark.inference.ranking import Steps, delong_variance, unbiased
+from tallymark.inference.resampling import Settings, by_formula, intervals_of
+from tallymark.inference.results import Interval, Intervals
+from tallymark.inference.sample import Sample, Spread
+from tallymark.inference.wilson import FEWEST_UNITS, ClassTotals, share_interval, wilson_bounds
+from tallymark.sources import ValueRows
+from tallymark.tallies.counts import count_cells
+from tallymark.tallies.parallel import in_blocks
+
+# Below this many cases of the rarer class, or of a regression, every method but Wilson's falls short.
+FEWEST_CASES = 100
+# DeLong's needs those cases to lose this many rows' worth of pairs: 100 of them up to an area of 0.9, 200 up to 0.95.
+_FEWEST_LOSSES = 10
+# The most extreme row or threshold is never passed in a resample, so resamples say nothing of the next data.
+EXTREMES = (KS.name, "max_error")
+SAME_AS_ACCURACY = (ACCURACY.name, "micro_recall", "micro_precision", "micro_f1", "micro_fbeta", "weighted_recall")
+
+
+def intervals_for(result: Evaluation, rows: Observed | ValueRows | None, settings: Settings) -> Intervals:
+    found = Intervals(settings.confidence)
+    values = {name: value.finite for name, value in result.measured.overall.items() if value.finite is not None}
+    found.overall.update(
+        {name: Interval.withheld("extreme") for name in EXTREMES if values.pop(name, None) is not None}
+    )
+    if isinstance(result, Regression):
+        assert isinstance(rows, ValueRows)
+        sample = sample_of(rows)
+        found.overall.update(_of_family(value_family(result, rows), sample, values, settings, is_small(sample)))
+        return found
+    observed = rows if isinstance(rows, Observed) else None
+    if observed is None and result.reading.weighted:
+        return replace(found, withheld=Interval.withheld("no_size"))
+    if observed and observed.sample.clusters is not None and observed.sample.units < 2:
+        return replace(found, withheld=Interval.withheld("one_unit"))
+    sizes = ClassSizes(result, observed)
+    if result.confusion:
+        _add_labels(found, result, observed, values, settings, sizes)
+    if observed and result.scores:
+        _add_scores(found, observed, result.scores, values, settings, sizes)
+    return found
+
+
+def is_small(sample: Sample) -> bool:
+    return sample.cases < FEWEST_CASES or sample.effective_units < FEWEST_UNITS
+
+
+class ClassSizes:
+    """How many cases each true class has, and how many equal and independent ones they are worth."""
+
+    def __init__(self, result: Classification, observed: Observed | None) -> None:
+        self.cases = self.effective = result.support
+        if observed and (result.reading.weighted or not observed.sample.is_plain):
+            sample, truth, size = observed.sample, observed.truth, len(result.support)
+            self.cases = np.asarray(np.bincount(truth, sample.counts, size), np.float64)
+            owners, shares = truth, sample.squares
+            if sample.clusters is not None:
+                owners, _, totals = count_cells(truth, sample.clusters, sample.mass, (size, int(sample.units)))
+                shares = totals**2
+            with np.errstate(all="ignore"):
+                self.effective = np.nan_to_num(
+                    np.bincount(truth, sample.mass, size) ** 2 / np.bincount(owners, shares, size)
+                )
+
+    def rarer(self, place: int | None = None) -> tuple[float, float]:
+        """The cases and their worth: of the rarest class, or of the rarer of one class and the rest."""
+        if place is None:
+            return float(self.cases[self.cases > 0].min()), float(self.effective[self.cases > 0].min())
+        cases, effective = (min(part[place], part.sum() - part[place]) for part in (self.cases, self.effective))
+        return float(cases), float(effective)
+
+    def is_small(self, place: int | None = None) -> bool:
+        cases, effective = self.rarer(place)
+        return cases < FEWEST_CASES or effective < FEWEST_UNITS
+
+
+def _of_family(
+    family: Family, sample: Sample, values: Mapping[str, float], settings: Settings, small: bool
+) -> dict[str, Interval]:
+    if not values:
+        return {}
+    sample, columns = sample.merged(family.columns) if settings.resamples_for(sample) else (sample, family.columns)
+    found = intervals_of(family.statistic(sample, columns), values, settings)
+    return {name: _short_if(small, interval) for name, interval in found.items()}
+
+
+def _short_if(is_short: bool, interval: Interval) -> Interval:
+    return replace(interval, falls_short=True) if is_short and interval.bounds else interval
+
+
+def _add_labels(
+    found: Intervals,
+    result: Classification,
+    observed: Observed | None,
+    values: Mapping[str, float],
+    settings: Settings,
+    sizes: ClassSizes,
+) -> None:
+    sample, truth, predicted = label_cells(result, observed, settings)
+    totals = ClassTotals(sample, truth, predicted, len(result.support))
+    for metric in of_kind(CountMetric):
+        each = found.by_class[metric.name] = totals.intervals(metric, result.beta, settings.confidence)
+        if result.classes.positive is not None:
+            found.overall[metric.name] = each[result.classes.positive]
+    found.overall.update(
+        dict.fromkeys(SAME_AS_ACCURACY, share_interval(sample, truth == predicted, settings.confidence))
+    )
+    rest = {
+        name: value for name, value in values.items() if is_of_labels(CATALOGUE[name]) and name not in found.overall
+    }
+    family = label_family(result, [truth, predicted], list(rest))
+    found.overall.update(_of_family(family, sample, rest, settings, sizes.is_small()))
+
+
+def label_cells(
+    result: Classification, observed: Observed | None, settings: Settings
+) -> tuple[Sample, Integers, Integers]:
+    """The cells of the matrix, where the rows within one do not differ; otherwise the rows."""
+    matrix = result.confusion
+    assert matrix
+    if observed is None or (observed.sample.is_plain and not result.reading.weighted):
+        return Sample(len(matrix.amounts), matrix.amounts), matrix.rows, matrix.columns
+    sample = observed.sample
+    if sample.clusters is not None or settings.resamples_for(sample):
+        return sample, observed.truth, observed.predicted
+    # A cell of uneven weights varies as much as fewer cases would, all of one weight.
+    shape = matrix.size, matrix.size
+    truth, predicted, mass = count_cells(observed.truth, observed.predicted, sample.mass, shape)
+    squares = count_cells(observed.truth, observed.predicted, np.maximum(sample.squares, np.finfo(float).tiny), shape)[
+        2
+    ]
+    return Sample(len(mass), mass**2 / squares, squares / mass, stands_for=sample), truth, predicted
+
+
+def _add_scores(
+    found: Intervals,
+    observed: Observed,
+    scores: ClassScores,
+    values: Mapping[str, float],
+    settings: Settings,
+    sizes: ClassSizes,
+) -> None:
+    sample, positive, grouping = observed.sample, observed.result.classes.positive, observed.rows.grouping
+    means = {
+        name: value
+        for name, value in values.items()
+        if isinstance(CATALOGUE[name], LossMetric) or name == "top_2_accuracy"
+    }
+    precision = {name: value for name, value in values.items() if name == AVERAGE_PRECISION.name}
+    needs_rows = sample.clusters is not None or (grouping.counts is not None and grouping.weights is not None)
+    if not (needs_rows or scores.has_probabilities or settings.resamples_for(sample) or sample.cases < 2):
+        _add_from_sorted(found, observed, scores, values, settings, sizes)
+    else:
+        found.overall.update(_of_family(observed.means_family(list(means)), sample, means, settings, sizes.is_small()))
+        if precision and positive is not None:
+            family = observed.precision_family(positive)
+            found.overall.update(_of_family(family, sample, precision, settings, sizes.is_small(positive)))
+        _add_areas(found, observed, scores, values, settings, sizes)
+    if GINI.name in values:
+        area = found.overall[ROC_AUC.name]
+        bounds, safe = (side and (2 * side[0] - 1, 2 * side[1] - 1) for side in (area.bounds, area.safe))
+        found.overall[GINI.name] = replace(area, bounds=bounds, safe=safe, error=2 * area.error)
+
+
+def _add_areas(
+    found: Intervals,
+    observed: Observed,
+    scores: ClassScores,
+    values: Mapping[str, float],
+    settings: Settings,
+    sizes: ClassSizes,
+) -> None:
+    sample, result = observed.sample, observed.result
+    positive, by_class = result.classes.positive, dict[int, Interval]()
+    if np.count_nonzero(result.support) < 2:
+        return
+
+    def of_class(place: int, area: float, influence: Floats) -> Interval:
+        variance = delong_variance(sample, influence, observed.truth == place)
+        return _area_interval(area, variance, sample, sizes, place, settings)
+
+    if scores.has_probabilities:
+        areas = result.measured.by_class[ROC_AUC.name].numbers
+        by_class = {place: of_class(place, areas[place], influence) for place, influence in observed.class_influences()}
+        found.by_class[ROC_AUC.name] = by_class
+    for name, area in values.items():
+        if name == ROC_AUC.name and positive is not None:
+            found.overall[name] = by_class.get(positive) or of_class(
+                positive, area, observed.area_influence(ROC_AUC, positive)
+            )
+        elif is_area(CATALOGUE[name]) and name != GINI.name:
+            variance = unbiased(sample.spread(observed.area_influence(CATALOGUE[name], None)).variance, sample.units)
+            found.overall[name] = _area_interval(
+                area, variance if sizes.rarer()[0] > 1 else None, sample, sizes, None, settings
+            )
+
+
+def _area_interval(
+    area: float, variance: float | None, sample: Sample, sizes: ClassSizes, place: int | None, settings: Settings
+) -> Interval:
+    if variance is None:
+        return Interval.withheld("one_of_a_class")
+    error = math.sqrt(variance)
+    reach = error * critical(settings.confidence, area_freedom(sample))
+    interval = Interval.of(area - reach, area + reach, ROC_AUC.bounds, "delong", error)
+    cases, effective = sizes.rarer(place)
+    if interval.bounds is None or sizes.is_small(place):
+        return _short_if(True, interval)
+    if cases * min(area, 1 - area) >= _FEWEST_LOSSES * (1 - 1e-9):
+        return interval
+    # An area never varies more than a share of the rarer class does.
+    low, high = wilson_bounds(area, effective, settings.confidence)
+    return replace(interval, falls_short=True, safe=(min(float(low), area - reach), max(float(high), area + reach)))
+
+
+def area_freedom(sample: Sample) -> float:
+    """DeLong's interval is normal, but clusters are often few."""
+    return math.inf if sample.clusters is None else sample.units - 1
+
+
+def _add_from_sorted(
+    found: Intervals,
+    observed: Observed,
+    scores: ClassScores,
+    values: Mapping[str, float],
+    settings: Settings,
+    sizes: ClassSizes,
+) -> None:
+    """Large data with one score. The sorted scores hold all that is needed, and spare a search for every row."""
+    sample, positive = observed.sample, observed.result.classes.positive
+    are_counts = not observed.result.reading.weighted
+    assert positive is not None
+    spreads = {
+        loss.name: _loss_spread(loss, scores, positive, values[loss.name], are_counts)
+        for loss in of_kind(LossMetric)
+        if loss.name in values
+    }
+    if (mean := values.get(AVERAGE_PRECISION.name)) is not None:
+        area = values.get(ROC_AUC.name)
+        *sides, spreads[AVERAGE_PRECISION.name] = Steps(*scores.against_rest(positive)).spreads(area, mean, are_counts)
+        units = [sizes.cases[positive], sizes.cases.sum() - sizes.cases[positive]]
+        if area is not None:
+            variance = sum(map(unbiased, sides, units)) if min(units) > 1 else None
+            found.overall[ROC_AUC.name] = _area_interval(area, variance, sample, sizes, positive, settings)
+    for name, spread in spreads.items():
+        interval = by_formula(values[name], spread, sample.units, CATALOGUE[name].bounds, settings.confidence)
+        found.overall[name] = _short_if(sizes.is_small(), interval)
+
+
+def _loss_spread(loss: LossMetric, scores: ClassScores, positive: int, mean: float, are_counts: bool) -> Spread:
+    total = sum(part.total for part in scores.by_class)
+
+    def of_class(place: int) -> list[Spread]:
+        part = scores.by_class[place]
+        ((_, outcome, _),) = loss_terms(loss, scores, place, positive)
+
+        def of_block(rows: slice) -> Spread:
+            each = compute(loss.term, {P: part.values[0, rows].astype(np.float64, copy=False), Y: outcome}) - mean
+            weights = None if part.weights is None else part.weights[0, rows]
+            each *= 1 / total if weights is None or are_counts else weights / total
+            squared = each * each * weights if weights is not None and are_counts else each * each
+            return Spread(float(squared.sum()), float(np.einsum("i,i", squared, each)))
+
+        return in_blocks(of_block, len(part))
+
+    return Spread.total([spread for place in range(len(scores.by_class)) for spread in of_class(place)])

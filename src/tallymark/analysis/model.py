@@ -1,0 +1,45 @@
+"""One model: its rows, and the metrics measured on them."""
+
+from dataclasses import dataclass, replace
+
+from tallymark.analysis.classification import evaluate_label_rows
+from tallymark.analysis.observed import Observed, sample_of
+from tallymark.analysis.regression import evaluate_value_rows
+from tallymark.analysis.results import Classification, Evaluation
+from tallymark.errors import OptionError
+from tallymark.inference.resampling import Settings
+from tallymark.inference.sample import Sample
+from tallymark.options import Options
+from tallymark.sources import Reading, Rows, ValueRows
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    rows: Rows
+    result: Evaluation
+    observed: Observed | ValueRows
+
+    @property
+    def sample(self) -> Sample:
+        return self.observed.sample if isinstance(self.observed, Observed) else sample_of(self.observed)
+
+
+def measure_model(rows: Rows, reading: Reading, options: Options, whole: Evaluation | None = None) -> Model:
+    """A part of some `whole` keeps its classes and its threshold."""
+    if isinstance(rows, ValueRows):
+        return Model(rows, evaluate_value_rows(rows, reading), rows)
+    result = evaluate_label_rows(rows, reading, options, whole if isinstance(whole, Classification) else None)
+    result = with_prices(result, options)
+    return Model(rows, result, Observed(result, rows))
+
+
+def with_prices(result: Classification, options: Options) -> Classification:
+    if options.cost is not None and result.classes.positive is None:
+        raise OptionError("cost_needs_positive", labels=result.classes.names)
+    if options.cost is not None and result.confusion is None:
+        raise OptionError("cost_needs_threshold")
+    return replace(result, prices=options.cost)
+
+
+def settings_of(options: Options) -> Settings:
+    return Settings(options.confidence, options.seed)

@@ -1,0 +1,34 @@
+"""Measure a regression's model and its model-free guess."""
+
+from tallymark.analysis.results import Regression
+from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
+from tallymark.catalogue.from_moments import measure_regression, tally_regression
+from tallymark.errors import DataError
+from tallymark.sources import Reading, ValueRows
+from tallymark.tallies import Moments
+from tallymark.tallies.parallel import on_all_cores
+
+# Below this, squared errors would silently round to 0.
+_SMALLEST_QUANTITIES = 1e-120
+
+
+def evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
+    moments = tally_regression(rows.truth, rows.predicted, rows.weights)
+    if 0 < (size := moments.value(MEAN_SIZE)) < _SMALLEST_QUANTITIES:
+        raise DataError("values_too_small", size=size)
+    # The mean of a constant, and the guess's bias and MSE, are known exactly; summed, they would show float noise.
+    mean = moments.value(MEAN_TRUTH) if moments.value(VARIANCE) else float(rows.truth[0])
+    both = [moments, tally_regression(rows.truth, mean, rows.weights)]
+    # Each has a median to find, which is work for one core.
+    summary, guess = on_all_cores(Moments.values, both, len(rows.truth))
+    guess |= {BIAS.expression: 0.0, MSE.expression: summary[VARIANCE]}
+    return Regression(
+        reading,
+        measure_regression(summary),
+        measure_regression(guess),
+        mean,
+        size,
+        summary[SMALLEST_SIZE],
+        moments.weight,
+        summary,
+    )

@@ -1,0 +1,69 @@
+"""A requirement as typed: "recall[fraud] >= 0.8". It is matched against a pattern, and never run."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.names import find_metric
+from tallymark.errors import OptionError
+from tallymark.options import typed_number
+
+# A label may hold any character, so it runs to the last bracket.
+_SUBJECT = r"(?P<name>[^\[\]<>=≥≤]+?)\s*(?:\[(?P<label>.+)\])?"
+_REQUIREMENT = re.compile(r"(?P<subject>.+?)\s*(?P<sign>>=|<=|≥|≤|>|<)\s*(?P<number>[^<>=\[\]]+)", re.DOTALL)
+_WRAPPED = re.compile(r"(delta|overall)\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
+# A value this near the limit is at it: 0.1 + 0.7 is not under 0.8.
+_NOISE = 1e-12
+
+
+@dataclass(frozen=True)
+class Requirement:
+    text: str
+    metric: Definition
+    label: str | None
+    at_least: bool
+    is_strict: bool
+    limit: float
+    # Whether it is on the difference from the baseline model.
+    is_delta: bool
+    # Whether segments are spared it.
+    is_overall: bool
+
+    def is_met(self, values: Any) -> Any:
+        """False for NaN."""
+        margin = self.margin(values)
+        noise = _NOISE * max(abs(self.limit), self.metric.shown_as != "amount")
+        return margin > noise if self.is_strict else margin >= -noise
+
+    def margin(self, values: Any) -> Any:
+        return np.subtract(values, self.limit) * (1 if self.at_least else -1)
+
+
+def read_subject(text: str) -> tuple[Definition, str | None]:
+    """A metric, perhaps with a class in square brackets."""
+    found = re.fullmatch(_SUBJECT, text.strip(), re.DOTALL)
+    return (find_metric(found["name"]), found["label"]) if found else (find_metric(text), None)
+
+
+def read_requirement(text: str) -> Requirement:
+    if not (found := _REQUIREMENT.fullmatch(text.strip())):
+        raise OptionError("bad_requirement", requirement=text)
+    subject, wrappers = found["subject"], set()
+    while wrapped := _WRAPPED.fullmatch(subject.strip()):
+        wrappers.add(wrapped[1].lower())
+        subject = wrapped[2]
+    if not re.fullmatch(_SUBJECT, subject.strip(), re.DOTALL):
+        raise OptionError("bad_requirement", requirement=text)
+    metric, label = read_subject(subject)
+    limit, (low, high) = typed_number("require", found["number"]), metric.bounds
+    if "delta" in wrappers:
+        low, high = low - high, high - low
+    if not low <= limit <= high:
+        raise OptionError("limit_out_of_range", requirement=text, low=low, high=high)
+    sign = found["sign"]
+    return Requirement(
+        text, metric, label, sign[0] in ">≥", sign in ("<", ">"), limit, "delta" in wrappers, "overall" in wrappers
+    )

@@ -1,0 +1,92 @@
+"""The outcomes at every threshold, and the best of them for a goal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tallymark.analysis.requirements import Requirement
+from tallymark.arrays import Floats, Mask
+from tallymark.catalogue.cost import PRICES
+from tallymark.catalogue.kinds import BETA, OUTCOMES, CountMetric, Definition
+from tallymark.catalogue.over_classes import OverClasses
+from tallymark.formula import Expr, compute
+from tallymark.tallies.parallel import in_blocks
+
+# Thresholds whose values differ by less than this share are equally good.
+_NOISE = 1e-12
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric of the two classes, from the positive one's TP, FP, FN and TN."""
+
+    metric: Definition
+    # Whether it is asked of the negative class.
+    of_negative: bool
+    beta: float
+    skip_undefined: bool
+    prices: dict[str, float] | None = None
+
+    def of(self, *outcomes: Any) -> Any:
+        """NaN where it is undefined."""
+        if isinstance(self.metric, CountMetric):
+            known: dict[Expr, Any] = {PRICES[name]: price for name, price in (self.prices or {}).items()}
+            known |= {BETA: self.beta, **dict(zip(OUTCOMES, outcomes[:: -1 if self.of_negative else 1], strict=True))}
+            return compute(self.metric.expression, known)
+        total = sum(outcomes)
+        both = (
+            np.stack(pair, axis=-1) / np.expand_dims(total, -1) for pair in zip(outcomes, outcomes[::-1], strict=True)
+        )
+        return OverClasses(self.metric, self.beta, self.skip_undefined).value(dict(zip(OUTCOMES, both, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """How many positives and negatives are flagged: by nobody first, then from each distinct score, highest first."""
+
+    tp: Floats
+    fp: Floats
+
+    @property
+    def total(self) -> float:
+        return float(self.tp[-1] + self.fp[-1])
+
+    def outcomes(self, places: Any) -> tuple[Any, ...]:
+        tp, fp = self.tp[places], self.fp[places]
+        return tp, fp, self.tp[-1] - tp, self.fp[-1] - fp
+
+    def values(self, measure: Measure) -> Floats:
+        return np.concatenate(in_blocks(lambda places: measure.of(*self.outcomes(places)), len(self.tp)))
+
+
+@dataclass(frozen=True)
+class Goal:
+    # None to flag as many as the budget allows.
+    measure: Measure | None
+    constraints: Sequence[tuple[Requirement, Measure]]
+    # The share of the data that may be flagged.
+    budget: float | None
+
+    def merits(self, sweep: Sweep) -> Floats:
+        """Higher is better."""
+        if self.measure is None:
+            return sweep.tp + sweep.fp
+        return sweep.values(self.measure) * (1 if self.measure.metric.better == "higher" else -1)
+
+    def allowed(self, sweep: Sweep, constraints: int | None = None) -> Mask:
+        """Within the budget, and meeting all the constraints or the first so many."""
+        allowed = sweep.tp + sweep.fp <= sweep.total * (1 if self.budget is None else self.budget) * (1 + _NOISE)
+        for requirement, measure in self.constraints[:constraints]:
+            allowed &= requirement.is_met(sweep.values(measure))
+        return allowed
+
+    def best(self, sweep: Sweep) -> int | None:
+        """The highest of the best thresholds; None if none will do."""
+        merits = self.merits(sweep)
+        usable = self.allowed(sweep) & np.isfinite(merits)
+        if not usable.any():
+            return None
+        noise = _NOISE * np.abs(merits[usable]).max()
+        return int((usable & (merits >= merits[usable].max() - noise)).argmax())

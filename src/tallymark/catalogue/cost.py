@@ -1,0 +1,26 @@
+"""What the outcomes cost in all. It depends on the user's prices, and so is no entry of the catalogue."""
+
+from collections.abc import Mapping
+from math import inf
+from typing import Any
+
+from tallymark.catalogue.kinds import OUTCOMES, CountMetric
+from tallymark.formula import Expr, Term, compute
+from tallymark.formula.exact import written_sum
+from tallymark.options import OUTCOME_NAMES
+from tallymark.text import Message
+
+PRICES: dict[str, Expr] = {name: Term(Message("metrics.cost.price", outcome=name.upper())) for name in OUTCOME_NAMES}
+
+
+def cost_metric(prices: Mapping[str, float]) -> CountMetric:
+    """Without the outcomes that cost nothing."""
+    terms = [PRICES[name] * outcome for name, outcome in zip(OUTCOME_NAMES, OUTCOMES, strict=True) if prices[name]]
+    expression = written_sum(terms or [PRICES["fp"] * OUTCOMES[1]])
+    return CountMetric("cost", expression, better="lower", bounds=(-inf, inf), shown_as="amount")
+
+
+def cost_of(prices: Mapping[str, float], *outcomes: Any) -> Any:
+    """From TP, FP, FN and TN, as numbers or arrays."""
+    known = {PRICES[name]: price for name, price in prices.items()} | dict(zip(OUTCOMES, outcomes, strict=True))
+    return compute(cost_metric(prices).expression, known)
