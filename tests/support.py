@@ -27,7 +27,8 @@ def close(expected, rel=1e-11):
 
 
 def codes(report):
-    return {warning.code for warning in report.warnings}
+    """Nearly all data in the tests is small, so that warning is left to its own."""
+    return {warning.code for warning in report.warnings} - {"small_sample"}
 
 
 def words_of(report):

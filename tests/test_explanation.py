@@ -22,8 +22,8 @@ def test_a_metric_explains_itself_in_either_language():
 
 
 def test_a_metric_is_still_a_plain_record():
-    recall = tm.from_matrix("5 1; 1 3").metric("recall")
-    fields = {"name": "recall", "label": None, "value": 0.75, "interval": None, "reason": None}
+    recall = tm.from_matrix("5 1; 1 3", intervals=False).metric("recall")
+    fields = {"name": "recall", "label": None, "value": 0.75, "interval": None, "reason": None, "method": None}
     assert dataclasses.asdict(recall) == vars(recall) == fields
     assert pickle.loads(pickle.dumps(recall)) == copy.deepcopy(recall) == recall
     with refused("metric_without_report"):

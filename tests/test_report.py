@@ -12,8 +12,9 @@ ELEPHANT = {"data": EXAMPLES / "elephant.csv", "truth": "bought"}
 
 
 def test_the_public_names():
-    released = """Check Claim ColumnError DataError Explanation FileError Metric OptionError PrecisionRecallCurve Report
-        ReportWarning RocCurve Slip Step TallymarkError __version__ check evaluate explain from_matrix metrics"""
+    released = """Check Claim ColumnError Comparison Cutoff DataError Difference Explanation FileError Gate Metric
+        OptionError PrecisionRecallCurve Report ReportWarning Requirement RocCurve Slip Step TallymarkError __version__
+        check compare cutoff evaluate explain from_matrix gate metrics"""
     assert sorted(tm.__all__) == released.split()
     assert issubclass(tm.TallymarkError, ValueError)
 
@@ -23,7 +24,7 @@ def test_every_option_is_a_typed_keyword():
 
 
 def test_asking_for_a_metric():
-    report = tm.from_matrix(IRIS, labels=SPECIES)
+    report = tm.from_matrix(IRIS, labels=SPECIES, intervals=False)
     expected = tm.Metric(name="recall", label="versicolor", value=12 / 13, interval=None, reason=None)
     assert report.metric("sensitivity", label="Versicolor") == expected
     for arguments, code in [

@@ -18,7 +18,7 @@ GOOD = {"truth": [0, 0, 1, 1, 0], "score": [0.1, 0.4, 0.7, 0.9, 0.3]}
         ({"matrix": "5 0 0; 0 5 0; 1 1 0"}, {"class_never_predicted", "undefined_in_average"}),
         (GOOD | {"threshold": 0.95}, {"class_never_predicted", "undefined_in_average", "below_baseline"}),
         ({"matrix": "5 0 1; 0 5 0; 0 0 0"}, {"undefined_in_average"}),
-        (GOOD | {"positive": 0}, {"auc_below_half", "below_baseline"}),
+        (GOOD | {"positive": 0}, {"auc_below_half", "below_baseline", "poorly_calibrated"}),
         (GOOD | {"score": [0, 0, 1, 1, 0]}, {"hard_labels_as_scores"}),
         (GOOD | {"score": [0, 0, 1, 1, 0.1]}, set()),
         (GOOD | {"score": [-3, -1, 2, 5, 0]}, {"no_threshold"}),

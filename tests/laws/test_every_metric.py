@@ -68,7 +68,10 @@ def test_a_value_is_in_its_range_or_has_a_reason(kind, source):
     for entries in (document["metrics"], *document["classes"].values()):
         for name, entry in entries.items():
             low, high = CATALOGUE[name].bounds
-            assert (entry["value"] is None) == bool(entry["reason"])
+            assert (entry["interval"] is None) == bool(entry["reason"])
+            if entry["interval"]:
+                assert low <= entry["interval"][0] <= entry["value"] + 1e-12
+                assert entry["value"] - 1e-12 <= entry["interval"][1] <= high
             assert entry["value"] is None or low <= entry["value"] <= high
 
 

@@ -27,7 +27,14 @@ def test_the_json_format(file, command):
     }
     assert {key: document[key] for key in expected} == expected
     assert type(document["matrix"][0][0]) is int
-    assert document["metrics"]["precision"] == {"value": 0.5, "interval": None, "reason": None}
+    assert document["metrics"]["precision"] == {
+        "value": 0.5,
+        # Wilson's for 1 of 2: ½ ± z / (2·√(2 + z²)).
+        "interval": pytest.approx([0.0945312, 0.9054688], abs=1e-7),
+        "reason": None,
+        "method": "wilson",
+        "falls_short": False,
+    }
     assert document["classes"]["no"]["recall"]["value"] == 0.5
 
 

@@ -12,7 +12,7 @@ def lines(report):
 
 
 def test_the_binary_report_tells_each_metric_in_this_data_beside_the_guess():
-    shown = lines(tm.from_matrix("50 10; 5 35", labels="stayed,left", positive="left"))
+    shown = lines(tm.from_matrix("50 10; 5 35", labels="stayed,left", positive="left", intervals=False))
     assert 'The model gets 15 of 100 wrong; always answering "stayed" would get 40 wrong.' in shown
     assert shown[shown.index("Predicted") + 1 :][:3] == ["Truth stayed left Total", "stayed 50 10 60", "left 5 35 40"]
     assert "Accuracy 85% 60% right in 85 of 100" in shown
@@ -21,13 +21,13 @@ def test_the_binary_report_tells_each_metric_in_this_data_beside_the_guess():
 
 
 def test_the_same_in_russian():
-    shown = lines(tm.from_matrix("50 10; 5 35", labels="нет,да", lang="ru"))
+    shown = lines(tm.from_matrix("50 10; 5 35", labels="нет,да", lang="ru", intervals=False))
     assert "Полнота (recall) 87,5% 0% находит 35 из 40 случаев «да»" in shown
     assert "Точность (precision) ≈77,8% — верно 35 из 45 ответов «да»" in shown
 
 
 def test_the_regression_report():
-    shown = lines(tm.evaluate(truth=[1.5, 3.5, 7.0], predicted=[1.0, 3.0, 6.5]))
+    shown = lines(tm.evaluate(truth=[1.5, 3.5, 7.0], predicted=[1.0, 3.0, 6.5], intervals=False))
     assert "MAE 0.5 2 off by 0.5 on average" in shown
     assert "Bias -0.5 0 predicts 0.5 too low, on average" in shown
 
@@ -42,10 +42,10 @@ def test_what_was_inferred_is_said():
 @pytest.mark.parametrize(
     ("name", "options", "most_lines"),
     [
-        ("churn_synthetic.csv", {}, 26),
-        ("iris.csv", {}, 26),
-        ("diabetes.csv", {"truth": "progression", "predicted": "linear"}, 20),
-        ("digits.csv", {"truth": "digit", "probabilities": "p_"}, 39),
+        ("churn_synthetic.csv", {}, 38),
+        ("iris.csv", {}, 34),
+        ("diabetes.csv", {"truth": "progression", "predicted": "linear"}, 28),
+        ("digits.csv", {"truth": "digit", "probabilities": "p_"}, 50),
     ],
 )
 def test_the_report_fits_a_screen(name, options, most_lines, lang, monkeypatch):
@@ -58,7 +58,7 @@ def test_the_report_fits_a_screen(name, options, most_lines, lang, monkeypatch):
 def test_with_many_classes_the_worst_and_the_commonest_confusions_are_shown():
     matrix = np.eye(300) * 50
     matrix[17, 200], matrix[5, 6] = 150, 9
-    shown = lines(tm.from_matrix(matrix, labels=[f"c{number}" for number in range(300)]))
+    shown = lines(tm.from_matrix(matrix, labels=[f"c{number}" for number in range(300)], intervals=False))
     start = next(place for place, line in enumerate(shown) if line.startswith("Worst classes"))
     assert shown[start + 1 : start + 3] == ["c17 200 25% 100% 0.4", "c200 50 100% 25% 0.4"]
     assert any('"c17" → "c200" (150), "c5" → "c6" (9).' in line for line in shown)

@@ -67,16 +67,12 @@ class ClassSizes:
     def __init__(self, result: Classification, observed: Observed | None) -> None:
         self.cases = self.effective = result.support
         if observed and (result.reading.weighted or not observed.sample.is_plain):
-            sample, truth, size = observed.sample, observed.truth, len(result.support)
-            self.cases = np.asarray(np.bincount(truth, sample.counts, size), np.float64)
-            owners, shares = truth, sample.squares
+            sample, cells, size = observed.sample, observed.cells, len(result.support)
+            self.cases, mass, squares = (np.bincount(cells.truth, part, size).astype(np.float64) for part in cells[2:])
             if sample.clusters is not None:
-                owners, _, totals = count_cells(truth, sample.clusters, sample.mass, (size, int(sample.units)))
-                shares = totals**2
-            with np.errstate(all="ignore"):
-                self.effective = np.nan_to_num(
-                    np.bincount(truth, sample.mass, size) ** 2 / np.bincount(owners, shares, size)
-                )
+                owners, _, totals = count_cells(observed.truth, sample.clusters, sample.mass, (size, int(sample.units)))
+                squares = np.bincount(owners, totals**2, size).astype(np.float64)
+            self.effective = np.divide(mass**2, squares, out=np.zeros(size), where=squares > 0)
 
     def rarer(self, place: int | None = None) -> tuple[float, float]:
         """The cases and their worth: of the rarest class, or of the rarer of one class and the rest."""
@@ -140,11 +136,7 @@ def label_cells(
     if sample.clusters is not None or settings.resamples_for(sample):
         return sample, observed.truth, observed.predicted
     # A cell of uneven weights varies as much as fewer cases would, all of one weight.
-    shape = matrix.size, matrix.size
-    truth, predicted, mass = count_cells(observed.truth, observed.predicted, sample.mass, shape)
-    squares = count_cells(observed.truth, observed.predicted, np.maximum(sample.squares, np.finfo(float).tiny), shape)[
-        2
-    ]
+    truth, predicted, _, mass, squares = observed.cells
     return Sample(len(mass), mass**2 / squares, squares / mass, stands_for=sample), truth, predicted
 
 
@@ -273,9 +265,11 @@ def _loss_spread(loss: LossMetric, scores: ClassScores, positive: int, mean: flo
         def of_block(rows: slice) -> Spread:
             each = compute(loss.term, {P: part.values[0, rows].astype(np.float64, copy=False), Y: outcome}) - mean
             weights = None if part.weights is None else part.weights[0, rows]
-            each *= 1 / total if weights is None or are_counts else weights / total
+            if weights is not None and not are_counts:
+                each *= weights / total
             squared = each * each * weights if weights is not None and are_counts else each * each
-            return Spread(float(squared.sum()), float(np.einsum("i,i", squared, each)))
+            scale = total if are_counts else 1
+            return Spread(float(squared.sum()) / scale**2, float(np.einsum("i,i", squared, each)) / scale**3)
 
         return in_blocks(of_block, len(part))
 

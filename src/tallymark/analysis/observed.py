@@ -19,7 +19,7 @@ from tallymark.inference.ranking import PrecisionStatistic, Steps, area_influenc
 from tallymark.inference.sample import Columns, Sample
 from tallymark.inference.statistics import LabelStatistic, RegressionStatistic, RowMeans, Statistic
 from tallymark.sources import LabelRows, Rows, ValueRows
-from tallymark.tallies import Coded
+from tallymark.tallies.parallel import BLOCK, in_blocks
 
 
 class Family(NamedTuple):
@@ -27,6 +27,22 @@ class Family(NamedTuple):
 
     columns: Columns
     statistic: Callable[[Sample, Columns], Statistic]
+
+
+class Cells(NamedTuple):
+    """The filled cells of the matrix, with the sums of their rows."""
+
+    truth: Integers
+    predicted: Integers
+    cases: Floats
+    mass: Floats
+    squares: Floats
+
+
+def _pool(keys: Integers, amounts: list[Floats], classes: int) -> tuple[Integers, Floats]:
+    distinct, places = (np.arange(classes**2), keys) if classes**2 <= BLOCK else np.unique(keys, return_inverse=True)
+    sums: Floats = np.array([np.bincount(places, part, len(distinct)) for part in amounts], np.float64)
+    return distinct[sums[0] > 0], sums[:, sums[0] > 0]
 
 
 def sample_of(rows: Rows) -> Sample:
@@ -57,22 +73,40 @@ class Observed:
     def __init__(self, result: Classification, rows: LabelRows) -> None:
         self.result, self.rows = result, rows
         self.sample = sample_of(rows)
+        self._known_places: dict[int, Integers] = {}
         self._means: dict[str, Floats] = {}
 
     @cached_property
     def truth(self) -> Integers:
-        return self._places(self.rows.truth)
+        return self._places(self.rows.truth.spellings)[self.rows.truth.codes]
 
     @cached_property
     def predicted(self) -> Integers:
+        return self._predicted_in(slice(None))
+
+    @cached_property
+    def cells(self) -> Cells:
+        """Where there are no predicted classes, each row counts as right."""
+        size, truth = len(self.result.support), self.rows.truth
+
+        def pooled(rows: slice) -> tuple[Integers, Floats]:
+            actual = self._places(truth.spellings)[truth.codes[rows]]
+            keys = actual * size + (self._predicted_in(rows) if self.result.confusion else actual)
+            return _pool(keys, self.sample.amounts(rows), size)
+
+        keys, sums = zip(*in_blocks(pooled, self.sample.size), strict=True)
+        filled, (cases, mass, squares) = _pool(np.concatenate(keys), list(np.concatenate(sums, axis=1)), size)
+        return Cells(filled // size, filled % size, cases, mass, np.maximum(squares, np.finfo(float).tiny))
+
+    def _predicted_in(self, part: slice) -> Integers:
         result, rows = self.result, self.rows
         if result.threshold is not None and result.classes.positive is not None:
-            positive, scores = result.classes.positive, self.scores_of(result.classes.positive)
+            positive, scores = result.classes.positive, self.scores_of(result.classes.positive)[part]
             with np.errstate(over="ignore"):
                 return np.where(scores >= scores.dtype.type(result.threshold), positive, 1 - positive)
-        return self._places(
-            Coded(self._lines.argmax(axis=0), rows.column_labels) if rows.predicted is None else rows.predicted
-        )
+        if rows.predicted is None:
+            return self._places(rows.column_labels)[np.asarray(self._lines[:, part].argmax(axis=0), np.intp)]
+        return self._places(rows.predicted.spellings)[rows.predicted.codes[part]]
 
     def scores_of(self, place: int) -> Floats:
         return np.asarray(self._lines[self._scores.columns[place]])
@@ -130,9 +164,11 @@ class Observed:
         _, ahead, level = true_class_ranks(self._scores, self.truth, self._lines)
         return top_two_places(ahead, level) / level
 
-    def _places(self, labels: Coded) -> Integers:
-        # A spelling that is no class has no rows.
-        return np.array([self.result.classes.find(spelling) or 0 for spelling in labels.spellings])[labels.codes]
+    def _places(self, spellings: tuple[str, ...]) -> Integers:
+        if id(spellings) not in self._known_places:
+            # A spelling that is no class has no rows.
+            self._known_places[id(spellings)] = np.array([self.result.classes.find(text) or 0 for text in spellings])
+        return self._known_places[id(spellings)]
 
     @property
     def _scores(self) -> ClassScores:

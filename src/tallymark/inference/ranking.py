@@ -1,7 +1,6 @@
 """Each row's influence on ROC-AUC and on average precision, and DeLong's variance."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,11 @@ from tallymark.catalogue.from_scores import ClassScores
 from tallymark.inference.sample import Sample, Spread
 from tallymark.inference.statistics import Statistic
 from tallymark.tallies import SortedScores
-from tallymark.tallies.parallel import blocks, in_blocks, on_all_cores
+from tallymark.tallies.parallel import in_blocks, on_all_cores
+
+# The positives at or above each step and above it, then the negatives likewise.
+Amounts = tuple[Floats, Floats, Floats, Floats]
+_ALL = slice(None)
 
 
 class Influences(NamedTuple):
@@ -27,28 +30,23 @@ class _Side:
 
     def __init__(self, scores: SortedScores, scale: float) -> None:
         self.values: Floats = scores.values[0]
-        self.weights = None if scores.weights is None else scores.weights[0] / scale
+        self._weights = None if scores.weights is None else scores.weights[0]
         self.total, self._scale = scores.total / scale, scale
-
-    @cached_property
-    def _from_place(self) -> Floats:
-        assert self.weights is not None
-        return np.append(np.cumsum(self.weights[::-1])[::-1], 0)
-
-    @cached_property
-    def _squares_from_place(self) -> Floats:
-        assert self.weights is not None
-        return np.append(np.cumsum(np.square(self.weights)[::-1])[::-1], 0)
+        if self._weights is not None:
+            self._from_place = np.zeros(len(self.values) + 1)
+            np.cumsum(self._weights[::-1], out=self._from_place[-2::-1])
 
     def from_place(self, places: Integers) -> Floats:
-        return (len(self.values) - places) / self._scale if self.weights is None else self._from_place[places]
+        amounts = len(self.values) - places if self._weights is None else self._from_place[places]
+        return np.asarray(amounts * (1 / self._scale))
 
-    def squares(self, starts: Integers, stops: Integers, are_counts: bool) -> Floats:
-        if self.weights is None:
-            return (stops - starts) / self._scale**2
-        if are_counts:
-            return (self._from_place[starts] - self._from_place[stops]) / self._scale
-        return self._squares_from_place[starts] - self._squares_from_place[stops]
+    def squares(self, edges: Integers, are_counts: bool) -> Floats:
+        """Of the shares of the cases between each of these ascending places and the next."""
+        if self._weights is None:
+            return np.asarray(np.diff(edges) * self._scale**-2)
+        shares = self._weights[edges[0] : edges[-1]] / self._scale
+        passed = np.cumsum(np.append(0, shares / self._scale if are_counts else shares * shares))
+        return np.asarray(np.diff(passed[edges - edges[0]]))
 
 
 class Steps:
@@ -56,11 +54,14 @@ class Steps:
 
     def __init__(self, positives: SortedScores, negatives: SortedScores) -> None:
         whole = positives.total + negatives.total
-        self.positives, self.negatives = _Side(positives, whole), _Side(negatives, whole)
+        sides = [positives, negatives]
+        self.positives, self.negatives = on_all_cores(lambda side: _Side(side, whole), sides, len(negatives))
         values, others = self.positives.values, self.negatives.values
         self._edges = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
-        self.scores = values[self._edges[:-1]]
-        self._below, self._not_above = np.full((2, len(self.scores) + 1), len(others))
+        self.scores = values if len(self._edges) > len(values) else values[self._edges[:-1]]
+        # Where the negatives at each step's own score start and stop, and last of all their end.
+        self._runs: Integers = np.empty(2 * len(self.scores) + 1, np.int32 if len(others) < 2**31 else np.int64)
+        self._below, self._not_above, self._runs[-1] = self._runs[:-1:2], self._runs[1::2], len(others)
 
         def search(steps: slice) -> None:
             scores = self.scores[steps]
@@ -73,28 +74,29 @@ class Steps:
 
         in_blocks(search, len(self.scores))
 
-    def on_area(self, area: float, steps: slice) -> tuple[Influences, float]:
+    def on_area(self, area: float, amounts: Amounts) -> tuple[Influences, float]:
         """With the influence of a negative under every step."""
-        tp, tp_above, fp, fp_above = self._amounts(steps)
+        tp, tp_above, fp, fp_above = amounts
         positives, negatives = self.positives.total, self.negatives.total
+        pairs = positives * negatives
         return Influences(
-            (1 - area - (fp + fp_above) / (2 * negatives)) / positives,
-            ((tp + tp_above) / (2 * positives) - area) / negatives,
-            (tp_above / positives - area) / negatives,
+            (1 - area) / positives - (fp + fp_above) * (0.5 / pairs),
+            (tp + tp_above) * (0.5 / pairs) - area / negatives,
+            tp_above * (1 / pairs) - area / negatives,
         ), (1 - area) / negatives
 
-    def on_precision(self, mean: float, steps: slice, carried: Floats) -> tuple[Influences, float]:
-        """A row enters the precision at its own step and at all below. `carried` is from those before `steps`."""
-        precision, gains, losses = self.precision_slopes(steps)
-        negative = -(np.cumsum(losses) + carried[1]) / self.positives.total
-        positive = (precision - mean + np.cumsum(gains) + carried[0]) / self.positives.total
-        return Influences(positive, negative, negative), 0.0
+    def on_precision(self, mean: float, amounts: Amounts) -> tuple[Influences, float]:
+        """A row enters the precision at its own step and at every step below it."""
+        own, gains, losses = self._precision_parts(mean, amounts)
+        return Influences(own + gains, losses, losses), 0.0
 
-    def precision_slopes(self, steps: slice) -> tuple[Floats, Floats, Floats]:
-        tp, tp_above, fp, _ = self._amounts(steps)
-        flagged = tp + fp
-        precision, rise = tp / flagged, (tp - tp_above) / flagged
-        return precision, rise * (1 - precision), rise * precision
+    def _precision_parts(self, mean: float, amounts: Amounts) -> tuple[Floats, Floats, Floats]:
+        """A positive's own term; then what a positive and a negative do to these steps, up to their own."""
+        tp, tp_above, fp, _ = amounts
+        flagged, scale = tp + fp, 1 / self.positives.total
+        precision, rise = tp / flagged, (tp - tp_above) / flagged * scale
+        losses = rise * precision
+        return (precision - mean) * scale, np.cumsum(rise - losses), -np.cumsum(losses)
 
     def of_rows(self, influences: tuple[Influences, float], is_positive: Mask, scores: Floats) -> Floats:
         (positive, tied, above), lowest = influences
@@ -104,36 +106,41 @@ class Steps:
 
     def spreads(self, area: float | None, mean: float, are_counts: bool) -> tuple[float, float, Spread]:
         """With no rows at hand: the area's variance from the positives and from the negatives, and the precision's."""
-        count = len(self.scores)
-        slopes = in_blocks(lambda steps: [part.sum() for part in self.precision_slopes(steps)[1:]], count)
-        carried = np.cumsum([[0, 0], *slopes], axis=0)
-        parts = blocks(count)
 
-        def of_block(number: int) -> list[float]:
-            steps = parts[number]
-            following = slice(steps.start + 1, steps.stop + 1)
-            own = self.positives.squares(self._edges[steps], self._edges[following], are_counts)
-            tied = self.negatives.squares(self._below[steps], self._not_above[steps], are_counts)
-            above = self.negatives.squares(self._not_above[steps], self._below[following], are_counts)
-            precision = self.on_precision(mean, steps, carried[number])[0]
-            sums = [_squared(own, precision.positive) + _squared(tied + above, precision.above)]
+        def of_block(steps: slice) -> list[float]:
+            amounts = self.amounts(steps)
+            own = self.positives.squares(self._edges[steps.start : steps.stop + 1], are_counts)
+            others = self.negatives.squares(self._runs[2 * steps.start : 2 * steps.stop + 1], are_counts)
+            tied, above = others[::2], others[1::2]
+            terms, gains, losses = self._precision_parts(mean, amounts)
+            sums = [*_moments(own, terms + gains), gains[-1], *_moments(tied + above, losses), losses[-1]]
             if area is None:
                 return [*sums, 0, 0]
-            found = self.on_area(area, steps)[0]
+            found = self.on_area(area, amounts)[0]
             return [*sums, _squared(own, found.positive), _squared(tied, found.tied) + _squared(above, found.above)]
 
-        precision, by_positives, by_negatives = np.sum(on_all_cores(of_block, range(len(parts)), count), axis=0)
+        sums = np.array(in_blocks(of_block, len(self.scores))).T
+        precision = 0.0
+        for amount, first, second, total in (sums[:4], sums[4:8]):
+            # Each block has counted only its own steps, and the blocks below it add the same to all its rows.
+            carried = np.cumsum(total) - total
+            precision += float((second + 2 * carried * first + carried**2 * amount).sum())
+        by_positives, by_negatives = sums[8:].sum(axis=1).tolist()
         if area is not None:
-            lowest = self.negatives.squares(np.zeros(1, int), self._below[:1], are_counts)
-            by_negatives += lowest[0] * self.on_area(area, slice(0, 1))[1] ** 2
-        return float(by_positives), float(by_negatives), Spread(float(precision), 0)
+            lowest = self.negatives.squares(np.array([0, self._below[0]]), are_counts)
+            by_negatives += lowest[0] * self.on_area(area, self.amounts(slice(1)))[1] ** 2
+        return by_positives, by_negatives, Spread(max(precision, 0), 0)
 
-    def _amounts(self, steps: slice) -> tuple[Floats, Floats, Floats, Floats]:
-        """The positives at or above each step and above it, then the negatives likewise."""
+    def amounts(self, steps: slice = _ALL) -> Amounts:
         start, stop, _ = steps.indices(len(self.scores))
         tp = self.positives.from_place(self._edges[start : stop + 1])
         fp, fp_above = (self.negatives.from_place(places[start:stop]) for places in (self._below, self._not_above))
         return tp[:-1], tp[1:], fp, fp_above
+
+
+def _moments(squares: Floats, influence: Floats) -> tuple[float, float, float]:
+    weighted = squares * influence
+    return float(squares.sum()), float(weighted.sum()), float(np.einsum("i,i", weighted, influence))
 
 
 def _squared(squares: Floats, influence: Floats) -> float:
@@ -146,7 +153,7 @@ class PrecisionStatistic(Statistic):
     def __init__(self, sample: Sample, is_positive: Mask, scores: Floats, steps: Steps, mean: float) -> None:
         super().__init__(sample)
         self._is_positive, self._scores, self._steps = is_positive, scores, steps
-        self._by_step = steps.on_precision(mean, slice(None), np.zeros(2))
+        self._by_step = steps.on_precision(mean, steps.amounts())
 
     def influences(self, names: Sequence[str], rows: slice) -> Iterator[Floats]:
         yield self._steps.of_rows(self._by_step, self._is_positive[rows], self._scores[rows])
@@ -164,7 +171,7 @@ class PrecisionStatistic(Statistic):
 
 
 def area_influence(steps: Steps, area: float, is_positive: Mask, scores: Floats) -> Floats:
-    return steps.of_rows(steps.on_area(area, slice(None)), is_positive, scores)
+    return steps.of_rows(steps.on_area(area, steps.amounts()), is_positive, scores)
 
 
 def pairwise_influence(scores: ClassScores, truth: Any, lines: Floats, sample: Sample) -> Floats:

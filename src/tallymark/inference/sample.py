@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tallymark.arrays import Floats, Integers, Mask
 from tallymark.tallies import Coded
+from tallymark.tallies.parallel import in_blocks
 
 Columns = Sequence[NDArray[Any]]
 _ALL = slice(None)
@@ -115,7 +116,14 @@ class Sample:
         """Kish's number: how many units of one size would tell as much."""
         if self.is_plain:
             return self.cases
-        return 1 / self.spread(np.ones(self.size)).variance
+        if self.clusters is not None:
+            return 1 / self.spread(np.ones(self.size)).variance
+        return 1 / sum(in_blocks(lambda rows: float(self.amounts(rows)[2].sum()), self.size))
+
+    def amounts(self, rows: slice) -> list[Floats]:
+        """For a block of rows: their cases, `mass` and `squares`."""
+        counts, each = np.broadcast_to(self._counts(rows), rows.stop - rows.start), self._case_share(rows)
+        return [counts, counts * each, counts * each * each]
 
     def merged(self, columns: Columns) -> tuple[Sample, list[NDArray[Any]]]:
         """The distinct rows, sorted, so that a draw depends neither on row order nor on how rows are counted."""
@@ -152,4 +160,6 @@ class Sample:
 
     @cached_property
     def _total(self) -> float:
-        return self.cases if self.weights is None else float((self.weights * self._counts(_ALL)).sum())
+        if self.weights is None:
+            return self.cases
+        return float(self.weights.sum() if self.counts is None else np.einsum("i,i", self.weights, self.counts))

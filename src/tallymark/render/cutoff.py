@@ -43,7 +43,12 @@ def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
         Message("cutoff.flagged"),
         *(_title(found, measure) for measure in measures),
     ]
-    yield Table(headers, rows, range(1, len(headers) if len(measures) <= _MOST_UNWRAPPED else 3), [(0, column) for column in range(len(headers)) if rows[0][column]])
+    yield Table(
+        headers,
+        rows,
+        range(1, len(headers) if len(measures) <= _MOST_UNWRAPPED else 3),
+        [(0, column) for column in range(len(headers)) if rows[0][column]],
+    )
     sentences = [Message("cutoff.held_out", folds=FOLDS) if found.held_out else Message("cutoff.too_few_to_hold_out")]
     if found.about_as_good:
         low, high = found.about_as_good
