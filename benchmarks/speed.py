@@ -27,6 +27,8 @@ import tallymark as tm
 
 FULL_SIZE = 10_000_000
 MEMORY_LIMIT_MB = 1000
+# The peers give no intervals, so these are timed on their own.
+PLAIN_JSON = ("--json", "--no-intervals")
 # A child inherits the peak memory of its parent, so commands are started by this small process and not by us.
 LAUNCHER = """
 import json, resource, subprocess, sys, time
@@ -75,8 +77,13 @@ def process(*command: object) -> Callable[[], Run]:
     return run
 
 
-def whole_report(**columns: np.ndarray) -> dict[str, float]:
-    return values_in(tm.evaluate(**columns).to_dict())
+def whole_report(intervals: bool = False, **columns: np.ndarray) -> dict[str, float]:
+    return values_in(tm.evaluate(**columns, intervals=intervals).to_dict())
+
+
+def with_intervals(work: str, target: float | None = 0.5, **columns: np.ndarray) -> Case:
+    without = ("tallymark without them", call(whole_report, **columns), target)
+    return Case(f"{work}, with intervals", call(whole_report, intervals=True, **columns), [without])
 
 
 def save_as_russian_excel(file: Path, truth: np.ndarray, score: np.ndarray) -> None:
@@ -107,7 +114,7 @@ def cases(rows: int, folder: Path) -> Iterator[Case]:
 
     file = folder / "binary.csv"
     pl.DataFrame({"y_true": truth, "y_score": score}).write_csv(file)
-    clean = process("-m", "tallymark", "evaluate", file, "--json")
+    clean = process("-m", "tallymark", "evaluate", file, *PLAIN_JSON)
     yield Case(
         "CSV to binary report, whole process", clean, [("pandas + scikit-learn", process(peers.__file__, file), 6)]
     )
@@ -116,7 +123,7 @@ def cases(rows: int, folder: Path) -> Iterator[Case]:
     save_as_russian_excel(export, truth, score)
     yield Case(
         "the same rows in cp1251, with `;` and `0,5`",
-        process("-m", "tallymark", "evaluate", export, "--truth", "Факт", "--score", "Оценка", "--json"),
+        process("-m", "tallymark", "evaluate", export, "--truth", "Факт", "--score", "Оценка", *PLAIN_JSON),
         [("tallymark on the clean file", clean, 0.5)],
     )
 
@@ -134,6 +141,14 @@ def cases(rows: int, folder: Path) -> Iterator[Case]:
         call(whole_report, truth=amounts, predicted=forecast),
         [("scikit-learn", call(peers.sklearn_regression, amounts, forecast), None)],
     )
+
+    yield with_intervals("binary", truth=truth, score=score)
+    yield with_intervals("10-class", truth=classes, predicted=predicted)
+    yield with_intervals("weighted binary", truth=truth, score=score, weight=weight)
+    yield with_intervals("regression", truth=amounts, predicted=forecast)
+    few = slice(100_000)
+    yield with_intervals("binary, 100,000 rows", None, truth=truth[few], score=score[few])
+    yield with_intervals("regression, 100,000 rows", None, truth=amounts[few], predicted=forecast[few])
 
 
 def summed_up(runs: list[Run]) -> Run:
@@ -168,6 +183,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=FULL_SIZE)
     parser.add_argument("--repeats", type=int, default=5, help="the median of this many runs is shown")
+    parser.add_argument("--only", default="", help="only the cases with this text in their name")
     options = parser.parse_args()
     libraries = ", ".join(
         f"{name} {version(name)}" for name in ("numpy", "duckdb", "scikit-learn", "rapidstats", "pandas")
@@ -175,7 +191,7 @@ def main() -> int:
     print(f"{options.rows:,} rows, {os.cpu_count()} cores, Python {platform.python_version()}, {libraries}\n")
     print("| work | tallymark | peer | peer's time | ratio | target |\n| --- | ---: | --- | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as folder:
-        found = cases(options.rows, Path(folder))
+        found = (case for case in cases(options.rows, Path(folder)) if options.only in case.work)
         faults = [fault for case in found for fault in measure(case, options.repeats, options.rows == FULL_SIZE)]
     print("", *(faults or ["The answers agree to 1e-9."]), sep="\n")
     return 1 if faults else 0
