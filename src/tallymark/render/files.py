@@ -11,6 +11,7 @@ from tallymark.errors import FileError
 from tallymark.sources.files import Identity, expanded, identities
 
 EXTENSIONS = (".json", ".md")
+Contents = Mapping[str, Callable[[], str | bytes]]
 
 
 def check_outputs(names: Iterable[str], inputs: set[Identity], extensions: Sequence[str] = EXTENSIONS) -> None:
@@ -26,16 +27,20 @@ def check_outputs(names: Iterable[str], inputs: set[Identity], extensions: Seque
             raise FileError("no_output_folder", file=name)
 
 
-def write_outputs(names: Sequence[str], texts: Mapping[str, Callable[[], str]], inputs: set[Identity]) -> None:
-    """`texts` makes the content for each extension. No file is replaced until all are written."""
-    check_outputs(names, inputs, list(texts))
+def write_outputs(names: Sequence[str], contents: Contents, inputs: set[Identity]) -> None:
+    """`contents` makes the content for each extension. No file is replaced until all are written."""
+    check_outputs(names, inputs, list(contents))
     drafts: list[tuple[str, Path, Path]] = []
     try:
         for name in names:
             target = expanded(name).resolve()
             draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
             drafts.append((name, draft, target))
-            draft.write_text(texts[Path(name).suffix.lower()](), encoding="utf-8", errors="backslashreplace")
+            content = contents[Path(name).suffix.lower()]()
+            if isinstance(content, bytes):
+                draft.write_bytes(content)
+            else:
+                draft.write_text(content, encoding="utf-8", errors="backslashreplace")
             if target.exists():
                 shutil.copymode(target, draft)
         for name, draft, target in drafts:  # noqa: B007 - the message below names it
