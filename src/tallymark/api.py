@@ -26,6 +26,7 @@ from tallymark.report import Report
 from tallymark.sources import Workspace
 from tallymark.sources.files import Identity, identities
 from tallymark.sources.gate_file import read_gate_file
+from tallymark.text import Notice
 
 
 def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Report:
@@ -176,11 +177,15 @@ def gate(
         parsed = Options.parse({"matrix": matrix, **stored, **given})
         if not (requirements := list(map(read_requirement, texts))):
             raise OptionError("no_requirements")
+        if point and "confidence" in given:
+            raise OptionError("options_conflict", option="--point", other="--confidence")
         if not (point or parsed.intervals):
             raise OptionError("gate_needs_intervals")
         _refuse(parsed, "gate", "cost")
         inputs = _input_files(data, parsed) | identities(config)
         names, result, rulings = run_gate(data, replace(parsed, intervals=not point), requirements, workspace)
+        if overruled := [flag(name) for name in stored if name in given]:
+            result = replace(result, notices=(Notice.of("gate_file_overruled", options=overruled), *result.notices))
         return Gate(result, names, rulings, None if point else parsed.confidence, checked_language(parsed.lang), inputs)
 
 

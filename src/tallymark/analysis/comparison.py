@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tallymark.analysis.intervals import EXTREMES, SAME_AS_ACCURACY, ClassSizes, area_freedom, is_small
+from tallymark.analysis.intervals import (
+    EXTREMES,
+    SAME_AS_ACCURACY,
+    ClassSizes,
+    area_freedom,
+    is_lopsided,
+    is_small,
+    label_floor,
+)
 from tallymark.analysis.lookup import Found, find_value
 from tallymark.analysis.model import Model
 from tallymark.analysis.observed import Family, Observed, is_area, label_family, value_family
@@ -113,11 +121,13 @@ def _test(models: Sequence[Model], found: Sequence[Found], value: float, setting
         merged, columns = sample.merged(columns) if settings.resamples_for(sample) else (sample, columns)
         half = len(columns) // 2
         statistics = families[0].statistic(merged, columns[:half]), families[1].statistic(merged, columns[half:])
-        paired = by_resampling(statistics, metric.name, value, limits, settings)
+        of_labels = zip(observed, places, strict=True) if is_of_labels(metric) else ()
+        floor = max((label_floor(each.result, metric, place, sample) for each, place in of_labels), default=0)
+        paired = by_resampling(statistics, metric.name, value, limits, settings, floor)
     small = ClassSizes(observed[0].result, observed[0]).is_small(places[0]) if observed else is_small(sample)
     return (
         paired._replace(interval=replace(paired.interval, falls_short=True))
-        if small and paired.interval.bounds
+        if (small or is_lopsided(sample)) and paired.interval.bounds
         else paired
     )
 

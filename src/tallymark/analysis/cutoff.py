@@ -24,9 +24,10 @@ from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.catalogue.ranking import at_every_score
 from tallymark.errors import DataError, OptionError
+from tallymark.inference.distributions import critical
 from tallymark.options import Options, typed_number
 from tallymark.sources import LabelRows, Workspace, read_rows
-from tallymark.text import Message
+from tallymark.text import Message, Notice
 
 _USUAL_THRESHOLD = 0.5
 _DECILES = 10
@@ -64,7 +65,7 @@ class CutoffResult:
     goal: Goal
     # The chosen one first.
     choices: list[Choice]
-    # The lowest and the highest threshold that are within one standard error of the best; None for nobody.
+    # The lowest and the highest threshold that are not clearly worse than the best; None for nobody.
     about_as_good: tuple[float | None, float | None] | None
     held_out: tuple[float, ...] | None
     deciles: list[Decile]
@@ -94,6 +95,8 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         if not isinstance(rows, LabelRows) or rows.scores is None or rows.predicted is not None:
             raise OptionError("cutoff_needs_scores")
         reading.notes = [note for note in reading.notes if note.key != "report.note.predicted_not_used"]
+        if len(rows.column_labels) > 2:
+            raise OptionError("cutoff_needs_two_classes", labels=rows.column_labels)
         first = measure_model(rows, reading, reading_options).result
         assert isinstance(first, Classification)
         positive = first.classes.positive
@@ -112,6 +115,10 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         assert isinstance(observed, Observed)
         held_out = held_out_outcomes(observed, scores, sweep, goal, options.seed)
         notices = tuple(notice for notice in result.notices if notice.code not in _BESIDE_THE_POINT)
+        if held_out is not None and (
+            missed := [each.text for each, measure in goal.constraints if not each.is_met(measure.of(*held_out))]
+        ):
+            notices = (*notices, Notice.of("constraint_missed_on_new_rows", requirements=missed))
         return CutoffResult(
             replace(result, threshold=None, notices=notices),
             goal,
@@ -213,7 +220,13 @@ def _about_as_good(
     merits = goal.merits(sweep)
     worse = np.flatnonzero(~(goal.allowed(sweep) & (merits >= merits[best] - error - 1e-12 * abs(merits[best]))))
     highest, lowest = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(merits)) - 1
-    return _threshold(scores, int(lowest)), _threshold(scores, int(highest))
+    # Two thresholds differ only in the rows between them, so their difference is known far better than either value.
+    near, unlike = np.arange(highest, lowest + 1), (slopes[:2] - slopes[2:]) ** 2
+    between = unlike @ np.abs([sweep.tp[near] - outcomes[0], sweep.fp[near] - outcomes[1]])
+    of_all = slopes**2 @ outcomes
+    reach = critical(options.confidence) * error * np.sqrt(between / of_all) if of_all else 0
+    near = near[merits[near] >= merits[best] - reach - 1e-12 * abs(merits[best])]
+    return _threshold(scores, int(near[-1])), _threshold(scores, int(near[0]))
 
 
 def _deciles(sweep: Sweep, scores: Floats) -> list[Decile]:

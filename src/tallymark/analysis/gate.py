@@ -32,7 +32,7 @@ class Ruling:
     verdict: Verdict
     value: Value
     interval: Interval | None
-    # Why it is inconclusive.
+    # Why it is inconclusive, or passes on an interval that falls short.
     reason: Message | None
 
 
@@ -50,7 +50,11 @@ def run_gate(
         raise OptionError("gate_takes_two_models")
     models = measure_models(data, list(each), workspace) if len(each) > 1 else []
     result = in_full(models[-1], options) if models else evaluate_input(data, each[0])
-    rulings = [ruling for requirement in requirements for ruling in _rulings(result, models, requirement, options)]
+    rulings: list[Ruling] = []
+    for requirement in requirements:
+        rulings += _rulings(result, models, requirement, options)
+        lost = () if requirement.is_overall else result.reading.lost_segments
+        rulings += (_ruling(requirement, name, Value(None, Message("gate.no_rows_left")), None) for name in lost)
     return names, result, rulings
 
 
@@ -113,4 +117,4 @@ def _judged(requirement: Requirement, value: Value, interval: Interval | None) -
         return "inconclusive", Message("gate.straddles")
     if interval.falls_short and not (interval.safe and requirement.is_met(interval.safe).all()):
         return "inconclusive", Message("gate.falls_short")
-    return "pass", None
+    return "pass", Message("gate.safe_bound") if interval.falls_short else None

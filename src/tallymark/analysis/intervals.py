@@ -11,10 +11,11 @@ from tallymark.analysis.results import Classification, Evaluation, Regression
 from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.definitions import ACCURACY, AVERAGE_PRECISION, CATALOGUE, GINI, KS, ROC_AUC, of_kind
 from tallymark.catalogue.from_scores import ClassScores, loss_terms
-from tallymark.catalogue.kinds import CountMetric, LossMetric, P, Y
-from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.catalogue.kinds import CountMetric, Definition, LossMetric, P, Y
+from tallymark.catalogue.over_classes import OverClasses, is_of_labels
 from tallymark.formula import compute
 from tallymark.inference.distributions import critical
+from tallymark.inference.leaps import least_error
 from tallymark.inference.ranking import Steps, delong_variance, unbiased
 from tallymark.inference.resampling import Settings, by_formula, intervals_of
 from tallymark.inference.results import Interval, Intervals
@@ -50,6 +51,8 @@ def intervals_for(result: Evaluation, rows: Observed | ValueRows | None, setting
     if observed and observed.sample.clusters is not None and observed.sample.units < 2:
         return replace(found, withheld=Interval.withheld("one_unit"))
     sizes = ClassSizes(result, observed)
+    if observed and is_lopsided(observed.sample):
+        found = replace(found, all_fall_short=True)
     if result.confusion:
         _add_labels(found, result, observed, values, settings, sizes)
     if observed and result.scores:
@@ -58,7 +61,12 @@ def intervals_for(result: Evaluation, rows: Observed | ValueRows | None, setting
 
 
 def is_small(sample: Sample) -> bool:
-    return sample.cases < FEWEST_CASES or sample.effective_units < FEWEST_UNITS
+    return sample.cases < FEWEST_CASES or sample.effective_units < FEWEST_UNITS or is_lopsided(sample)
+
+
+def is_lopsided(sample: Sample) -> bool:
+    """A few heavy rows decide the variance, which is then a poor estimate."""
+    return sample.weights is not None and sample.units_in_variance < FEWEST_UNITS
 
 
 class ClassSizes:
@@ -121,7 +129,15 @@ def _add_labels(
         name: value for name, value in values.items() if is_of_labels(CATALOGUE[name]) and name not in found.overall
     }
     family = label_family(result, [truth, predicted], list(rest))
-    found.overall.update(_of_family(family, sample, rest, settings, sizes.is_small()))
+    for name, interval in _of_family(family, sample, rest, settings, sizes.is_small()).items():
+        is_short = not interval.falls_short and interval.error < label_floor(result, CATALOGUE[name], None, sample)
+        found.overall[name] = _short_if(is_short, interval)
+
+
+def label_floor(result: Classification, metric: Definition, place: int | None, sample: Sample) -> float:
+    """The least standard error that is believable for a metric of labels."""
+    assert result.confusion
+    return least_error(OverClasses(metric, result.beta, result.skip_undefined, place), result.confusion, sample.cases)
 
 
 def label_cells(

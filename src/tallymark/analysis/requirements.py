@@ -63,6 +63,8 @@ def read_requirement(text: str) -> Requirement:
         low, high = low - high, high - low
     if not low <= limit <= high:
         raise OptionError("limit_out_of_range", requirement=text, low=low, high=high)
+    if metric.shown_as == "percent" and abs(limit) > 1 and "%" not in found["number"]:
+        raise OptionError("limit_needs_percent_sign", requirement=text, limit=limit, share=limit * 100)
     sign = found["sign"]
     return Requirement(
         text, metric, label, sign[0] in ">≥", sign in ("<", ">"), limit, "delta" in wrappers, "overall" in wrappers

@@ -12,7 +12,7 @@ from tallymark.analysis.model import Model, measure_model, settings_of
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Classification, Evaluation, Segment, Shortfall
 from tallymark.arrays import Integers
-from tallymark.catalogue.definitions import ACCURACY, MAE, ROC_AUC
+from tallymark.catalogue.definitions import ACCURACY, MAE, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import Definition
 from tallymark.errors import DataError
 from tallymark.inference.distributions import holm, two_sided
@@ -36,7 +36,7 @@ class _Standing(NamedTuple):
 
 def leading_metrics(result: Evaluation) -> list[Definition]:
     """Those by which segments are tested. The first also orders them."""
-    return [metric for metric in (ROC_AUC, ACCURACY, MAE) if metric.name in result.measured.overall]
+    return [metric for metric in (ROC_AUC, ACCURACY, RECALL, MAE) if metric.name in result.measured.overall]
 
 
 def segments_of(whole: Model, options: Options) -> tuple[Segment, ...]:
@@ -95,13 +95,15 @@ def _merit(segment: Segment, metric: Definition) -> float:
 
 def _standing(model: Model, segment: Segment, metric: Definition) -> _Standing | None:
     value, result = segment.measured.overall[metric.name].finite, model.result
-    if value is None or segment.intervals is None:
+    if value is None or segment.intervals is None or segment.intervals.withheld:
         return None
     units = model.sample.effective_units
     if metric is ROC_AUC and isinstance(model.observed, Observed):
         units = ClassSizes(model.observed.result, model.observed).rarer(model.observed.result.classes.positive)[1]
     amount = float(result.support.sum()) if isinstance(result, Classification) else result.total
-    return _Standing(value, segment.intervals.of(metric.name, None).error ** 2, units, amount)
+    if metric is RECALL and isinstance(result, Classification) and result.classes.positive is not None:
+        units, amount = segment.intervals.of(metric.name, None).size or 0, result.support[result.classes.positive]
+    return _Standing(value, segment.intervals.of(metric.name, None).error ** 2, units, amount) if units else None
 
 
 def _against_the_others(metric: Definition, standings: Sequence[_Standing | None]) -> Iterator[tuple[int, Shortfall]]:

@@ -45,8 +45,9 @@ def find_metric(name: str) -> Definition:
         return known[f"{key}_accuracy"]
     if found := re.fullmatch(r"[fф]_?(\d+(?:_\d+)?)(?:_score|_мера)?", key):
         raise OptionError("unknown_metric", wording="f_needs_beta", name=str(name), beta=found[1].replace("_", "."))
-    if find_topic(name):
-        raise OptionError("unknown_metric", wording="topic_is_no_metric", name=str(name))
+    if topic := find_topic(name):
+        wording = "cost_is_no_metric" if topic == "cost" else "topic_is_no_metric"
+        raise OptionError("unknown_metric", wording=wording, name=str(name))
     nearest = [known[match].name for match in difflib.get_close_matches(key, known, n=1)]
     raise OptionError("unknown_metric_near" if nearest else "unknown_metric", name=str(name), nearest=nearest)
 

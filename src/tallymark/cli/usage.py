@@ -12,6 +12,16 @@ from tallymark.text import Message
 
 # Options that mean something else, or more, in one command.
 _OWN_WORDS = ("compare_metric", "cutoff_require", "cutoff_threshold", "gate_output")
+# Options that a command takes only to say why it refuses them.
+_UNLISTED = (
+    "explain_by",
+    "check_by",
+    "compare_by",
+    "compare_cost",
+    "compare_no_intervals",
+    "gate_cost",
+    "gate_no_intervals",
+)
 
 
 class Command(click.Command):
@@ -49,7 +59,7 @@ class Command(click.Command):
             heading: [
                 (f"{', '.join(option.opts)} {option.metavar or ''}".strip(), self.about(option))
                 for option in section
-                if isinstance(option, click.Option)
+                if isinstance(option, click.Option) and f"{self.name}_{option.name}" not in _UNLISTED
             ]
             for heading, section in self.sections.items()
         }

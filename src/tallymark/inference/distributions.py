@@ -2,12 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 
+from tallymark.arrays import Floats
+
 # Past this many discordant cases the binomial is normal to every digit that matters.
 _MOST_EXACT_TRIALS = 1e9
+# Past this many degrees of freedom, Wallace's approximation to Student's distribution is good to six digits.
+_MOST_FREEDOM_INTEGRATED = 200
 
 
 def normal_quantile(share: float) -> float:
@@ -19,19 +24,37 @@ def normal_share(z: float) -> float:
     return math.erfc(-z / math.sqrt(2)) / 2
 
 
+@lru_cache
 def critical(confidence: float, freedom: float = math.inf) -> float:
-    """How many standard errors an interval reaches to each side: normal, or Student's by Wallace's approximation."""
+    """How many standard errors an interval reaches to each side: normal, or Student's."""
     z = -normal_quantile((1 - confidence) / 2)
     if math.isinf(freedom):
         return z
-    return math.sqrt(freedom * math.expm1((z * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom))
+    reach = math.sqrt(freedom * math.expm1((z * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom))
+    if freedom > _MOST_FREEDOM_INTEGRATED:
+        return reach
+    low, high = 0.0, 2 * reach
+    while high - low > 1e-12 * high:
+        middle = (low + high) / 2
+        low, high = (middle, high) if two_sided(middle, freedom) > 1 - confidence else (low, middle)
+    return high
 
 
 def two_sided(t: float, freedom: float = math.inf) -> float:
     """The p-value that agrees with `critical`."""
+    if freedom <= _MOST_FREEDOM_INTEGRATED:
+        # With t = √freedom · cot(angle), Student's density is a power of the angle's sine.
+        (nodes, weights), widest = _quadrature(), math.atan2(math.sqrt(freedom), abs(t))
+        scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(math.pi)
+        return min(scale * widest * float(weights @ np.sin((nodes + 1) * widest / 2) ** (freedom - 1)), 1.0)
     if math.isfinite(freedom):
         t = (8 * freedom + 1) / (8 * freedom + 3) * math.sqrt(freedom * math.log1p(t * t / freedom))
     return 2 * normal_share(-abs(t))
+
+
+@lru_cache
+def _quadrature() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(48)
 
 
 def exact_mcnemar(first: float, second: float) -> float:

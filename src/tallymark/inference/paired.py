@@ -37,9 +37,17 @@ def by_mcnemar(lost: float, won: float, cases: float, confidence: float) -> Pair
 
 
 def by_resampling(
-    statistics: tuple[Statistic, Statistic], name: str, difference: float, limits: Bounds, settings: Settings
+    statistics: tuple[Statistic, Statistic],
+    name: str,
+    difference: float,
+    limits: Bounds,
+    settings: Settings,
+    floor: float,
 ) -> Paired:
-    """Both models meet the same resamples. On large data, the difference of their influences stands in for those."""
+    """Both models meet the same resamples. On large data, the difference of their influences stands in for those.
+
+    An error under `floor` rests on too few cases, and is raised to it.
+    """
     sample = statistics[0].sample
     with np.errstate(all="ignore"):
         before, after = (next(statistic.influences([name], slice(None))) for statistic in statistics)
@@ -52,5 +60,7 @@ def by_resampling(
                 return Paired(Interval.withheld("often_undefined"), None)
             variance, method = float(draws.var()), "paired_bootstrap"
     error = math.sqrt(unbiased(variance, sample.units))
+    if 0 < error < floor:
+        return by_error(difference, floor, sample.units - 1, limits, method, settings.confidence)
     interval, p_value = by_error(difference, error, sample.units - 1, limits, method, settings.confidence)
     return Paired(replace(interval, falls_short=bool(interval.bounds) and abs(spread.skew) > MOST_SKEW), p_value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tallymark.arrays import Floats, Mask
 from tallymark.catalogue.results import Value
@@ -69,6 +69,7 @@ class Intervals:
     by_class: dict[str, WilsonIntervals | dict[int, Interval]] = field(default_factory=dict)
     # Why the input as a whole allows none.
     withheld: Interval | None = None
+    all_fall_short: bool = False
 
     def beside(self, name: str, place: int | None, value: Value) -> Interval | None:
         return None if value.finite is None else self.of(name, place)
@@ -77,4 +78,5 @@ class Intervals:
         """For a metric that has a finite value."""
         if self.withheld:
             return self.withheld
-        return self.by_class[name][place] if place is not None and name in self.by_class else self.overall[name]
+        found = self.by_class[name][place] if place is not None and name in self.by_class else self.overall[name]
+        return replace(found, falls_short=True, safe=None) if self.all_fall_short and found.bounds else found

@@ -120,6 +120,17 @@ class Sample:
             return 1 / self.spread(np.ones(self.size)).variance
         return 1 / sum(in_blocks(lambda rows: float(self.amounts(rows)[2].sum()), self.size))
 
+    @cached_property
+    def units_in_variance(self) -> float:
+        """Kish's number for the squares of the weights."""
+
+        def sums(rows: slice) -> list[float]:
+            squares = self.amounts(rows)[2]
+            return [squares.sum(), np.einsum("i,i", squares, np.square(self._case_share(rows)))]
+
+        second, fourth = np.sum(in_blocks(sums, self.size), axis=0)
+        return float(second**2 / fourth)
+
     def amounts(self, rows: slice) -> list[Floats]:
         """For a block of rows: their cases, `mass` and `squares`."""
         counts, each = np.broadcast_to(self._counts(rows), rows.stop - rows.start), self._case_share(rows)

@@ -86,3 +86,5 @@ def _sentences(finding: Finding, pair: dict[str, str]) -> Iterator[Message]:
         yield Message("compare.no_value", reason=difference.interval.reason)
     elif finding.verdict == "cannot_tell" and not difference.value:
         yield Message("compare.level")
+    elif finding.verdict == "cannot_tell" and difference.metric.better == "zero" and finding.p_value is not None:
+        yield Message("compare.opposite")

@@ -29,7 +29,10 @@ def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
 
     def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
         values = (shown_value(measure.metric, _value(measure, outcomes)) for measure in measures)
-        return [Message(f"cutoff.choice.{name}"), threshold, number(outcomes[0] + outcomes[1]), *values]
+        flagged: Text = number(outcomes[0] + outcomes[1])
+        if name == "held_out" and not result.reading.weighted:
+            flagged = Message("cutoff.about", amount=round(outcomes[0] + outcomes[1]))
+        return [Message(f"cutoff.choice.{name}"), threshold, flagged, *values]
 
     rows = [
         row(name, "" if threshold is None else number(threshold, "exact"), outcomes)

@@ -28,7 +28,7 @@ def segment_blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     others = [
         metric for metric in CATALOGUE.values() if metric.headline and metric.name in measured and metric not in leading
     ]
-    usual = [metric for metric in others if metric.name in ("recall", "precision")]
+    usual = [metric for metric in others if metric.name == "precision"]
     usual = usual or [metric for metric in others if metric.name in ("macro_f1", "rmse")]
     listed = [
         segment
@@ -59,7 +59,7 @@ def segment_blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     if result.intervals and len(result.segments) > 1:
         yield Paragraph(
             [
-                *(findings or [Message("segments.none_flagged")]),
+                *(findings or [Message("segments.none_flagged", metrics=[each.words("title") for each in leading])]),
                 Message("segments.tested", segments=len(result.segments)),
             ]
         )

@@ -10,7 +10,7 @@ from tallymark.arrays import Integers
 from tallymark.errors import OptionError
 from tallymark.options import Options
 from tallymark.sources.column import Column, as_names
-from tallymark.sources.grouping import CLUSTER, grouping_columns, is_grouping
+from tallymark.sources.grouping import CLUSTER, grouping_columns, is_grouping, segment_values
 from tallymark.sources.hints import hints_on
 from tallymark.sources.join import Side, pair_rows
 from tallymark.sources.memory import in_another_order
@@ -157,6 +157,7 @@ def _join(
     for share, places in zip((model, truth), ids, strict=True):
         rows = share.data_rows(reading)
         sides.append(Side(share.table, places, np.arange(share.table.row_count) if rows is None else rows))
+        reading.segments_read |= segment_values(share.columns, rows)
     pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace)
     model.keep(pairs.predictions)
     truth.keep(pairs.truths)

@@ -76,3 +76,11 @@ def _names_columns(by: Any, has_table: bool, is_column: Callable[[str], bool]) -
     if not (has_table and isinstance(by, list | tuple) and all(isinstance(name, str) for name in by)):
         return False
     return len(by) <= _SURELY_NAMES or all(map(is_column, by))
+
+
+def segment_values(columns: Mapping[str, Column], rows: Integers | None = None) -> dict[str, set[str]]:
+    by = (column for role, column in columns.items() if is_segment(role))
+    found: dict[str, set[str]] = {}
+    for column in by:
+        found.setdefault(column.name, set()).update((column if rows is None else column.take(rows)).coded.present())
+    return found

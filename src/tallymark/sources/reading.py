@@ -48,6 +48,9 @@ class Reading:
     probability_columns: dict[str, str] = field(default_factory=dict)
     id_columns: list[str] = field(default_factory=list)
     segment_columns: list[str] = field(default_factory=list)
+    # Each of those columns' values before any row was dropped, and those that then had no row left.
+    segments_read: dict[str, set[str]] = field(default_factory=dict)
+    lost_segments: list[str] = field(default_factory=list)
     # The options whose values were inferred and not given.
     inferred: set[str] = field(default_factory=set)
     weighted: bool = False

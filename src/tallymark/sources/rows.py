@@ -13,7 +13,7 @@ from tallymark.options import Options
 from tallymark.sources.checked import LabelRows, Rows, ValueRows
 from tallymark.sources.column import MOST_CLASSES
 from tallymark.sources.gathering import gather
-from tallymark.sources.grouping import is_grouping
+from tallymark.sources.grouping import is_grouping, segment_values
 from tallymark.sources.number_notes import account_for_styles, refuse_doubt
 from tallymark.sources.opening import open_tables
 from tallymark.sources.profile import profile
@@ -27,7 +27,7 @@ from tallymark.text import Message, Notice
 
 def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
     """The rows can name their places for as long as the workspace lasts."""
-    return _rows_of(_open(data, options, workspace), options, workspace)
+    return read_models(data, [options], workspace)[0]
 
 
 def read_models(data: Any, models: Sequence[Options], workspace: Workspace) -> list[tuple[Rows, Reading]]:
@@ -36,8 +36,17 @@ def read_models(data: Any, models: Sequence[Options], workspace: Workspace) -> l
     read = [_rows_of(tables, options, workspace) for options in models]
     if len({type(rows) for rows, _ in read}) > 1:
         raise DataError("models_differ_in_task")
-    if all(rows.grouping.positions is None for rows, _ in read):
-        return read
+    if len(read) > 1 and any(rows.grouping.positions is not None for rows, _ in read):
+        read = _on_shared_rows(read)
+    for rows, reading in read:
+        lost = (reading.segments_read[name] - column.present().keys() for name, column in rows.grouping.by)
+        reading.lost_segments = [value for values in lost for value in sorted(values)]
+        if names := [value or Message("segments.blank") for value in reading.lost_segments]:
+            reading.notices.append(Notice.of("segment_left_out", segments=names))
+    return read
+
+
+def _on_shared_rows(read: list[tuple[Rows, Reading]]) -> list[tuple[Rows, Reading]]:
     places = [
         np.arange(len(rows.truth)) if rows.grouping.positions is None else rows.grouping.positions for rows, _ in read
     ]
@@ -64,6 +73,7 @@ def _open(data: Any, options: Options, workspace: Workspace) -> tuple[Table, Tab
 def _rows_of(tables: tuple[Table, Table | None], options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
     screen, reading = gather(*tables, options, workspace)
     screen.leave_out_weightless()
+    reading.segments_read = segment_values(screen.columns) | reading.segments_read
     shared_words = screen.find_word_labels(
         reading.probability_columns, [*(options.labels or ()), options.positive or ""]
     )
