@@ -18,7 +18,9 @@ PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").glob("*.md"), EXAMPLES / "RE
 TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page in sorted(PAGES)}
 ALL_TEXT = "\n".join(TEXTS.values())
 SESSIONS = re.findall(r"```console\n\$ tallymark (.*?)\n(.*?)```", ALL_TEXT, re.DOTALL)
-COMMANDS = re.findall(r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|explain|check|metrics) .*)$", ALL_TEXT)
+COMMANDS = re.findall(
+    r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|explain|check|cutoff|compare|gate|metrics) .*)$", ALL_TEXT
+)
 COMMANDS += re.findall(r"`tallymark (evaluate examples/.*?)`", ALL_TEXT)
 
 
@@ -59,14 +61,20 @@ def test_every_option_key_warning_and_public_name_is_documented():
     warnings = tomllib.loads((ROOT / "src/tallymark/text/messages/warnings.toml").read_text(encoding="utf-8"))
     members = [
         name
-        for name in (*tm.__all__, *dir(tm.Report), *dir(tm.Explanation), *dir(tm.Check))
+        for kind in (tm.Report, tm.Explanation, tm.Check, tm.Cutoff, tm.Comparison, tm.Gate)
+        for name in (*tm.__all__, *dir(kind))
         if not name.startswith("_")
     ]
     wanted = {
         "docs/input.md": [flag(field.name) for field in fields(Options)],
         "docs/json.md": [
             *tm.from_matrix("1 0; 0 1").to_dict(),
-            *(field.name for kind in (tm.Step, tm.Claim, tm.Slip) for field in fields(kind)),
+            *tm.cutoff(truth=[0, 1], score=[0, 1]).to_dict(),
+            *(
+                field.name
+                for kind in (tm.Step, tm.Claim, tm.Slip, tm.Difference, tm.Requirement)
+                for field in fields(kind)
+            ),
         ],
         "docs/check.md": [slip.code for slip in SLIPS],
         "docs/conventions.md": warnings.keys() - {"gap"},
