@@ -1,6 +1,6 @@
 """The answers of `cutoff`, `compare` and `gate`, as Python programs see them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
@@ -10,13 +10,17 @@ from tallymark.analysis.cutoff import CutoffResult
 from tallymark.analysis.gate import Ruling, worst_of
 from tallymark.catalogue.results import Value
 from tallymark.inference.results import Interval
+from tallymark.page.sections import report_page
 from tallymark.readable import Readable
-from tallymark.render.comparison import comparison_blocks
-from tallymark.render.cutoff import cutoff_blocks, cutoff_dict
-from tallymark.render.gate import gate_blocks, to_junit
+from tallymark.render.comparison import comparison_blocks, comparison_ranges
+from tallymark.render.cutoff import choice_blocks, cutoff_blocks, cutoff_dict, decile_blocks
+from tallymark.render.files import Contents
+from tallymark.render.gate import gate_blocks, gate_ranges, to_junit
+from tallymark.render.html.ranges import range_parts
+from tallymark.render.html.shell import page
 from tallymark.render.provenance import opening, warning_blocks
 from tallymark.sources.files import Identity
-from tallymark.text import Notice
+from tallymark.text import Message, Notice
 
 Bounds = tuple[float, float]
 
@@ -30,7 +34,7 @@ class Cutoff(Readable):
         super().__init__(
             result, [*opening(result), *cutoff_blocks(found, everything), *warning_blocks(shown)], lang, inputs
         )
-        self._found = replace(found, result=replace(result, scores=None))
+        self._found = found
 
     @property
     def threshold(self) -> float | None:
@@ -43,6 +47,11 @@ class Cutoff(Readable):
 
     def _findings(self, lang: str) -> dict[str, Any]:
         return cutoff_dict(self._found, lang)
+
+    def _page(self, lang: str) -> str:
+        found = self._found
+        result = replace(found.result, threshold=Value(found.threshold).finite)
+        return report_page(result, lang, list(choice_blocks(found)), list(decile_blocks(found)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +99,10 @@ class Comparison(Readable):
     def _findings(self, lang: str) -> dict[str, Any]:
         found = [_as_json(self._difference(finding, lang), "value_a", "value_b") for finding in self._found]
         return {"confidence": self._confidence, "comparisons": found}
+
+    def _page(self, lang: str) -> str:
+        bars = range_parts(comparison_ranges(self._names, self._found), Message("page.differences"), lang)
+        return page([*self._document, *bars], lang)
 
     def _difference(self, finding: Finding, lang: str) -> Difference:
         found, interval = finding.difference, finding.difference.interval
@@ -164,8 +177,11 @@ class Gate(Readable):
         found = [_as_json(_requirement(ruling, lang), "value") for ruling in self._rulings]
         return {"confidence": self._confidence, "verdict": self.verdict, "requirements": found}
 
-    def _texts(self, lang: str) -> dict[str, Callable[[], str]]:
-        return super()._texts(lang) | {".xml": lambda: to_junit(self._rulings, lang)}
+    def _contents(self, lang: str) -> Contents:
+        return {**super()._contents(lang), ".xml": lambda: to_junit(self._rulings, lang)}
+
+    def _page(self, lang: str) -> str:
+        return page([*self._document, *range_parts(gate_ranges(self._rulings), Message("page.limits"), lang)], lang)
 
 
 def _requirement(ruling: Ruling, lang: str) -> Requirement:

@@ -2,17 +2,16 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 from tallymark.analysis import Evaluation
 from tallymark.errors import errors_in
 from tallymark.options import checked_language
 from tallymark.render.document import Document
-from tallymark.render.files import write_outputs
+from tallymark.render.files import Contents, write_outputs
+from tallymark.render.html.shell import fragment, page
 from tallymark.render.json_report import input_dict, to_json, warnings_list
 from tallymark.render.markdown import to_markdown
-from tallymark.render.notebook import to_html
 from tallymark.render.terminal import WIDTH, to_terminal
 from tallymark.sources.files import Identity
 
@@ -42,16 +41,23 @@ class Readable(ABC):
     def save(self, *paths: str | os.PathLike[str], lang: str | None = None) -> None:
         """Write files, in the formats of their extensions: each whole or not at all, and never over the input."""
         with errors_in(lang or self._lang):
-            write_outputs([os.fspath(path) for path in paths], self._texts(self._language(lang)), self._inputs)
+            write_outputs([os.fspath(path) for path in paths], self._contents(self._language(lang)), self._inputs)
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return to_html(self._document, self._lang)
+        return fragment(self._document, self._lang)
 
-    def _texts(self, lang: str) -> dict[str, Callable[[], str]]:
-        return {".json": lambda: to_json(self.to_dict(lang=lang)), ".md": lambda: self.to_markdown(lang=lang)}
+    def _contents(self, lang: str) -> Contents:
+        return {
+            ".json": lambda: to_json(self.to_dict(lang=lang)),
+            ".md": lambda: self.to_markdown(lang=lang),
+            ".html": lambda: self._page(lang),
+        }
+
+    def _page(self, lang: str) -> str:
+        return page(self._document, lang)
 
     def _language(self, lang: str | None) -> str:
         return checked_language(lang or self._lang)

@@ -15,6 +15,8 @@ from tallymark.errors import DataError, OptionError, errors_in
 from tallymark.explanation import Explanation
 from tallymark.lessons.plan import plan_for
 from tallymark.options import checked_language
+from tallymark.page.sections import report_fragment, report_page
+from tallymark.render.charts.plot import plot
 from tallymark.render.files import write_outputs
 from tallymark.render.json_report import evaluation_dict, matrix_of, to_json
 from tallymark.render.markdown import to_markdown
@@ -136,6 +138,16 @@ class Report:
         with errors_in(self._lang):
             return ranking.precision_recall_curve(*self._against_rest(label, needs_negatives=False))
 
+    def plot(self, chart: str, *, ax: Any = None, label: object = None, lang: str | None = None) -> Any:
+        """Draw a chart on Matplotlib's axes, new ones unless `ax` is given, and return them.
+
+        The charts are matrix, roc, precision_recall, gain, scores, threshold, cost and calibration; for a regression,
+        predicted and residuals. `label` sets that class against the rest.
+        """
+        with errors_in(lang or self._lang):
+            place = None if label is None else find_class(self._result, label)[1]
+            return plot(self._result, chart, place, ax, self._language(lang))
+
     def to_dict(self, *, lang: str | None = None) -> dict[str, Any]:
         """What `--json` prints."""
         return evaluation_dict(self._result, self._language(lang))
@@ -151,16 +163,20 @@ class Report:
         return to_markdown(summary(self._result, self._everything if all is None else all), self._language(lang))
 
     def save(self, *paths: str | os.PathLike[str], lang: str | None = None, all: bool | None = None) -> None:
-        """Write .json and .md files, by their extensions: each whole or not at all, and never over the input."""
+        """Write .html, .xlsx, .md or .json files: each whole or not at all, and never over the input."""
         texts = {
             ".json": lambda: to_json(self.to_dict(lang=lang)),
             ".md": lambda: self.to_markdown(lang=lang, all=all),
+            ".html": lambda: report_page(self._result, self._language(lang)),
         }
         with errors_in(lang or self._lang):
             write_outputs([os.fspath(path) for path in paths], texts, self._inputs)
 
     def __repr__(self) -> str:
         return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return report_fragment(self._result, self._lang)
 
     def _language(self, lang: str | None) -> str:
         return checked_language(lang or self._lang)

@@ -12,7 +12,7 @@ from tallymark.analysis.evaluation import in_full
 from tallymark.analysis.held_out import held_out_outcomes
 from tallymark.analysis.intervals import label_cells
 from tallymark.analysis.lookup import find_value
-from tallymark.analysis.model import measure_model, settings_of
+from tallymark.analysis.model import measure_model, settings_of, with_rows
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.requirements import Requirement, read_requirement, read_subject
 from tallymark.analysis.results import Classification
@@ -22,7 +22,6 @@ from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import F1
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.over_classes import is_of_labels
-from tallymark.catalogue.ranking import at_every_score
 from tallymark.errors import DataError, OptionError
 from tallymark.inference.distributions import critical
 from tallymark.options import Options, typed_number
@@ -102,8 +101,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         positive = first.classes.positive
         if first.scores is None or positive not in first.scores.columns or np.count_nonzero(first.support) < 2:
             raise DataError("cutoff_needs_both_classes", label=first.commonest_label)
-        scores, tp, fp = at_every_score(*first.scores.against_rest(positive))
-        sweep = Sweep(np.append(0, tp), np.append(0, fp))
+        scores, sweep = Sweep.of(*first.scores.against_rest(positive))
         goal = _goal(first, wishes, options, sweep.total)
         if (best := goal.best(sweep)) is None:
             raise _impossible(goal, sweep, scores)
@@ -120,7 +118,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         ):
             notices = (*notices, Notice.of("constraint_missed_on_new_rows", requirements=missed))
         return CutoffResult(
-            replace(result, threshold=None, notices=notices),
+            replace(with_rows(model, result, lasting=True), threshold=None, notices=notices),
             goal,
             _choices(sweep, scores, best, options.threshold, first.scores.in_unit_range),
             _about_as_good(goal, sweep, scores, best, observed, options),

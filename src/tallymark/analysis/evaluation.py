@@ -8,8 +8,7 @@ from typing import Any
 from tallymark.analysis.calibration import calibration_of
 from tallymark.analysis.classification import evaluate_classes
 from tallymark.analysis.intervals import intervals_for
-from tallymark.analysis.kept_rows import keep_scores, keep_values
-from tallymark.analysis.model import Model, measure_model, settings_of, with_prices
+from tallymark.analysis.model import Model, measure_model, settings_of, with_prices, with_rows
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Evaluation, Regression
 from tallymark.analysis.segments import segments_of
@@ -17,7 +16,7 @@ from tallymark.analysis.warnings import warnings_for
 from tallymark.errors import OptionError
 from tallymark.labels import settle
 from tallymark.options import Options
-from tallymark.sources import ValueRows, Workspace, read_matrix, read_rows
+from tallymark.sources import Workspace, read_matrix, read_rows
 from tallymark.tallies import ClassificationTally
 
 
@@ -34,12 +33,7 @@ def evaluating(data: Any, options: Options, lasting: bool = False) -> Iterator[E
         return
     with Workspace() as workspace:
         model = measure_model(*read_rows(data, options, workspace), options)
-        result = in_full(model, options)
-        if isinstance(result, Regression) and isinstance(model.rows, ValueRows):
-            result = replace(result, rows=keep_values(model.rows, result.reading, lasting))
-        elif not isinstance(result, Regression) and not isinstance(model.rows, ValueRows):
-            result = replace(result, rows=keep_scores(model.rows, result.classes, result.reading, lasting))
-        yield result
+        yield with_rows(model, in_full(model, options), lasting)
 
 
 def in_full(model: Model, options: Options) -> Evaluation:

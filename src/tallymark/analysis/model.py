@@ -1,8 +1,10 @@
 """One model: its rows, and the metrics measured on them."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from tallymark.analysis.classification import evaluate_label_rows
+from tallymark.analysis.kept_rows import keep_scores, keep_values
 from tallymark.analysis.observed import Observed, sample_of
 from tallymark.analysis.regression import evaluate_value_rows
 from tallymark.analysis.results import Classification, Evaluation
@@ -11,6 +13,8 @@ from tallymark.inference.resampling import Settings
 from tallymark.inference.sample import Sample
 from tallymark.options import Options
 from tallymark.sources import Reading, Rows, ValueRows
+
+Result = TypeVar("Result", bound=Evaluation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,3 +47,11 @@ def with_prices(result: Classification, options: Options) -> Classification:
 
 def settings_of(options: Options) -> Settings:
     return Settings(options.confidence, options.seed)
+
+
+def with_rows(model: Model, result: Result, lasting: bool) -> Result:
+    """Those that the worked steps show."""
+    if isinstance(model.rows, ValueRows):
+        return replace(result, rows=keep_values(model.rows, result.reading, lasting))
+    assert isinstance(result, Classification)
+    return replace(result, rows=keep_scores(model.rows, result.classes, result.reading, lasting))

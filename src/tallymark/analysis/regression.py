@@ -1,6 +1,9 @@
 """Measure a regression's model and its model-free guess."""
 
+import numpy as np
+
 from tallymark.analysis.results import Regression
+from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
 from tallymark.catalogue.from_moments import measure_regression, tally_regression
 from tallymark.errors import DataError
@@ -10,6 +13,7 @@ from tallymark.tallies.parallel import on_all_cores
 
 # Below this, squared errors would silently round to 0.
 _SMALLEST_QUANTITIES = 1e-120
+_MOST_DOTS = 2000
 
 
 def evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
@@ -31,4 +35,11 @@ def evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
         summary[SMALLEST_SIZE],
         moments.weight,
         summary,
+        _scatter(rows),
     )
+
+
+def _scatter(rows: ValueRows) -> Floats:
+    size = len(rows.truth)
+    drawn = np.arange(size) if size <= _MOST_DOTS else np.random.default_rng(0).choice(size, _MOST_DOTS, replace=False)
+    return np.array([rows.truth[drawn], rows.predicted[drawn]], np.float64)

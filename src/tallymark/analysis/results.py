@@ -32,10 +32,20 @@ class Segment:
     # In each of the columns that part the segments.
     values: tuple[str, ...]
     rows: int
-    measured: Measured
-    intervals: Intervals | None
-    cost: float | None
+    result: "Evaluation"
     shortfalls: tuple[Shortfall, ...] = ()
+
+    @property
+    def measured(self) -> Measured:
+        return self.result.measured
+
+    @property
+    def intervals(self) -> Intervals | None:
+        return self.result.intervals
+
+    @property
+    def cost(self) -> float | None:
+        return self.result.cost if isinstance(self.result, Classification) else None
 
 
 @dataclass(frozen=True)
@@ -115,6 +125,8 @@ class Regression:
     total: float
     # The value of each aggregate in the formulas.
     aggregates: dict[Expr, float]
+    # A line of true values and one of predictions: every row, or enough of them to draw.
+    scatter: Floats
     rows: KeptRows | None = None
     notices: tuple[Notice, ...] = ()
     intervals: Intervals | None = None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.analysis.intervals import ClassSizes, intervals_for
+from tallymark.analysis.kept_rows import keep_values
 from tallymark.analysis.model import Model, measure_model, settings_of
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Classification, Evaluation, Segment, Shortfall
@@ -18,7 +19,9 @@ from tallymark.errors import DataError
 from tallymark.inference.distributions import holm, two_sided
 from tallymark.labels import natural_order
 from tallymark.options import Options
+from tallymark.sources import ValueRows
 from tallymark.tallies import Coded
+from tallymark.text import Message
 
 MOST_SEGMENTS = 2000
 _MOST_SEGMENTS_RESAMPLED = 30
@@ -50,9 +53,10 @@ def segments_of(whole: Model, options: Options) -> tuple[Segment, ...]:
         reading = replace(whole.result.reading, inferred=set())
         model = measure_model(whole.rows.take(rows), reading, options, whole.result)
         result = model.result
+        if isinstance(model.rows, ValueRows):
+            result = replace(result, rows=keep_values(replace(model.rows, place=_in_order_of_use), reading, True))
         intervals = intervals_for(result, model.observed, settings) if options.intervals else None
-        cost = result.cost if isinstance(result, Classification) else None
-        segments.append(Segment(name, values, len(rows), result.measured, intervals, cost))
+        segments.append(Segment(name, values, len(rows), replace(result, intervals=intervals)))
         standings.append([_standing(model, segments[-1], metric) for metric in metrics])
     tests = [
         (place, shortfall)
@@ -66,6 +70,11 @@ def segments_of(whole: Model, options: Options) -> tuple[Segment, ...]:
         if is_worse and p_value is not None and p_value < 1 - options.confidence:
             segments[place] = replace(segment, shortfalls=(*segment.shortfalls, replace(shortfall, p_value=p_value)))
     return tuple(sorted(segments, key=lambda segment: [_merit(segment, metric) for metric in metrics]))
+
+
+def _in_order_of_use(row: int) -> tuple[int, Message]:
+    """To find the rows' lines, a file would be read again for every segment."""
+    return row, Message("places.used_row", row=row + 1)
 
 
 def segment_rows(by: Sequence[tuple[str, Coded]]) -> dict[str, tuple[tuple[str, ...], Integers]]:

@@ -11,7 +11,9 @@ from tallymark.arrays import Floats, Mask
 from tallymark.catalogue.cost import PRICES
 from tallymark.catalogue.kinds import BETA, OUTCOMES, CountMetric, Definition
 from tallymark.catalogue.over_classes import OverClasses
+from tallymark.catalogue.ranking import at_every_score
 from tallymark.formula import Expr, compute
+from tallymark.tallies import SortedScores
 from tallymark.tallies.parallel import in_blocks
 
 # Thresholds whose values differ by less than this share are equally good.
@@ -48,6 +50,12 @@ class Sweep:
 
     tp: Floats
     fp: Floats
+
+    @classmethod
+    def of(cls, positives: SortedScores, negatives: SortedScores) -> tuple[Floats, "Sweep"]:
+        """With its scores."""
+        scores, tp, fp = at_every_score(positives, negatives)
+        return scores, cls(np.append(0, tp), np.append(0, fp))
 
     @property
     def total(self) -> float:

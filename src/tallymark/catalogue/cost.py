@@ -5,8 +5,8 @@ from math import inf
 from typing import Any
 
 from tallymark.catalogue.kinds import OUTCOMES, CountMetric
-from tallymark.formula import Expr, Term, compute
-from tallymark.formula.exact import written_sum
+from tallymark.formula import Expr, Number, Term, compute
+from tallymark.formula.exact import substitute, written_sum
 from tallymark.options import OUTCOME_NAMES
 from tallymark.text import Message
 
@@ -24,3 +24,10 @@ def cost_of(prices: Mapping[str, float], *outcomes: Any) -> Any:
     """From TP, FP, FN and TN, as numbers or arrays."""
     known = {PRICES[name]: price for name, price in prices.items()} | dict(zip(OUTCOMES, outcomes, strict=True))
     return compute(cost_metric(prices).expression, known)
+
+
+def priced(prices: Mapping[str, float]) -> Expr:
+    """With the prices as numbers."""
+    return substitute(
+        cost_metric(prices).expression, {PRICES[name]: Number.typed(price) for name, price in prices.items()}
+    )

@@ -167,3 +167,14 @@ def at_every_score(positives: SortedScores, negatives: SortedScores) -> tuple[Fl
     """The distinct scores, highest first, and how much of each side has that score or more."""
     ascending = np.unique(np.concatenate([positives.values[0], negatives.values[0]]))
     return ascending[::-1], _Ladder(positives).at_least(ascending)[::-1], _Ladder(negatives).at_least(ascending)[::-1]
+
+
+def thinned(tp: Floats, fp: Floats, stops: int = 150) -> Integers:
+    """The places along a path that are enough to draw it: evenly spaced, with both ends of each long move."""
+    if len(tp) <= 3 * stops:
+        return np.arange(len(tp))
+    length = tp / tp[-1] + fp / fp[-1]
+    even = length.searchsorted(np.linspace(0, length[-1], stops))
+    # Precision moves most over the first few rows.
+    first = np.geomspace(1, len(tp) - 1, stops // 3).astype(int)
+    return np.unique(np.concatenate([even, even[1:] - 1, first, [len(tp) - 1]]))

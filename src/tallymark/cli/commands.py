@@ -18,6 +18,7 @@ from tallymark.options import CHOICES, checked_language, flag
 from tallymark.readable import Readable
 from tallymark.render.files import EXTENSIONS, check_outputs, write_outputs
 from tallymark.render.glossary import glossary
+from tallymark.render.html.shell import page
 from tallymark.render.json_report import FORMAT_VERSION, to_json
 from tallymark.render.markdown import to_markdown
 from tallymark.render.terminal import WIDTH, to_terminal
@@ -182,7 +183,8 @@ def _metrics(names: tuple[str, ...], json: bool, output: tuple[str, ...], all: b
     lang = _language(lang)
     document = glossary(names, lang, all)
     as_json = partial(to_json, {"format_version": FORMAT_VERSION, "metrics": api.metrics(*names, lang=lang)})
-    write_outputs(output, {".json": as_json, ".md": partial(to_markdown, document, lang)}, set())
+    as_text = {".md": partial(to_markdown, document, lang), ".html": partial(page, document, lang)}
+    write_outputs(output, {".json": as_json, **as_text}, set())
     _print(as_json() if json else to_terminal(document, lang, **_screen()))
 
 

@@ -11,7 +11,7 @@ from tallymark.render.terminal import WIDTH
 from tallymark.text import Message
 
 # Options that mean something else, or more, in one command.
-_OWN_WORDS = ("compare_metric", "cutoff_require", "cutoff_threshold", "gate_output")
+_OWN_WORDS = ("compare_metric", "cutoff_require", "cutoff_threshold", "evaluate_output", "gate_output")
 # Options that a command takes only to say why it refuses them.
 _UNLISTED = (
     "explain_by",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.formula.tree import Call, Const, Expr, IfZero, Operation
+from tallymark.formula.tree import Call, Const, Expr, IfZero, Number, Operation
 
 _OPERATORS: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 _FUNCTIONS: dict[str, np.ufunc] = {
@@ -33,7 +33,7 @@ def _value(expression: Expr, known: dict[Expr, Any]) -> Any:
 
 def _work_out(expression: Expr, known: dict[Expr, Any]) -> Any:
     match expression:
-        case Const(value):
+        case Const(value) | Number(value):
             return float(value)
         case Operation(operator, left, right):
             return _OPERATORS[operator](_value(left, known), _value(right, known))

@@ -121,7 +121,7 @@ def class_areas(sheet: Sheet, base: RankingMetric) -> list[_Share]:
     for place in present:
         value = Number.typed(sheet.measured(base, place).number or 0, exact=False) if len(present) > 1 else None
         if place in listed or _rows(sheet) * len(present) <= _MOST_SCORES_COUNTED:
-            descent = Descent(*result.scores.against_rest(place))
+            descent = sheet.descents.of(result.scores, place)
             known: dict[Expr, Expr] = {UNDER: descent.cells_under, ALL_CELLS: descent.all_cells}
             value = value and work_out(UNDER / ALL_CELLS, known)
             if place in listed:

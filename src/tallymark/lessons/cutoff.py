@@ -22,7 +22,7 @@ def show_cutoffs(sheet: Sheet, place: int) -> None:
     assert result.scores
     if not sheet.is_new("cutoffs", place):
         return
-    descent = Descent(*result.scores.against_rest(place))
+    descent = sheet.descents.of(result.scores, place)
     current = result.threshold if place == result.classes.positive else None
     thresholds = sorted({*_thresholds(sheet, descent), *([] if current is None else [current])}, reverse=True)
     ascending = descent.scores[::-1]

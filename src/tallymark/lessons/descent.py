@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tallymark.arrays import Floats
+from tallymark.arrays import Floats, Integers
+from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.ranking import at_every_score
 from tallymark.formula import Number
 from tallymark.formula.equation import Figure
@@ -45,6 +46,11 @@ class Descent:
         rises = np.diff(self.up)
         return self._cells(np.diff(self.across), rises, rises)
 
+    def cells_after(self, moves: Integers) -> Floats:
+        """Under the path so far, in floats."""
+        gains = np.diff(self.across) * (self.up[:-1] + self.up[1:]) / 2
+        return np.asarray(np.cumsum(gains)[moves - 1] / (self._scale or 1) ** 2)
+
     def amount(self, units: float) -> Number:
         return Number(Fraction(int(units), self._scale)) if self._scale else Number.typed(units, exact=not units)
 
@@ -80,3 +86,15 @@ class Descent:
         if side.weights is None or self._scale is None:
             return side
         return SortedScores(side.values, np.round(side.weights * self._scale))
+
+
+class Descents:
+    """Keeps the last walk, which on large data takes seconds and is often wanted again at once."""
+
+    def __init__(self) -> None:
+        self._last: dict[int, Descent] = {}
+
+    def of(self, scores: ClassScores, place: int) -> Descent:
+        if place not in self._last:
+            self._last = {place: Descent(*scores.against_rest(place))}
+        return self._last[place]

@@ -8,7 +8,8 @@ from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
 from tallymark.formula import write
 from tallymark.formula.equation import Figure
 from tallymark.lessons.sheet import FEW, Sheet, words
-from tallymark.render.document import Matrix, Table, Text, number
+from tallymark.render.classes import pooled_matrix
+from tallymark.render.document import Table, Text, number
 from tallymark.tallies import Confusion
 
 # How many characters of cells fit on a screen, beside the names and the totals.
@@ -21,7 +22,7 @@ def show_matrix(sheet: Sheet) -> None:
     confusion = sheet.counts.confusion
     tp, fp, fn, _ = confusion.outcomes
     kept = _fitting(sheet, np.argsort(-(fp + fn), kind="stable").tolist(), mark=0)
-    matrix, right = _pooled(sheet, kept, None), np.delete(tp, kept).sum()
+    matrix, right = pooled_matrix(sheet.classification, kept, None), np.delete(tp, kept).sum()
     pooled = words("matrix.pooled_errors", right=right, wrong=max(matrix.cells[-1][-1] - right, 0))
     sheet.say(words("matrix.how"), *([pooled] if len(kept) < confusion.size else []))
     sheet.add(matrix)
@@ -33,7 +34,7 @@ def show_class(sheet: Sheet, place: int) -> None:
         return
     counts, label = sheet.counts, sheet.label(place)
     kept = _fitting(sheet, _by_confusion_with(counts.confusion, place), mark=len(" TP"))
-    matrix = _pooled(sheet, kept, place)
+    matrix = pooled_matrix(sheet.classification, kept, place)
     pooled = [words("matrix.pooled_class")] if len(kept) < counts.confusion.size else []
     sheet.say(words("matrix.against_rest", label=label), *pooled)
     sheet.add(matrix)
@@ -86,16 +87,3 @@ def _fitting(sheet: Sheet, wanted: list[int], mark: int) -> list[int]:
     cell = max(len(number(amount).text("en")) for amount in (confusion.amounts.max(), confusion.amounts.min()))
     room = max((_ROOM_WITH_ALL if sheet.everything else _ROOM) // (max(cell + mark, 3) + 2), 3)
     return sorted(wanted if len(wanted) <= room else wanted[: min(room - 1, FEW - 1)])
-
-
-def _pooled(sheet: Sheet, kept: list[int], marked: int | None) -> Matrix:
-    """The classes that are not kept share the last row and column."""
-    confusion = sheet.counts.confusion
-    labels: list[Text] = [sheet.label(place) for place in kept]
-    if len(kept) < confusion.size:
-        labels.append(words("matrix.others", classes=confusion.size - len(kept)))
-    group = np.full(confusion.size, len(kept))
-    group[kept] = range(len(kept))
-    cells = np.zeros((len(labels), len(labels)))
-    np.add.at(cells, (group[confusion.rows], group[confusion.columns]), confusion.amounts)
-    return Matrix(labels, cells.tolist(), None if marked is None else kept.index(marked))

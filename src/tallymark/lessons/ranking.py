@@ -1,12 +1,14 @@
 """The metrics of the order of the scores: the ROC staircase, Gini, KS and average precision."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from tallymark.catalogue.definitions import AVERAGE_PRECISION, GINI, KS, ROC_AUC, total
 from tallymark.catalogue.kinds import RankingMetric
+from tallymark.catalogue.ranking import thinned
 from tallymark.formula import Expr, Number, Term, Var
 from tallymark.formula.equation import Equation, Figure
 from tallymark.formula.exact import add_up, work_out, written_sum
@@ -15,11 +17,12 @@ from tallymark.lessons.row_sums import MOST_EXACT_TERMS
 from tallymark.lessons.sheet import FEW, MOST_TERMS, Sheet, term, words
 from tallymark.render.document import Staircase, Table, Text, number
 from tallymark.render.staircase import TALLEST_GRID, WIDEST_GRID
+from tallymark.text import Message
 
 UNDER, ALL_CELLS = term("cells_under"), term("all_cells")
 _POSITIVES, _NEGATIVES = term("positives"), term("negatives")
 _TPR, _FPR = Var("TPR"), Var("FPR")
-_DRAWN_POINTS = 500
+_MOST_STAGES = 60
 _MOST_DRAWINGS = WIDEST_GRID + TALLEST_GRID
 
 
@@ -29,7 +32,7 @@ def work_ranking(sheet: Sheet, metric: RankingMetric, place: int) -> None:
     if place not in scores.columns:
         sheet.step(metric, place, UNDER / ALL_CELLS, None)
         return
-    descent = Descent(*scores.against_rest(place))
+    descent = sheet.descents.of(scores, place)
     if metric is KS:
         _widest_gap(sheet, descent, place)
     elif metric is AVERAGE_PRECISION:
@@ -74,7 +77,7 @@ def _staircase(sheet: Sheet, descent: Descent, label: str) -> None:
             sheet.say(words("roc.after_move", move=move, score=descent.score(move), step=_arrows(descent, move)))
             sheet.add(_drawing(descent, move, label))
         sheet.say(words("roc.after_last", score=descent.score(descent.moves), step=_arrows(descent, descent.moves)))
-    sheet.add(drawing)
+    sheet.add(replace(drawing, stages=_stages(descent)))
     legend = [words("roc.countable"), *([words("roc.half")] if ties else [])]
     sheet.say(*(legend if drawing.countable else [words("roc.scaled")]))
     gaining = np.flatnonzero(np.diff(descent.across)) + 1
@@ -113,16 +116,30 @@ def _arrows(descent: Descent, move: int) -> Text:
 
 def _drawing(descent: Descent, moves: int, label: str) -> Staircase:
     width, height = float(descent.width.value), float(descent.height.value)
-    across, up = descent.across[: moves + 1], descent.up[: moves + 1]
+    drawn = thinned(descent.up, descent.across)
+    drawn = np.append(drawn[drawn < moves], moves)
+    across, up = descent.across[drawn], descent.up[drawn]
     countable = descent.is_whole and width <= WIDEST_GRID and height <= TALLEST_GRID
     if not countable:
         across, up = across / descent.across[-1], up / descent.up[-1]
-    if moves > _DRAWN_POINTS:
-        length = across + up
-        stops = np.linspace(0, length[-1], _DRAWN_POINTS)
-        across, up = np.interp(stops, length, across), np.interp(stops, length, up)
     corners = list(zip(across.tolist(), up.tolist(), strict=True))
     return Staircase(corners, width, height, countable, words("roc.across"), words("roc.upward", label=label))
+
+
+def _stages(descent: Descent) -> list[tuple[int, Message]]:
+    """Every move, or where they are many, some of the corners that are drawn."""
+    drawn = thinned(descent.up, descent.across)
+    corners = np.unique(np.linspace(0, len(drawn) - 1, _MOST_STAGES + 1).round().astype(int))[1:]
+    stages = [(0, words("roc.start"))]
+    with np.errstate(over="ignore"):
+        cells = descent.cells_after(drawn[corners]).tolist()
+    for corner, under in zip(corners.tolist(), cells, strict=True):
+        move = int(drawn[corner])
+        up, right = map(Figure, descent.at(move))
+        step = _arrows(descent, move) if descent.moves <= _MOST_STAGES else words("roc.so_far", up=up, right=right)
+        made = words("roc.after_move", move=move, score=descent.score(move), step=step)
+        stages.append((corner, words("roc.stage", move=made, under=under, cells=float(descent.all_cells.value))))
+    return stages
 
 
 def _widest_gap(sheet: Sheet, descent: Descent, place: int) -> None:

@@ -13,6 +13,7 @@ from tallymark.formula import Expr, Number, Term
 from tallymark.formula.equation import Equation, ShownAs
 from tallymark.formula.exact import Known, add_up, substitute, written_sum
 from tallymark.lessons.amounts import Counts
+from tallymark.lessons.descent import Descents
 from tallymark.render.document import Block, Paragraph
 from tallymark.text import Message
 
@@ -42,6 +43,7 @@ class Sheet:
     result: Evaluation
     everything: bool = False
     draws_moves: bool = False
+    descents: Descents = field(default_factory=Descents)
     blocks: list[Block] = field(default_factory=list)
     steps: list[WorkedStep] = field(default_factory=list)
     # What is already on the sheet, with what came of it.

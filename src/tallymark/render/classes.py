@@ -63,7 +63,7 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
             count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything) else _WORST_CLASSES
             yield _class_table(result, names, worst[:count].tolist(), "worst_classes")
     if size > _MOST_CLASSES_LISTED or not _shows_matrix(confusion, everything):
-        yield from _confusions(confusion, result.classes.names)
+        yield from confusion_blocks(confusion, result.classes.names)
 
 
 def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
@@ -110,7 +110,7 @@ def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[B
     yield Table([Message("report.column.class"), *(metric.words("short") for metric in metrics)], rows, (1, 2, 3))
 
 
-def _confusions(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:
+def confusion_blocks(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:
     wrong = np.flatnonzero(confusion.rows != confusion.columns)
     commonest = wrong[np.argsort(-confusion.amounts[wrong], kind="stable")[:_CONFUSIONS]]
     pairs = [
@@ -124,3 +124,26 @@ def _confusions(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:
     ]
     if pairs:
         yield Paragraph([Message("report.confusions", pairs=pairs)])
+
+
+def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -> Matrix:
+    """The classes that are not kept share the last row and column."""
+    confusion = result.confusion
+    assert confusion
+    labels: list[Text] = [result.classes.names[place] for place in kept]
+    if len(kept) < confusion.size:
+        labels.append(Message("lessons.matrix.others", classes=confusion.size - len(kept)))
+    group = np.full(confusion.size, len(kept))
+    group[kept] = range(len(kept))
+    cells = np.zeros((len(labels), len(labels)))
+    np.add.at(cells, (group[confusion.rows], group[confusion.columns]), confusion.amounts)
+    return Matrix(labels, cells.tolist(), None if marked is None else kept.index(marked))
+
+
+def widest_matrix(result: Classification) -> Matrix:
+    """All the classes, or as many as can be drawn of those with the most mistakes."""
+    assert result.confusion
+    _, fp, fn, _ = result.confusion.outcomes
+    room = _MOST_CLASSES_IN_WIDE_MATRIX
+    kept = np.argsort(-(fp + fn), kind="stable")[: room if len(fp) <= room else room * 3 // 4]
+    return pooled_matrix(result, sorted(kept.tolist()), None)

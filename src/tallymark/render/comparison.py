@@ -7,6 +7,7 @@ from itertools import groupby
 from tallymark.analysis.comparison import Difference, Finding
 from tallymark.render.classes import shown_value
 from tallymark.render.document import Block, Heading, Paragraph, Table, Text, number
+from tallymark.render.html.ranges import Range
 from tallymark.render.intervals import Span, interval_header, methods_note
 from tallymark.text import Message
 
@@ -88,3 +89,15 @@ def _sentences(finding: Finding, pair: dict[str, str]) -> Iterator[Message]:
         yield Message("compare.level")
     elif finding.verdict == "cannot_tell" and difference.metric.better == "zero" and finding.p_value is not None:
         yield Message("compare.opposite")
+
+
+def comparison_ranges(names: Sequence[str], findings: Sequence[Finding]) -> Iterator[Range]:
+    for finding in findings:
+        found = finding.difference
+        name = (
+            Message("page.of_model", metric=_title(found), model=names[finding.model])
+            if len(names) > 2
+            else _title(found)
+        )
+        wants_more = None if found.metric.better == "zero" else found.metric.better == "higher"
+        yield Range(name, found.value, found.interval.bounds, 0, wants_more, Message(f"page.verdict.{finding.verdict}"))

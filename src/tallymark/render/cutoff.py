@@ -20,12 +20,17 @@ _MOST_UNWRAPPED = 3
 
 
 def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
+    lead, *worth = choice_blocks(found)
+    yield from (lead, *matrix_blocks(found.result, everything), *worth, *segment_blocks(found.result, everything))
+    yield from decile_blocks(found)
+
+
+def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     result, measures = found.result, _measures(found)
     key = "chosen_nobody" if found.threshold is None else "chosen"
     yield Paragraph(
         [Message(f"cutoff.{key}", threshold=found.threshold, label=result.positive_label), *_goal(found)], "lead"
     )
-    yield from matrix_blocks(result, everything)
 
     def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
         values = (shown_value(measure.metric, _value(measure, outcomes)) for measure in measures)
@@ -58,10 +63,11 @@ def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
         key = "none_as_good" if low == high else "as_good_up" if high is None else "as_good"
         sentences.append(Message(f"cutoff.{key}", low=low, high=high))
     yield Paragraph(sentences)
-    yield from segment_blocks(result, everything)
 
+
+def decile_blocks(found: CutoffResult) -> Iterator[Block]:
     yield Heading(Message("cutoff.deciles"), 2)
-    yield Paragraph([Message("cutoff.deciles_how", label=result.positive_label)], attached=True)
+    yield Paragraph([Message("cutoff.deciles_how", label=found.result.positive_label)], attached=True)
     names = ("top", "lowest", "cases", "positives", "lift", "gain", "cumulative_lift")
     tenths: list[list[Text]] = [
         [

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tallymark.formula import Expr
 from tallymark.formula.equation import Equation
 from tallymark.text import Message, Wording, printable
 
@@ -79,13 +80,15 @@ class Staircase:
     countable: bool
     across: Message
     up: Message
+    # Where a player stops: the place of a corner, and what has happened by then.
+    stages: Sequence[tuple[int, Message]] = ()
 
 
 Block = Heading | Paragraph | Table | Matrix | Equation | Staircase
 Document = Sequence[Block]
 
 
-def number(value: float, shown_as: str = "amount") -> Message:
+def number(value: float | Expr, shown_as: str = "amount") -> Message:
     return Message(f"report.number.{shown_as}", value=value)
 
 

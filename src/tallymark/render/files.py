@@ -10,7 +10,7 @@ from pathlib import Path
 from tallymark.errors import FileError
 from tallymark.sources.files import Identity, expanded, identities
 
-EXTENSIONS = (".json", ".md")
+EXTENSIONS = (".json", ".md", ".html")
 Contents = Mapping[str, Callable[[], str | bytes]]
 
 

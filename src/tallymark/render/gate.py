@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from tallymark.analysis.gate import Ruling, worst_of
 from tallymark.render.classes import shown_value
 from tallymark.render.document import Block, Paragraph, Table, Text, in_words
+from tallymark.render.html.ranges import Range
 from tallymark.render.intervals import interval_header, methods_note, shown_interval
 from tallymark.render.parts import segment_name
 from tallymark.text import Message
@@ -60,6 +61,13 @@ def gate_blocks(rulings: Sequence[Ruling], confidence: float | None, models: Seq
         if ruling.interval and ruling.interval.bounds
     )
     yield Paragraph([Message("gate.by_intervals" if confidence else "gate.by_values"), *methods_note(shown)], "note")
+
+
+def gate_ranges(rulings: Sequence[Ruling]) -> Iterator[Range]:
+    for ruling in rulings:
+        required, bounds = ruling.requirement, ruling.interval.bounds if ruling.interval else None
+        verdict = Message(f"gate.verdict.{ruling.verdict}")
+        yield Range(_name(ruling), ruling.value.number, bounds, required.limit, required.at_least, verdict)
 
 
 def to_junit(rulings: Sequence[Ruling], lang: str) -> str:

@@ -1,6 +1,6 @@
 """The report's parts on segments, calibration and cost."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.analysis.results import Calibration, Segment
@@ -8,20 +8,27 @@ from tallymark.analysis.segments import leading_metrics
 from tallymark.catalogue.cost import cost_of
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Definition
+from tallymark.formula import Expr
 from tallymark.render.classes import shown_value
 from tallymark.render.document import Block, Paragraph, Table, Text, number
 from tallymark.render.intervals import shown_interval
 from tallymark.text import Message
 
 _MOST_SEGMENTS_LISTED = 12
-_METRICS_IN_A_TABLE = 2
+ShowValue = Callable[[Segment, Definition], Text]
 
 
 def segment_name(name: str) -> Text:
     return name or Message("segments.blank")
 
 
-def segment_blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
+def _plain_value(segment: Segment, metric: Definition) -> Text:
+    return shown_value(metric, segment.measured.overall[metric.name])
+
+
+def segment_blocks(
+    result: Evaluation, everything: bool, show: ShowValue = _plain_value, metrics_in_a_table: int = 2
+) -> Iterator[Block]:
     if not result.segments:
         return
     leading, measured = leading_metrics(result), result.measured.overall
@@ -43,8 +50,8 @@ def segment_blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     )
     yield Paragraph([opening, *cut], "lead")
     metrics = leading + (others if everything else usual)
-    for start in range(0, len(metrics), _METRICS_IN_A_TABLE):
-        yield _segment_table(result, listed, metrics[start : start + _METRICS_IN_A_TABLE])
+    for start in range(0, len(metrics), metrics_in_a_table):
+        yield _segment_table(result, listed, metrics[start : start + metrics_in_a_table], show)
     findings = [
         Message(
             "segments.shortfall",
@@ -65,13 +72,13 @@ def segment_blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
         )
 
 
-def _segment_table(result: Evaluation, segments: list[Segment], metrics: list[Definition]) -> Table:
+def _segment_table(result: Evaluation, segments: list[Segment], metrics: list[Definition], show: ShowValue) -> Table:
     def cells(segment: Segment, metric: Definition) -> list[Text]:
         value = segment.measured.overall[metric.name]
         spans = (
             [shown_interval(metric, segment.intervals.beside(metric.name, None, value))] if segment.intervals else []
         )
-        return [shown_value(metric, value), *spans]
+        return [show(segment, metric), *spans]
 
     spans = [Message("intervals.short_header")] if result.intervals else []
     headers = [text for metric in metrics for text in (_short_title(metric), *spans)]
@@ -113,7 +120,7 @@ def calibration_blocks(calibration: Calibration | None, everything: bool) -> Ite
     )
 
 
-def cost_sentence(result: Classification) -> Message | None:
+def cost_sentence(result: Classification, cost: Expr | None = None) -> Message | None:
     if result.cost is None or result.prices is None or result.classes.positive is None:
         return None
     positives = result.support[result.classes.positive]
@@ -123,5 +130,5 @@ def cost_sentence(result: Classification) -> Message | None:
         cost_of(result.prices, positives, negatives, 0, 0),
     )
     return Message(
-        "report.verdict.cost", cost=result.cost, nobody=nobody, everybody=everybody, label=result.positive_label
+        "report.verdict.cost", cost=cost or result.cost, nobody=nobody, everybody=everybody, label=result.positive_label
     )

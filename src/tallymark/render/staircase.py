@@ -1,6 +1,5 @@
-"""The ROC staircase, drawn in characters and in SVG."""
+"""The ROC staircase, drawn in characters."""
 
-from html import escape
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +14,6 @@ _SCALED_WIDTH, _SCALED_HEIGHT = 48, 12
 _EIGHTHS = "·▁▂▃▄▅▆▇█"
 # A corner of the path, by the way in and the way out.
 _BENDS = {("up", "right"): "┏", ("right", "up"): "┛", ("up", "up"): "┃", ("right", "right"): "━"}
-_SVG_SIDE, _SVG_MARGIN = 320, 28
 
 
 def in_characters(staircase: Staircase, lang: str) -> list[str]:
@@ -73,25 +71,3 @@ def _scaled(staircase: Staircase) -> list[str]:
     return [
         "".join(_EIGHTHS[part] for part in np.clip(eighths - 8 * row, 0, 8)) for row in reversed(range(_SCALED_HEIGHT))
     ]
-
-
-def in_svg(staircase: Staircase, lang: str) -> str:
-    columns, rows = (int(staircase.width), int(staircase.height)) if staircase.countable else (1, 1)
-    cell = min(_SVG_SIDE / max(columns, rows), 48) if staircase.countable else _SVG_SIDE
-    width, height = columns * cell, rows * cell
-    points = [(across * cell, height - up * cell) for across, up in staircase.corners]
-    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    grid = "".join(f"M{column * cell:.1f} 0V{height:.1f}" for column in range(columns + 1))
-    grid += "".join(f"M0 {row * cell:.1f}H{width:.1f}" for row in range(rows + 1))
-    up = escape(f"↑ {staircase.up.text(lang)}: {numbers.amount(staircase.height, lang)}")
-    across = escape(f"→ {staircase.across.text(lang)}: {numbers.amount(staircase.width, lang)}")
-    full_width, full_height = max(width + 8, 2 * _SVG_SIDE), height + 2 * _SVG_MARGIN
-    return (
-        f'<svg role="img" aria-label="{up}; {across}" width="{full_width:.0f}" height="{full_height:.0f}" '
-        f'viewBox="-4 -{_SVG_MARGIN} {full_width:.0f} {full_height:.0f}" style="max-width:100%" font-size="14">'
-        f'<polygon points="{path} {points[-1][0]:.1f},{height:.1f}" fill="#2b7bba" fill-opacity="0.3"/>'
-        f'<path d="{grid}" fill="none" stroke="#888"/>'
-        f'<polyline points="{path}" fill="none" stroke="#2b7bba" stroke-width="4" stroke-linejoin="round"/>'
-        f'<text y="-10" fill="currentColor">{up}</text>'
-        f'<text y="{height + 20:.0f}" fill="currentColor">{across}</text></svg>'
-    )

@@ -1,6 +1,7 @@
 """The report on an evaluation: what was read, the verdict, the metrics beside a guess, and the warnings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.catalogue.definitions import BIAS, CATALOGUE, FBETA, MAE, R2, ROC_AUC, TOP_2_ACCURACY
@@ -11,7 +12,7 @@ from tallymark.render.document import Block, Document, Paragraph, Table, Text
 from tallymark.render.intervals import interval_header, methods_note, shown_interval
 from tallymark.render.parts import calibration_blocks, cost_sentence, segment_blocks
 from tallymark.render.provenance import opening, warning_blocks
-from tallymark.text import Message
+from tallymark.text import Message, Notice
 
 
 def summary(result: Evaluation, everything: bool = False) -> Document:
@@ -20,34 +21,44 @@ def summary(result: Evaluation, everything: bool = False) -> Document:
 
 def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     yield from opening(result)
-    if verdict := _verdict(result):
+    if lead := verdict(result):
         cost = cost_sentence(result) if isinstance(result, Classification) else None
-        yield Paragraph([verdict, *([cost] if cost else [])], "lead")
+        yield Paragraph([lead, *([cost] if cost else [])], "lead")
 
-    metrics = _chosen_metrics(result, everything)
+    metrics = _shown_metrics(result, everything)
     if isinstance(result, Regression):
-        yield _metric_table(result, metrics, {})
-        guess = [Message("report.guess.mean", mean=result.mean_truth)]
+        yield _metric_table(result, metrics)
     else:
         yield from matrix_blocks(result, everything)
-        yield _metric_table(result, metrics, class_details(result, result.classes.positive))
+        yield _metric_table(result, metrics)
         yield from class_blocks(result, everything)
         yield from calibration_blocks(result.calibration, everything)
-        guess = [Message("report.guess.commonest", label=result.commonest_label)] if result.confusion else []
-        guess += [Message("report.guess.shares")] if result.scores else []
-
     yield from segment_blocks(result, everything)
+    yield from warning_blocks(shown_notices(result, everything))
+    yield Paragraph([*footnotes(result, metrics), *([] if everything else [Message("report.see_all")])], "note")
 
+
+def shown_notices(result: Evaluation, everything: bool) -> list[Notice]:
+    metrics = _shown_metrics(result, everything)
     # The warning on averages would only puzzle a reader who is shown none.
     shows_averages = everything or any(isinstance(metric, Average) for metric in metrics)
     notices = [notice for notice in result.notices if shows_averages or notice.code != "undefined_in_average"]
-    intervals = [(metric.words("title"), _interval(result, metric)) for metric in metrics]
+    intervals = [_interval(result, metric) for metric in metrics]
     # So would the one on small samples, where no interval shown is marked.
-    if not (everything or result.segments or any(interval and interval.falls_short for _, interval in intervals)):
+    if not (everything or result.segments or any(interval and interval.falls_short for interval in intervals)):
         notices = [notice for notice in notices if notice.code != "small_sample"]
-    yield from warning_blocks(notices)
-    ending = [Message("report.rounded"), *([] if everything else [Message("report.see_all")])]
-    yield Paragraph([*methods_note(intervals), *guess, *ending], "note")
+    return notices
+
+
+def footnotes(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:
+    if isinstance(result, Regression):
+        guess = [Message("report.guess.mean", mean=result.mean_truth)]
+    else:
+        guess = [Message("report.guess.commonest", label=result.commonest_label)] if result.confusion else []
+        guess += [Message("report.guess.shares")] if result.scores else []
+    measured = [metric for metric in metrics if metric.name in result.measured.overall]
+    methods = methods_note((metric.words("title"), _interval(result, metric)) for metric in measured)
+    return [*methods, *guess, Message("report.rounded")]
 
 
 def _interval(result: Evaluation, metric: Definition) -> Interval | None:
@@ -56,7 +67,7 @@ def _interval(result: Evaluation, metric: Definition) -> Interval | None:
     )
 
 
-def _verdict(result: Evaluation) -> Message | None:
+def verdict(result: Evaluation) -> Message | None:
     model, guess = result.measured.overall, result.baseline.overall
     if isinstance(result, Regression):
         error, guess_error = model[MAE.name].number, guess[MAE.name].number
@@ -76,11 +87,16 @@ def _verdict(result: Evaluation) -> Message | None:
     return None if area is None else Message("report.verdict.ranking", label=result.positive_label, area=area)
 
 
-def _chosen_metrics(result: Evaluation, everything: bool) -> list[Definition]:
-    measured = [metric for metric in CATALOGUE.values() if metric.name in result.measured.overall]
-    if everything:
-        # The averages stand under their classes instead.
-        return [metric for metric in measured if not isinstance(metric, Average)]
+def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
+    names = result.measured.overall
+    # The averages stand under their classes instead.
+    every = [metric for metric in CATALOGUE.values() if metric.name in names and not isinstance(metric, Average)]
+    return every if everything else chosen_metrics(result, names)
+
+
+def chosen_metrics(result: Evaluation, names: Collection[str]) -> list[Definition]:
+    """Those of a short report."""
+    measured = [metric for metric in CATALOGUE.values() if metric.name in names]
     if isinstance(result, Regression):
         return [metric for metric in measured if metric.headline]
     chosen = [metric for metric in measured if metric.headline or (metric is FBETA and result.beta != 1)]
@@ -91,18 +107,24 @@ def _chosen_metrics(result: Evaluation, everything: bool) -> list[Definition]:
     return chosen
 
 
-def _metric_table(result: Evaluation, metrics: Sequence[Definition], details: Mapping[str, object]) -> Table:
+def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> Table:
     rows: list[list[Text]] = []
     level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
     for metric in metrics:
         value, guess = result.measured.overall[metric.name], result.baseline.overall[metric.name]
-        size = abs(value.number or 0)
-        meaning = value.reason or metric.words("meaning" + by_sign(metric, value.number or 0), value=size, **details)
+        meaning = meaning_of(result, metric)
         spans = [shown_interval(metric, _interval(result, metric))] if level else []
         rows.append([metric.words("title"), shown_value(metric, value), *spans, shown_value(metric, guess), meaning])
     headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")]
     headers[2:2] = [interval_header(level)] if level else []
     return Table(headers, rows, range(1, len(headers) - 1))
+
+
+def meaning_of(result: Evaluation, metric: Definition) -> Message:
+    value = result.measured.overall[metric.name]
+    details = class_details(result, result.classes.positive) if isinstance(result, Classification) else {}
+    number = value.number or 0
+    return value.reason or metric.words("meaning" + by_sign(metric, number), value=abs(number), **details)
 
 
 def by_sign(metric: Definition, number: float) -> str:
@@ -118,7 +140,11 @@ def class_details(result: Classification, place: int | None) -> dict[str, object
     if result.confusion:
         details |= {"right": result.confusion.outcomes.tp.sum(), "total": result.confusion.total}
         if place is not None:
-            tp, fp, fn, tn = (counts[place] for counts in result.confusion.outcomes)
-            details |= {"tp": tp, "fp": fp, "fn": fn, "tn": tn, "either": tp + fp + fn}
-            details |= {"actual": tp + fn, "others": tn + fp, "called": tp + fp, "passed": tn + fn}
+            details |= outcome_details(*(counts[place] for counts in result.confusion.outcomes))
     return details
+
+
+def outcome_details(tp: Any, fp: Any, fn: Any, tn: Any) -> dict[str, object]:
+    """From numbers, or from expressions."""
+    sums = {"either": tp + fp + fn, "actual": tp + fn, "others": tn + fp, "called": tp + fp, "passed": tn + fn}
+    return {"tp": tp, "fp": fp, "fn": fn, "tn": tn, **sums}

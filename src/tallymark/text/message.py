@@ -14,13 +14,15 @@ Fields take these formats:
 import re
 import string
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from tallymark.text import numbers
 
+Open = TypeVar("Open")
 _QUOTES = {"en": '"{}"', "ru": "«{}»"}
 _NUMBER_FORMATS = {"": numbers.amount, "percent": numbers.percent, "decimal": numbers.decimal, "exact": numbers.exact}
 _LONGEST_QUOTATION = 60
@@ -43,6 +45,21 @@ class Message:
 
     def text(self, lang: str) -> str:
         return _Formatter(lang).vformat(_entry(self.key)[lang], (), self.details)
+
+    def pieces(self, lang: str, open_kind: type[Open]) -> Iterator[str | tuple[Open, str]]:
+        """Its words, but for the details of that kind, which come with their formats to be filled in later."""
+        formatter = _Formatter(lang)
+        for literal, name, format_spec, _ in formatter.parse(_entry(self.key)[lang]):
+            if literal:
+                yield literal
+            if name is None:
+                continue
+            if isinstance(detail := self.details[name], Message):
+                yield from detail.pieces(lang, open_kind)
+            elif isinstance(detail, open_kind):
+                yield detail, format_spec or ""
+            else:
+                yield formatter.format_field(detail, format_spec or "")
 
     def __repr__(self) -> str:
         return f"Message({self.key!r}, **{self.details!r})"

@@ -1,0 +1,29 @@
+"""The charts of a regression."""
+
+import numpy as np
+
+from tallymark.analysis import Regression
+from tallymark.render.charts.shapes import Axis, Chart, Charts, Series, words
+
+
+def value_charts(result: Regression) -> Charts:
+    truth, predicted = result.scatter
+    rows = result.reading.rows_used or 0
+    dots = words("dots.some", shown=len(truth), rows=rows) if len(truth) < rows else words("dots.all")
+
+    def against_truth() -> Chart:
+        x, y = (Axis.spanning(words(f"axis.{name}"), result.scatter) for name in ("truth", "predicted"))
+        series = [
+            Series(None, truth, predicted, "dots"),
+            Series.guide(words("perfect"), (x.low, x.low), (x.high, x.high)),
+        ]
+        return Chart(words("predicted.title"), words("predicted.caption", dots=dots), x, y, series)
+
+    def residuals() -> Chart:
+        with np.errstate(over="ignore"):
+            errors = (predicted - truth).clip(-1e300, 1e300)
+        x, y = Axis.spanning(words("axis.predicted"), predicted), Axis.spanning(words("axis.error"), [errors, -errors])
+        series = [Series(None, predicted, errors, "dots"), Series.guide(words("perfect"), (x.low, 0), (x.high, 0))]
+        return Chart(words("residuals.title"), words("residuals.caption", dots=dots), x, y, series)
+
+    return {"predicted": against_truth, "residuals": residuals}
