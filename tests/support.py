@@ -1,3 +1,5 @@
+import os
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,3 +53,12 @@ def refused(code, *mentions):
         assert words in str(error)
     # Both languages must be able to say it with the details that it was given.
     assert error.message.text("ru") != error.message.text("en")
+
+
+def program(name):
+    """The path of a program that some tests need. CI sets the variable, so that they cannot skip there."""
+    if path := shutil.which(name):
+        return path
+    if os.environ.get("TALLYMARK_REQUIRE_PROGRAMS"):
+        pytest.fail(f"{name} is not installed")
+    return pytest.skip(f"{name} is not installed")

@@ -17,6 +17,9 @@ def typeset(expression: Expr, lang: str) -> str:
         case Operation(sign, left, right):
             first = _fenced_if(sign == "*" and _is_sum(left), left, lang)
             second = _fenced_if(_is_negative(right, lang) or (sign != "+" and _is_sum(right)), right, lang)
+            # A long sum is one row, and not a row within a row for each term.
+            if _is_sum(left) and sign != "*":
+                first = first.removeprefix("<mrow>").removesuffix("</mrow>")
             return f"<mrow>{first}<mo>{_SIGNS[sign]}</mo>{second}</mrow>"
         case Call(function, argument):
             return _call(function, argument, lang)
@@ -61,4 +64,6 @@ def _fenced_if(needed: bool, expression: Expr, lang: str) -> str:
 
 
 def _fenced(inside: str, fences: str = "()") -> str:
-    return f"<mrow><mo>{fences[0]}</mo>{inside}<mo>{fences[1]}</mo></mrow>"
+    # Some fonts would stretch them even for the hat of ŷ.
+    opening = "<mo>" if "<mfrac>" in inside else '<mo stretchy="false">'
+    return f"<mrow>{opening}{fences[0]}</mo>{inside}{opening}{fences[1]}</mo></mrow>"

@@ -135,7 +135,7 @@ def _stages(descent: Descent) -> list[tuple[int, Message]]:
         cells = descent.cells_after(drawn[corners]).tolist()
     for corner, under in zip(corners.tolist(), cells, strict=True):
         move = int(drawn[corner])
-        up, right = map(Figure, descent.at(move))
+        up, right = (float(amount.value) for amount in descent.at(move))
         step = _arrows(descent, move) if descent.moves <= _MOST_STAGES else words("roc.so_far", up=up, right=right)
         made = words("roc.after_move", move=move, score=descent.score(move), step=step)
         stages.append((corner, words("roc.stage", move=made, under=under, cells=float(descent.all_cells.value))))

@@ -4,15 +4,15 @@ import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.catalogue.definitions import ACCURACY, BIAS, MAE, RECALL, ROC_AUC
+from tallymark.lessons.sheet import shown_as
 from tallymark.page.slider import Slider
-from tallymark.render.classes import shown_value
 from tallymark.render.document import number
 from tallymark.render.parts import cost_sentence
 from tallymark.render.summary import verdict
 from tallymark.text import Message, Notice
 
-# The first is told with the interval, and the second would puzzle a reader who has seen no average yet.
-_NOT_TO_OPEN_WITH = ("small_sample", "undefined_in_average")
+# These are told with the interval, with the averages and with the slider.
+_NOT_TO_OPEN_WITH = ("small_sample", "undefined_in_average", "no_threshold")
 
 
 def overview(result: Evaluation, slider: Slider | None) -> list[Message]:
@@ -42,10 +42,12 @@ def _sureness(result: Evaluation) -> Message | None:
     return Message(
         "page.sure.range",
         metric=Message(f"page.sure.of.{metric.name}"),
-        low=number(low, metric.shown_as),
-        high=number(high, metric.shown_as),
+        low=number(low, shown_as(metric)),
+        high=number(high, shown_as(metric)),
         level=result.intervals.confidence * 100,
-        against=Message(f"page.sure.{'short' if interval.falls_short else side}", guess=shown_value(metric, guess)),
+        against=Message(
+            f"page.sure.{'short' if interval.falls_short else side}", guess=number(guess.number, shown_as(metric))
+        ),
     )
 
 
@@ -58,7 +60,7 @@ def _weak_point(result: Evaluation) -> Message | None:
             f"page.watch.{'high' if bias > 0 else 'low' if bias < 0 else 'even'}", worst=worst, bias=abs(bias)
         )
     if result.confusion is None:
-        return None
+        return Message("page.watch.no_threshold")
     tp, fp, fn, _ = result.confusion.outcomes
     if not fn.any():
         return Message("page.watch.flawless")

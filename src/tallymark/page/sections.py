@@ -8,9 +8,9 @@ from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, TN, TP, Average, Definition
+from tallymark.catalogue.results import Value
 from tallymark.formula import Expr, write
 from tallymark.formula.exact import written_sum
-from tallymark.lessons.plan import Item
 from tallymark.page.figures import Figures
 from tallymark.page.overview import first_warning, overview
 from tallymark.page.slider import Slider
@@ -24,12 +24,12 @@ from tallymark.render.html.heat_map import heat_map
 from tallymark.render.html.markup import Html, joined, said, tag
 from tallymark.render.html.shell import fragment, page
 from tallymark.render.intervals import interval_header
-from tallymark.render.parts import calibration_blocks, segment_blocks
+from tallymark.render.parts import calibration_blocks, plain_costs, segment_blocks
 from tallymark.render.provenance import provenance, title
 from tallymark.render.summary import chosen_metrics, footnotes, shown_notices
 from tallymark.text import Message
 
-_MOST_CLASSES_LISTED = 30
+_MOST_CLASSES_BESIDE, _MOST_CLASSES_LISTED = 3, 30
 _CHART_ORDER = (
     "roc",
     "precision_recall",
@@ -46,8 +46,11 @@ _CHART_ORDER = (
 def report_page(result: Evaluation, lang: str, opening: Sequence[Block] = (), closing: Sequence[Block] = ()) -> str:
     """`opening` takes the place of the overview."""
     figures = Figures(result, lang, interactive=True)
-    parts = [*_sections(figures, opening, closing), joined(figures.panels.values())]
-    return page(parts, lang, figures.slider and figures.slider.data() | {"nodes": figures.live.nodes})
+    assert figures.panels
+    parts = [*_sections(figures, opening, closing), *figures.panels.written()]
+    if figures.slider and figures.following:
+        return page(parts, lang, figures.slider.data() | {"nodes": figures.following.live.nodes})
+    return page(parts, lang)
 
 
 def report_fragment(result: Evaluation, lang: str) -> str:
@@ -60,19 +63,19 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
     notices, told = shown_notices(result, everything=False), None if opening else first_warning(result)
     slider = figures.slider or (Slider.of(result) if isinstance(result, Classification) and result.prices else None)
     sentences = opening or [Paragraph([sentence]) for sentence in overview(result, slider)]
-    warnings = [Paragraph([notice.message], "warning") for notice in notices if notice is not told]
+    notices = [each for each in notices if each is not told and not (figures.slider and each.code == "no_threshold")]
+    warnings = [Paragraph([notice.message], "warning") for notice in notices]
     yield tag("section", figures.aside(*sentences, *warnings), class_="overview")
     if figures.slider:
         yield figures.slider.controls(lang)
     yield from _results(figures)
-    if isinstance(result, Classification) and result.confusion:
+    if isinstance(result, Classification) and result.confusion and len(result.support) > _MOST_CLASSES_BESIDE:
         yield from _classes(figures, result)
     yield from _charts(figures)
     if result.segments:
         yield Heading(Message("page.segments"), 2)
         yield figures.aside(*segment_blocks(result, False, lambda each, metric: figures.value(metric, None, each), 4))
-    if figures.interactive:
-        yield from _staircase(figures)
+    yield from _staircase(figures)
     yield from closing
     yield from _further(figures)
     yield Heading(Message("page.source"), 2)
@@ -82,7 +85,9 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
 def _results(figures: Figures) -> Iterator[Part]:
     result, metrics = figures.result, _metrics(figures, everything=False)
     matrix = list(_matrix(figures, result)) if isinstance(result, Classification) else []
-    notes = [*([Message("page.opens")] if figures.interactive else []), *footnotes(result, metrics)]
+    if isinstance(result, Classification) and result.confusion and len(result.support) <= _MOST_CLASSES_BESIDE:
+        matrix += _classes(figures, result)
+    notes = [*([Message("page.opens")] if figures.panels else []), *footnotes(result, metrics)]
     table: list[Part] = [Heading(Message("page.metrics"), 2), _metric_table(figures, metrics)]
     if figures.slider and result.intervals:
         table.append(tag("p", said(Message("page.intervals_aside"), figures.lang), class_="moved note"))
@@ -107,11 +112,8 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
     level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
 
     def name(metric: Definition) -> Html:
-        meaning = (
-            figures.meaning(metric)
-            if metric.headline or (metric.name != "cost" and not isinstance(metric, Average))
-            else ""
-        )
+        has_meaning = metric.name in CATALOGUE and (metric.headline or not isinstance(metric, Average))
+        meaning = figures.meaning(metric) if has_meaning else ""
         return joined([said(metric.words("title"), figures.lang), tag("small", said(meaning, figures.lang))])
 
     rows: list[list[Text]] = [
@@ -119,7 +121,7 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
             name(metric),
             figures.value(metric),
             *([figures.interval(metric) if metric.name in CATALOGUE else ""] if level else []),
-            shown_value(metric, result.baseline.overall.get(metric.name)),
+            shown_value(metric, _guess(result, metric)),
         ]
         for metric in metrics
     ]
@@ -128,9 +130,15 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
     return Table(headers, rows, range(1, len(headers)))
 
 
+def _guess(result: Evaluation, metric: Definition) -> Value | None:
+    if metric.name == "cost" and isinstance(result, Classification):
+        return Value(plain_costs(result)[int(result.commonest_label == result.positive_label)])
+    return result.baseline.overall.get(metric.name)
+
+
 def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
-    slider, lang = figures.slider, figures.lang
-    if result.confusion is None and slider is None:
+    following, lang = figures.following, figures.lang
+    if result.confusion is None and following is None:
         return
     yield Heading(Message("metrics.matrix.title"), 2)
     matrix = widest_matrix(result) if result.confusion else Matrix(result.classes.names, [[0, 0], [0, 0]])
@@ -141,17 +149,17 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
         lines = outcomes if row is None else [outcomes[row]]
         whole = written_sum(outcome for line in lines for outcome in line)
         amount = whole if column is None else written_sum(line[column] for line in lines)
-        content = figures.amount(fixed if result.confusion else "", amount) if slider else fixed
+        content = following.amount(fixed if result.confusion else "", amount) if following else fixed
         if row is None or column is None:
             return content, {}
         caption = tag("small", said(Message(f"page.outcome.{write(amount, 'en')}"), lang))
-        return joined([content, caption]), {"data_shade": figures.live.place(amount / whole) if slider else None}
+        return joined([content, caption]), {"data_shade": following.live.place(amount / whole) if following else None}
 
     yield heat_map(matrix, lang, None if positive is None else fill)
     notes = [Message("page.heat_map")]
     if len(matrix.labels) < len(result.support):
         notes.append(Message("page.pooled"))
-    if slider and result.threshold is None:
+    if following and result.threshold is None:
         yield tag("p", said(Message("page.no_threshold"), lang), class_="fixed needs-script")
     yield Paragraph(notes, "note")
     if result.confusion and len(result.support) > 2:
@@ -188,7 +196,7 @@ def _charts(figures: Figures) -> Iterator[Part]:
     slider = figures.slider
     charts = score_charts(slider.result, None, slider.scored) if slider else charts_of(figures.result)
     if charts:
-        bind = figures.live.place if slider else None
+        bind = figures.following.live.place if figures.following else None
         yield Heading(Message("page.charts"), 2)
         if slider:
             yield Paragraph([Message("page.marks")], "note")
@@ -202,8 +210,8 @@ def _charts(figures: Figures) -> Iterator[Part]:
 def _staircase(figures: Figures) -> Iterator[Part]:
     result = figures.result
     area = result.measured.overall.get(ROC_AUC.name)
-    if area and area.number is not None and isinstance(result, Classification):
-        blocks = figures.work(Item(ROC_AUC, result.classes.positive))
+    if figures.panels and area and area.number is not None and isinstance(result, Classification):
+        blocks = figures.panels.lesson(ROC_AUC, result.classes.positive)
         yield Heading(Message("page.staircase"), 2)
         yield Paragraph([Message("page.staircase_how", label=result.positive_label)])
         yield from (block for block in blocks if isinstance(block, Staircase))

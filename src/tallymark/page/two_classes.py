@@ -47,10 +47,8 @@ class TwoClasses:
         """The other class's TP is the positive one's TN, and so on."""
         return OUTCOMES if place in (None, self._result.classes.positive) else OUTCOMES[::-1]
 
-    def value(self, metric: Definition, place: int | None) -> Expr:
-        return self.lines(metric, place)[-1].numbers
-
     def lines(self, metric: Definition, place: int | None) -> list[Line]:
+        """The last one gives the value."""
         name = Term(metric.words("title"))
         if isinstance(metric, CountMetric):
             return [Line([name, metric.expression], self._filled(metric.expression, place))]

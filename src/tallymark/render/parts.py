@@ -121,14 +121,19 @@ def calibration_blocks(calibration: Calibration | None, everything: bool) -> Ite
 
 
 def cost_sentence(result: Classification, cost: Expr | None = None) -> Message | None:
-    if result.cost is None or result.prices is None or result.classes.positive is None:
+    """`cost` stands for the result's own, where that changes on the page."""
+    if result.cost is None:
         return None
+    nobody, everybody = plain_costs(result)
+    details = {"nobody": nobody, "everybody": everybody, "label": result.positive_label}
+    return Message("report.verdict.cost", cost=cost or result.cost, **details)
+
+
+def plain_costs(result: Classification) -> tuple[float, float]:
+    """Of flagging nobody, and of flagging everybody."""
+    assert result.prices
     positives = result.support[result.classes.positive]
     negatives = result.support.sum() - positives
-    nobody, everybody = (
-        cost_of(result.prices, 0, 0, positives, negatives),
-        cost_of(result.prices, positives, negatives, 0, 0),
-    )
-    return Message(
-        "report.verdict.cost", cost=cost or result.cost, nobody=nobody, everybody=everybody, label=result.positive_label
+    return float(cost_of(result.prices, 0, 0, positives, negatives)), float(
+        cost_of(result.prices, positives, negatives, 0, 0)
     )

@@ -54,7 +54,7 @@ def footnotes(result: Evaluation, metrics: Sequence[Definition]) -> list[Message
     if isinstance(result, Regression):
         guess = [Message("report.guess.mean", mean=result.mean_truth)]
     else:
-        guess = [Message("report.guess.commonest", label=result.commonest_label)] if result.confusion else []
+        guess = [Message("report.guess.commonest", label=result.commonest_label)]
         guess += [Message("report.guess.shares")] if result.scores else []
     measured = [metric for metric in metrics if metric.name in result.measured.overall]
     methods = methods_note((metric.words("title"), _interval(result, metric)) for metric in measured)

@@ -17,7 +17,7 @@ from tallymark.catalogue.definitions import F1, FPR, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
 from tallymark.catalogue.ranking import thinned
 from tallymark.formula import Expr, compute
-from tallymark.render.charts.shapes import THRESHOLD, Axis, Chart, Charts, Mark, Series, words
+from tallymark.render.charts.shapes import THRESHOLD, Axis, Chart, Charts, Mark, Series, tidy, words
 from tallymark.render.document import Text
 from tallymark.text import Message
 
@@ -109,7 +109,9 @@ def _by_class(scored: Scored) -> Chart:
     steps = round((axis.high - axis.low) / axis.step)
     edges = np.linspace(axis.low, axis.high, steps * math.ceil(_BINS / steps) + 1)
     # The outer bands take in infinite scores.
-    places = np.concatenate([[len(scored.scores)], scored.places_of(edges[1:-1].round(14)), [0]])
+    places = np.concatenate(
+        [[len(scored.scores)], scored.places_of(np.array([tidy(edge) for edge in edges[1:-1]])), [0]]
+    )
     others = [name for name in scored.result.classes.names if name != scored.label]
     names: list[Text] = [scored.label, others[0] if len(others) == 1 else words("rest")]
     series = [

@@ -35,15 +35,16 @@ class Axis:
             low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
         unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_STEPS))
         step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= _MOST_STEPS)
-        return cls(title, _tidy(math.floor(low / step) * step), _tidy(math.ceil(high / step) * step), step, in_percent)
+        return cls(title, tidy(math.floor(low / step) * step), tidy(math.ceil(high / step) * step), step, in_percent)
 
     def ticks(self, lang: str) -> list[tuple[float, str]]:
         first, last = round(self.low / self.step), round(self.high / self.step)
-        values = [_tidy(count * self.step) for count in range(first, last + 1)]
+        values = [tidy(count * self.step) for count in range(first, last + 1)]
         return [(value, (numbers.percent if self.in_percent else numbers.exact)(value, lang)) for value in values]
 
 
-def _tidy(value: float) -> float:
+def tidy(value: float) -> float:
+    """Without the noise of floats: 0.3, not 0.30000000000000004."""
     return float(numbers.trusted(value))
 
 

@@ -20,7 +20,7 @@ def in_html(parts: Iterable[Part], lang: str) -> Html:
 
 def math(sign: str, side: Expr, lang: str) -> Html:
     """Each side of an equation is a formula of its own, so that a long chain wraps between them."""
-    return tag("math", tag("mo", sign) if sign else "", Html(typeset(side, lang)), displaystyle="true")
+    return tag("math", tag("mo", sign) if sign else "", Html(typeset(side, lang)))
 
 
 def _block(part: Part, lang: str) -> Html:
@@ -47,8 +47,7 @@ def _block(part: Part, lang: str) -> Html:
 def _table(table: Table, lang: str) -> Html:
     def cell(row: int, column: int, text: Text) -> Html:
         kinds = ["number"] * (column in table.numeric) + ["strong"] * ((row, column) in table.strong)
-        scope = "col" if row < 0 else "row" if column == 0 else None
-        return tag("th" if scope else "td", said(text, lang), scope=scope, class_=" ".join(kinds) or None)
+        return tag("th" if row < 0 or column == 0 else "td", said(text, lang), class_=" ".join(kinds) or None)
 
     head, *body = (
         tag("tr", (cell(row, column, text) for column, text in enumerate(cells)))

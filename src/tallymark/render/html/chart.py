@@ -10,7 +10,7 @@ from tallymark.render.charts.shapes import Axis, Chart, Mark, Series
 from tallymark.render.html.markup import Html, said, tag
 
 _WIDTH, _HEIGHT, _TOP, _RIGHT, _BOTTOM = 360, 280, 10, 18, 42
-_DIGIT_WIDTH, _TITLE_WIDTH = 6.5, 24
+_DIGIT_WIDTH, _TITLE_WIDTH = 7, 28
 # Gives an expression its place among those that the page keeps up to date.
 Bind = Callable[[Expr], int]
 

@@ -14,6 +14,9 @@ for (const panel of panels) panel.popover = "manual";
 for (const opener of document.querySelectorAll(".figure")) {
   opener.addEventListener("click", () => opener.popoverTargetElement.matches(":popover-open") || closePanels());
 }
+// Opening one reflows the page.
+for (const panel of panels)
+  panel.addEventListener("toggle", () => document.querySelector(".figure:focus")?.scrollIntoView({ block: "nearest" }));
 document.addEventListener("keydown", (event) => event.key === "Escape" && closePanels());
 
 function setUpPlayer(player) {

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from tallymark.render.document import Matrix, Text, in_words, number
+from tallymark.render.document import Matrix, in_words, number
 from tallymark.render.html.markup import Html, said, tag
 from tallymark.text import Message
 
-# Past this many classes the cells are small, and long names stand on end.
+# Past this many classes the cells are small, and the names over them stand on end or give way to numbers.
 _MOST_ROOMY = 6
-_LONGEST_LYING = 3
+_LONGEST_LYING, _LONGEST_STANDING, _LONGEST_NAME = 3, 16, 26
 # Given a cell's row and column, either of which is None for a total: its content, and further attributes.
 Filling = Callable[[int | None, int | None, Html], tuple[Html, dict[str, object]]]
 
@@ -29,18 +29,30 @@ def heat_map(matrix: Matrix, lang: str, fill: Filling | None = None) -> Html:
         shade = f"--share:{amount / (whole or 1):.3f}"
         return tag("td", content, class_="right" if row == column else "wrong", style=shade, **attributes)
 
-    def name(label: Text, scope: str) -> Html:
-        return tag("th", tag("span", said(label, lang)), scope=scope, title=in_words(label, lang))
+    is_dense = len(places) > _MOST_ROOMY
+    labels = [*(in_words(label, lang) for label in matrix.labels), Message("report.total").text(lang)]
+    row_names = column_names = _shortened(labels)
+    longest = max(map(len, labels[:-1]))
+    if is_dense and longest > _LONGEST_STANDING:
+        column_names = [*(str(place + 1) for place in places), labels[-1]]
+        row_names = [*(f"{row_names[place]} ({place + 1})" for place in places), labels[-1]]
 
-    total = Message("report.total")
-    names: list[Text] = [*matrix.labels, total]
+    def name(shown: str, label: str, scope: str) -> Html:
+        return tag("th", tag("span", shown), scope=scope, title=None if shown == label else label)
+
     corner = tag("td", said(Message("report.truth_and_predicted"), lang), class_="corner")
     rows = [
-        tag("tr", name(label, "row"), (cell(row, column) for column in (*places, None)))
-        for row, label in zip((*places, None), names, strict=True)
+        tag("tr", name(shown, label, "row"), (cell(row, column) for column in (*places, None)))
+        for row, shown, label in zip((*places, None), row_names, labels, strict=True)
     ]
-    is_dense = len(places) > _MOST_ROOMY
-    stands = is_dense and any(len(in_words(label, lang)) > _LONGEST_LYING for label in matrix.labels)
-    head = tag("thead", tag("tr", corner, (name(label, "col") for label in names)))
+    stands = is_dense and _LONGEST_LYING < longest <= _LONGEST_STANDING
+    head = tag("thead", tag("tr", corner, (name(*pair, "col") for pair in zip(column_names, labels, strict=True))))
     table = tag("table", head, tag("tbody", rows), class_="heat" + " dense" * is_dense + " standing" * stands)
     return tag("div", table, class_="scroll")
+
+
+def _shortened(labels: list[str]) -> list[str]:
+    """In the middle, and only if they can still be told apart."""
+    half = _LONGEST_NAME // 2
+    short = [label if len(label) <= _LONGEST_NAME else f"{label[:half]}…{label[1 - half :]}" for label in labels]
+    return short if len(set(short)) == len(set(labels)) else labels

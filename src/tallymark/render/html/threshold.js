@@ -68,7 +68,9 @@ const updates = [
     (element, text) => element.replaceChildren(text),
     (data, values) => worded(JSON.parse(data.text), values),
   ),
-  ...attribute("[data-node]", "data-value", (data, values) => (Number.isFinite(values[data.node]) ? values[data.node] : "")),
+  ...attribute("[data-node]", "data-value", (data, values) =>
+    Number.isFinite(values[data.node]) ? values[data.node] : "",
+  ),
   ...attribute("[data-shade]", "style", (data, values) => `--share:${values[data.shade].toFixed(3)}`),
   ...attribute("[data-place]", "transform", (data, values) => {
     const shifts = data.place.split(" ").map((place) => values[place]);

@@ -1,0 +1,230 @@
+"""The page in Chromium. At any threshold it must say what the library says when given that threshold."""
+
+import math
+import re
+from contextlib import contextmanager
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+from support import EXAMPLES, close, program
+
+import tallymark as tm
+
+CHURN = {"data": EXAMPLES / "churn_synthetic.csv", "cost": "fp=10,fn=200,tp=-2.5", "by": "region"}
+ELEPHANT = {"data": EXAMPLES / "elephant.csv", "truth": "bought"}
+RANDOM = np.random.default_rng(0)
+TRUTH = RANDOM.integers(0, 2, 20_000)
+SCORE = 1 / (1 + np.exp(1 - 2 * TRUTH - RANDOM.normal(size=len(TRUTH))))
+HOSTILE = ["</script><script>window.ran=1</script>", '$x$ "<img src=x onerror=window.ran=1> {0} \\ <!--']
+# An equation's sides as plain arithmetic.
+SIDES = """equation => {
+    const plain = node => node.children.length === 0 ? node.textContent : ({
+        mfrac: ([top, bottom]) => `((${top})/(${bottom}))`,
+        msqrt: parts => `((${parts.join("")})**0.5)`,
+        msup: ([base, power]) => `(${base})**${power}`,
+    }[node.localName] ?? (parts => parts.join("")))([...node.children].map(plain));
+    return [...equation.children].map(plain);
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    path = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens an answer's page, and at the end checks that it asked for nothing and had no error."""
+
+    @contextmanager
+    def visit(answer, **settings):
+        path, faults = tmp_path / f"{len(list(tmp_path.iterdir()))}.html", []
+        answer.save(path)
+        page = browser.new_page(**settings)
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+        page.close()
+        assert faults == []
+
+    return visit
+
+
+def values_on(page):
+    pairs = page.eval_on_selector_all(
+        "[data-metric]", "all => all.map(each => [each.dataset.metric, each.dataset.value])"
+    )
+    assert len(pairs) == len(dict(pairs))
+    return {name: float(value) if value else None for name, value in pairs}
+
+
+def values_of(report):
+    found = {name: metric.value for name, metric in report.metrics.items()}
+    return close(found | ({} if report.cost is None else {"cost": report.cost}))
+
+
+def words_on(page):
+    """The matrix, the values and their meanings."""
+    return page.locator(".columns .heat td, .columns .figure, details .figure, th small").all_text_contents()
+
+
+def marks_on(page):
+    places = page.eval_on_selector_all(".chart .mark", "all => all.map(each => each.getAttribute('transform'))")
+    return [float(number) for place in places for number in re.findall(r"-?[\d.]+", place)]
+
+
+@pytest.mark.parametrize(
+    ("data", "thresholds"),
+    [
+        (CHURN, [0.3, 0.0517, 0.87654, 0, 1]),
+        (CHURN | {"lang": "ru", "positive": "no", "undefined": "skip", "beta": 2}, [0.21, 0, 1]),
+        ({"truth": TRUTH[:300], "score": SCORE[:300], "weight": SCORE[-300:] * 30, "lang": "ru"}, [0.2, 0.75, 1]),
+        ({"truth": [0, 1, 0, 1], "score": np.float32([0.1, 0.7, 0.3, 0.9])}, [0.7, 0.70000001, 0.7000001]),
+        ({"truth": [0, 1, 0, 1, 1], "score": [-math.inf, 2, 5, math.inf, -1], "threshold": 0}, [-9, 2, 100]),
+        ({"truth": TRUTH, "score": SCORE, "count": 10**7 * (TRUTH + 1)}, [0.123, 0.9]),
+    ],
+)
+def test_at_each_threshold_the_page_is_the_librarys(opened, data, thresholds):
+    report = tm.evaluate(**data)
+    with opened(report) as page:
+        first = words_on(page)
+        assert values_on(page) == values_of(report)
+        for threshold in thresholds:
+            page.fill("#threshold", str(threshold))
+            there = tm.evaluate(**data | {"threshold": threshold, "by": None}, intervals=False)
+            assert values_on(page) == values_of(there)
+            with opened(there) as written:
+                assert words_on(page) == words_on(written)
+                if 0 <= threshold <= 1:
+                    assert marks_on(page) == pytest.approx(marks_on(written), abs=0.06)
+        page.locator("[data-threshold]").last.click()
+        assert (words_on(page), values_on(page)) == (first, values_of(report))
+
+
+def test_the_worked_steps_follow_the_threshold_and_stay_true(opened):
+    with opened(tm.evaluate(**CHURN | {"by": None}, beta=0.5)) as page:
+        page.click("[data-metric=recall]")
+        page.fill("#threshold", "0.3")
+        (_, _), (fn, tp) = tm.evaluate(**CHURN, threshold=0.3).matrix
+        panel = page.locator(".work:visible")
+        assert f"finds {tp} and misses {fn}" in panel.inner_text()
+        assert "379" not in panel.inner_text()
+        equations = page.eval_on_selector_all(".equation.live", f"all => all.map({SIDES})")
+    assert len(equations) > 80
+    for sides in equations:
+        texts = [side.translate(str.maketrans("·−", "*-", ",")).replace("%", "/100") for side in sides]
+        numeric = [(text[0], eval(text[1:])) for text in texts[1:] if re.fullmatch(r"[=≈][-+*/().\d]+", text)]
+        assert len(numeric) >= 2
+        for (_, before), (sign, after) in pairwise(numeric):
+            assert after == (close(before) if sign == "=" else pytest.approx(before, abs=5.1e-4)), sides
+
+
+def test_intervals_step_aside_unless_no_threshold_touches_them(opened):
+    with opened(tm.evaluate(**CHURN)) as page:
+        table = page.locator(".columns")
+        assert "57.4–65.1%" in table.inner_text()
+        assert page.locator(".moved:visible").count() == 0
+        page.click("text=Cheapest")
+        assert float(page.input_value("#threshold")) == tm.cutoff(**CHURN).threshold
+        assert "57.4–65.1%" not in table.inner_text()
+        assert "0.829–0.865" in table.inner_text()
+        assert page.locator(".moved:visible").count() == 3
+
+
+def test_a_threshold_that_a_large_page_lacks_gives_way_to_one_that_it_has(opened):
+    with opened(tm.evaluate(truth=TRUTH, score=SCORE)) as page:
+        page.fill("#threshold", "0.31234567")
+        shown = float(page.inner_text("#nearest b"))
+        assert page.is_visible("#nearest")
+        assert 0 < abs(shown - 0.31234567) <= 0.0005
+        assert values_on(page) == values_of(tm.evaluate(truth=TRUTH, score=SCORE, threshold=shown))
+        page.press("#threshold", "Enter")
+        assert float(page.input_value("#threshold")) == shown
+
+
+def test_with_no_threshold_there_are_no_values_until_one_is_chosen(opened):
+    data = {"truth": TRUTH[:99], "score": SCORE[:99] * 10}
+    with opened(tm.evaluate(**data)) as page:
+        assert values_on(page)["recall"] is None
+        page.fill("#threshold", "4")
+        assert values_on(page) == values_of(tm.evaluate(**data, threshold=4))
+
+
+def test_it_works_by_keyboard(opened):
+    with opened(tm.evaluate(**ELEPHANT)) as page:
+        for key in ("Tab", "ArrowRight", "ArrowRight"):
+            page.keyboard.press(key)
+        assert page.input_value("#threshold") == "0.52"
+        for key in ("Tab", "Tab", "Tab", "Enter"):
+            page.keyboard.press(key)
+        assert page.locator(".work:visible h2").inner_text() == 'Recall for "0"'
+        page.keyboard.press("Escape")
+        assert page.locator(".work:visible").count() == 0
+
+
+def test_the_staircase_plays_move_by_move(opened):
+    with opened(tm.evaluate(**ELEPHANT)) as page:
+        player, cells = page.locator(".player"), []
+        player.locator("input").fill("0")
+        for _ in range(10):
+            player.get_by_label("A move forward").click()
+            cells.append(int(re.search(r"(\d+) of 24", player.inner_text())[1]))
+        assert cells == [0, 0, 2, 2, 5, 8, 11, 11, 15, 19]
+        page.clock.install()
+        player.get_by_text("Play").click()
+        page.clock.run_for(2000)
+        assert len(page.get_attribute(".staircase:has(.player) polyline", "points").split()) in (3, 4)
+        page.clock.run_for(60_000)
+        assert "Play" in player.inner_text()
+        assert "19 of 24" in player.inner_text()
+
+
+def test_it_reads_and_opens_its_steps_without_script(opened):
+    with opened(tm.evaluate(**ELEPHANT), java_script_enabled=False) as page:
+        assert page.inner_text("[data-metric=roc_auc]") == "≈0.792"
+        assert not page.is_visible("#threshold")
+        page.click("[data-metric=roc_auc]")
+        assert "19 of 24" in page.locator(".work:visible").inner_text()
+
+
+def answers(lang):
+    truth, scores = np.array(HOSTILE)[TRUTH[:60]], {HOSTILE[0]: SCORE[:60], HOSTILE[1]: SCORE[60:120]}
+    two = {"truth": truth, "positive": HOSTILE[1], "lang": lang}
+    many = np.array([f"{HOSTILE[number % 2]}{number}" for number in range(30)])
+    yield tm.evaluate(**two, score=SCORE[:60], by=truth[::-1], cost="fp=1,fn=2")
+    yield tm.evaluate(truth=many, probabilities=np.eye(30) * 0.7 + 0.01, labels=many, lang=lang)
+    yield tm.evaluate(truth=SCORE[:60], predicted=SCORE[60:120], by=truth, lang=lang)
+    yield tm.cutoff(**two, score=SCORE[:60])
+    yield tm.compare(**two, score=scores)
+    yield tm.gate(**two, score=SCORE[:60], by=truth[::-1], require=f"recall[{HOSTILE[0]}]>0.1")
+    yield tm.explain(**two, score=SCORE[:60])
+    yield tm.check(**two, score=SCORE[:60], claim="recall=0.1")
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+def test_every_page_fits_a_phone_and_keeps_labels_as_text(opened, lang):
+    for answer in answers(lang):
+        with opened(answer, viewport={"width": 360, "height": 700}) as page:
+            if page.locator("#threshold").count():
+                page.fill("#threshold", "0.25")
+            assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            assert "<img src=x" in page.inner_text("main")
+
+
+def test_in_print_the_controls_go_and_the_folded_parts_open(opened):
+    with opened(tm.evaluate(**ELEPHANT)) as page:
+        page.pdf()
+        page.emulate_media(media="print")
+        assert [page.is_visible(each) for each in ("#threshold", "#threshold-slider", "[data-metric=mcc]")] == [
+            True,
+            False,
+            True,
+        ]

@@ -1,0 +1,111 @@
+"""What the page holds as it is written. Its behaviour is tested end to end."""
+
+import html
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from support import EXAMPLES, IRIS, close
+
+import tallymark as tm
+
+
+@pytest.fixture
+def page(tmp_path):
+    def written(answer):
+        answer.save(tmp_path / "page.html")
+        return (tmp_path / "page.html").read_text(encoding="utf-8")
+
+    return written
+
+
+def opening(text):
+    overview = re.search(r'<section class="overview">(.*?)</section>', text)[1]
+    return list(map(html.unescape, re.findall(r"<p>(.*?)</p>", overview)))
+
+
+def test_it_opens_with_how_good_how_sure_what_to_watch_and_the_cutoff(page):
+    report = tm.evaluate(
+        truth=[0, 0, 1, 0, 1], score=[0.1, 0.1, 0.3, 0.7, 0.7], count=[400, 300, 150, 50, 100], cost="fp=1,fn=9"
+    )
+    good, sure, watch, cutoff = opening(page(report))
+    assert "200 of 1,000 wrong" in good
+    assert "between ≈77.4% and ≈82.4%" in sure
+    assert "better than the 75%" in sure
+    assert watch == report.warnings[0].message
+    assert "cost 1,400; a threshold of 0.3 would cost 50" in cutoff
+
+
+@pytest.mark.parametrize(
+    ("matrix", "words"),
+    [
+        ("50 10; 5 35", 'misses 5 of the 40 real "1", and is wrong in 10 of the 45'),
+        (IRIS, 'Watch "1", the class that it finds least often: it misses 1 of 13'),
+        ("6 3; 3 5", "may be no better"),
+        ("10 50; 35 5", "all of that is worse"),
+    ],
+)
+def test_the_opening_of_a_matrix(page, matrix, words):
+    sentences = opening(page(tm.from_matrix(matrix)))
+    assert len(sentences) == 3
+    assert words in " ".join(sentences)
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"matrix": "0 0; 0 4"},
+        {"matrix": "0.5 0.1; 0.1 0.3", "cost": "fp=1"},
+        {"matrix": np.eye(60) + np.eye(60, k=1)},
+        {"truth": [1], "score": [0.5]},
+        {"truth": [0, 1], "score": [0.5, 0.5], "intervals": False},
+        {"truth": [0, 1, 1], "score": [-np.inf, np.inf, np.inf]},
+        {"truth": [0, 1, 1], "score": [-1e308, 1e308, 5e-324]},
+        {"truth": [0, 1, 1], "score": np.float16([0, 0, 0.7]), "predicted": [0, 1, 0]},
+        {"truth": list("abb"), "probabilities": [[0.6, 0.4], [0.5, 0.5], [0.1, 0.9]], "labels": list("ab")},
+        {"truth": list("abb"), "probabilities": np.eye(3), "labels": list("abc"), "positive": "c", "by": list("xyy")},
+        {"truth": [0, 1, 1], "score": [-3, 5, 2], "by": list("xyy")},
+        {"truth": [1.5], "predicted": [1.5]},
+        {"truth": [0, 1e308, -1e308], "predicted": [0.5, -1e308, 1e308]},
+        {"truth": [1.5, 2.5, 0], "predicted": [1, 2, 3], "weight": [1, 2, 3], "by": list("xyy")},
+    ],
+)
+def test_every_overall_result_has_its_handle_and_its_steps(page, data, lang):
+    report = tm.evaluate(**data, lang=lang)
+    text = page(report)
+    shown = {
+        name: float(value) if value else None
+        for name, value in re.findall(r'data-metric="(\w+)" data-value="(.*?)"', text)
+    }
+    assert {name: shown[name] for name in report.metrics} == close(
+        {name: each.value for name, each in report.metrics.items()}
+    )
+    assert set(re.findall(r'popovertarget="(.*?)"', text)) == set(re.findall(r'<aside id="(.*?)"', text))
+    assert not re.search(r"\b(nan|None)\b|[ M(]-?inf\b", re.sub(r"<(script|style).*?</\1>", "", text, flags=re.DOTALL))
+
+
+def test_a_page_stays_under_a_megabyte(page):
+    random = np.random.default_rng(0)
+    truth, labels = (
+        random.integers(0, 20, 6000),
+        np.array([f"Довольно длинное название класса №{n}" for n in range(20)]),
+    )
+    chances = random.dirichlet(np.ones(20), len(truth))
+    sampling = {"weight": random.random(len(truth)), "lang": "ru"}
+    many = tm.evaluate(truth=labels[truth], probabilities=chances, labels=labels, by=truth % 12, **sampling)
+    two = tm.evaluate(
+        truth=truth % 2, score=chances[np.arange(6000) % 5000, 0], by=labels[truth // 2], cost="fp=1", **sampling
+    )
+    assert max(len(page(report).encode()) for report in (many, two)) < 1_000_000
+
+
+def test_a_report_shows_itself_in_a_notebook_without_script():
+    shown = ElementTree.fromstring(tm.evaluate(EXAMPLES / "churn_synthetic.csv", by="region")._repr_html_())
+    assert "1,201" in "".join(shown.find(".//table").itertext())
+    assert len(shown.findall(".//figure")) == 6
+    assert not {element.tag for element in shown.iter()} & {"script", "button", "input"}
+    rules = re.findall(r"(?m)^(\S.*)\{", shown.find("style").text)
+    assert rules
+    assert all(rule.startswith(".tallymark") for rule in rules)
