@@ -226,15 +226,20 @@ def _area_interval(
         return Interval.withheld("one_of_a_class")
     error = math.sqrt(variance)
     reach = error * critical(settings.confidence, area_freedom(sample))
-    interval = Interval.of(area - reach, area + reach, ROC_AUC.bounds, "delong", error)
+    low, high = area - reach, area + reach
+    if not sample.is_plain and 0 < area < 1:
+        # Weights and clusters leave fewer units, whose area has a longer tail towards a half. The log-odds follow it.
+        stretch = math.exp(min(reach / (area * (1 - area)), 50))
+        low, high = min(low, area / (area + (1 - area) * stretch)), max(high, area / (area + (1 - area) / stretch))
+    interval = Interval.of(low, high, ROC_AUC.bounds, "delong", error)
     cases, effective = sizes.rarer(place)
     if interval.bounds is None or sizes.is_small(place):
         return _short_if(True, interval)
     if cases * min(area, 1 - area) >= _FEWEST_LOSSES * (1 - 1e-9):
         return interval
     # An area never varies more than a share of the rarer class does.
-    low, high = wilson_bounds(area, effective, settings.confidence)
-    return replace(interval, falls_short=True, safe=(min(float(low), area - reach), max(float(high), area + reach)))
+    lowest, highest = map(float, wilson_bounds(area, effective, settings.confidence))
+    return replace(interval, falls_short=True, safe=(min(lowest, low), max(highest, high)))
 
 
 def area_freedom(sample: Sample) -> float:
