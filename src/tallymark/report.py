@@ -15,7 +15,7 @@ from tallymark.errors import DataError, OptionError, errors_in
 from tallymark.explanation import Explanation
 from tallymark.lessons.plan import plan_for
 from tallymark.options import checked_language
-from tallymark.render.files import write_outputs
+from tallymark.render.files import Contents, write_outputs
 from tallymark.render.json_report import evaluation_dict, matrix_of, to_json
 from tallymark.render.markdown import to_markdown
 from tallymark.render.summary import summary
@@ -152,18 +152,25 @@ class Report:
 
     def save(self, *paths: str | os.PathLike[str], lang: str | None = None, all: bool | None = None) -> None:
         """Write .json and .md files, by their extensions: each whole or not at all, and never over the input."""
-        texts = {
+        contents: Contents = {
             ".json": lambda: to_json(self.to_dict(lang=lang)),
             ".md": lambda: self.to_markdown(lang=lang, all=all),
+            ".xlsx": lambda: self._workbook(self._language(lang)),
         }
         with errors_in(lang or self._lang):
-            write_outputs([os.fspath(path) for path in paths], texts, self._inputs)
+            write_outputs([os.fspath(path) for path in paths], contents, self._inputs)
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _language(self, lang: str | None) -> str:
         return checked_language(lang or self._lang)
+
+    def _workbook(self, lang: str) -> bytes:
+        # XlsxWriter loads only for those who want a workbook.
+        from tallymark.render.workbook import to_workbook
+
+        return to_workbook(self._result, lang)
 
     def _metric(self, name: str, place: int | None, segment: Segment | None) -> Metric:
         part = segment or self._result

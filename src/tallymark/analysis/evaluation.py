@@ -8,7 +8,7 @@ from typing import Any
 from tallymark.analysis.calibration import calibration_of
 from tallymark.analysis.classification import evaluate_classes
 from tallymark.analysis.intervals import intervals_for
-from tallymark.analysis.kept_rows import keep_scores, keep_values
+from tallymark.analysis.kept_rows import keep_classes, keep_values
 from tallymark.analysis.model import Model, measure_model, settings_of, with_prices
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Evaluation, Regression
@@ -38,7 +38,7 @@ def evaluating(data: Any, options: Options, lasting: bool = False) -> Iterator[E
         if isinstance(result, Regression) and isinstance(model.rows, ValueRows):
             result = replace(result, rows=keep_values(model.rows, result.reading, lasting))
         elif not isinstance(result, Regression) and not isinstance(model.rows, ValueRows):
-            result = replace(result, rows=keep_scores(model.rows, result.classes, result.reading, lasting))
+            result = replace(result, rows=keep_classes(model.rows, result.classes, result.reading, lasting))
         yield result
 
 

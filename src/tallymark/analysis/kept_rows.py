@@ -1,20 +1,23 @@
-"""The rows behind the metrics that are sums over rows, kept so that their work can be shown."""
+"""The rows behind the metrics, kept so that their work can be shown and a workbook can hold them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats
+from tallymark.arrays import Floats, Integers
 from tallymark.labels import Classes
 from tallymark.sources import LabelRows, Reading, ValueRows
+from tallymark.tallies import Coded
 from tallymark.text import Message
 
 # A report that outlives its input copies all its rows up to this many numbers, and past that only the first few.
 MOST_KEPT_NUMBERS = 2**21
 FEW_ROWS = 20
+# A workbook holds no more rows than this, and nothing else needs predicted labels row by row.
+MOST_ROWS_IN_WORKBOOK = 10_000
 # Finding a row's line in a text file means reading the file up to it.
 _MOST_ROWS_LOOKED_UP = 10_000
 
@@ -29,6 +32,8 @@ class KeptRows:
     # How many rows were used, which may be more than are here.
     count: int
     name: Callable[[int], Message]
+    # The place of each row's predicted class.
+    predicted: Integers | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -49,13 +54,20 @@ def keep_values(rows: ValueRows, reading: Reading, lasting: bool) -> KeptRows:
     return _keep(rows, rows.truth.__getitem__, rows.predicted[np.newaxis], reading, lasting)
 
 
-def keep_scores(rows: LabelRows, classes: Classes, reading: Reading, lasting: bool) -> KeptRows | None:
-    if rows.scores is None:
+def keep_classes(rows: LabelRows, classes: Classes, reading: Reading, lasting: bool) -> KeptRows | None:
+    def places(labels: Coded, part: slice) -> Integers:
+        # A spelling that is no class has no rows.
+        found = [classes.find(spelling) or 0 for spelling in labels.spellings]
+        return np.array(found, np.min_scalar_type(max(found)))[labels.codes[part]]
+
+    fits_workbook = len(rows.truth) <= MOST_ROWS_IN_WORKBOOK
+    if rows.scores is None and not fits_workbook:
         return None
-    # A spelling that is no class has no rows.
-    found = [classes.find(spelling) or 0 for spelling in rows.truth.spellings]
-    places = np.array(found, np.min_scalar_type(max(found)))
-    return _keep(rows, lambda kept: places[rows.truth.codes[kept]], rows.scores, reading, lasting)
+    scores = np.empty((0, len(rows.truth))) if rows.scores is None else rows.scores
+    kept = _keep(rows, lambda part: places(rows.truth, part), scores, reading, lasting)
+    if rows.predicted is None or not fits_workbook:
+        return kept
+    return replace(kept, predicted=places(rows.predicted, slice(len(kept.truth))))
 
 
 def _keep(

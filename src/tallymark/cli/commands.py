@@ -130,7 +130,7 @@ def _version(context: click.Context, _option: click.Parameter, asked: bool) -> N
 
 
 def _evaluate(**options: Any) -> None:
-    _answer(api.evaluate, **options)
+    _answer(api.evaluate, (*EXTENSIONS, ".xlsx"), **options)
 
 
 def _explain(**options: Any) -> None:

@@ -44,7 +44,7 @@ def describe(metric: Definition, lang: str) -> dict[str, Any]:
         "group": metric.group,
         "title": metric.words("title").text(lang),
         "question": metric.words("question").text(lang),
-        "formula": _formula(metric, lang),
+        "formula": formula_in_symbols(metric, lang),
         "range": [bound if math.isfinite(bound) else None for bound in metric.bounds],
         "better": metric.better,
         "misleads": metric.words("misleads").text(lang),
@@ -56,7 +56,7 @@ def _entry(metric: Definition, lang: str, level: int) -> Iterator[Block]:
     facts: dict[str, Text] = {
         "names": ", ".join((metric.name, *metric.aliases, *synonyms(metric, lang))),
         "question": metric.words("question"),
-        "formula": _formula(metric, lang),
+        "formula": formula_in_symbols(metric, lang),
         "range": Message(f"glossary.better.{metric.better}", low=low, high=high),
         "misleads": metric.words("misleads"),
     }
@@ -76,7 +76,7 @@ def _averages(averages: Sequence[Average], everything: bool) -> Iterator[Block]:
         yield Table(None, [[Message(f"glossary.fact.{name}"), text] for name, text in facts.items()])
 
 
-def _formula(metric: Definition, lang: str) -> str:
+def formula_in_symbols(metric: Definition, lang: str) -> str:
     if isinstance(metric, CountMetric | MatrixMetric | RegressionMetric):
         return write(metric.expression, lang)
     if isinstance(metric, LossMetric):

@@ -24,7 +24,7 @@ def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
         cost = cost_sentence(result) if isinstance(result, Classification) else None
         yield Paragraph([verdict, *([cost] if cost else [])], "lead")
 
-    metrics = _chosen_metrics(result, everything)
+    metrics = chosen_metrics(result, everything)
     if isinstance(result, Regression):
         yield _metric_table(result, metrics, {})
         guess = [Message("report.guess.mean", mean=result.mean_truth)]
@@ -76,7 +76,7 @@ def _verdict(result: Evaluation) -> Message | None:
     return None if area is None else Message("report.verdict.ranking", label=result.positive_label, area=area)
 
 
-def _chosen_metrics(result: Evaluation, everything: bool) -> list[Definition]:
+def chosen_metrics(result: Evaluation, everything: bool) -> list[Definition]:
     measured = [metric for metric in CATALOGUE.values() if metric.name in result.measured.overall]
     if everything:
         # The averages stand under their classes instead.

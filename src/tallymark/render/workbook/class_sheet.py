@@ -1,0 +1,127 @@
+"""Each class against the rest, the averages over classes, and the metrics of the whole matrix."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from tallymark.analysis import Classification
+from tallymark.catalogue.definitions import PRECISION, RECALL, ROC_AUC, of_kind
+from tallymark.catalogue.kinds import BETA, FN, FP, TP, Average, CountMetric, MatrixMetric, TruthAverage
+from tallymark.formula import Expr, aggregates, write
+from tallymark.render.glossary import formula_in_symbols
+from tallymark.render.workbook import charts, styles
+from tallymark.render.workbook.book import Book, words
+from tallymark.render.workbook.data_sheet import Data
+from tallymark.render.workbook.formulas import (
+    Formula,
+    choose,
+    from_expression,
+    is_number,
+    sum_product,
+    total,
+)
+from tallymark.render.workbook.labels import label_width, shortened, shown_names
+from tallymark.render.workbook.probabilities import class_areas
+from tallymark.render.workbook.sheets import Block, Table
+from tallymark.text import Message
+
+_AVERAGES = ("macro", "weighted", "micro")
+_MOST_CLASSES_IN_CHART = 40
+
+
+class ClassSheet:
+    def __init__(self, book: Book, result: Classification, outcomes: Mapping[Expr, Block], beta: Formula) -> None:
+        self.book, self.result, self.outcomes, self.beta = book, result, outcomes, beta
+        self.sheet, self.names = book.sheets["classes"], shown_names(result.classes)
+        self.shown = partial(book.shown, of_matrix=True)
+        self.each = {name: column.each for name, column in outcomes.items()}
+        rule = "skip" if result.skip_undefined else "worst"
+        self.sheet.say(words("about.classes"), words(f"about.undefined.{rule}"))
+        self.table = table = Table(self.sheet, len(self.names), self.sheet.row)
+        table.freeze(columns=1)
+        width = max(label_width(self.names), 22)
+        table.add(Message("report.column.class"), self.names, styles.STRONG | styles.WORDS, width)
+        self.support = table.add(
+            Message("report.column.support"), self.shown(self.each[TP] + self.each[FN]), styles.COUNT, 15
+        )
+        self.columns = {
+            metric.name: table.add(metric.words("short"), self._of(metric, self.each), styles.of_metric(metric), 14)
+            for metric in of_kind(CountMetric)
+        }
+
+    def write(self, data: Data | None) -> None:
+        book, positive = self.book, self.result.classes.positive
+        if positive is not None:
+            book.results |= {name: column.at(positive) for name, column in self.columns.items()}
+        self._average_counts()
+        if data and data.probabilities:
+            self._add_areas(data)
+        foot = self.table.top + self.table.size
+        for row, how in enumerate(_AVERAGES, foot):
+            self.sheet.put(row, 0, words(f"average.{how}"), styles.HEADER)
+            self.sheet.put(row, 1, "", styles.HEADER)
+        for average in of_kind(Average):
+            if average.name in book.results:
+                row, column = foot + _AVERAGES.index(average.how), self.columns[average.base.name].left
+                look = styles.of_metric(average)
+                cell = self.sheet.put(row, column, book.results[average.name], styles.HEADER | look)
+                cell.refine(look)
+                book.results[average.name] = cell.all
+        self.sheet.row = foot + len(_AVERAGES) + 1
+        for metric in of_kind(CountMetric):
+            symbols = formula_in_symbols(metric, book.lang)
+            self.sheet.say(words("legend", name=metric.words("short"), formula=symbols), metric.words("question"))
+        self._add_chart()
+
+    def _of(self, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Formula:
+        return self.shown(self.book.or_undefined(from_expression(metric.expression, {BETA: self.beta, **counts})))
+
+    def _average_counts(self) -> None:
+        book, each, size = self.book, self.each, self.table.size
+        terms = book.working_table(words("table.class_terms"), size)
+        self.short_names = terms.add(Message("report.column.class"), list(map(shortened, self.names)), {}, 24)
+        seen = terms.add(
+            words("column.seen"), self.shown(choose(each[TP] + each[FP] + each[FN] > 0, 1, 0)), width=14
+        ).all
+        self.in_truth = terms.add(
+            words("column.in_truth"), self.shown(choose(self.support.each > 0, 1, 0)), width=14
+        ).all
+        sums: dict[Expr, Formula] = {}
+        for part in aggregates(*(metric.expression for metric in of_kind(MatrixMetric))):
+            term = self.shown(book.or_undefined(from_expression(part.term, {BETA: self.beta, **each})))
+            sums[part] = sum_product(seen, terms.add(write(part.term, book.lang), term, width=20).all)
+        for whole in of_kind(MatrixMetric):
+            book.results[whole.name] = self.shown(book.or_undefined(from_expression(whole.expression, sums)))
+        for balanced in of_kind(TruthAverage):
+            book.results[balanced.name] = self._mean(balanced.base, self.in_truth)
+        pooled = {name: sum_product(seen, column.all) for name, column in self.outcomes.items()}
+        for average in of_kind(Average):
+            if isinstance(base := average.base, CountMetric):
+                shares = self.support.all if average.how == "weighted" else seen
+                book.results[average.name] = (
+                    self._of(base, pooled) if average.how == "micro" else self._mean(base, shares)
+                )
+
+    def _mean(self, base: CountMetric, shares: Formula) -> Formula:
+        # SUMPRODUCT takes the word for an undefined class as 0.
+        values = self.columns[base.name].all
+        earned, defined = sum_product(shares, values), sum_product(shares * is_number(values))
+        if self.result.skip_undefined:
+            return self.shown(self.book.or_undefined(earned / defined))
+        earned = earned + base.worst * (total(shares) - defined) if base.worst else earned
+        return self.shown(self.book.or_undefined(earned / total(shares)))
+
+    def _add_areas(self, data: Data) -> None:
+        book = self.book
+        areas = class_areas(book, data, self.names)
+        cells = [areas.get(place, book.shown(book.undefined)) for place in range(self.table.size)]
+        column = self.columns[ROC_AUC.name] = self.table.add(ROC_AUC.words("short"), cells, styles.DECIMAL, 14)
+        for average in of_kind(Average):
+            if average.base is ROC_AUC:
+                shares = self.support.all if average.how == "weighted" else self.in_truth
+                mean = sum_product(shares, column.all) / total(shares)
+                book.results[average.name] = self.shown(book.or_undefined(mean, total(self.in_truth) > 1))
+
+    def _add_chart(self) -> None:
+        if self.table.size <= _MOST_CLASSES_IN_CHART:
+            series = {metric.words("short"): self.columns[metric.name] for metric in (RECALL, PRECISION)}
+            self.book.charts.append(partial(charts.shares_by_class, self.book, self.short_names, series))

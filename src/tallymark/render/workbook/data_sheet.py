@@ -1,0 +1,132 @@
+"""The data sheet of a classification: each row's inputs, and its true and predicted classes as numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallymark.analysis import Classification
+from tallymark.render.workbook import styles
+from tallymark.render.workbook.book import Book, words
+from tallymark.render.workbook.cases import Cases
+from tallymark.render.workbook.formulas import (
+    NOTHING,
+    Formula,
+    all_of,
+    choose,
+    first_equal,
+    index,
+    is_number,
+    of_each,
+    of_range,
+    quoted,
+    sum_product,
+    total,
+)
+from tallymark.render.workbook.labels import Spellings, label_width, shortened
+from tallymark.render.workbook.row_checks import Rows
+from tallymark.render.workbook.sheets import Block, Table, side_by_side
+from tallymark.sources.probabilities import SUM_TOLERANCE
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    table: Table
+    # The numbers of the classes, from 1.
+    truth: Block
+    predicted: Block | None
+    counted: Block
+    # By the place of the class.
+    scores: dict[int, Block]
+    # With class probabilities: all their columns, and over each the number of its class.
+    probabilities: Block | None
+    column_classes: Formula | None
+
+
+def write_data(book: Book, result: Classification, cases: Cases) -> Data:
+    sheet, spellings = book.sheets["data"], Spellings(book, result.classes)
+    has_probabilities = len(cases.scored) > 1
+    sheet.say(*book.notes, *([] if cases.form == "bands" else [words("about.data")]))
+    sheet.row += has_probabilities
+    rows = Rows(book, len(cases.truth), is_editable=cases.form != "bands")
+
+    sides = {"truth": cases.truth} | ({} if cases.predicted is None else {"predicted": cases.predicted})
+    labels = {}
+    for side, places in sides.items():
+        names = [spellings.names[place] for place in places.tolist()]
+        labels[side] = rows.add_input(side, words(f"column.{side}"), names, styles.LABEL, label_width(spellings.names))
+        spellings.offer(labels[side])
+    scores = _add_scores(book, rows, cases, spellings.names)
+    rows.add_amounts(result, cases.amounts)
+    numbers = {
+        side: rows.table.add(words(f"column.{side}_number"), spellings.number_of(labels[side], places))
+        for side, places in sides.items()
+    }
+    for column in numbers.values():
+        rows.require(column.each > 0, "unknown_label")
+    truth, predicted = numbers["truth"], numbers.get("predicted")
+    probabilities, column_classes = (
+        _check_probabilities(book, rows, scores, truth) if has_probabilities else (None, None)
+    )
+    counted = rows.close_inputs()
+
+    positive, guess = result.classes.positive, None
+    if book.threshold is not None and positive is not None:
+        flagged = choose(scores[positive].each >= book.threshold, positive + 1, 2 - positive)
+        guess = choose(all_of(counted.each > 0, is_number(book.threshold)), flagged, NOTHING)
+    elif predicted is None and probabilities and column_classes:
+        likeliest = first_equal(of_range("MAX", probabilities.each), probabilities.each)
+        guess = choose(counted.each > 0, index(column_classes, likeliest), NOTHING)
+    if guess:
+        predicted = rows.table.add(words("column.predicted_number"), guess)
+    if predicted:
+        outcome = _outcome(book, truth.each, predicted.each, positive)
+        is_known = all_of(counted.each > 0, is_number(predicted.each))
+        outcomes = rows.table.add(words("column.outcome"), choose(is_known, outcome, NOTHING), styles.CENTRE)
+        mistakes = ",".join(
+            f"{outcomes.first_cell}={word.text}" for word in (quoted("FP"), quoted("FN"), book.text("wrong"))
+        )
+        outcomes.highlight(f"OR({mistakes})", {"font_color": styles.ORANGE, "bold": True})
+    return Data(rows.table, truth, predicted, counted, scores, probabilities, column_classes)
+
+
+def _add_scores(book: Book, rows: Rows, cases: Cases, names: list[str]) -> dict[int, Block]:
+    if len(cases.scored) != 1:
+        return {
+            place: rows.add_numbers(None, words("column.probability", label=shortened(names[place])), line)
+            for place, line in zip(cases.scored, cases.scores, strict=True)
+        }
+    scores = rows.add_numbers(
+        "score", words("column.band_start" if cases.form == "bands" else "column.score"), cases.scores[0]
+    )
+    rows.require(is_number(scores.each), "not_number")
+    if cases.form == "bands":
+        highest = rows.add_numbers(None, words("column.band_highest"), cases.scores[1])
+        if book.threshold is not None:
+            cut = sum_product((scores.all < book.threshold) * (highest.all >= book.threshold))
+            warning = choose(cut > 0, book.text("threshold.cuts_band"), NOTHING)
+            book.threshold_warning = choose(is_number(book.threshold), warning, book.threshold_warning)
+    return {cases.scored[0]: scores}
+
+
+def _check_probabilities(book: Book, rows: Rows, scores: dict[int, Block], truth: Block) -> tuple[Block, Formula]:
+    block, sheet, over = side_by_side(list(scores.values())), rows.table.sheet, rows.table.header_row - 1
+    book.named("input_probabilities", block)
+    sheet.put(over, block.left - 1, words("column.class_number"), styles.NOTE | styles.RIGHT)
+    for place, column in scores.items():
+        sheet.put(over, column.left, place + 1, styles.NOTE | styles.RIGHT)
+    classes = Block(sheet, over, block.left, np.array([list(scores)]) + 1.0).all
+    cells = block.each
+    rows.require(of_range("COUNT", cells).equals(len(scores)), "not_number")
+    rows.require(all_of(of_range("MIN", cells) >= 0, of_range("MAX", cells) <= 1), "not_probability")
+    rows.require(of_each("ABS", total(cells) - 1) <= SUM_TOLERANCE, "bad_sum")
+    rows.require(is_number(first_equal(truth.each, classes)), "no_column")
+    return block, classes
+
+
+def _outcome(book: Book, truth: Formula, predicted: Formula, positive: int | None) -> Formula:
+    if positive is None:
+        return choose(truth.equals(predicted), book.text("right"), book.text("wrong"))
+    if_true, if_not = (
+        choose(predicted.equals(positive + 1), *map(quoted, pair)) for pair in (("TP", "FN"), ("FP", "TN"))
+    )
+    return choose(truth.equals(positive + 1), if_true, if_not)

@@ -1,0 +1,45 @@
+"""Scores as a spreadsheet can hold them: finite, and never so near each other that it takes them for equal."""
+
+import numpy as np
+
+from tallymark.arrays import Floats
+from tallymark.render.workbook.book import LARGEST, words
+from tallymark.text import Message
+
+# Excel compares 15 digits, and LibreOffice a little fewer. Neither has numbers under about 2E-308.
+_NEAREST, _SMALLEST = 2e-14, 1e-307
+
+
+def held_threshold(threshold: float) -> float:
+    return min(max(threshold, -LARGEST), LARGEST)
+
+
+def held_scores(scores: Floats, threshold: float | None) -> tuple[Floats, list[Message]]:
+    """In the same order, with the same ties and on the same sides of the threshold; and a word on any change."""
+    # A float32 0.7 is written as 0.7, and is at the threshold 0.7.
+    held = scores.astype(np.float64) if scores.dtype == np.float64 else scores.astype(str).astype(np.float64)
+    if threshold is not None:
+        with np.errstate(over="ignore"):
+            held[(scores == scores.dtype.type(threshold)) & np.isfinite(scores)] = threshold
+    notes = [words("held.infinite", largest=LARGEST)] if (np.abs(held) > LARGEST).any() else []
+    held = held.clip(-LARGEST, LARGEST) + 0.0
+    distinct, places = np.unique(held, return_inverse=True)
+    anchors = np.unique([0.0, 1.0, *([] if threshold is None else [held_threshold(threshold)])])
+    parted = _parted(distinct, anchors)[places].reshape(held.shape)
+    if moved := np.count_nonzero(parted != held):
+        notes.append(words("held.parted", scores=int(moved)))
+    return parted, notes
+
+
+def _parted(ascending: Floats, anchors: Floats) -> Floats:
+    """Each score gives way outwards from its nearest anchor, so that none reaches or crosses one."""
+    parted = ascending.copy()
+    nearest = anchors[np.searchsorted(anchors[:-1] / 2 + anchors[1:] / 2, ascending)]
+    for anchor in anchors.tolist():
+        for side in (1, -1):
+            last = anchor * side
+            places = np.flatnonzero((nearest == anchor) & (ascending * side > last))[::side]
+            for place, score in zip(places.tolist(), (ascending[places] * side).tolist(), strict=True):
+                last = max(score, last + max(abs(last) * _NEAREST, _SMALLEST))
+                parted[place] = last * side
+    return parted

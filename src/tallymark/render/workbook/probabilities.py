@@ -1,0 +1,118 @@
+"""The metrics of probabilities: mean losses, top-2 accuracy, and each class's ROC-AUC."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tallymark.analysis import Classification
+from tallymark.catalogue.definitions import OVO_ROC_AUC, TOP_2_ACCURACY, of_kind
+from tallymark.catalogue.kinds import LossMetric, P, Y
+from tallymark.render.workbook import styles
+from tallymark.render.workbook.book import Book, words
+from tallymark.render.workbook.data_sheet import Data
+from tallymark.render.workbook.formulas import (
+    NOTHING,
+    Formula,
+    all_of,
+    call,
+    choose,
+    first_equal,
+    from_expression,
+    how_many,
+    if_error,
+    index,
+    of_range,
+    quoted,
+    sum_product,
+    total,
+)
+from tallymark.render.workbook.labels import shortened
+from tallymark.render.workbook.order import Order, ordering_table
+from tallymark.render.workbook.sheets import Block
+
+
+def add_losses(book: Book, result: Classification, data: Data) -> None:
+    """A column of the data sheet for each mean over the rows."""
+    counted, infinite = data.counted, quoted("∞")
+    own = _add_own_probability(data) if data.probabilities else None
+    for loss in of_kind(LossMetric):
+        # The one way for a loss to fail on a probability is the logarithm of 0.
+        term = if_error(_loss_term(loss, data, result.classes.positive, own), infinite)
+        outside = None
+        if not data.probabilities:
+            (scores,) = data.scores.values()
+            term = choose(all_of(scores.each >= 0, scores.each <= 1), term, book.undefined)
+            outside = sum_product((counted.all > 0) * ((scores.all < 0) + (scores.all > 1)))
+        terms = data.table.add(loss.words("title"), choose(counted.each > 0, term, NOTHING), styles.DECIMAL, 14)
+        mean = choose(has_every_row(terms, counted), mean_of(terms, counted), infinite)
+        book.results[loss.name] = book.shown(choose(outside > 0, book.undefined, mean) if outside else mean)
+    if data.probabilities and own:
+        cells, chance = data.probabilities.each, own.each.across()
+        left, level = 2 - how_many(cells > chance), how_many(cells.equals(chance))
+        hit = call("MEDIAN", np.clip((left / level).value, 0, 1), 0, left / level, 1)
+        hits = data.table.add(TOP_2_ACCURACY.words("title"), choose(counted.each > 0, hit, NOTHING))
+        book.results[TOP_2_ACCURACY.name] = book.shown(mean_of(hits, counted))
+
+
+def mean_of(terms: Block, counted: Block) -> Formula:
+    return sum_product(counted.all, terms.all) / total(counted.all)
+
+
+def has_every_row(terms: Block, counted: Block) -> Formula:
+    """A sum would pass over a word in silence."""
+    return of_range("COUNT", terms.all).equals(how_many(counted.all > 0))
+
+
+def _add_own_probability(data: Data) -> Block:
+    assert data.probabilities
+    assert data.column_classes
+    cells, column = data.probabilities.each, first_equal(data.truth.each, data.column_classes)
+    own = call("INDEX", cells.value[np.arange(data.table.size), column.value.astype(np.int64) - 1], cells, column)
+    return data.table.add(words("column.own_probability"), choose(data.counted.each > 0, own, NOTHING), width=16)
+
+
+def _loss_term(loss: LossMetric, data: Data, positive: int | None, own: Block | None) -> Formula:
+    """The cases of `from_scores.loss_terms`, for a row of either class."""
+    two_classes, truth = len(data.scores) <= 2, data.truth.each
+    if positive in data.scores and (not own or (loss.every_column and two_classes)):
+        chance = data.scores[positive].each
+        terms = (from_expression(loss.term, {P: chance, Y: outcome}) for outcome in (1, 0))
+        return choose(truth.equals(positive + 1), *terms)
+    assert own
+    if not loss.every_column:
+        return from_expression(loss.term, {P: own.each, Y: 1})
+    assert data.probabilities
+    assert data.column_classes
+    outcomes = data.column_classes.equals(truth.across()) * 1
+    summed = sum_product(from_expression(loss.term, {P: data.probabilities.each, Y: outcomes}))
+    return summed / 2 if two_classes else summed
+
+
+def class_areas(book: Book, data: Data, names: Sequence[str]) -> dict[int, Formula]:
+    """Each class's ROC-AUC against the rest, by its place. The mean over pairs of classes goes to the results."""
+    counted, truth = data.counted.all, data.truth.all
+    classes = book.working_table(words("table.class_areas"), len(names))
+    numbers = classes.add(words("column.class_number"), np.arange(1, len(names) + 1))
+    amounts = np.bincount(truth.value.astype(np.int64) - 1, counted.value, len(names))
+    sizes = classes.add(words("column.size"), call("SUMIF", amounts, truth, numbers.each, counted))
+    # Filled below, once the rows are in order.
+    means_table = classes.reserve(1)
+
+    table, places = ordering_table(book, "class_orders", data.table.size)
+    share = if_error(data.counted.each / index(sizes.all, data.truth.each), 0)
+    shares = table.add(words("column.share_of_class"), choose(data.counted.each > 0, share, 0), width=14).all
+    areas, others = {}, how_many(sizes.all > 0) - 1
+    against_each: list[Formula | str] = [""] * len(names)
+    for place, scores in data.scores.items():
+        table.sheet.put(table.header_row - 1, table.right + 1, shortened(names[place], 60), styles.STRONG)
+        order = Order.of(book, table, places, scores.all)
+        own = index(counted, order.row) * index(truth, order.row).equals(place + 1)
+        sums = table.add_running_sum(words("column.positives_so_far"), own)
+        ahead = table.add(words("column.positives_ahead"), order.ahead_of_row(sums), width=14).all
+        is_other, size = truth.differs(place + 1), sizes.at(place)
+        area = sum_product(ahead, counted * is_other) / (size * sum_product(counted * is_other))
+        areas[place] = book.shown(book.or_undefined(area))
+        against_each[place] = book.or_undefined(sum_product(ahead, shares * is_other) / (size * others))
+    means = means_table.add(words("column.area_against_each"), against_each, styles.DECIMAL, 18).all
+    book.results[OVO_ROC_AUC.name] = book.shown(book.or_undefined(total(means) / of_range("COUNT", means)))
+    return areas

@@ -1,0 +1,86 @@
+"""Workbooks as a reader uses them: edited through their defined names, and recalculated by LibreOffice."""
+
+import os
+import shutil
+import subprocess
+
+import openpyxl
+import pytest
+
+# Unless told, LibreOffice shows the stored values, and no test of a formula could fail.
+ALWAYS_RECALCULATE = """<?xml version="1.0" encoding="UTF-8"?>
+<oor:items xmlns:oor="http://openoffice.org/2001/registry">
+<item oor:path="/org.openoffice.Office.Calc/Formula/Load">
+<prop oor:name="OOXMLRecalcMode" oor:op="fuse"><value>0</value></prop></item>
+</oor:items>
+"""
+
+
+def need_libreoffice():
+    if shutil.which("soffice") is None:
+        stop = pytest.fail if os.environ.get("TALLYMARK_REQUIRE_PROGRAMS") else pytest.skip
+        stop("LibreOffice Calc (soffice) is not installed, so no workbook can be recalculated")
+
+
+def recalculate(paths, folder):
+    """Into `folder`, under the same names, with one start of LibreOffice."""
+    profile = folder / "profile"
+    (profile / "user").mkdir(parents=True, exist_ok=True)
+    (profile / "user" / "registrymodifications.xcu").write_text(ALWAYS_RECALCULATE)
+    command = ["soffice", f"-env:UserInstallation={profile.as_uri()}", "--headless", "--convert-to", "xlsx"]
+    subprocess.run([*command, "--outdir", folder, *paths], check=True, capture_output=True, timeout=900)
+
+
+class Workbook:
+    """With its values or, if asked, its formulas."""
+
+    def __init__(self, path, formulas=False):
+        self.book = openpyxl.load_workbook(path, data_only=not formulas)
+
+    def cells(self, name):
+        ((sheet, area),) = self.book.defined_names[name].destinations
+        found = self.book[sheet][area]
+        return [cell for row in found for cell in row] if isinstance(found, tuple) else [found]
+
+    def __getitem__(self, name):
+        values = [cell.value for cell in self.cells(name)]
+        return values if len(values) > 1 else values[0]
+
+    def names(self, start):
+        return {name.removeprefix(start) for name in self.book.defined_names if name.startswith(start)}
+
+    @property
+    def metrics(self):
+        return {name: self[f"metric_{name}"] for name in self.names("metric_")}
+
+    def rows(self, sheet):
+        return list(self.book[sheet].values)
+
+    def words(self, sheet):
+        return " ".join(value for row in self.rows(sheet) for value in row if isinstance(value, str))
+
+    def contents(self):
+        return {
+            (sheet.title, cell.coordinate): cell.value
+            for sheet in self.book
+            for row in sheet.iter_rows()
+            for cell in row
+            if cell.value not in (None, "")
+        }
+
+    def type_in(self, name, place, value):
+        cell = self.cells(name)[place]
+        cell.value = value
+        if isinstance(value, str) and cell.number_format == "@":
+            cell.data_type = "s"
+
+
+def differences(stored, recalculated):
+    """The cells in which two workbooks differ."""
+    first, second = stored.contents(), recalculated.contents()
+    pairs = {cell: (first.get(cell), second.get(cell)) for cell in first.keys() | second.keys()}
+    return {
+        cell: (one, other)
+        for cell, (one, other) in pairs.items()
+        if one != (pytest.approx(other, rel=1e-9, abs=1e-11) if isinstance(other, int | float) else other)
+    }
