@@ -45,7 +45,7 @@ class Book:
         for sheet in self.sheets.values():
             sheet.row = _PROBLEM_ROW + 1
         # The export passes every check, so the cell is known to be empty before it is written.
-        self._problem = self.named("problem", Block(self.summary, _PROBLEM_ROW, 0, np.nan))
+        self._problem = self.named("problem", Block(self.workings, _PROBLEM_ROW, 0, np.nan))
         self.is_sound = is_empty(self._problem)
         self.threshold: Formula | None = None
         self.threshold_warning = NOTHING
@@ -102,5 +102,5 @@ class Book:
         for sheet in self.sheets.values():
             echo = choose(self.is_sound, self.threshold_warning, self._problem)
             own = if_error(problem, self.text("problem.broken"))
-            sheet.put(_PROBLEM_ROW, 0, own if sheet is self.summary else echo, styles.ALARM)
+            sheet.put(_PROBLEM_ROW, 0, own if sheet is self.workings else echo, styles.ALARM)
             sheet.close()

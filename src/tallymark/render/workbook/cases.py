@@ -15,8 +15,8 @@ from tallymark.render.workbook.digits import held_scores
 from tallymark.tallies import SortedScores
 from tallymark.text import Message
 
-# Each probability brings five formulas, and each row's label is compared with every class.
-MOST_PROBABILITIES = 30_000
+# Each probability brings two formulas, and each row's label is compared with every class.
+MOST_PROBABILITIES = 100_000
 MOST_ROWS_TIMES_CLASSES = 2_000_000
 MOST_CLASSES_IN_TYPED_MATRIX = 200
 _QUANTILES = 1000

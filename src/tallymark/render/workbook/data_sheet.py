@@ -12,6 +12,7 @@ from tallymark.render.workbook.formulas import (
     NOTHING,
     Formula,
     all_of,
+    call,
     choose,
     first_equal,
     index,
@@ -31,7 +32,8 @@ from tallymark.sources.probabilities import SUM_TOLERANCE
 @dataclass(frozen=True, eq=False)
 class Data:
     table: Table
-    # The numbers of the classes, from 1.
+    # Each class's number by its place, and the columns of those numbers.
+    numbers: list[int]
     truth: Block
     predicted: Block | None
     counted: Block
@@ -40,6 +42,7 @@ class Data:
     # With class probabilities: all their columns, and over each the number of its class.
     probabilities: Block | None
     column_classes: Formula | None
+    own_probability: Block | None
 
 
 def write_data(book: Book, result: Classification, cases: Cases) -> Data:
@@ -62,16 +65,20 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
         for side, places in sides.items()
     }
     for column in numbers.values():
-        rows.require(column.each > 0, "unknown_label")
+        rows.require(column.each >= spellings.numbers[0], "unknown_label")
     truth, predicted = numbers["truth"], numbers.get("predicted")
     probabilities, column_classes = (
-        _check_probabilities(book, rows, scores, truth) if has_probabilities else (None, None)
+        _check_probabilities(book, rows, {spellings.numbers[place]: column for place, column in scores.items()}, truth)
+        if has_probabilities
+        else (None, None)
     )
     counted = rows.close_inputs()
 
     positive, guess = result.classes.positive, None
     if book.threshold is not None and positive is not None:
-        flagged = choose(scores[positive].each >= book.threshold, positive + 1, 2 - positive)
+        flagged = choose(
+            scores[positive].each >= book.threshold, spellings.numbers[positive], spellings.numbers[1 - positive]
+        )
         guess = choose(all_of(counted.each > 0, is_number(book.threshold)), flagged, NOTHING)
     elif predicted is None and probabilities and column_classes:
         likeliest = first_equal(of_range("MAX", probabilities.each), probabilities.each)
@@ -79,14 +86,19 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
     if guess:
         predicted = rows.table.add(words("column.predicted_number"), guess)
     if predicted:
-        outcome = _outcome(book, truth.each, predicted.each, positive)
+        outcome = _outcome(book, truth.each, predicted.each, None if positive is None else spellings.numbers[positive])
         is_known = all_of(counted.each > 0, is_number(predicted.each))
         outcomes = rows.table.add(words("column.outcome"), choose(is_known, outcome, NOTHING), styles.CENTRE)
         mistakes = ",".join(
             f"{outcomes.first_cell}={word.text}" for word in (quoted("FP"), quoted("FN"), book.text("wrong"))
         )
         outcomes.highlight(f"OR({mistakes})", {"font_color": styles.ORANGE, "bold": True})
-    return Data(rows.table, truth, predicted, counted, scores, probabilities, column_classes)
+    own = None
+    if probabilities and column_classes:
+        cells, column = probabilities.each, first_equal(truth.each, column_classes)
+        found = call("INDEX", cells.value[np.arange(rows.table.size), column.value.astype(np.int64) - 1], cells, column)
+        own = rows.table.add(words("column.own_probability"), choose(counted.each > 0, found, NOTHING), width=16)
+    return Data(rows.table, spellings.numbers, truth, predicted, counted, scores, probabilities, column_classes, own)
 
 
 def _add_scores(book: Book, rows: Rows, cases: Cases, names: list[str]) -> dict[int, Block]:
@@ -109,12 +121,13 @@ def _add_scores(book: Book, rows: Rows, cases: Cases, names: list[str]) -> dict[
 
 
 def _check_probabilities(book: Book, rows: Rows, scores: dict[int, Block], truth: Block) -> tuple[Block, Formula]:
+    """`scores` is by the number of the class."""
     block, sheet, over = side_by_side(list(scores.values())), rows.table.sheet, rows.table.header_row - 1
     book.named("input_probabilities", block)
     sheet.put(over, block.left - 1, words("column.class_number"), styles.NOTE | styles.RIGHT)
-    for place, column in scores.items():
-        sheet.put(over, column.left, place + 1, styles.NOTE | styles.RIGHT)
-    classes = Block(sheet, over, block.left, np.array([list(scores)]) + 1.0).all
+    for number, column in scores.items():
+        sheet.put(over, column.left, number, styles.NOTE | styles.RIGHT)
+    classes = Block(sheet, over, block.left, np.array([list(scores)], float)).all
     cells = block.each
     rows.require(of_range("COUNT", cells).equals(len(scores)), "not_number")
     rows.require(all_of(of_range("MIN", cells) >= 0, of_range("MAX", cells) <= 1), "not_probability")
@@ -126,7 +139,5 @@ def _check_probabilities(book: Book, rows: Rows, scores: dict[int, Block], truth
 def _outcome(book: Book, truth: Formula, predicted: Formula, positive: int | None) -> Formula:
     if positive is None:
         return choose(truth.equals(predicted), book.text("right"), book.text("wrong"))
-    if_true, if_not = (
-        choose(predicted.equals(positive + 1), *map(quoted, pair)) for pair in (("TP", "FN"), ("FP", "TN"))
-    )
-    return choose(truth.equals(positive + 1), if_true, if_not)
+    if_true, if_not = (choose(predicted.equals(positive), *map(quoted, pair)) for pair in (("TP", "FN"), ("FP", "TN")))
+    return choose(truth.equals(positive), if_true, if_not)

@@ -37,7 +37,7 @@ _OF_RANGE: dict[str, Callable[..., Any]] = {
     "MIN": lambda values, axis: np.nan_to_num(np.fmin.reduce(values, axis)),
     "MAX": lambda values, axis: np.nan_to_num(np.fmax.reduce(values, axis)),
     "COUNT": lambda values, axis: np.isfinite(values).sum(axis),
-    "MEDIAN": lambda values, axis: np.ma.median(np.ma.masked_invalid(values), axis).astype(float),
+    "MEDIAN": lambda values, axis: np.nanmedian(values, axis) if np.isfinite(values).any() else np.nan,
 }
 
 

@@ -29,6 +29,12 @@ def shown_names(classes: Classes) -> list[str]:
     return [name if uses[name] == 1 else f"{name} #{number}" for number, name in enumerate(names, 1)]
 
 
+def class_numbers(classes: Classes) -> list[int]:
+    """From 0 if that is the first label, as a class 1 with the number 2 would mislead."""
+    first = int(classes.names[0] != "0")
+    return list(range(first, first + len(classes.names)))
+
+
 def shortened(name: str, length: int = _LONGEST_IN_CHART) -> str:
     return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"
 
@@ -41,7 +47,7 @@ class Spellings:
     """The table of what may be typed for each class."""
 
     def __init__(self, book: Book, classes: Classes) -> None:
-        self.names = shown_names(classes)
+        self.names, self.numbers = shown_names(classes), class_numbers(classes)
         known = {name: place for place, name in enumerate(self.names)}
         if len(known) <= _MOST_CLASSES_WITH_VARIANTS:
             # Excel may turn a typed true into TRUE, or into ИСТИНА.
@@ -56,7 +62,7 @@ class Spellings:
                 known.setdefault(name.replace(".", ","), place)
         table = book.working_table(words("table.spellings"), len(known))
         self._spellings = table.add(words("column.spelling"), list(known), styles.LABEL, label_width(self.names))
-        self._numbers = table.add(words("column.class_number"), np.array(list(known.values())) + 1)
+        self._numbers = table.add(words("column.class_number"), np.take(self.numbers, list(known.values())))
         self._may_trim = not any("  " in name for name in known)
 
     def offer(self, cells: Block) -> None:
@@ -66,7 +72,8 @@ class Spellings:
         cells.allow(validate="list", source=f"={classes.all.text}", show_error=False)
 
     def number_of(self, cells: Block, places: Integers) -> Formula:
-        """0 for a label that is no class's. The number 1 is read as the text 1."""
+        """A number under the first for a label that is no class's. The number 1 is read as the text 1."""
         typed = f"TRIM({cells.each.text})" if self._may_trim else f'{cells.each.text}&""'
-        text = f"SUMPRODUCT(EXACT({self._spellings.all.text},{typed})*{self._numbers.all.text})"
-        return if_error(Formula(text, places + 1.0), 0)
+        is_same, numbers = f"EXACT({self._spellings.all.text},{typed})", self._numbers.all.text
+        text = f"SUMPRODUCT({is_same}*{numbers})" if self.numbers[0] else f"SUMPRODUCT({is_same}*({numbers}+1))-1"
+        return if_error(Formula(text, places + float(self.numbers[0])), self.numbers[0] - 1)

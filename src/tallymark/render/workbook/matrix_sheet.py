@@ -13,7 +13,7 @@ from tallymark.render.workbook.book import Book, words
 from tallymark.render.workbook.cases import MOST_CLASSES_IN_TYPED_MATRIX
 from tallymark.render.workbook.data_sheet import Data
 from tallymark.render.workbook.formulas import Formula, all_of, call, lifted, of_range, total
-from tallymark.render.workbook.labels import label_width, shortened, shown_names
+from tallymark.render.workbook.labels import class_numbers, label_width, shortened, shown_names
 from tallymark.render.workbook.sheets import Block, Table, side_by_side
 from tallymark.tallies import Confusion
 from tallymark.tallies.counts import count_cells
@@ -35,7 +35,7 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
     sheet.say(*([] if data else book.notes), about, words("about.outcomes"))
     table = Table(sheet, len(names), sheet.row)
     table.freeze(columns=2)
-    numbers = table.add(words("column.number"), np.arange(1, len(names) + 1), styles.NOTE | styles.CENTRE, 5)
+    numbers = table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 5)
     corner = Message("report.truth_and_predicted") if is_drawn else Message("report.column.class")
     table.add(corner, names, styles.STRONG | styles.WORDS, max(label_width(names), 22))
 
@@ -60,7 +60,7 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
 def _counted(data: Data, size: int) -> Confusion:
     assert data.predicted
     known = np.isfinite(data.predicted.value)
-    truth, predicted = (side.value[known].astype(np.int64) - 1 for side in (data.truth, data.predicted))
+    truth, predicted = (side.value[known].astype(np.int64) - data.numbers[0] for side in (data.truth, data.predicted))
     return Confusion(size, *count_cells(truth, predicted, data.counted.value[known], (size, size)))
 
 
@@ -73,14 +73,17 @@ def _draw(book: Book, table: Table, names: Sequence[str], confusion: Confusion, 
     for column, name in enumerate(names):
         cells: Any = amounts[:, column]
         if data:
-            sums = (_sum_if(data, lifted(row + 1), lifted(column + 1), cells[row]) for row in range(size))
+            sums = (
+                _sum_if(data, lifted(data.numbers[row]), lifted(data.numbers[column]), cells[row])
+                for row in range(size)
+            )
             cells = [book.shown(cell, of_matrix=True, in_brief=True) for cell in sums]
         columns.append(table.add("", cells, styles.COUNT if data else styles.INPUT | styles.NUMBER, width))
         is_upright = not is_wide and max(map(len, names)) > width - 1
         look = styles.HEADER | ({"rotation": 90, "text_wrap": False} | styles.CENTRE if is_upright else styles.RIGHT)
         sheet.put(table.header_row, columns[-1].left, name if is_wide else shortened(name, _LONGEST_HEADER), look)
         if is_upright:
-            sheet.page.set_row(table.header_row, 12 + 6.2 * min(max(map(len, names)), _LONGEST_HEADER))
+            sheet.heights[table.header_row] = 12 + 6.2 * min(max(map(len, names)), _LONGEST_HEADER)
     matrix = side_by_side(columns)
 
     row_sums = table.add(

@@ -1,54 +1,65 @@
-"""Rows in the order of a column, highest first, by formulas that take n log n steps and not n².
+"""Rows in the order of a column, highest first, without the sorting functions that Excel 2016 lacks.
 
-One array formula sorts the values. A binary search then tells each row where its ties end, and a second sort, of that
-place joined with the row's own number, tells which row stands at each place.
+SMALL sorts the values. A binary search then gives each row its rank, and a second SMALL, of that rank joined with the
+row's own number, tells which row stands at each place. These two are the only formulas of a row that pass over all the
+others. They depend on the values alone, so that a new threshold does not make them run again.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from tallymark.render.workbook.book import Book, words
-from tallymark.render.workbook.formulas import Formula, call, choose, if_error, index, last_up_to, of_each
-from tallymark.render.workbook.sheets import Block, Table
+from tallymark.render.workbook.formulas import (
+    Formula,
+    Operand,
+    call,
+    choose,
+    if_error,
+    index,
+    is_number,
+    last_up_to,
+    lifted,
+    of_each,
+)
+from tallymark.render.workbook.sheets import Block
 
-# More than the rows, so that one whole number holds a place and a row.
-_PLACE = 100_000
+# More than the rows, so that one whole number holds a group, a rank and a row.
+_SHIFT = 100_000
 
 
-@dataclass(frozen=True, eq=False)
 class Order:
-    # For each row of the data, and the same in ascending order.
-    keys: Block
-    sorted_keys: Block
+    """A table on the workings. A row's rank is how many rows have its value or more."""
 
-    @classmethod
-    def of(cls, book: Book, table: Table, places: Block, values: Formula) -> "Order":
-        """`values` is a range of numbers, and `places` counts the table's rows."""
+    def __init__(self, book: Book, title: str, values: Block, groups: Block | None = None) -> None:
+        """With `groups`, the rows of each stand together."""
+        self.table = table = book.working_table(words(f"table.{title}"), len(values.value))
+        places = table.add(words("column.number"), np.arange(1, table.size + 1), width=7).each
         # Only in ascending order is MATCH sure to search by halves.
-        negated = choose(book.is_sound, call("SMALL", np.sort(-values.value), -values, places.all), 0)
-        ascending = table.add(words("column.sorted"), negated, width=14, at_once=True)
-        ties_end = choose(book.is_sound, last_up_to(-index(values, places.each), ascending.all), places.each)
-        keys = table.add(words("column.key"), ties_end * _PLACE + places.each, width=14)
-        in_order = call("SMALL", np.sort(keys.value), keys.all, places.all)
-        return cls(keys, table.add(words("column.sorted_key"), in_order, width=14, at_once=True))
-
-    @property
-    def row(self) -> Formula:
-        """The row of the data that stands at each place."""
-        return call("MOD", self.sorted_keys.value % _PLACE, self.sorted_keys.each, _PLACE)
+        negated = table.add(words("column.negated"), choose(is_number(values.each), -values.each, 0), width=14)
+        self._negated = table.add(words("column.sorted"), _smallest(negated, places), width=14)
+        ranks = last_up_to(negated.each, self._negated.all)
+        keys = (groups.each * _SHIFT + ranks if groups else ranks) * _SHIFT + places
+        keys = _smallest(table.add(words("column.key"), keys, {"num_format": "0"}, 16), places)
+        self._keys = table.add(words("column.sorted"), keys, {"num_format": "0"}, 16)
+        # The row of the data that stands at each place, and its value.
+        rows = call("MOD", self._keys.value % _SHIFT, self._keys.each, _SHIFT)
+        self.row = table.add(words("column.data_row"), rows).each
+        self.value = -self._negated.each
 
     def through_ties(self, running_sums: Block) -> Formula:
-        """For each place, the sum over all rows with that value or more."""
-        return index(running_sums.all, of_each("INT", self.sorted_keys.each / _PLACE))
+        """For each place, the sum over all rows with that value or more. There must be no groups."""
+        return index(running_sums.all, of_each("INT", self._keys.each / _SHIFT))
 
-    def ahead_of_row(self, running_sums: Block) -> Formula:
-        """For each row of the data, the sum over the rows with more, and half that over those with the same."""
-        ties_end = of_each("INT", self.keys.each / _PLACE)
-        before = last_up_to(ties_end * _PLACE, self.sorted_keys.all)
-        return (index(running_sums.all, ties_end) + if_error(index(running_sums.all, before), 0)) / 2
+    def rank_of(self, value: Formula) -> Formula:
+        return if_error(last_up_to(-value, self._negated.all), 0)
+
+    def is_tied(self, value: Formula, rank: Formula) -> Formula:
+        return choose(rank > 0, index(self._negated.all, rank).equals(-value), 0)
+
+    def through_rank(self, running_sums: Block, group: int, rank: Operand) -> Formula:
+        """The sum over the earlier groups, and over this one down to the rank."""
+        limit = (rank + (group * _SHIFT + 1)) * _SHIFT
+        return if_error(index(running_sums.all, last_up_to(lifted(limit), self._keys.all)), 0)
 
 
-def ordering_table(book: Book, title: str, size: int) -> tuple[Table, Block]:
-    table = book.working_table(words(f"table.{title}"), size)
-    return table, table.add(words("column.number"), np.arange(1, size + 1), width=7)
+def _smallest(column: Block, places: Formula) -> Formula:
+    return call("SMALL", np.sort(column.value), column.all, places)

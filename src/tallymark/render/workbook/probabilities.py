@@ -27,17 +27,17 @@ from tallymark.render.workbook.formulas import (
     total,
 )
 from tallymark.render.workbook.labels import shortened
-from tallymark.render.workbook.order import Order, ordering_table
+from tallymark.render.workbook.order import Order
 from tallymark.render.workbook.sheets import Block
 
 
 def add_losses(book: Book, result: Classification, data: Data) -> None:
     """A column of the data sheet for each mean over the rows."""
     counted, infinite = data.counted, quoted("∞")
-    own = _add_own_probability(data) if data.probabilities else None
+    own = data.own_probability
     for loss in of_kind(LossMetric):
         # The one way for a loss to fail on a probability is the logarithm of 0.
-        term = if_error(_loss_term(loss, data, result.classes.positive, own), infinite)
+        term = if_error(_loss_term(loss, data, result.classes.positive), infinite)
         outside = None
         if not data.probabilities:
             (scores,) = data.scores.values()
@@ -63,21 +63,13 @@ def has_every_row(terms: Block, counted: Block) -> Formula:
     return of_range("COUNT", terms.all).equals(how_many(counted.all > 0))
 
 
-def _add_own_probability(data: Data) -> Block:
-    assert data.probabilities
-    assert data.column_classes
-    cells, column = data.probabilities.each, first_equal(data.truth.each, data.column_classes)
-    own = call("INDEX", cells.value[np.arange(data.table.size), column.value.astype(np.int64) - 1], cells, column)
-    return data.table.add(words("column.own_probability"), choose(data.counted.each > 0, own, NOTHING), width=16)
-
-
-def _loss_term(loss: LossMetric, data: Data, positive: int | None, own: Block | None) -> Formula:
+def _loss_term(loss: LossMetric, data: Data, positive: int | None) -> Formula:
     """The cases of `from_scores.loss_terms`, for a row of either class."""
-    two_classes, truth = len(data.scores) <= 2, data.truth.each
+    two_classes, truth, own = len(data.scores) <= 2, data.truth.each, data.own_probability
     if positive in data.scores and (not own or (loss.every_column and two_classes)):
         chance = data.scores[positive].each
         terms = (from_expression(loss.term, {P: chance, Y: outcome}) for outcome in (1, 0))
-        return choose(truth.equals(positive + 1), *terms)
+        return choose(truth.equals(data.numbers[positive]), *terms)
     assert own
     if not loss.every_column:
         return from_expression(loss.term, {P: own.each, Y: 1})
@@ -89,30 +81,36 @@ def _loss_term(loss: LossMetric, data: Data, positive: int | None, own: Block | 
 
 
 def class_areas(book: Book, data: Data, names: Sequence[str]) -> dict[int, Formula]:
-    """Each class's ROC-AUC against the rest, by its place. The mean over pairs of classes goes to the results."""
+    """Each class's ROC-AUC against the rest, by its place. The mean over pairs of classes goes to the results.
+
+    One sort serves every class: that of the rows by their class, and then by the probability that it was given.
+    """
+    assert data.own_probability
     counted, truth = data.counted.all, data.truth.all
     classes = book.working_table(words("table.class_areas"), len(names))
-    numbers = classes.add(words("column.class_number"), np.arange(1, len(names) + 1))
-    amounts = np.bincount(truth.value.astype(np.int64) - 1, counted.value, len(names))
+    numbers = classes.add(words("column.class_number"), data.numbers)
+    amounts = np.bincount(truth.value.astype(np.int64) - data.numbers[0], counted.value, len(names))
     sizes = classes.add(words("column.size"), call("SUMIF", amounts, truth, numbers.each, counted))
-    # Filled below, once the rows are in order.
-    means_table = classes.reserve(1)
+    later = classes.reserve(2)
 
-    table, places = ordering_table(book, "class_orders", data.table.size)
-    share = if_error(data.counted.each / index(sizes.all, data.truth.each), 0)
-    shares = table.add(words("column.share_of_class"), choose(data.counted.each > 0, share, 0), width=14).all
+    order = Order(book, "class_order", data.own_probability, data.truth)
+    table = order.table
+    sums = table.add_running_sum(words("column.weight_so_far"), index(counted, order.row))
+    starts = later.add(words("column.size_before"), [order.through_rank(sums, number, 0) for number in data.numbers])
+    share = if_error(data.counted.each / index(sizes.all, first_equal(data.truth.each, numbers.all)), 0)
+    shares = table.add(words("column.share_of_class"), share, width=14).all
     areas, others = {}, how_many(sizes.all > 0) - 1
     against_each: list[Formula | str] = [""] * len(names)
     for place, scores in data.scores.items():
-        table.sheet.put(table.header_row - 1, table.right + 1, shortened(names[place], 60), styles.STRONG)
-        order = Order.of(book, table, places, scores.all)
-        own = index(counted, order.row) * index(truth, order.row).equals(place + 1)
-        sums = table.add_running_sum(words("column.positives_so_far"), own)
-        ahead = table.add(words("column.positives_ahead"), order.ahead_of_row(sums), width=14).all
-        is_other, size = truth.differs(place + 1), sizes.at(place)
+        label, number = shortened(names[place]), data.numbers[place]
+        rank = table.add(words("column.rank", label=label), order.rank_of(scores.each), width=16).each
+        tied = if_error(order.is_tied(scores.each, rank), 0)
+        at_least, above = (order.through_rank(sums, number, last) for last in (rank, rank - tied))
+        ahead = table.add(words("column.ahead", label=label), (at_least + above) / 2 - starts.at(place), width=20).all
+        is_other, size = truth.differs(number), sizes.at(place)
         area = sum_product(ahead, counted * is_other) / (size * sum_product(counted * is_other))
         areas[place] = book.shown(book.or_undefined(area))
         against_each[place] = book.or_undefined(sum_product(ahead, shares * is_other) / (size * others))
-    means = means_table.add(words("column.area_against_each"), against_each, styles.DECIMAL, 18).all
+    means = later.add(words("column.area_against_each"), against_each, styles.DECIMAL, 18).all
     book.results[OVO_ROC_AUC.name] = book.shown(book.or_undefined(total(means) / of_range("COUNT", means)))
     return areas

@@ -27,7 +27,7 @@ from tallymark.render.workbook.formulas import (
     of_each,
     of_range,
 )
-from tallymark.render.workbook.order import Order, ordering_table
+from tallymark.render.workbook.order import Order
 from tallymark.render.workbook.probabilities import has_every_row, mean_of
 from tallymark.render.workbook.row_checks import Rows
 from tallymark.render.workbook.sheets import Block, Table
@@ -102,11 +102,10 @@ class _Terms:
         return self.book.shown(self.book.or_undefined(value, has_every_row(terms, self.counted)))
 
     def _weighted_median(self, terms: Block) -> Formula:
-        table, places = ordering_table(self.book, "median", self.table.size)
-        values = table.add(words("column.value"), choose(is_number(terms.each), terms.each, 0)).all
-        order = Order.of(self.book, table, places, values)
+        order = Order(self.book, "median", terms)
+        table = order.table
         sums = table.add_running_sum(words("column.weight_so_far"), index(self.counted.all, order.row))
-        in_order = table.add(words("column.value"), index(values, order.row)).all
+        in_order = table.add(words("column.value"), order.value).all
         half = sums.at(table.size - 1) / 2
         first, last = how_many(sums.all < half * (1 - _SLACK)), how_many(sums.all <= half * (1 + _SLACK))
         return (index(in_order, first + 1) + index(in_order, last + 1)) / 2

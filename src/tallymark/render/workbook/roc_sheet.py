@@ -15,7 +15,6 @@ from tallymark.render.workbook import charts, styles
 from tallymark.render.workbook.book import Book, words
 from tallymark.render.workbook.data_sheet import Data
 from tallymark.render.workbook.formulas import (
-    NOTHING,
     Formula,
     choose,
     from_expression,
@@ -25,7 +24,7 @@ from tallymark.render.workbook.formulas import (
     of_range,
     total,
 )
-from tallymark.render.workbook.order import Order, ordering_table
+from tallymark.render.workbook.order import Order
 from tallymark.render.workbook.sheets import Block, Table
 
 # Off the chart, for a point that has no place: an error value would show in its cell.
@@ -33,23 +32,21 @@ _NOWHERE = -1
 
 
 def write_roc(book: Book, data: Data, positive: int, label: str, is_exact: bool) -> None:
-    sheet, size, scores = book.sheets["roc"], data.table.size, data.scores[positive].all
-    steps, places = ordering_table(book, "order", size)
-    order = Order.of(book, steps, places, scores)
-    rows = steps.add(words("column.data_row"), order.row).each
-    amount, truth = index(data.counted.all, rows), index(data.truth.all, rows)
-    found = steps.add_running_sum(words("column.positives_so_far"), amount * truth.equals(positive + 1))
-    flagged = steps.add_running_sum(words("column.negatives_so_far"), amount * truth.differs(positive + 1))
+    sheet, size = book.sheets["roc"], data.table.size
+    order = Order(book, "order", data.scores[positive])
+    steps, amount, truth = order.table, index(data.counted.all, order.row), index(data.truth.all, order.row)
+    found = steps.add_running_sum(words("column.positives_so_far"), amount * truth.equals(data.numbers[positive]))
+    flagged = steps.add_running_sum(words("column.negatives_so_far"), amount * truth.differs(data.numbers[positive]))
     positives, negatives = found.at(size - 1), flagged.at(size - 1)
 
     sheet.say(words("about.roc", label=label), *([] if is_exact else [words("about.roc_of_bands")]))
     table = Table(sheet, size, sheet.row, spare_rows=1)
     table.freeze()
-    thresholds = table.add(words("column.threshold"), choose(book.is_sound, index(scores, rows), NOTHING), width=14)
+    thresholds = table.add(words("column.threshold"), order.value, width=14)
     sheet.put(table.top - 1, thresholds.left, words("nobody"), styles.NOTE | styles.RIGHT | styles.RULED)
     tp = table.add("TP", order.through_ties(found), styles.COUNT)
     fp = table.add("FP", order.through_ties(flagged), styles.COUNT)
-    counts = {TP: tp.each, FP: fp.each, FN: positives - tp.each, TN: negatives - fp.each}
+    counts: dict[Expr, Formula] = {TP: tp.each, FP: fp.each, FN: positives - tp.each, TN: negatives - fp.each}
     recall, fpr, precision = (_add_metric(book, table, metric, counts) for metric in (RECALL, FPR, PRECISION))
     for column, look in ((tp, styles.COUNT), (fp, styles.COUNT), (recall, styles.PERCENT), (fpr, styles.PERCENT)):
         sheet.put(table.top - 1, column.left, 0, look | styles.RULED)

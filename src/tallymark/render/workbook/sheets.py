@@ -20,7 +20,8 @@ from tallymark.render.workbook.styles import Style
 _MOVING = "\0"
 _PARAGRAPH_WIDTH = 125
 _LINE_HEIGHT, _TALLEST_ROW = 15, 409
-_USUAL_WIDTH = 11
+_USUAL_WIDTH, _DEFAULT_WIDTH = 11, 8.43
+_A4 = 9
 
 
 def as_written(values: Any) -> Floats:
@@ -91,7 +92,9 @@ class Sheet:
         self.prefix = f"'{name}'!"
         self.row = 0
         self.widths: dict[int, float] = {}
+        self.heights: dict[int, float] = {}
         self._formats: dict[tuple[Any, ...], Any] = {}
+        self._wrapped: list[tuple[int, int, str]] = []
         self._paragraphs: list[tuple[int, str, Style]] = []
 
     def put(self, row: int, column: int, content: Formula | Text | float, style: Style) -> Block:
@@ -104,23 +107,18 @@ class Sheet:
             return Block(self, row, column, as_written(content))
         if text := in_words(content, self.lang):
             self.page.write_string(row, column, text, look)
+            if style.get("text_wrap"):
+                self._wrapped.append((row, column, text))
         else:
             self.page.write_blank(row, column, None, look)
         return Block(self, row, column, np.nan, text)
 
-    def fill(self, top: int, column: int, size: int, formula: Formula, style: Style, at_once: bool) -> Block:
-        """`at_once` makes one array formula of the whole column."""
-        look, stored = self._format(style), _stored(formula, size)
-        if at_once:
-            self.page.write_array_formula(top, column, top + size - 1, column, self.local(formula), look, stored[0])
-            for place in range(1, size):
-                self.page.write_number(top + place, column, stored[place], look)
-        else:
-            parts = self.local(formula).split(_MOVING)
-            rows = [int(row) for row in parts[1::2]]
-            for place, value in enumerate(stored):
-                parts[1::2] = [str(row + place) for row in rows]
-                self.page.write_formula(top + place, column, "".join(parts), look, value)
+    def fill(self, top: int, column: int, size: int, formula: Formula, style: Style) -> Block:
+        look, parts = self._format(style), self.local(formula).split(_MOVING)
+        rows = [int(row) for row in parts[1::2]]
+        for place, value in enumerate(_stored(formula, size)):
+            parts[1::2] = [str(row + place) for row in rows]
+            self.page.write_formula(top + place, column, "".join(parts), look, value)
         return Block(self, top, column, np.broadcast_to(formula.value, size), np.broadcast_to(formula.word, size))
 
     def line(self, content: Formula | Text, style: Style) -> Block:
@@ -143,22 +141,31 @@ class Sheet:
         for column, width in self.widths.items():
             self.page.set_column(column, column, width)
         spanned, room = 0, 0.0
-        while spanned < 2 or room + self.widths.get(spanned, 8.43) <= _PARAGRAPH_WIDTH:
-            spanned, room = spanned + 1, room + self.widths.get(spanned, 8.43)
+        while spanned < 2 or room + self.widths.get(spanned, _DEFAULT_WIDTH) <= _PARAGRAPH_WIDTH:
+            spanned, room = spanned + 1, room + self.widths.get(spanned, _DEFAULT_WIDTH)
         for row, text, style in self._paragraphs:
             look = self._format(style | {"valign": "top"})
             self.page.merge_range(row, 0, row, spanned - 1, "", look)
             self.page.write_string(row, 0, text, look)
-            # Merged cells do not grow to fit their text.
-            lines = len(textwrap.wrap(text, int(room * (0.95 if self.lang == "ru" else 1.05))))
-            self.page.set_row(row, min(_LINE_HEIGHT * lines + 2, _TALLEST_ROW))
+            self._fit(row, text, room)
+        for row, column, text in self._wrapped:
+            self._fit(row, text, self.widths[column] - 1.5)
+        for row, height in self.heights.items():
+            self.page.set_row(row, min(height, _TALLEST_ROW))
         self.page.hide_gridlines(2)
         self.page.set_landscape()
-        self.page.set_paper(9)
+        self.page.set_paper(_A4)
+        self.page.set_margins(0.4, 0.4, 0.5, 0.5)
         self.page.fit_to_pages(1, 0)
         # Labels are text on purpose, and a class's outcomes sum other cells than its neighbour's.
         meant = ("number_stored_as_text", "formula_differs", "formula_range")
         self.page.ignore_errors(dict.fromkeys(meant, "A1:XFD1048576"))
+
+    def _fit(self, row: int, text: str, width: float) -> None:
+        """Only Excel makes a row grow to fit its text, and not for merged cells. A width is in digits."""
+        letters = width * (1.1 if text.isascii() else 0.98)
+        if (lines := len(textwrap.wrap(text, max(int(letters), 1)))) > 1:
+            self.heights[row] = max(self.heights.get(row, 0), _LINE_HEIGHT * lines + 1)
 
     def _format(self, style: Style) -> Any:
         key = tuple(style.items())
@@ -185,7 +192,6 @@ class Table:
         content: Formula | Floats | Integers | Sequence[Formula | Text | float],
         style: Style = styles.NUMBER,
         width: float = _USUAL_WIDTH,
-        at_once: bool = False,
     ) -> Block:
         """From one formula for all rows, or from what each cell holds."""
         sheet, column, style = self.sheet, self.right, styles.RULED | style
@@ -194,7 +200,7 @@ class Table:
         longest_word = max(map(len, in_words(header, sheet.lang).split()), default=0)
         sheet.widen(column, max(width, min(longest_word * 1.2 + 1.5, 24)))
         if isinstance(content, Formula):
-            block = sheet.fill(self.top, column, self.size, content, style, at_once)
+            block = sheet.fill(self.top, column, self.size, content, style)
         else:
             items = content.tolist() if isinstance(content, np.ndarray) else content
             cells = [sheet.put(self.top + place, column, item, style) for place, item in enumerate(items)]

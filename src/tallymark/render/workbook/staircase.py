@@ -29,7 +29,10 @@ _SHADES = {1: {"bg_color": styles.PALE_BLUE}, 0.5: {"bg_color": "#FCE3B5"}, 0: {
 def write_staircase(book: Book, data: Data, positive: int, label: str) -> None:
     """The grid has room for any split of the rows into the two classes, as the reader may change their labels."""
     sheet, side = book.sheets["staircase"], max(data.table.size - 1, 1)
-    split, is_positive = book.working_table(words("table.split"), data.table.size), data.truth.each.equals(positive + 1)
+    split, is_positive = (
+        book.working_table(words("table.split"), data.table.size),
+        data.truth.each.equals(data.numbers[positive]),
+    )
     score = choose(book.is_sound, data.scores[positive].each, NOTHING)
     positives = split.add(words("column.positive_score"), choose(is_positive, score, NOTHING), width=16).all
     negatives = split.add(words("column.negative_score"), choose(is_positive, NOTHING, score), width=16).all
@@ -38,18 +41,18 @@ def write_staircase(book: Book, data: Data, positive: int, label: str) -> None:
     sums_row, top = sheet.row, sheet.row + 5
     sheet.widen(0, 34)
     sheet.put(top - 1, 0, words("staircase.corner", label=label), styles.NOTE | styles.RIGHT)
-    sheet.page.set_row(top - 1, 32)
+    sheet.heights[top - 1] = 32
     edge = styles.STRONG | {"shrink": True}
     down = [sheet.put(top + place, 0, _ranked("SMALL", positives, place), edge | styles.RIGHT) for place in range(side)]
     ups = replace(down[0], value=np.array([cell.value for cell in down])).each
     columns = []
     for place in range(side):
         sheet.widen(place + 1, _CELL_WIDTH)
-        sheet.page.set_row(top + place, _CELL_HEIGHT)
+        sheet.heights[top + place] = _CELL_HEIGHT
         across = sheet.put(top - 1, place + 1, _ranked("LARGE", negatives, place), styles.STRONG | styles.CENTRE).all
         earned = choose(ups > across, 1, choose(ups.equals(across), 0.5, 0))
         cell = choose(all_of(is_number(ups), is_number(across)), earned, NOTHING)
-        columns.append(sheet.fill(top, place + 1, side, cell, styles.CENTRE, at_once=False).value)
+        columns.append(sheet.fill(top, place + 1, side, cell, styles.CENTRE).value)
     grid = Block(sheet, top, 1, np.stack(columns, axis=-1))
     for earned_here, shade in _SHADES.items():
         first = grid.first_cell

@@ -32,15 +32,12 @@ _SHOWN_NOISE = 1e-12
 def open_summary(book: Book) -> None:
     for column, width in enumerate(_WIDTHS):
         book.summary.widen(column, width)
-    # The threshold's warning cannot share the cell that stops the results.
-    book.summary.row += 1
     book.summary.page.freeze_panes(book.summary.row, 0)
     book.summary.say(words("about.summary"), *book.notes)
 
 
 def close_summary(book: Book, result: Evaluation) -> None:
     sheet = book.summary
-    sheet.put(2, 0, book.threshold_warning, styles.ALARM)
     metrics = [metric for metric in CATALOGUE.values() if metric.name in result.measured.overall | book.results]
     main = chosen_metrics(result, everything=False)
     if isinstance(result, Classification) and result.confusion is None:
@@ -105,7 +102,7 @@ def _table(book: Book, result: Evaluation, title: Message, metrics: Sequence[Def
     sheet.page.merge_range(sheet.row - 1, _EXPORTED, sheet.row - 1, _GUESS, "")
     sheet.put(sheet.row - 1, _EXPORTED, words("fixed_at_export"), styles.FIXED | styles.CENTRE)
     level = interval_header(result.intervals.confidence) if result.intervals else Message("intervals.short_header")
-    headers = (
+    headers: tuple[tuple[Message, Style], ...] = (
         (Message("report.column.metric"), {}),
         (words("column.now"), styles.RIGHT),
         (words("column.meaning"), styles.INDENTED),
