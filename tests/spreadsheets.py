@@ -1,5 +1,6 @@
 """Workbooks as a reader uses them: edited through their defined names, and recalculated by LibreOffice."""
 
+import math
 import os
 import shutil
 import subprocess
@@ -73,6 +74,14 @@ class Workbook:
         cell.value = value
         if isinstance(value, str) and cell.number_format == "@":
             cell.data_type = "s"
+
+
+def as_shown(report, lang="en", precision=1e-9):
+    """The overall results as a workbook should show them."""
+    words = {None: {"en": "undefined", "ru": "нет значения"}[lang], math.inf: "∞"}
+    values = {name: metric.value for name, metric in report.metrics.items()}
+    values |= {} if report.cost is None else {"cost": report.cost}
+    return {name: words.get(value) or pytest.approx(value, rel=precision, abs=1e-12) for name, value in values.items()}
 
 
 def differences(stored, recalculated):

@@ -26,7 +26,7 @@ def to_workbook(result: Evaluation, lang: str) -> bytes:
 
     def opened(sheets: list[str], notes: list[Message]) -> Book:
         book = Book(workbook, lang, title(result), sheets + ["segments"] * bool(result.segments), notes)
-        open_summary(book)
+        open_summary(book, has_inputs=sheets != ["errors"])
         return book
 
     if isinstance(result, Regression):

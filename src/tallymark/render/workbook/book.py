@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tallymark.catalogue.results import Value
 from tallymark.render.document import Text
 from tallymark.render.workbook import styles
 from tallymark.render.workbook.formulas import NOTHING, Formula, all_of, choose, if_error, is_empty, is_number, quoted
@@ -19,6 +20,14 @@ _PROBLEM_ROW = 1
 
 def words(key: str, /, **details: object) -> Message:
     return Message(f"workbook.{key}", **details)
+
+
+def fixed(value: Value | None) -> Text | float:
+    if value is None:
+        return ""
+    if value.number is None:
+        return words("undefined")
+    return value.number if abs(value.number) <= LARGEST else "∞"
 
 
 class Book:

@@ -9,7 +9,7 @@ from tallymark.catalogue.kinds import BETA, FN, FP, TP, Average, CountMetric, Ma
 from tallymark.formula import Expr, aggregates, write
 from tallymark.render.glossary import formula_in_symbols
 from tallymark.render.workbook import charts, styles
-from tallymark.render.workbook.book import Book, words
+from tallymark.render.workbook.book import Book, fixed, words
 from tallymark.render.workbook.data_sheet import Data
 from tallymark.render.workbook.formulas import (
     Formula,
@@ -55,6 +55,10 @@ class ClassSheet:
         self._average_counts()
         if data and data.probabilities:
             self._add_areas(data)
+        elif areas := self.result.measured.by_class.get(ROC_AUC.name):
+            exported = [fixed(areas[place]) for place in range(self.table.size)]
+            header = words("column.fixed", name=ROC_AUC.words("short"))
+            self.table.add(header, exported, styles.DECIMAL | styles.FIXED, 18)
         foot = self.table.top + self.table.size
         for row, how in enumerate(_AVERAGES, foot):
             self.sheet.put(row, 0, words(f"average.{how}"), styles.HEADER)

@@ -24,22 +24,28 @@ def held_scores(scores: Floats, threshold: float | None) -> tuple[Floats, list[M
     notes = [words("held.infinite", largest=LARGEST)] if (np.abs(held) > LARGEST).any() else []
     held = held.clip(-LARGEST, LARGEST) + 0.0
     distinct, places = np.unique(held, return_inverse=True)
-    anchors = np.unique([0.0, 1.0, *([] if threshold is None else [held_threshold(threshold)])])
-    parted = _parted(distinct, anchors)[places].reshape(held.shape)
+    parted = _parted(distinct, _anchors(distinct, threshold))[places].reshape(held.shape)
     if moved := np.count_nonzero(parted != held):
         notes.append(words("held.parted", scores=int(moved)))
     return parted, notes
+
+
+def _anchors(scores: Floats, threshold: float | None) -> Floats:
+    """The threshold, and the round numbers near the scores, which a reader may type for one."""
+    rounded = np.array([float(f"{score:.6g}") for score in scores.tolist() if abs(score) > _SMALLEST / _NEAREST])
+    if threshold is not None:
+        rounded = np.append(rounded[~np.isclose(rounded, threshold, rtol=1e-9, atol=0)], held_threshold(threshold))
+    return np.unique(np.append(rounded, [0, 1]))
 
 
 def _parted(ascending: Floats, anchors: Floats) -> Floats:
     """Each score gives way outwards from its nearest anchor, so that none reaches or crosses one."""
     parted = ascending.copy()
     nearest = anchors[np.searchsorted(anchors[:-1] / 2 + anchors[1:] / 2, ascending)]
-    for anchor in anchors.tolist():
-        for side in (1, -1):
-            last = anchor * side
-            places = np.flatnonzero((nearest == anchor) & (ascending * side > last))[::side]
-            for place, score in zip(places.tolist(), (ascending[places] * side).tolist(), strict=True):
-                last = max(score, last + max(abs(last) * _NEAREST, _SMALLEST))
-                parted[place] = last * side
+    for side in (1, -1):
+        places, last = np.flatnonzero(ascending * side > nearest * side)[::side], -LARGEST
+        for place, anchor in zip(places.tolist(), (nearest[places] * side).tolist(), strict=True):
+            last = max(last, anchor)
+            last = max(float(ascending[place]) * side, last + max(abs(last) * _NEAREST, _SMALLEST))
+            parted[place] = last * side
     return parted

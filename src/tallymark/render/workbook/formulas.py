@@ -16,8 +16,8 @@ import numpy as np
 from tallymark.formula.tree import Call, Const, Expr, IfZero, Operation
 
 ERROR = "#N/A"
-# How tightly each form holds together. Excel reads -x^2 as (-x)^2, so a sign and a power rank alike.
-_COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(5)
+# How tightly each form holds together.
+_COMPARISON, _SUM, _PRODUCT, _SIGNED, _ATOM = range(5)
 _OPERATORS: dict[str, tuple[np.ufunc, int]] = {
     "+": (np.add, _SUM),
     "-": (np.subtract, _SUM),
@@ -58,7 +58,7 @@ class Formula:
     equals, differs = _operator("="), _operator("<>")
 
     def __neg__(self) -> Formula:
-        return Formula(f"-{self.within(_ATOM)}", -self.value, binding=_POWER)
+        return Formula(f"-{self.within(_ATOM)}", -self.value, binding=_SIGNED)
 
     def within(self, binding: int) -> str:
         return self.text if self.binding >= binding else f"({self.text})"
@@ -166,7 +166,8 @@ def from_expression(expression: Expr, known: Mapping[Expr, Operand]) -> Formula:
         case Call("negative"):
             return -parts[0]
         case Call("square"):
-            return Formula(f"{parts[0].within(_ATOM)}^2", (parts[0] * parts[0]).value, binding=_POWER)
+            # In LibreOffice the power of a tiny number is an error, where the product is 0.
+            return parts[0] * parts[0]
         case Call(function):
             return of_each(function.upper(), parts[0])
         case IfZero(test) if isinstance(constant := known.get(test), int):

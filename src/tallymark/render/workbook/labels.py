@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 
 from tallymark.arrays import Integers
-from tallymark.labels import Classes, number_in
+from tallymark.labels import Classes, label_key, number_in
 from tallymark.labels.spelling import PAIRS
 from tallymark.render.workbook import styles
 from tallymark.render.workbook.book import Book, words
@@ -54,7 +54,8 @@ class Spellings:
             words_of_pairs = [word for pair in PAIRS for word in pair]
             for word in (*self.names, *words_of_pairs):
                 for variant in (word.lower(), word.upper(), word.capitalize()):
-                    if (place := classes.find(variant)) is not None:
+                    place = classes.find(variant)
+                    if place is not None and label_key(variant).lower() == label_key(classes.names[place]).lower():
                         known.setdefault(variant, place)
         # A number becomes text with the decimal mark of the reader's computer.
         for place, name in enumerate(self.names):

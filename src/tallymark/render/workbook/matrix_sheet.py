@@ -32,7 +32,8 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
     limit = MOST_CLASSES_IN_COUNTED_MATRIX if is_counted else MOST_CLASSES_IN_TYPED_MATRIX
     is_drawn, source = len(names) <= limit, "counted" if is_counted else "typed"
     about = words(f"about.matrix.{source}{'' if is_drawn else '_classes'}", limit=limit, sheet=words("sheet.data"))
-    sheet.say(*([] if data else book.notes), about, words("about.outcomes"))
+    apart = [words("about.matrix.apart")] if data and not is_counted else []
+    sheet.say(*([] if data else book.notes), about, *apart, words("about.outcomes"))
     table = Table(sheet, len(names), sheet.row)
     table.freeze(columns=2)
     numbers = table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 5)

@@ -6,11 +6,10 @@ from tallymark.render.intervals import shown_interval
 from tallymark.render.parts import segment_name
 from tallymark.render.summary import chosen_metrics
 from tallymark.render.workbook import styles
-from tallymark.render.workbook.book import Book, words
+from tallymark.render.workbook.book import Book, fixed, words
 from tallymark.render.workbook.classification import COST
 from tallymark.render.workbook.labels import label_width
 from tallymark.render.workbook.sheets import Table
-from tallymark.render.workbook.summary import fixed
 from tallymark.text import Message
 
 

@@ -157,9 +157,8 @@ class Sheet:
         self.page.set_paper(_A4)
         self.page.set_margins(0.4, 0.4, 0.5, 0.5)
         self.page.fit_to_pages(1, 0)
-        # Labels are text on purpose, and a class's outcomes sum other cells than its neighbour's.
-        meant = ("number_stored_as_text", "formula_differs", "formula_range")
-        self.page.ignore_errors(dict.fromkeys(meant, "A1:XFD1048576"))
+        # Labels are text on purpose. Excel takes only one such rule for a cell.
+        self.page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 
     def _fit(self, row: int, text: str, width: float) -> None:
         """Only Excel makes a row grow to fit its text, and not for merged cells. A width is in digits."""

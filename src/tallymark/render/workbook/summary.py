@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.catalogue.cost import cost_of
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Average, Definition
 from tallymark.catalogue.results import Value
@@ -16,7 +17,7 @@ from tallymark.render.intervals import interval_header, methods_note, shown_inte
 from tallymark.render.provenance import provenance
 from tallymark.render.summary import chosen_metrics
 from tallymark.render.workbook import charts, styles
-from tallymark.render.workbook.book import LARGEST, Book, words
+from tallymark.render.workbook.book import Book, fixed, words
 from tallymark.render.workbook.classification import COST
 from tallymark.render.workbook.formulas import Formula
 from tallymark.render.workbook.styles import Style
@@ -29,11 +30,11 @@ _NOISE = 1e-6
 _SHOWN_NOISE = 1e-12
 
 
-def open_summary(book: Book) -> None:
+def open_summary(book: Book, has_inputs: bool) -> None:
     for column, width in enumerate(_WIDTHS):
         book.summary.widen(column, width)
     book.summary.page.freeze_panes(book.summary.row, 0)
-    book.summary.say(words("about.summary"), *book.notes)
+    book.summary.say(*([words("about.summary")] if has_inputs else []), *book.notes)
 
 
 def close_summary(book: Book, result: Evaluation) -> None:
@@ -64,29 +65,18 @@ def close_summary(book: Book, result: Evaluation) -> None:
         _section(book, words("section.warnings"))
         for notice in result.notices:
             sheet.say(notice.message, style=styles.WORDS)
-    rest = [metric for metric in metrics if metric not in main]
-    _table(book, result, words("section.others"), [metric for metric in rest if not isinstance(metric, Average)])
-    _table(book, result, words("section.averages"), [metric for metric in rest if isinstance(metric, Average)])
+    averages: list[Definition] = [metric for metric in metrics if metric not in main and isinstance(metric, Average)]
+    others = [metric for metric in metrics if metric not in main + averages]
+    _table(book, result, words("section.others"), others)
+    _table(book, result, words("section.averages"), averages)
     _section(book, words("section.export"))
     sheet.say(*provenance(result))
     sheet.say(*_guess(result))
-    intervals = [
-        (metric.words("title"), _interval(result, metric))
-        for metric in metrics
-        if metric in main or not isinstance(metric, Average)
-    ]
+    intervals = [(metric.words("title"), _interval(result, metric)) for metric in (*main, *others, *averages)]
     sheet.say(*methods_note(intervals))
     for metric in metrics:
         if (value := result.measured.overall.get(metric.name)) and value.reason:
             sheet.say(words("reason", metric=metric.words("title"), reason=value.reason))
-
-
-def fixed(value: Value | None) -> Text | float:
-    if value is None:
-        return ""
-    if value.number is None:
-        return words("undefined")
-    return value.number if abs(value.number) <= LARGEST else "∞"
 
 
 def _section(book: Book, title: Message) -> None:
@@ -123,7 +113,7 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> None:
     sheet, live = book.summary, book.results.get(metric.name)
     exported, guess = result.measured.overall.get(metric.name), result.baseline.overall.get(metric.name)
     if metric is COST and isinstance(result, Classification):
-        exported = Value(result.cost)
+        exported, guess = Value(result.cost), Value(_cost_of_guess(result))
     look = styles.COUNT if metric is COST else styles.of_metric(metric, _size(result, exported))
     meaning: Text = metric.words("question")
     if live is None:
@@ -149,6 +139,14 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> None:
     now, then = put[_VALUE].first_cell, put[_EXPORTED].first_cell
     has_moved = f"IFERROR(ABS({now}-{then})>{_NOISE:G}*ABS({then})+{_SHOWN_NOISE:G},{now}<>{then})"
     put[_INTERVAL].highlight(has_moved, {"font_strikeout": True})
+
+
+def _cost_of_guess(result: Classification) -> float:
+    assert result.prices
+    is_positive = np.arange(len(result.support)) == result.classes.positive
+    positives, negatives = result.support[is_positive].sum(), result.support[~is_positive].sum()
+    flags_all = result.commonest_label == result.positive_label
+    return float(cost_of(result.prices, *((positives, negatives, 0, 0) if flags_all else (0, 0, positives, negatives))))
 
 
 def _size(result: Evaluation, value: Value | None) -> float | None:
