@@ -120,6 +120,20 @@ FOLLOWS = {
         {"threshold": 1.05},
     ),
 }
+# Between them these have every kind of cell, and are recalculated as written too.
+UNTOUCHED = [
+    "binary",
+    "no_threshold_and_infinite",
+    "scores_a_hair_apart",
+    "tricky_labels",
+    "too_many_classes_to_draw",
+    "matrix",
+    "probabilities",
+    "two_probabilities",
+    "regression",
+    "weighted_regression",
+    "bands_of_scores",
+]
 REFUSES = {
     "unknown_label": (Case(BINARY, {"truth": {2: "maybe"}}), "row 7"),
     "empty_label": (Case(FOLLOWS["numbers_typed_for_labels"].options, {"predicted": {0: None}}), "row 5"),
@@ -158,8 +172,8 @@ def folder(tmp_path_factory):
     need_libreoffice()
     folder, drafts = tmp_path_factory.mktemp("workbooks"), tmp_path_factory.mktemp("drafts")
     for name, case in FOLLOWS.items():
-        case.report().save(folder / f"{name}.xlsx")
-        _edit(folder / f"{name}.xlsx", folder / f"{name}-edited.xlsx", case.type_into)
+        case.report().save(written := (folder if name in UNTOUCHED else drafts) / f"{name}.xlsx")
+        _edit(written, folder / f"{name}-edited.xlsx", case.type_into)
     for name, (case, _) in REFUSES.items():
         case.report().save(drafts / "draft.xlsx")
         _edit(drafts / "draft.xlsx", folder / f"{name}.xlsx", case.type_into)
@@ -174,7 +188,7 @@ def _has_errors(book):
     return any(cell.data_type == "e" for sheet in book.book for row in sheet.iter_rows() for cell in row)
 
 
-@pytest.mark.parametrize("name", FOLLOWS)
+@pytest.mark.parametrize("name", UNTOUCHED)
 def test_every_stored_value_is_what_recalculation_gives(folder, name):
     assert differences(Workbook(folder / f"{name}.xlsx"), Workbook(folder / "done" / f"{name}.xlsx")) == {}
 
@@ -201,7 +215,7 @@ def test_each_class_and_the_matrix_follow(folder):
     assert [list(row[2:5]) for row in book.rows("Matrix")[4:7]] == changed.matrix
     header, *rows = book.rows("Classes")[3:7]
     for title in ("Recall", "Precision", "F1", "ROC-AUC"):
-        shown = {row[0]: row[header.index(title)] for row in rows}
+        shown = {row[1]: row[header.index(title)] for row in rows}
         assert shown == pytest.approx({label: changed.metric(title, label).value for label in "abc"})
 
 

@@ -23,8 +23,8 @@ HALVES, SCORES = RANDOM.integers(0, 2, MANY), RANDOM.random(MANY)
 SMALL = {"truth": ["yes", "no", "yes", "no"], "score": [0.9, 0.6, 0.6, 0.1]}
 # Those of Excel 2007, which therefore need no prefix and spill nothing.
 FUNCTIONS = (
-    "ABS AND COUNT COUNTA EXACT IF IFERROR INDEX INT ISNUMBER LARGE LN MATCH MAX MEDIAN MIN MOD N ROW ROWS SMALL SQRT "
-    "SUM SUMIF SUMIFS SUMPRODUCT TRIM"
+    "ABS AND COUNT COUNTA EXACT IF IFERROR INDEX INT ISNUMBER LARGE LN LOG10 MATCH MAX MEDIAN MIN MOD N POWER ROW "
+    "ROWS SMALL SQRT SUM SUMIF SUMIFS SUMPRODUCT TRIM"
 )
 
 
@@ -177,7 +177,7 @@ def test_past_the_limit_every_row_is_in_a_count_and_the_summary_says_so(saved, o
 
 
 def test_bands_of_scores_keep_the_exact_matrix_and_the_exact_area(saved):
-    scores = np.append(1 + SCORES[:-2] / 5, [math.inf, -math.inf]).astype(np.float32)
+    scores = np.append(np.linspace(1, 1.2, MANY - 2), [math.inf, -math.inf]).astype(np.float32)
     report = tm.evaluate(truth=HALVES, score=scores, threshold=1.123456, intervals=False)
     book = saved(report)
     assert_has_values_of(book, report)

@@ -19,7 +19,7 @@ from tallymark.render.workbook.formulas import (
     sum_product,
     total,
 )
-from tallymark.render.workbook.labels import label_width, shortened, shown_names
+from tallymark.render.workbook.labels import class_numbers, label_width, short_names, shown_names
 from tallymark.render.workbook.probabilities import class_areas
 from tallymark.render.workbook.sheets import Block, Table
 from tallymark.text import Message
@@ -37,8 +37,9 @@ class ClassSheet:
         rule = "skip" if result.skip_undefined else "worst"
         self.sheet.say(words("about.classes"), words(f"about.undefined.{rule}"))
         self.table = table = Table(self.sheet, len(self.names), self.sheet.row)
-        table.freeze(columns=1)
-        width = max(label_width(self.names), 22)
+        table.freeze(columns=2)
+        table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 6)
+        width = max(label_width(self.names, 44), 22)
         table.add(Message("report.column.class"), self.names, styles.STRONG | styles.WORDS, width)
         self.support = table.add(
             Message("report.column.support"), self.shown(self.each[TP] + self.each[FN]), styles.COUNT, 15
@@ -61,8 +62,8 @@ class ClassSheet:
             self.table.add(header, exported, styles.DECIMAL | styles.FIXED, 18)
         foot = self.table.top + self.table.size
         for row, how in enumerate(_AVERAGES, foot):
-            self.sheet.put(row, 0, words(f"average.{how}"), styles.HEADER)
-            self.sheet.put(row, 1, "", styles.HEADER)
+            for column in range(self.table.right):
+                self.sheet.put(row, column, words(f"average.{how}") if column == 1 else "", styles.HEADER)
         for average in of_kind(Average):
             if average.name in book.results:
                 row, column = foot + _AVERAGES.index(average.how), self.columns[average.base.name].left
@@ -82,7 +83,7 @@ class ClassSheet:
     def _average_counts(self) -> None:
         book, each, size = self.book, self.each, self.table.size
         terms = book.working_table(words("table.class_terms"), size)
-        self.short_names = terms.add(Message("report.column.class"), list(map(shortened, self.names)), {}, 24)
+        self.short_names = terms.add(Message("report.column.class"), short_names(self.result.classes), {}, 24)
         seen = terms.add(
             words("column.seen"), self.shown(choose(each[TP] + each[FP] + each[FN] > 0, 1, 0)), width=14
         ).all
@@ -116,7 +117,7 @@ class ClassSheet:
 
     def _add_areas(self, data: Data) -> None:
         book = self.book
-        areas = class_areas(book, data, self.names)
+        areas = class_areas(book, data, short_names(self.result.classes))
         cells = [areas.get(place, book.shown(book.undefined)) for place in range(self.table.size)]
         column = self.columns[ROC_AUC.name] = self.table.add(ROC_AUC.words("short"), cells, styles.DECIMAL, 14)
         for average in of_kind(Average):

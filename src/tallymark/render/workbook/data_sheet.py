@@ -23,7 +23,7 @@ from tallymark.render.workbook.formulas import (
     sum_product,
     total,
 )
-from tallymark.render.workbook.labels import Spellings, label_width, shortened
+from tallymark.render.workbook.labels import Spellings, label_width, short_names
 from tallymark.render.workbook.row_checks import Rows
 from tallymark.render.workbook.sheets import Block, Table, side_by_side
 from tallymark.sources.probabilities import SUM_TOLERANCE
@@ -58,7 +58,7 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
         names = [spellings.names[place] for place in places.tolist()]
         labels[side] = rows.add_input(side, words(f"column.{side}"), names, styles.LABEL, label_width(spellings.names))
         spellings.offer(labels[side])
-    scores = _add_scores(book, rows, cases, spellings.names)
+    scores = _add_scores(book, rows, cases, short_names(result.classes))
     rows.add_amounts(result, cases.amounts)
     numbers = {
         side: rows.table.add(words(f"column.{side}_number"), spellings.number_of(labels[side], places))
@@ -95,8 +95,10 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
         outcomes.highlight(f"OR({mistakes})", {"font_color": styles.ORANGE, "bold": True})
     own = None
     if probabilities and column_classes:
-        cells, column = probabilities.each, first_equal(truth.each, column_classes)
-        found = call("INDEX", cells.value[np.arange(rows.table.size), column.value.astype(np.int64) - 1], cells, column)
+        cells, own_place = probabilities.each, first_equal(truth.each, column_classes)
+        found = call(
+            "INDEX", cells.value[np.arange(rows.table.size), own_place.value.astype(np.int64) - 1], cells, own_place
+        )
         own = rows.table.add(words("column.own_probability"), choose(counted.each > 0, found, NOTHING), width=16)
     return Data(rows.table, spellings.numbers, truth, predicted, counted, scores, probabilities, column_classes, own)
 
@@ -104,7 +106,7 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
 def _add_scores(book: Book, rows: Rows, cases: Cases, names: list[str]) -> dict[int, Block]:
     if len(cases.scored) != 1:
         return {
-            place: rows.add_numbers(None, words("column.probability", label=shortened(names[place])), line)
+            place: rows.add_numbers(None, words("column.probability", label=names[place]), line)
             for place, line in zip(cases.scored, cases.scores, strict=True)
         }
     scores = rows.add_numbers(

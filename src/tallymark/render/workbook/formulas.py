@@ -30,7 +30,7 @@ _OPERATORS: dict[str, tuple[np.ufunc, int]] = {
     "=": (np.equal, _COMPARISON),
     "<>": (np.not_equal, _COMPARISON),
 }
-_OF_EACH: dict[str, np.ufunc] = {"ABS": np.abs, "SQRT": np.sqrt, "LN": np.log, "INT": np.floor}
+_OF_EACH: dict[str, np.ufunc] = {"ABS": np.abs, "SQRT": np.sqrt, "LN": np.log, "LOG10": np.log10, "INT": np.floor}
 # These pass over text, as NumPy here passes over NaN.
 _OF_RANGE: dict[str, Callable[..., Any]] = {
     "SUM": np.nansum,

@@ -17,16 +17,19 @@ from tallymark.render.workbook.sheets import Block
 from tallymark.text import printable
 
 _LONGEST_LABEL = 250
-_LONGEST_IN_CHART = 22
+_LONGEST_SHORT_NAME = 24
 # Each further spelling is one more comparison in every row.
 _MOST_CLASSES_WITH_VARIANTS = 12
 
 
 def shown_names(classes: Classes) -> list[str]:
     """A cell cannot hold just any text. Names that had to change, and so became alike, get their numbers."""
-    names = [shortened(printable(name), _LONGEST_LABEL) for name in classes.names]
+    names = [_shortened(printable(name), _LONGEST_LABEL) for name in classes.names]
     uses = Counter(names)
-    return [name if uses[name] == 1 else f"{name} #{number}" for number, name in enumerate(names, 1)]
+    return [
+        name if uses[name] == 1 else f"{name} #{number}"
+        for number, name in zip(class_numbers(classes), names, strict=True)
+    ]
 
 
 def class_numbers(classes: Classes) -> list[int]:
@@ -35,11 +38,20 @@ def class_numbers(classes: Classes) -> list[int]:
     return list(range(first, first + len(classes.names)))
 
 
-def shortened(name: str, length: int = _LONGEST_IN_CHART) -> str:
+def short_names(classes: Classes) -> list[str]:
+    """For charts and narrow headers. Cut short, names may look alike, and so they get their numbers."""
+    names = shown_names(classes)
+    if max(map(len, names)) <= _LONGEST_SHORT_NAME:
+        return names
+    numbered = zip(class_numbers(classes), names, strict=True)
+    return [f"{number}. {_shortened(name, _LONGEST_SHORT_NAME - 4)}" for number, name in numbered]
+
+
+def _shortened(name: str, length: int) -> str:
     return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"
 
 
-def label_width(names: list[str], widest: int = 44) -> float:
+def label_width(names: list[str], widest: int = 60) -> float:
     return min(max(14, *(len(name) * 1.1 + 2 for name in names)), widest)
 
 

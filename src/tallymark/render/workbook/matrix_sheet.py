@@ -13,7 +13,7 @@ from tallymark.render.workbook.book import Book, words
 from tallymark.render.workbook.cases import MOST_CLASSES_IN_TYPED_MATRIX
 from tallymark.render.workbook.data_sheet import Data
 from tallymark.render.workbook.formulas import Formula, all_of, call, lifted, of_range, total
-from tallymark.render.workbook.labels import class_numbers, label_width, shortened, shown_names
+from tallymark.render.workbook.labels import class_numbers, label_width, short_names, shown_names
 from tallymark.render.workbook.sheets import Block, Table, side_by_side
 from tallymark.tallies import Confusion
 from tallymark.tallies.counts import count_cells
@@ -22,7 +22,6 @@ from tallymark.text import Message
 # Each cell of a counted matrix passes over all the rows.
 MOST_CLASSES_IN_COUNTED_MATRIX = 50
 _MOST_WIDE_COLUMNS = 8
-_LONGEST_HEADER = 36
 
 
 def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[Expr, Block]:
@@ -36,15 +35,16 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
     sheet.say(*([] if data else book.notes), about, *apart, words("about.outcomes"))
     table = Table(sheet, len(names), sheet.row)
     table.freeze(columns=2)
-    numbers = table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 5)
+    numbers = table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 6)
     corner = Message("report.truth_and_predicted") if is_drawn else Message("report.column.class")
-    table.add(corner, names, styles.STRONG | styles.WORDS, max(label_width(names), 22))
+    table.add(corner, names, styles.STRONG | styles.WORDS, max(label_width(names, 44), 22))
 
     look, outcomes = styles.COUNT, list[Any]()
     confusion = _counted(data, len(names)) if data and is_counted else result.confusion
     assert confusion
     if is_drawn:
-        matrix = _draw(book, table, names, confusion, data if is_counted else None)
+        headers = names if len(names) <= _MOST_WIDE_COLUMNS else short_names(result.classes)
+        matrix = _draw(book, table, headers, confusion, data if is_counted else None)
         outcomes = [
             [book.shown(cell, of_matrix=True, in_brief=True) for cell in column]
             for column in zip(*(_around(matrix, place) for place in range(len(names))), strict=True)
@@ -82,9 +82,9 @@ def _draw(book: Book, table: Table, names: Sequence[str], confusion: Confusion, 
         columns.append(table.add("", cells, styles.COUNT if data else styles.INPUT | styles.NUMBER, width))
         is_upright = not is_wide and max(map(len, names)) > width - 1
         look = styles.HEADER | ({"rotation": 90, "text_wrap": False} | styles.CENTRE if is_upright else styles.RIGHT)
-        sheet.put(table.header_row, columns[-1].left, name if is_wide else shortened(name, _LONGEST_HEADER), look)
+        sheet.put(table.header_row, columns[-1].left, name, look)
         if is_upright:
-            sheet.heights[table.header_row] = 12 + 6.2 * min(max(map(len, names)), _LONGEST_HEADER)
+            sheet.heights[table.header_row] = 12 + 6.2 * max(map(len, names))
     matrix = side_by_side(columns)
 
     row_sums = table.add(

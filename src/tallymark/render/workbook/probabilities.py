@@ -26,7 +26,6 @@ from tallymark.render.workbook.formulas import (
     sum_product,
     total,
 )
-from tallymark.render.workbook.labels import shortened
 from tallymark.render.workbook.order import Order
 from tallymark.render.workbook.sheets import Block
 
@@ -102,7 +101,7 @@ def class_areas(book: Book, data: Data, names: Sequence[str]) -> dict[int, Formu
     areas, others = {}, how_many(sizes.all > 0) - 1
     against_each: list[Formula | str] = [""] * len(names)
     for place, scores in data.scores.items():
-        label, number = shortened(names[place]), data.numbers[place]
+        label, number = names[place], data.numbers[place]
         rank = table.add(words("column.rank", label=label), order.rank_of(scores.each), width=16).each
         tied = if_error(order.is_tied(scores.each, rank), 0)
         at_least, above = (order.through_rank(sums, number, last) for last in (rank, rank - tied))

@@ -1,5 +1,6 @@
 """A regression's sheets: each row's terms, the sums that the metrics are made of, and the errors in bands."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +18,7 @@ from tallymark.render.workbook.cases import too_many_rows
 from tallymark.render.workbook.formulas import (
     NOTHING,
     Formula,
+    Operand,
     call,
     choose,
     from_expression,
@@ -24,6 +26,7 @@ from tallymark.render.workbook.formulas import (
     if_error,
     index,
     is_number,
+    lifted,
     of_each,
     of_range,
 )
@@ -33,9 +36,9 @@ from tallymark.render.workbook.row_checks import Rows
 from tallymark.render.workbook.sheets import Block, Table
 from tallymark.text import Message
 
-# An odd number, so that the middle band is that of no error.
-_BANDS = 15
-# Weights such as 0.1 + 0.2 against 0.3 divide evenly, though not in floats; an error on a band's edge is as near.
+# The middle band is that of no error.
+_BANDS = range(-7, 8)
+# Weights such as 0.1 + 0.2 against 0.3 divide evenly, though not in floats.
 _SLACK = 1e-12
 (_MEAN_ERROR,) = aggregates(BIAS.expression)
 
@@ -84,7 +87,7 @@ class _Terms:
             value = choose(self.counted.each > 0, book.or_undefined(from_expression(term, self.known)), NOTHING)
             header, sizes = write(term, book.lang), np.abs(value.value[np.isfinite(value.value)])
             look = styles.amount(float(np.median(sizes) or sizes.max()) if len(sizes) else None)
-            self._columns[term] = self.table.add(header, value, look, min(max(13, len(header) * 0.7), 26))
+            self._columns[term] = self.table.add(header, value, look, max(13, len(header) * 0.9))
         return self._columns[term]
 
     def aggregate(self, part: Aggregate) -> Formula:
@@ -138,15 +141,15 @@ def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> Non
         needs = [quantity.differs(0) if when == "zero" else quantity >= 0 for quantity, when in guarded]
         book.results[metric.name] = book.shown(book.or_undefined(from_expression(metric.expression, sums), *needs))
 
-    bands = Table(sheet, _BANDS, table.top + table.size + 1)
+    top = table.top + table.size + 1
     if terms:
-        _add_live_charts(book, terms, bands)
+        _add_live_charts(book, terms, top)
     elif result.rows and result.rows.is_whole:
-        _add_fixed_bands(book, bands, result.rows.model[0].astype(np.float64) - result.rows.truth, result.rows.weights)
+        _add_fixed_bands(book, top, result.rows.model[0].astype(np.float64) - result.rows.truth, result.rows.weights)
     charts.stack(sheet, table.header_row, table.right + 1, book.charts)
 
 
-def _add_live_charts(book: Book, terms: _Terms, bands: Table) -> None:
+def _add_live_charts(book: Book, terms: _Terms, top: int) -> None:
     sides = [terms.column(side).all for side in (Y, Y_HAT)]
     values = np.concatenate([side.value for side in sides])
     limits = [call("MIN", values.min(), *sides), call("MAX", values.max(), *sides)]
@@ -156,33 +159,40 @@ def _add_live_charts(book: Book, terms: _Terms, bands: Table) -> None:
     errors = terms.column(_MEAN_ERROR.term)
     largest = of_range("MAX", terms.column(abs(_MEAN_ERROR.term)).all)
     scale = book.working_table(words("table.bands"), 1)
-    width = scale.add(words("column.band_width"), [choose(largest > 0, largest / (_BANDS // 2), 1)], width=22).at(0)
-    nearest = of_each("INT", errors.each / width + (0.5 + 1e-9))
-    numbers = terms.table.add(words("column.band"), if_error(nearest, NOTHING))
-    steps = range(-(_BANDS // 2), _BANDS // 2 + 1)
+    width = scale.add(words("column.band_width"), [_band_width(largest)], width=22).at(0)
+    numbers = terms.table.add(words("column.band"), if_error(_whole(errors.each / width + 0.5), NOTHING))
+    counted = terms.counted.all
     amounts = [
-        book.shown(
-            call("SUMIF", terms.counted.value[numbers.value == step].sum(), numbers.all, step, terms.counted.all)
-        )
-        for step in steps
+        book.shown(call("SUMIF", counted.value[numbers.value == step].sum(), numbers.all, step, counted))
+        for step in _BANDS
     ]
-    middles = bands.add(words("column.band_middle"), [width * step for step in steps], _rough(float(width.value)))
-    book.charts.append(
-        partial(charts.error_bands, book, middles, bands.add(words("column.amount"), amounts, styles.COUNT))
-    )
+    _add_bands(book, [width * step for step in _BANDS], amounts, top, {})
 
 
-def _add_fixed_bands(book: Book, bands: Table, errors: Floats, weights: Floats | None) -> None:
-    width = float(np.abs(errors).max()) / (_BANDS // 2) or 1.0
-    if width < LARGEST / _BANDS:
-        counts = np.bincount(np.floor(errors / width + 0.5).astype(np.int64) + _BANDS // 2, weights, _BANDS)
-        middles = bands.add(
-            words("column.band_middle"), (np.arange(_BANDS) - _BANDS // 2) * width, _rough(width) | styles.FIXED
-        )
-        amounts = bands.add(words("column.amount"), counts, styles.COUNT | styles.FIXED)
-        book.charts.append(partial(charts.error_bands, book, middles, amounts))
+def _add_fixed_bands(book: Book, top: int, errors: Floats, weights: Floats | None) -> None:
+    if (largest := float(np.abs(errors).max())) < LARGEST:
+        width = float(_band_width(lifted(largest)).value)
+        counts = np.bincount(np.floor(errors / width + 0.5).astype(np.int64) - _BANDS[0], weights, len(_BANDS))
+        _add_bands(book, [width * step for step in _BANDS], counts.tolist(), top, styles.FIXED)
 
 
-def _rough(width: float) -> styles.Style:
-    """Two digits are enough under a bar."""
-    return styles.amount(width * 100) if 1e-4 <= width < 1e9 else styles.amount(width)
+def _add_bands(
+    book: Book, middles: Sequence[Operand], amounts: Sequence[Operand], top: int, look: styles.Style
+) -> None:
+    table = Table(book.sheets["errors"], len(_BANDS), top)
+    across = table.add(words("column.band_middle"), middles, styles.NUMBER | look)
+    up = table.add(words("column.amount"), amounts, styles.COUNT | look)
+    book.charts.append(partial(charts.error_bands, book, across, up))
+
+
+def _band_width(largest: Formula) -> Formula:
+    """A round number, with which the outermost bands take in the largest error."""
+    least = largest / (_BANDS[-1] + 0.5)
+    power = _whole(of_each("LOG10", least))
+    unit = call("POWER", 10.0**power.value, 10, power) / 2
+    return if_error((_whole(least / unit) + 1) * unit, 1)
+
+
+def _whole(number: Formula) -> Formula:
+    """A hair under a whole number, programs differ on INT."""
+    return of_each("INT", number + 1e-9)

@@ -42,6 +42,7 @@ def write_roc(book: Book, data: Data, positive: int, label: str, is_exact: bool)
     sheet.say(words("about.roc", label=label), *([] if is_exact else [words("about.roc_of_bands")]))
     table = Table(sheet, size, sheet.row, spare_rows=1)
     table.freeze()
+    table.is_refined = False
     thresholds = table.add(words("column.threshold"), order.value, width=14)
     sheet.put(table.top - 1, thresholds.left, words("nobody"), styles.NOTE | styles.RIGHT | styles.RULED)
     tp = table.add("TP", order.through_ties(found), styles.COUNT)
@@ -53,7 +54,7 @@ def write_roc(book: Book, data: Data, positive: int, label: str, is_exact: bool)
     pairs = table.add(words("column.pairs"), (fp.each - fp.above) * (tp.each + tp.above) / 2, styles.COUNT, 15)
     rise = choose(tp.each > tp.above, (tp.each - tp.above) * precision.each, 0)
     precisions = table.add(words("column.precision_step"), rise, styles.DECIMAL, 15)
-    gaps = table.add(words("column.gap"), book.or_undefined(of_each("ABS", recall.each - fpr.each)), styles.DECIMAL, 14)
+    gaps = table.add(words("column.gap"), book.or_undefined(of_each("ABS", recall.each - fpr.each)), styles.DECIMAL, 17)
     if book.threshold is not None:
         whole = replace(thresholds, value=np.zeros((size, table.right)))
         score, threshold = f"${thresholds.first_cell}", book.threshold.text

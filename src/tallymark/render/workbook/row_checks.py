@@ -35,6 +35,7 @@ class Rows:
         self.book, self.is_editable = book, is_editable
         self.table = Table(sheet, size, sheet.row)
         self.table.freeze()
+        self.table.is_refined = False
         self._inputs: list[Block] = []
         self._tests: list[tuple[Formula, str]] = []
         self._amounts: Block | None = None

@@ -35,7 +35,7 @@ def write_segments(book: Book, result: Evaluation) -> None:
     for metric in dict.fromkeys([*leading, *chosen_metrics(result, everything=False)]):
         values = [part.measured.overall[metric.name] for part in segments]
         look = styles.of_metric(metric, result.measured.overall[metric.name].finite)
-        table.add(metric.words("title"), list(map(fixed, values)), look | styles.FIXED, 14)
+        table.add(metric.words("title"), list(map(fixed, values)), look | styles.FIXED, 17)
         spans = [
             shown_interval(metric, part.intervals.beside(metric.name, None, value))
             for part, value in zip(segments, values, strict=True)

@@ -20,7 +20,7 @@ from tallymark.render.workbook.styles import Style
 _MOVING = "\0"
 _PARAGRAPH_WIDTH = 125
 _LINE_HEIGHT, _TALLEST_ROW = 15, 409
-_USUAL_WIDTH, _DEFAULT_WIDTH = 11, 8.43
+_USUAL_WIDTH, _DEFAULT_WIDTH = 12, 8.43
 _A4 = 9
 
 
@@ -89,6 +89,7 @@ class Sheet:
     def __init__(self, workbook: Any, name: str, lang: str) -> None:
         self.workbook, self.lang = workbook, lang
         self.page = workbook.add_worksheet(name)
+        self.page.set_landscape()
         self.prefix = f"'{name}'!"
         self.row = 0
         self.widths: dict[int, float] = {}
@@ -153,7 +154,6 @@ class Sheet:
         for row, height in self.heights.items():
             self.page.set_row(row, min(height, _TALLEST_ROW))
         self.page.hide_gridlines(2)
-        self.page.set_landscape()
         self.page.set_paper(_A4)
         self.page.set_margins(0.4, 0.4, 0.5, 0.5)
         self.page.fit_to_pages(1, 0)
@@ -162,7 +162,7 @@ class Sheet:
 
     def _fit(self, row: int, text: str, width: float) -> None:
         """Only Excel makes a row grow to fit its text, and not for merged cells. A width is in digits."""
-        letters = width * (1.1 if text.isascii() else 0.98)
+        letters = width * (1.1 if text.isascii() else 1.03)
         if (lines := len(textwrap.wrap(text, max(int(letters), 1)))) > 1:
             self.heights[row] = max(self.heights.get(row, 0), _LINE_HEIGHT * lines + 1)
 
@@ -180,6 +180,8 @@ class Table:
         self.sheet, self.size, self.header_row = sheet, size, header_row
         self.top = header_row + 1 + spare_rows
         self.right = left
+        # Off for long tables of single rows' terms, where even digits read better.
+        self.is_refined = True
 
     def freeze(self, columns: int = 0) -> None:
         self.sheet.page.freeze_panes(self.header_row + 1, columns)
@@ -205,7 +207,8 @@ class Table:
             cells = [sheet.put(self.top + place, column, item, style) for place, item in enumerate(items)]
             values, words = np.array([cell.value for cell in cells], float), [str(cell.word) for cell in cells]
             block = Block(sheet, self.top, column, values, np.array(words, object))
-        block.refine(style)
+        if self.is_refined or style.get("num_format") == styles.COUNT["num_format"]:
+            block.refine(style)
         return block
 
     def reserve(self, columns: int) -> Table:

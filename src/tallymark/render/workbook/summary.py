@@ -50,6 +50,10 @@ def close_summary(book: Book, result: Evaluation) -> None:
         words("section.main" if label is None else "section.main_of_class", label=label),
         [COST] * (COST.name in book.results) + main,
     )
+    if result.notices:
+        _section(book, words("section.warnings"))
+        for notice in result.notices:
+            sheet.say(notice.message, style=styles.WORDS)
     if book.counts:
         _section(book, words("section.counts", label=label))
         for name, count in book.counts.items():
@@ -61,10 +65,6 @@ def close_summary(book: Book, result: Evaluation) -> None:
         for place, make in enumerate(book.charts):
             sheet.page.insert_chart(sheet.row + 1, 0, make(), {"x_offset": place * (charts.WIDTH + 10)})
         sheet.row += charts.ROWS
-    if result.notices:
-        _section(book, words("section.warnings"))
-        for notice in result.notices:
-            sheet.say(notice.message, style=styles.WORDS)
     averages: list[Definition] = [metric for metric in metrics if metric not in main and isinstance(metric, Average)]
     others = [metric for metric in metrics if metric not in main + averages]
     _table(book, result, words("section.others"), others)
@@ -77,6 +77,8 @@ def close_summary(book: Book, result: Evaluation) -> None:
     for metric in metrics:
         if (value := result.measured.overall.get(metric.name)) and value.reason:
             sheet.say(words("reason", metric=metric.words("title"), reason=value.reason))
+    sheet.page.set_portrait()
+    sheet.page.print_area(0, 0, sheet.row, _GUESS)
 
 
 def _section(book: Book, title: Message) -> None:
