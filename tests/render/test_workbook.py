@@ -136,6 +136,11 @@ def test_labels_stay_text_and_stay_apart(saved):
     assert len({cell.value for cell in cells}) == len(labels)
 
 
+def test_values_keep_every_digit(saved):
+    truth = [1e9 + 0.1234567, 0.1 + 0.2, 1e-30, 3e20]
+    assert saved(tm.evaluate(truth=truth, predicted=[1, 2, 3, 4.5]))["input_truth"] == truth
+
+
 def test_scores_keep_their_order_and_their_side_of_a_round_threshold_at_14_digits():
     scores = np.array([-math.inf, 0, 5e-324, 1e-320, 0.3 - 5e-17, 0.3, 0.1 + 0.2, 0.7, 0.7 + 1e-16, 1 - 1e-16, 1])
     held, notes = held_scores(scores, 0.5)

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from tallymark.analysis import Classification, Evaluation
-from tallymark.analysis.kept_rows import MOST_ROWS_IN_WORKBOOK, KeptRows
+from tallymark.analysis import Classification
+from tallymark.analysis.kept_rows import MOST_ROWS_IN_WORKBOOK
 from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.render.workbook.book import LARGEST, words
@@ -16,8 +16,8 @@ from tallymark.tallies import SortedScores
 from tallymark.text import Message
 
 # Each probability brings two formulas, and each row's label is compared with every class.
-MOST_PROBABILITIES = 100_000
-MOST_ROWS_TIMES_CLASSES = 2_000_000
+MOST_PROBABILITIES, MOST_PROBABILITY_COLUMNS = 100_000, 1000
+MOST_ROWS_TIMES_CLASSES = 5_000_000
 MOST_CLASSES_IN_TYPED_MATRIX = 200
 _QUANTILES = 1000
 
@@ -50,11 +50,14 @@ def cases_of(result: Classification) -> tuple[Cases | None, list[Message]]:
         return None, [limit, words("held.counts")] if limit else []
     held, notes = held_scores(cases.scores, result.threshold)
     grouping = [] if cases.form == "rows" else [*([limit] if limit else []), words(f"held.{cases.form}")]
+    if cases.form == "bands" and has_threshold(result):
+        grouping.append(words("held.band_threshold"))
     return replace(cases, scores=held), [*grouping, *notes]
 
 
-def whole_rows(result: Evaluation) -> KeptRows | None:
-    return result.rows if result.rows and result.rows.is_whole else None
+def has_threshold(result: Classification) -> bool:
+    """Whether the matrix comes from one, or would if one were given."""
+    return result.threshold is not None or result.confusion is None
 
 
 def too_many_rows(rows: int) -> Message:
@@ -71,8 +74,10 @@ def _limit_passed(result: Classification) -> Message | None:
     rows, classes = result.reading.rows_used or 0, len(result.classes.names)
     if rows > MOST_ROWS_IN_WORKBOOK:
         return too_many_rows(rows)
-    if result.scores and (numbers := rows * len(result.scores.columns)) > MOST_PROBABILITIES:
-        return words("limit.probabilities", numbers=numbers, limit=MOST_PROBABILITIES)
+    columns = len(result.scores.columns) if result.scores else 0
+    if rows * columns > MOST_PROBABILITIES or columns > MOST_PROBABILITY_COLUMNS:
+        limits = {"limit": MOST_PROBABILITIES, "most_columns": MOST_PROBABILITY_COLUMNS}
+        return words("limit.probabilities", numbers=rows * columns, columns=columns, **limits)
     return (
         None
         if _fits(rows, classes)

@@ -9,7 +9,7 @@ from tallymark.formula import Expr
 from tallymark.options import OUTCOME_NAMES
 from tallymark.render.workbook import styles
 from tallymark.render.workbook.book import Book, words
-from tallymark.render.workbook.cases import Cases
+from tallymark.render.workbook.cases import Cases, has_threshold
 from tallymark.render.workbook.class_sheet import ClassSheet
 from tallymark.render.workbook.data_sheet import write_data
 from tallymark.render.workbook.digits import held_threshold
@@ -36,7 +36,7 @@ def sheets_for(result: Classification, cases: Cases | None) -> Iterator[str]:
 def write_classification(book: Book, result: Classification, cases: Cases | None) -> None:
     positive, label = result.classes.positive, result.positive_label
     book.summary.line(words("section.settings"), styles.SECTION)
-    if result.threshold is not None or result.confusion is None:
+    if has_threshold(result):
         threshold = None if result.threshold is None else held_threshold(result.threshold)
         book.threshold = book.add_setting(
             "threshold", words("threshold.title"), threshold, words("threshold.meaning", label=label)

@@ -68,7 +68,10 @@ def _counted(data: Data, size: int) -> Confusion:
 def _draw(book: Book, table: Table, names: Sequence[str], confusion: Confusion, data: Data | None) -> Block:
     sheet, size, amounts = table.sheet, len(names), confusion.dense()
     is_wide = size <= _MOST_WIDE_COLUMNS
-    digits = len(f"{amounts.sum(axis=0).max():,.0f}") + 4 * bool((amounts % 1).any())
+    has_fractions = bool((amounts % 1).any())
+    digits = len(f"{amounts.sum(axis=0).max():,.0f}") + 4 * has_fractions
+    # LibreOffice applies one conditional format to a cell, and here that is the shading.
+    counted, table.is_refined = styles.amount(amounts.max()) if has_fractions else styles.COUNT, False
     width = max(label_width(list(names), 20) if is_wide else 4.5, digits + 2)
     columns = []
     for column, name in enumerate(names):
@@ -79,7 +82,7 @@ def _draw(book: Book, table: Table, names: Sequence[str], confusion: Confusion, 
                 for row in range(size)
             )
             cells = [book.shown(cell, of_matrix=True, in_brief=True) for cell in sums]
-        columns.append(table.add("", cells, styles.COUNT if data else styles.INPUT | styles.NUMBER, width))
+        columns.append(table.add("", cells, counted if data else styles.INPUT | styles.NUMBER, width))
         is_upright = not is_wide and max(map(len, names)) > width - 1
         look = styles.HEADER | ({"rotation": 90, "text_wrap": False} | styles.CENTRE if is_upright else styles.RIGHT)
         sheet.put(table.header_row, columns[-1].left, name, look)

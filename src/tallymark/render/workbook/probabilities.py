@@ -49,7 +49,7 @@ def add_losses(book: Book, result: Classification, data: Data) -> None:
         cells, chance = data.probabilities.each, own.each.across()
         left, level = 2 - how_many(cells > chance), how_many(cells.equals(chance))
         hit = call("MEDIAN", np.clip((left / level).value, 0, 1), 0, left / level, 1)
-        hits = data.table.add(TOP_2_ACCURACY.words("title"), choose(counted.each > 0, hit, NOTHING))
+        hits = data.table.add(TOP_2_ACCURACY.words("title"), choose(counted.each > 0, hit, NOTHING), width=16)
         book.results[TOP_2_ACCURACY.name] = book.shown(mean_of(hits, counted))
 
 

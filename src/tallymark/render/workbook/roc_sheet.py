@@ -39,7 +39,8 @@ def write_roc(book: Book, data: Data, positive: int, label: str, is_exact: bool)
     flagged = steps.add_running_sum(words("column.negatives_so_far"), amount * truth.differs(data.numbers[positive]))
     positives, negatives = found.at(size - 1), flagged.at(size - 1)
 
-    sheet.say(words("about.roc", label=label), *([] if is_exact else [words("about.roc_of_bands")]))
+    shading = [] if book.threshold is None else [words("about.roc_shading")]
+    sheet.say(words("about.roc", label=label), *shading, *([] if is_exact else [words("about.roc_of_bands")]))
     table = Table(sheet, size, sheet.row, spare_rows=1)
     table.freeze()
     table.is_refined = False

@@ -42,4 +42,4 @@ def write_segments(book: Book, result: Evaluation) -> None:
             if part.intervals
         ]
         if spans:
-            table.add(Message("intervals.short_header"), spans, styles.RIGHT | styles.FIXED | {"shrink": True}, 16)
+            table.add(Message("intervals.short_header"), spans, styles.FITTED | styles.FIXED, 16)

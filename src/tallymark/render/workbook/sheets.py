@@ -24,9 +24,11 @@ _USUAL_WIDTH, _DEFAULT_WIDTH = 12, 8.43
 _A4 = 9
 
 
-def as_written(values: Any) -> Floats:
-    """The file keeps 16 digits."""
-    return np.array([float(f"{value:.16G}") for value in np.ravel(values).tolist()]).reshape(np.shape(values))
+class _EveryDigit(float):
+    """XlsxWriter would write 16 digits, where a float may need 17."""
+
+    def __format__(self, _spec: str) -> str:
+        return repr(float(self)).upper().removesuffix(".0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +106,8 @@ class Sheet:
             self.page.write_formula(row, column, self.local(content), look, *_stored(content, 1))
             return Block(self, row, column, content.value, content.word)
         if isinstance(content, int | float):
-            self.page.write_number(row, column, content, look)
-            return Block(self, row, column, as_written(content))
+            self.page.write_number(row, column, _EveryDigit(content), look)
+            return Block(self, row, column, float(content))
         if text := in_words(content, self.lang):
             self.page.write_string(row, column, text, look)
             if style.get("text_wrap"):
@@ -162,7 +164,7 @@ class Sheet:
 
     def _fit(self, row: int, text: str, width: float) -> None:
         """Only Excel makes a row grow to fit its text, and not for merged cells. A width is in digits."""
-        letters = width * (1.1 if text.isascii() else 1.03)
+        letters = width * (1.14 if text.isascii() else 1.03)
         if (lines := len(textwrap.wrap(text, max(int(letters), 1)))) > 1:
             self.heights[row] = max(self.heights.get(row, 0), _LINE_HEIGHT * lines + 1)
 
@@ -180,7 +182,7 @@ class Table:
         self.sheet, self.size, self.header_row = sheet, size, header_row
         self.top = header_row + 1 + spare_rows
         self.right = left
-        # Off for long tables of single rows' terms, where even digits read better.
+        # Off where even digits read better, as in long tables of single rows' terms.
         self.is_refined = True
 
     def freeze(self, columns: int = 0) -> None:

@@ -26,17 +26,19 @@ FIXED: Style = {"italic": True, "font_color": GREY, "bg_color": "#F2F2F2"}
 # What is typed into such a cell stays text, be it 007 or =1+1.
 LABEL: Style = {"num_format": "@"}
 NUMBER: Style = RIGHT
-COUNT: Style = RIGHT | {"num_format": "#,##0"}
-PERCENT: Style = RIGHT | {"num_format": "0.0%"}
-DECIMAL: Style = RIGHT | {"num_format": "0.000"}
+# A number that outgrows its column would show as ####.
+FITTED: Style = RIGHT | {"shrink": True}
+COUNT: Style = FITTED | {"num_format": "#,##0"}
+PERCENT: Style = FITTED | {"num_format": "0.0%"}
+DECIMAL: Style = FITTED | {"num_format": "0.000"}
 
 
 def amount(size: float | None) -> Style:
     """Four significant digits for numbers of about this size."""
     if size is None or not 1e-4 <= abs(size) < 1e12:
-        return RIGHT | {"num_format": "0.000E+00" if size else "#,##0.000"}
+        return FITTED | {"num_format": "0.000E+00" if size else "#,##0.000"}
     places = max(0, 3 - math.floor(math.log10(abs(size))))
-    return RIGHT | {"num_format": f"#,##0.{'0' * places}".rstrip(".")}
+    return FITTED | {"num_format": f"#,##0.{'0' * places}".rstrip(".")}
 
 
 def of_metric(metric: Definition, size: float | None = None) -> Style:

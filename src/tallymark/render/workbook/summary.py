@@ -34,7 +34,8 @@ def open_summary(book: Book, has_inputs: bool) -> None:
     for column, width in enumerate(_WIDTHS):
         book.summary.widen(column, width)
     book.summary.page.freeze_panes(book.summary.row, 0)
-    book.summary.say(*([words("about.summary")] if has_inputs else []), *book.notes)
+    book.summary.say(*([words("about.summary")] if has_inputs else []))
+    book.summary.say(*book.notes, style=styles.WORDS)
 
 
 def close_summary(book: Book, result: Evaluation) -> None:
@@ -127,7 +128,7 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> None:
         _VALUE: (live, look | styles.STRONG) if live else (fixed(exported), look | styles.FIXED),
         _MEANING: (meaning, styles.WORDS | styles.INDENTED),
         _EXPORTED: (fixed(exported), look | styles.FIXED),
-        _INTERVAL: (shown_interval(metric, _interval(result, metric)), styles.RIGHT | styles.FIXED | {"shrink": True}),
+        _INTERVAL: (shown_interval(metric, _interval(result, metric)), styles.FITTED | styles.FIXED),
         _GUESS: (fixed(guess), look | styles.FIXED),
         _FORMULA: (formula_in_symbols(metric, book.lang), styles.NOTE | styles.INDENTED),
     }
