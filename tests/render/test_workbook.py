@@ -90,6 +90,8 @@ def test_the_command_writes_native_charts_and_formulas_within_excel_s_limits(com
     assert all(sheet.freeze_panes for sheet in book.book.worksheets[:5])
     with zipfile.ZipFile(path) as parts:
         charts = [parts.read(name).decode() for name in parts.namelist() if "charts/chart" in name]
+        # The empty line for problems is stored as text, and so previews as empty.
+        assert re.search(r'<c r="A2" s="\d+" t="str">', parts.read("xl/worksheets/sheet1.xml").decode())
     assert len(charts) == 4
     assert all("ROC!$D$" in chart for chart in charts)
 
@@ -203,14 +205,40 @@ def test_a_large_regression_holds_its_sums(saved, monkeypatch, kept, banded):
 
 
 def test_classes_too_many_for_a_matrix_keep_their_own_outcomes(saved, monkeypatch):
-    truth = RANDOM.integers(0, 250, MANY)
+    truth = RANDOM.integers(0, 600, MANY)
     report = tm.evaluate(truth=truth, predicted=np.roll(truth, 1), task="classification", intervals=False)
     book = saved(report)
     assert_has_values_of(book, report)
     assert "the outcomes are fixed at export" in book.words("Matrix")
-    monkeypatch.setattr(workbook, "MOST_CLASSES", 249)
-    with refused("too_many_classes_for_workbook", "249", "250"):
+    monkeypatch.setattr(workbook, "MOST_CLASSES", 599)
+    with refused("too_many_classes_for_workbook", "599", "600"):
         saved(report)
+
+
+def test_a_wide_matrix_is_held_as_its_filled_cells(saved):
+    report = tm.from_matrix(3 * np.eye(201) + np.eye(201, k=1), intervals=False)
+    book = saved(report)
+    assert_has_values_of(book, report)
+    assert sorted(book["input_count"]) == [1] * 200 + [3] * 201
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [
+        ("MOST_PROBABILITIES", "has 6 probabilities in 3 columns"),
+        ("MOST_PROBABILITY_COLUMNS", "in at most 2 columns"),
+        ("MOST_ROWS_TIMES_CLASSES", "has 2 rows of 3 classes"),
+    ],
+)
+def test_each_limit_is_named_where_it_is_passed(saved, monkeypatch, limit, words):
+    monkeypatch.setattr(f"tallymark.render.workbook.cases.{limit}", 2)
+    report = tm.evaluate(truth=list("ab"), probability={"a": [0.6, 0.3], "b": [0.3, 0.3], "c": [0.1, 0.4]})
+    book = saved(report)
+    assert_has_values_of(book, report)
+    assert book["input_matrix"] == [1, 0, 0, 0, 0, 1, 0, 0, 0]
+    assert words in book.words("Summary")
+    assert "ROC-AUC, fixed at export" in book.words("Classes")
+    assert "книга вмещает" in saved(report, lang="ru").words("Сводка")
 
 
 def test_segments_are_listed_and_marked_as_fixed(saved):

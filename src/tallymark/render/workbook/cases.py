@@ -16,7 +16,7 @@ from tallymark.tallies import SortedScores
 from tallymark.text import Message
 
 # Each probability brings two formulas, and each row's label is compared with every class.
-MOST_PROBABILITIES, MOST_PROBABILITY_COLUMNS = 100_000, 1000
+MOST_PROBABILITIES, MOST_PROBABILITY_COLUMNS = 50_000, 1000
 MOST_ROWS_TIMES_CLASSES = 5_000_000
 MOST_CLASSES_IN_TYPED_MATRIX = 200
 _QUANTILES = 1000

@@ -31,6 +31,15 @@ class _EveryDigit(float):
         return repr(float(self)).upper().removesuffix(".0")
 
 
+class _EmptyText(str):
+    """XlsxWriter would store a result equal to "" as no result at all, which a preview may show as 0."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, _other: object) -> bool:
+        return False
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """A rectangle of cells. Most are a part of one column, and then their values have one axis."""
@@ -231,4 +240,4 @@ def side_by_side(columns: Sequence[Block]) -> Block:
 
 def _stored(formula: Formula, size: int) -> list[float | str]:
     values, words = (np.broadcast_to(part, size).tolist() for part in (formula.value, np.asarray(formula.word, object)))
-    return [value + 0.0 if value == value else word for value, word in zip(values, words, strict=True)]
+    return [value + 0.0 if value == value else word or _EmptyText() for value, word in zip(values, words, strict=True)]
