@@ -241,6 +241,12 @@ def test_each_limit_is_named_where_it_is_passed(saved, monkeypatch, limit, words
     assert "книга вмещает" in saved(report, lang="ru").words("Сводка")
 
 
+def test_the_cost_stands_beside_that_of_the_guess(saved):
+    book = saved(tm.from_matrix([[50, 10], [5, 35]], labels=["no", "yes"], cost="fp=10,fn=200"))
+    (row,) = (row for row in book.rows("Summary") if row[0] == "Cost")
+    assert (row[1], row[3], row[5]) == (10 * 10 + 5 * 200, 10 * 10 + 5 * 200, 40 * 200)
+
+
 def test_segments_are_listed_and_marked_as_fixed(saved):
     report = tm.evaluate(
         {"y": [1, 0, 1, 0], "p": [1, 0, 0, 0], "town": list("==bb")}, truth="y", predicted="p", by="town"

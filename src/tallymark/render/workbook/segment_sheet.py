@@ -32,7 +32,7 @@ def write_segments(book: Book, result: Evaluation) -> None:
     table.add(Message("segments.rows"), [part.rows for part in segments], styles.COUNT | styles.FIXED)
     if costs := [part.cost for part in segments if part.cost is not None]:
         table.add(COST.words("title"), costs, styles.COUNT | styles.FIXED, 14)
-    for metric in dict.fromkeys([*leading, *chosen_metrics(result, everything=False)]):
+    for metric in dict.fromkeys([*leading, *chosen_metrics(result, result.measured.overall)]):
         values = [part.measured.overall[metric.name] for part in segments]
         look = styles.of_metric(metric, result.measured.overall[metric.name].finite)
         table.add(metric.words("title"), list(map(fixed, values)), look | styles.FIXED, 17)

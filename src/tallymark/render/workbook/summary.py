@@ -1,21 +1,21 @@
 """The summary: each overall result now, beside its meaning and what it was at export; then charts and warnings."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.catalogue.cost import cost_of
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Average, Definition
 from tallymark.catalogue.results import Value
 from tallymark.inference.results import Interval
 from tallymark.render.document import Text
 from tallymark.render.glossary import formula_in_symbols
-from tallymark.render.intervals import interval_header, methods_note, shown_interval
+from tallymark.render.intervals import interval_header, shown_interval
+from tallymark.render.parts import plain_costs
 from tallymark.render.provenance import provenance
-from tallymark.render.summary import chosen_metrics
+from tallymark.render.summary import chosen_metrics, footnotes
 from tallymark.render.workbook import charts, styles
 from tallymark.render.workbook.book import Book, fixed, words
 from tallymark.render.workbook.classification import COST
@@ -41,9 +41,7 @@ def open_summary(book: Book, has_inputs: bool) -> None:
 def close_summary(book: Book, result: Evaluation) -> None:
     sheet = book.summary
     metrics = [metric for metric in CATALOGUE.values() if metric.name in result.measured.overall | book.results]
-    main = chosen_metrics(result, everything=False)
-    if isinstance(result, Classification) and result.confusion is None:
-        main += [metric for metric in metrics if metric.headline and metric.group == "classes"]
+    main = chosen_metrics(result, [metric.name for metric in metrics])
     label = result.positive_label if isinstance(result, Classification) else None
     _table(
         book,
@@ -72,9 +70,8 @@ def close_summary(book: Book, result: Evaluation) -> None:
     _table(book, result, words("section.averages"), averages)
     _section(book, words("section.export"))
     sheet.say(*provenance(result))
-    sheet.say(*_guess(result))
-    intervals = [(metric.words("title"), _interval(result, metric)) for metric in (*main, *others, *averages)]
-    sheet.say(*methods_note(intervals))
+    # Cells have their own ways to round and to show no value.
+    sheet.say(*(note for note in footnotes(result, main + others + averages) if note.key != "report.rounded"))
     for metric in metrics:
         if (value := result.measured.overall.get(metric.name)) and value.reason:
             sheet.say(words("reason", metric=metric.words("title"), reason=value.reason))
@@ -116,7 +113,9 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> None:
     sheet, live = book.summary, book.results.get(metric.name)
     exported, guess = result.measured.overall.get(metric.name), result.baseline.overall.get(metric.name)
     if metric is COST and isinstance(result, Classification):
-        exported, guess = Value(result.cost), Value(_cost_of_guess(result))
+        nobody, everybody = plain_costs(result)
+        exported = Value(result.cost)
+        guess = Value(everybody if result.commonest_label == result.positive_label else nobody)
     look = styles.COUNT if metric is COST else styles.of_metric(metric, _size(result, exported))
     meaning: Text = metric.words("question")
     if live is None:
@@ -144,14 +143,6 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> None:
     put[_INTERVAL].highlight(has_moved, {"font_strikeout": True})
 
 
-def _cost_of_guess(result: Classification) -> float:
-    assert result.prices
-    is_positive = np.arange(len(result.support)) == result.classes.positive
-    positives, negatives = result.support[is_positive].sum(), result.support[~is_positive].sum()
-    flags_all = result.commonest_label == result.positive_label
-    return float(cost_of(result.prices, *((positives, negatives, 0, 0) if flags_all else (0, 0, positives, negatives))))
-
-
 def _size(result: Evaluation, value: Value | None) -> float | None:
     """Of an amount, for its digits. One that is 0 now takes them from the data."""
     size = value.finite if value else None
@@ -171,12 +162,3 @@ def _differs(result: Evaluation, metric: Definition, live: Formula, exported: Va
 def _interval(result: Evaluation, metric: Definition) -> Interval | None:
     value = result.measured.overall.get(metric.name)
     return result.intervals.beside(metric.name, None, value) if result.intervals and value else None
-
-
-def _guess(result: Evaluation) -> Iterator[Message]:
-    if isinstance(result, Regression):
-        yield Message("report.guess.mean", mean=result.mean_truth)
-        return
-    yield Message("report.guess.commonest", label=result.commonest_label)
-    if result.scores:
-        yield Message("report.guess.shares")
