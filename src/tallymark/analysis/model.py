@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from tallymark.analysis.classification import evaluate_label_rows
-from tallymark.analysis.kept_rows import keep_scores, keep_values
+from tallymark.analysis.kept_rows import keep_classes, keep_values
 from tallymark.analysis.observed import Observed, sample_of
 from tallymark.analysis.regression import evaluate_value_rows
 from tallymark.analysis.results import Classification, Evaluation
@@ -54,4 +54,4 @@ def with_rows(model: Model, result: Result, lasting: bool) -> Result:
     if isinstance(model.rows, ValueRows):
         return replace(result, rows=keep_values(model.rows, result.reading, lasting))
     assert isinstance(result, Classification)
-    return replace(result, rows=keep_scores(model.rows, result.classes, result.reading, lasting))
+    return replace(result, rows=keep_classes(model.rows, result.classes, result.reading, lasting))
