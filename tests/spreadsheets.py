@@ -1,8 +1,6 @@
 """Workbooks as a reader uses them: edited through their defined names, and recalculated by LibreOffice."""
 
 import math
-import os
-import shutil
 import subprocess
 
 import openpyxl
@@ -15,12 +13,6 @@ ALWAYS_RECALCULATE = """<?xml version="1.0" encoding="UTF-8"?>
 <prop oor:name="OOXMLRecalcMode" oor:op="fuse"><value>0</value></prop></item>
 </oor:items>
 """
-
-
-def need_libreoffice():
-    if shutil.which("soffice") is None:
-        stop = pytest.fail if os.environ.get("TALLYMARK_REQUIRE_PROGRAMS") else pytest.skip
-        stop("LibreOffice Calc (soffice) is not installed, so no workbook can be recalculated")
 
 
 def recalculate(paths, folder):

@@ -76,3 +76,11 @@ def test_the_guess_for_class_probabilities_follows_the_weights():
     expected = {"accuracy": 5 / 8, "top_2_accuracy": 7 / 8, "brier": 1 - (1 + 25 + 4) / 64, "ovo_roc_auc": 1 / 2}
     assert baseline["answer"] == "b"
     assert {name: baseline["metrics"][name] for name in expected} == close(expected)
+
+
+def test_a_truth_of_the_positive_class_alone():
+    data = {"truth": ["a", "a"], "score": [0.2, 0.7], "positive": "a"}
+    with refused("other_class_is_unknown", "--labels"):
+        tm.evaluate(**data)
+    assert tm.evaluate(**data, labels="a,b").metric("recall").value == 0.5
+    assert tm.evaluate(**data, predicted=["a", "a"]).metric("average_precision").value == 1

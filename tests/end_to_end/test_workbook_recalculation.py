@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from spreadsheets import Workbook, as_shown, differences, need_libreoffice, recalculate
+from spreadsheets import Workbook, as_shown, differences, recalculate
+from support import program
 
 import tallymark as tm
 
@@ -169,7 +170,7 @@ def _store_wrong_recall(source, target):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Each workbook as written and as edited, and all of them recalculated in its folder `done`."""
-    need_libreoffice()
+    program("soffice")
     folder, drafts = tmp_path_factory.mktemp("workbooks"), tmp_path_factory.mktemp("drafts")
     for name, case in FOLLOWS.items():
         case.report().save(written := (folder if name in UNTOUCHED else drafts) / f"{name}.xlsx")

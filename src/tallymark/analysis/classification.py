@@ -45,6 +45,8 @@ def evaluate_classes(
     threshold = whole.threshold if whole else _threshold(scores, classes, reading, options)
     confusion = None
     if scores and positive is not None and threshold is not None:
+        if size < 2:
+            raise DataError("other_class_is_unknown", label=classes.names[0])
         confusion = scores.at_threshold(positive, threshold)
     elif tally.counts:
         confusion = Confusion.of(tally.counts, classes.place, size)

@@ -47,7 +47,8 @@ class ClassScores:
     def against_rest(self, place: int) -> tuple[SortedScores, SortedScores]:
         """The class's own column, for its rows and for all others."""
         lines = [scores.column(self.columns[place]) for scores in self.by_class]
-        return lines[place], SortedScores.merging(lines[:place] + lines[place + 1 :])
+        nothing = SortedScores(lines[place].values[:, :0])
+        return lines[place], SortedScores.merging([nothing, *lines[:place], *lines[place + 1 :]])
 
     def at_threshold(self, positive: int, threshold: float) -> Confusion:
         """For two classes."""
