@@ -3,14 +3,19 @@
 The names in `__all__` are the public interface. Every submodule is internal, and may change in any release.
 """
 
-from tallymark.api import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics
-from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
-from tallymark.checking import Check, Claim, Slip
-from tallymark.decisions import Comparison, Cutoff, Difference, Gate, Requirement
-from tallymark.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
-from tallymark.explanation import Explanation, Step
-from tallymark.report import Metric, Report, ReportWarning
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from tallymark.version import __version__
+
+if TYPE_CHECKING:
+    from tallymark.api import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics
+    from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
+    from tallymark.checking import Check, Claim, Slip
+    from tallymark.decisions import Comparison, Cutoff, Difference, Gate, Requirement
+    from tallymark.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
+    from tallymark.explanation import Explanation, Step
+    from tallymark.report import Metric, Report, ReportWarning
 
 __all__ = [
     "Check",
@@ -43,3 +48,17 @@ __all__ = [
     "gate",
     "metrics",
 ]
+
+# Where the names live, lightest first. They load on first use, so that `tallymark.compat` loads none of the reports.
+_HOMES = ("errors", "catalogue.ranking", "explanation", "report", "checking", "decisions", "api")
+
+if not TYPE_CHECKING:  # A type checker that saw these would take any misspelt name for a real one.
+
+    def __getattr__(name):
+        for home in _HOMES if name in __all__ else ():
+            if name in (members := vars(import_module(f"{__name__}.{home}"))):
+                return globals().setdefault(name, members[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*__all__, *(name for name in globals() if name.startswith("__"))})
