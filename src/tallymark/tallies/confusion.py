@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.arrays import Floats, Integers
+from tallymark.arrays import Floats, Integers, Mask
 from tallymark.tallies.counts import LabelCounts, count_cells
 
 
@@ -20,6 +20,14 @@ class Outcomes(NamedTuple):
     fp: Floats
     fn: Floats
     tn: Floats
+
+    @classmethod
+    def of_indicators(cls, truth: Mask, predicted: Mask, weights: Floats | None) -> Outcomes:
+        """From matrices with a column for each class, in which a row may have any number of classes."""
+        cells = truth & predicted, predicted & ~truth, truth & ~predicted, ~(truth | predicted)
+        if weights is None:
+            return cls(*(np.count_nonzero(cell, axis=0).astype(np.float64) for cell in cells))
+        return cls(*(np.einsum("r,rc->c", weights, cell) for cell in cells))
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,6 +49,10 @@ class Moments:
     def value(self, aggregate: Aggregate) -> float:
         return _REDUCERS[aggregate.how].finish(self.states[aggregate], self.weight)
 
+    def sum_of(self, mean: Aggregate) -> float:
+        """The weighted sum behind a mean."""
+        return float(self.states[mean])
+
     def values(self) -> dict[Expr, Any]:
         return {aggregate: self.value(aggregate) for aggregate in self.states}
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallymark.arrays import Floats, Integers
+from tallymark.arrays import Floats, Integers, Mask
 from tallymark.tallies.coded import Coded
 from tallymark.tallies.parallel import on_all_cores
 
@@ -78,13 +78,7 @@ class ScoreTally:
     @classmethod
     def of(cls, truth: Coded, scores: Floats, weights: Floats | None = None) -> ScoreTally:
         """`scores` has a line for each score column."""
-        grouped = _rows_by_code(truth) if len(truth.spellings) > _FEW_SPELLINGS else None
-
-        def sort_class(code: int) -> SortedScores:
-            rows = np.flatnonzero(truth.codes == code) if grouped is None else grouped[code]
-            return SortedScores.sorting(scores.take(rows, axis=1), None if weights is None else weights[rows])
-
-        parts = on_all_cores(sort_class, range(len(truth.spellings)), scores.size)
+        parts = _sorted_by_code(truth, scores, weights)
         return cls({spelling: part for spelling, part in zip(truth.spellings, parts, strict=True) if len(part)})
 
     def __add__(self, other: ScoreTally) -> ScoreTally:
@@ -92,6 +86,22 @@ class ScoreTally:
         for spelling, part in other.by_truth.items():
             merged[spelling] = SortedScores.merging([merged[spelling], part]) if spelling in merged else part
         return ScoreTally(merged)
+
+
+def sorted_by_side(is_positive: Mask, scores: Floats, weights: Floats | None) -> tuple[SortedScores, SortedScores]:
+    """One column of scores: those of the positives, and those of the rest."""
+    negatives, positives = _sorted_by_code(Coded(is_positive.view(np.uint8), ("0", "1")), scores[None], weights)
+    return positives, negatives
+
+
+def _sorted_by_code(truth: Coded, scores: Floats, weights: Floats | None) -> list[SortedScores]:
+    grouped = _rows_by_code(truth) if len(truth.spellings) > _FEW_SPELLINGS else None
+
+    def sort_class(code: int) -> SortedScores:
+        rows = np.flatnonzero(truth.codes == code) if grouped is None else grouped[code]
+        return SortedScores.sorting(scores.take(rows, axis=1), None if weights is None else weights[rows])
+
+    return on_all_cores(sort_class, range(len(truth.spellings)), scores.size)
 
 
 def _rows_by_code(truth: Coded) -> list[Integers]:

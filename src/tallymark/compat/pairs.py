@@ -1,0 +1,117 @@
+"""True and predicted labels, read together and tallied."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tallymark.arrays import Floats
+from tallymark.compat.inputs import read_weights, require_rows
+from tallymark.compat.parameters import Data
+from tallymark.compat.targets import Labels, is_text, listed, places_of, read_target
+from tallymark.tallies import Confusion, Outcomes
+from tallymark.tallies.counts import count_cells
+
+
+@dataclass(frozen=True, eq=False)
+class OneLabel:
+    """A label to a row. The classes are those of either column, sorted, whatever their rows weigh."""
+
+    classes: list[Any]
+    in_truth: list[Any]
+    confusion: Confusion
+    weights: Floats | None
+
+    @classmethod
+    def of(cls, truth: Labels, predicted: Labels, weights: Floats | None) -> OneLabel:
+        if is_text(truth.classes) != is_text(predicted.classes):
+            raise ValueError(
+                f"One column of labels is text and the other is not: {truth.classes[0]!r} and {predicted.classes[0]!r}."
+            )
+        classes = truth.classes
+        rows, columns, amounts = count_cells(
+            truth.codes, predicted.codes, weights, (len(classes), len(predicted.classes))
+        )
+        if classes != predicted.classes:
+            classes = sorted({*classes, *predicted.classes})
+            rows, columns = places_of(truth.classes, classes)[rows], places_of(predicted.classes, classes)[columns]
+        return cls(classes, truth.classes, Confusion(len(classes), rows, columns, amounts), weights)
+
+    def outcomes(self, labels: Data = None) -> Outcomes:
+        if labels is None:
+            return self.confusion.outcomes
+        wanted, classes = listed(labels), self.classes
+        if is_text(wanted) != is_text(classes):
+            wanted, classes = list(map(str, wanted)), list(map(str, classes))
+        # The place −1, of a label that the data lacks, finds this last column, where every row is a true negative.
+        table = np.zeros((4, len(classes) + 1))
+        table[:, :-1], table[-1, -1] = self.confusion.outcomes, self.confusion.total
+        return Outcomes(*table.take(places_of(wanted, classes), axis=1))
+
+    def outcomes_by_row(self, labels: Data = None) -> Outcomes:
+        raise ValueError("A value for each sample needs multilabel indicator matrices, and these are single labels.")
+
+    @property
+    def has_whole_counts(self) -> bool:
+        """scikit-learn's counts are floats where no row is right, and its report then prints them so."""
+        return self.weights is None and bool(self.confusion.outcomes.tp.any())
+
+
+@dataclass(frozen=True, eq=False)
+class ManyLabels:
+    """Indicator matrices. The classes are the numbers of the columns."""
+
+    truth: NDArray[Any]
+    predicted: NDArray[Any]
+    weights: Floats | None
+
+    @property
+    def classes(self) -> list[Any]:
+        return list(range(self.truth.shape[1]))
+
+    def outcomes(self, labels: Data = None) -> Outcomes:
+        return Outcomes.of_indicators(*self._columns(labels), self.weights)
+
+    def outcomes_by_row(self, labels: Data = None) -> Outcomes:
+        truth, predicted = self._columns(labels)
+        outcomes = Outcomes.of_indicators(truth.T, predicted.T, None)
+        return outcomes if self.weights is None else Outcomes(*(count * self.weights for count in outcomes))
+
+    @property
+    def has_whole_counts(self) -> bool:
+        return self.weights is None
+
+    def _columns(self, labels: Data) -> tuple[NDArray[Any], NDArray[Any]]:
+        truth, predicted = self.truth != 0, self.predicted != 0
+        if labels is None:
+            return truth, predicted
+        places = places_of(listed(labels), self.classes)
+        if (places < 0).any():
+            raise ValueError(f"With indicator matrices, labels are column numbers from 0 to {self.classes[-1]}.")
+        return truth[:, places], predicted[:, places]
+
+
+Pair = OneLabel | ManyLabels
+
+
+def read_pair(y_true: Data, y_pred: Data, sample_weight: Data, names: tuple[str, str] = ("y_true", "y_pred")) -> Pair:
+    truth, predicted = read_target(y_true, names[0]), read_target(y_pred, names[1])
+    require_rows(len(truth), predicted, names[1])
+    weights = read_weights(sample_weight, len(truth))
+    if isinstance(truth, Labels) and isinstance(predicted, Labels):
+        return OneLabel.of(truth, predicted, weights)
+    if isinstance(truth, Labels) or isinstance(predicted, Labels) or truth.shape != predicted.shape:
+        raise ValueError(f"{names[0]} and {names[1]} must have the same number of columns.")
+    return ManyLabels(truth, predicted, weights)
+
+
+def read_one_label(
+    y_true: Data, y_pred: Data, sample_weight: Data, names: tuple[str, str] = ("y_true", "y_pred")
+) -> OneLabel:
+    pair = read_pair(y_true, y_pred, sample_weight, names)
+    if isinstance(pair, ManyLabels):
+        raise ValueError("This metric takes one label for each row, and these are multilabel indicator matrices.")
+    return pair
