@@ -12,7 +12,7 @@ import operator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -71,18 +71,22 @@ class _Ladder:
             return np.subtract(len(self.values), places, dtype=np.float64)
         return self._from_place[places]
 
-    def at_least(self, scores: Floats) -> Floats:
-        return self.from_place(self.values.searchsorted(scores))
-
     def at_least_and_above(self, scores: Floats, start: int = 0, stop: int | None = None) -> tuple[Floats, Floats]:
         """For scores that all fall between the places `start` and `stop`."""
         window = self.values[start:stop]
-        below = window.searchsorted(scores)
+        below = _search(window, scores, "left")
         at_least = self.from_place(below + start)
         # Without ties the second search would give the same places.
         if not len(window) or not (window.take(below, mode="clip") == scores).any():
             return at_least, at_least
-        return at_least, self.from_place(window.searchsorted(scores, side="right") + start)
+        return at_least, self.from_place(_search(window, scores, "right") + start)
+
+
+def _search(window: Floats, scores: Floats, side: Literal["left", "right"]) -> Integers:
+    # Against floats above 0, any float's bits compare as an integer's do, and quicker: no NaN is looked for.
+    if window.dtype == scores.dtype == np.float64 and len(window) and window[0] > 0:
+        return window.view(np.int64).searchsorted(scores.view(np.int64), side)
+    return window.searchsorted(scores, side)
 
 
 def rank_sums(positive_scores: SortedScores, negative_scores: SortedScores) -> RankSums:
@@ -113,7 +117,7 @@ def rank_sums(positive_scores: SortedScores, negative_scores: SortedScores) -> R
         )
 
     # A block starts where a run of equal scores starts, so that ties stay together.
-    cuts = sorted(set(positives.values.searchsorted(positives.values[:: parallel.BLOCK]).tolist()))
+    cuts = sorted(set(positives.values.searchsorted(positives.values[:: parallel.BLOCK // 4 + 1]).tolist()))
     edges = list(pairwise([*cuts, len(positives.values)]))
     return reduce(operator.add, parallel.on_all_cores(sum_block, edges, len(positives.values)))
 
@@ -165,5 +169,13 @@ def precision_recall_curve(positives: SortedScores, negatives: SortedScores) -> 
 
 def at_every_score(positives: SortedScores, negatives: SortedScores) -> tuple[Floats, Floats, Floats]:
     """The distinct scores, highest first, and how much of each side has that score or more."""
-    ascending = np.unique(np.concatenate([positives.values[0], negatives.values[0]]))
-    return ascending[::-1], _Ladder(positives).at_least(ascending)[::-1], _Ladder(negatives).at_least(ascending)[::-1]
+    merged = np.concatenate([positives.values[0], negatives.values[0]])
+    # A stable sort merges two ascending runs in one pass.
+    order = merged.argsort(kind="stable")
+    merged, is_positive = merged.take(order), order < len(positives)
+    del order
+    is_first = np.ones(len(merged), bool)
+    is_first[1:] = merged[1:] != merged[:-1]
+    starts = np.flatnonzero(is_first)[::-1]
+    merged, below = merged[starts], is_positive.cumsum()[starts] - is_positive[starts]
+    return merged, _Ladder(positives).from_place(below), _Ladder(negatives).from_place(starts - below)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any, Literal
@@ -9,16 +10,17 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats, Mask
+from tallymark.arrays import Floats, Integers, Mask
 from tallymark.catalogue.definitions import AVERAGE_PRECISION, ROC_AUC
-from tallymark.catalogue.ranking import pairwise_areas, rank_sums
+from tallymark.catalogue.ranking import rank_sums
 from tallymark.compat.curves import Ranking, auc, read_scores
 from tallymark.compat.inputs import flat, read_weights
 from tallymark.compat.means import weighted_mean
 from tallymark.compat.parameters import LABEL, NONE, Data, Label, Rule, checked, one_of
 from tallymark.compat.problems import warn, warn_unless_finite
 from tallymark.compat.targets import Labels, column_classes, read_target, require_positive
-from tallymark.tallies import Coded, ScoreTally
+from tallymark.tallies import SortedScores
+from tallymark.tallies.parallel import on_all_cores
 
 Average = Literal["micro", "macro", "weighted", "samples"] | None
 # A float, or with `average=None` and several classes an array.
@@ -99,7 +101,7 @@ def _area(is_positive: Mask, scores: NDArray[Any], weights: Floats | None, max_f
     ranking = Ranking.of(is_positive, scores, weights)
     sides = ranking.positives, ranking.negatives
     if max_fpr is None and all(map(len, sides)) and not ranking.has_negative_weights:
-        return ROC_AUC.procedure(rank_sums(*sides))
+        return _whole_area(*sides)
     fpr, tpr, _ = ranking.roc_curve(drop_intermediate=True)
     if max_fpr is None:
         return auc(fpr, tpr)
@@ -110,6 +112,14 @@ def _area(is_positive: Mask, scores: NDArray[Any], weights: Floats | None, max_f
     height = np.interp(max_fpr, fpr[crossing], tpr[crossing])
     area, by_chance = auc(np.append(fpr[:inside], max_fpr), np.append(tpr[:inside], height)), max_fpr**2 / 2
     return (1 + (area - by_chance) / (max_fpr - by_chance)) / 2
+
+
+def _whole_area(positives: SortedScores, negatives: SortedScores) -> float:
+    if len(positives) <= len(negatives):
+        return ROC_AUC.procedure(rank_sums(positives, negatives))
+    # The kernel's work grows with its first side, and swapping the sides only swaps right pairs with wrong ones.
+    swapped = rank_sums(negatives, positives)
+    return ROC_AUC.procedure(replace(swapped, right_pairs=swapped.wrong_pairs, wrong_pairs=swapped.right_pairs))
 
 
 def _mean_precision(is_positive: Mask, scores: NDArray[Any], weights: Floats | None) -> float:
@@ -154,11 +164,20 @@ def _one_against_one(
     if weights is not None:
         raise ValueError("multi_class='ovo' takes no sample_weight.")
     columns = truth.class_places(column_classes(truth, labels, scores.shape[1])).tolist()
-    by_class = list(ScoreTally.of(Coded(truth.codes, tuple(map(repr, truth.classes))), scores.T).by_truth.values())
-    sizes = np.array([len(part) for part in by_class])
-    pairs = ~np.eye(len(sizes), dtype=bool)
-    if average == "macro" and not pairs.any():
+    members = [np.flatnonzero(truth.rows_of(label)) for label in truth.classes]
+
+    def against_each_other(place: int) -> list[float]:
+        # A pair at a time, as a sorted copy of every column would take more memory than scikit-learn does.
+        def sorted_for(rows: Integers) -> SortedScores:
+            return SortedScores.sorting(scores[rows, columns[place]][None], None)
+
+        own = sorted_for(members[place])
+        return [_whole_area(own, sorted_for(rows)) for rows in members if rows is not members[place]]
+
+    areas = np.ravel(on_all_cores(against_each_other, range(len(members)), scores.size))
+    if average == "macro" and not len(areas):
         warn_unless_finite(math.nan, "y_true has no pair of classes")
         return np.float64(math.nan)
-    shares = np.add.outer(sizes, sizes)[pairs] if average == "weighted" else None
-    return np.float64(weighted_mean(pairwise_areas(by_class, columns)[pairs], shares))
+    sizes = np.array([len(rows) for rows in members])
+    shares = np.add.outer(sizes, sizes)[~np.eye(len(sizes), dtype=bool)] if average == "weighted" else None
+    return np.float64(weighted_mean(areas, shares))

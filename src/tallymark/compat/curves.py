@@ -55,10 +55,11 @@ class Ranking:
 
     @classmethod
     def of(cls, is_positive: Mask, scores: NDArray[Any], weights: Floats | None) -> Ranking:
-        if weights is not None and not weights.all():
+        lightest = 1 if weights is None else float(weights.min())
+        if weights is not None and lightest <= 0:
             kept = np.flatnonzero(weights)
             is_positive, scores, weights = is_positive[kept], scores[kept], weights[kept]
-        return cls(*sorted_by_side(is_positive, scores, weights), weights is not None and bool(weights.min() < 0))
+        return cls(*sorted_by_side(is_positive, scores, weights), lightest < 0)
 
     def steps(self) -> _Steps:
         return _Steps(*at_every_score(self.positives, self.negatives))

@@ -97,7 +97,7 @@ def read_weights(sample_weight: Data, rows: int, *, or_column: bool = False) -> 
     if weights.ndim != 1 and not or_column:
         raise ValueError(f"sample_weight must have one dimension; its shape is {weights.shape}.")
     require_rows(rows, flat(weights, "sample_weight"), "sample_weight")
-    if not weights.any():
+    if not (weights.item(0) or weights.any()):
         raise ValueError("sample_weight is 0 in every row.")
     return weights.reshape(-1).astype(np.float64, copy=False)
 

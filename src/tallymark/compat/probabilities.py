@@ -11,7 +11,7 @@ from tallymark.arrays import Floats, Integers, Mask
 from tallymark.catalogue.kinds import LossMetric, P, Y
 from tallymark.compat.curves import read_scores
 from tallymark.compat.definitions import named
-from tallymark.compat.inputs import flat, float_type, read_finite, read_weights, require_rows
+from tallymark.compat.inputs import flat, float_type, read_numbers, read_weights, require_finite, require_rows
 from tallymark.compat.means import over_rows, share_of
 from tallymark.compat.parameters import ARRAY, FLAG, NONE, Data, Label, between, checked, one_of
 from tallymark.compat.problems import invalid, warn
@@ -25,9 +25,10 @@ _INDICATOR = Var("indicator")
 
 def _read_probabilities(y_proba: Data, rows: int) -> Floats:
     """A matrix, or for the positive class alone one flat column."""
-    chances = read_finite(y_proba, "y_proba")
+    chances = read_numbers(y_proba, "y_proba")
     require_rows(rows, chances, "y_proba")
-    if chances.min() < 0 or chances.max() > 1:
+    if not 0 <= chances.min() <= chances.max() <= 1:
+        require_finite(chances, "y_proba")
         raise ValueError(f"y_proba must lie from 0 to 1; it runs from {chances.min()} to {chances.max()}.")
     # The type decides where log loss clips. scikit-learn keeps a narrow one only where NumPy or pandas declares it.
     declared = np.ravel(y_proba.dtypes) if hasattr(y_proba, "iloc") else [getattr(y_proba, "dtype", None)]

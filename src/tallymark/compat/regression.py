@@ -62,7 +62,7 @@ class _Outputs:
             if outputs == 1 or len(multioutput) != outputs:
                 raise invalid(f"multioutput needs a weight for each of two or more outputs; the data has {outputs}.")
         weights = read_weights(sample_weight, len(truth))
-        kinds = [side.dtype for given, side in ((y_true, truth), (y_pred, predicted)) if hasattr(given, "shape")]
+        kinds = [side.dtype for given, side in ((y_true, truth), (y_pred, predicted)) if hasattr(given, "dtype")]
         return cls(truth, predicted, weights, multioutput, float_type([*kinds, getattr(sample_weight, "dtype", None)]))
 
     def finite(self) -> _Outputs:
@@ -74,20 +74,15 @@ class _Outputs:
         """Each expression's value for each output. `given` holds numbers or matrices to stand for parts of them."""
         wanted, weights = aggregates(*expressions), self.weights
         columns = {Y: self.truth, Y_HAT: self.predicted, **(given or {})}
-        if weights is not None:
+        if self.truth.shape[1] == 1:
+            columns = {name: part[:, 0] if np.ndim(part) else part for name, part in columns.items()}
+        if weights is not None and weights.min() <= 0:
+            self.finite()
             require_total(float(weights.sum()))
-            if not weights.all():
-                self.finite()
-                kept = weights != 0
-                columns = {name: part[kept] if np.ndim(part) else part for name, part in columns.items()}
-                weights = weights[kept]
-        tallies = [
-            Moments.of(
-                wanted, {name: part[:, at] if np.ndim(part) else part for name, part in columns.items()}, weights
-            )
-            for at in range(self.truth.shape[1])
-        ]
-        known: dict[Expr, Any] = {part: np.array([tally.value(part) for tally in tallies]) for part in wanted}
+            kept = np.flatnonzero(weights)
+            columns = {name: part[kept] if np.ndim(part) else part for name, part in columns.items()}
+            weights = weights[kept]
+        known = {part: np.atleast_1d(value) for part, value in Moments.of(wanted, columns, weights).values().items()}
         # NaN or infinity in a row spoils any mean, so clean data needs no pass to look for them.
         if not all(np.isfinite(value).all() for value in known.values()):
             self.finite()

@@ -49,7 +49,9 @@ class Labels:
         return places
 
     def indicators(self, classes: Sequence[Any]) -> Mask:
-        return np.equal(self.places_in(classes)[:, None], np.arange(len(classes)))
+        matrix = np.zeros((len(self), len(classes)), bool)
+        matrix[np.arange(len(self)), self.places_in(classes)] = True
+        return matrix
 
     @property
     def has_usual_positive(self) -> bool:

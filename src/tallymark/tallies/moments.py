@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallymark.arrays import Floats
-from tallymark.formula import Aggregate, Expr, compute
-from tallymark.tallies.parallel import in_blocks
+from tallymark.formula import Aggregate, Call, Expr, compute
+from tallymark.tallies.parallel import BLOCK, blocks, on_all_cores
+
+# Dot products need no array of products. In runs this short they are as accurate as a pairwise sum, and BLAS starts no
+# threads of its own.
+_RUN = 256
+# With fewer, NumPy's loops across a row are so short that a transposed copy pays.
+_MANY_OUTPUTS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,32 +29,44 @@ class Moments:
 
     @classmethod
     def of(cls, wanted: Sequence[Aggregate], columns: Mapping[Expr, Floats | float], weights: Floats | None) -> Moments:
-        """A column may be one number, which then stands in every row."""
-        length = max(np.size(column) for column in columns.values())
+        """A column may be one number, which then stands in every row.
+
+        Columns may also be matrices, with a row's several outputs side by side. Each value is then an array.
+        """
+        length, *outputs = max(map(np.shape, columns.values())) or (1,)
 
         def tally_block(rows: slice) -> Moments:
             known = {
-                name: column[rows].astype(np.float64, copy=False) if isinstance(column, np.ndarray) else column
+                name: _lines(column[rows]) if isinstance(column, np.ndarray) else column
                 for name, column in columns.items()
             }
             size, shares = rows.stop - rows.start, None if weights is None else weights[rows]
+
+            def terms(term: Expr) -> Floats:
+                values: Floats = compute(term, known)
+                return values if np.ndim(values) else np.broadcast_to(values, (*outputs, size))
+
+            def state(aggregate: Aggregate) -> Any:
+                match aggregate:
+                    case Aggregate("mean", Call("square", root)):
+                        return _sum_of_squares(terms(root), shares)
+                return _REDUCERS[aggregate.how].start(terms(aggregate.term), shares)
+
             with np.errstate(all="ignore"):
-                states = {
-                    aggregate: _REDUCERS[aggregate.how].start(
-                        np.broadcast_to(compute(aggregate.term, known), size), shares
-                    )
-                    for aggregate in wanted
-                }
+                states = {aggregate: state(aggregate) for aggregate in wanted}
             return cls(float(size if shares is None else shares.sum()), states)
 
-        return reduce(operator.add, in_blocks(tally_block, length))
+        block = _rows_in_block(*outputs) if outputs else None
+        with np.errstate(all="ignore"):
+            return reduce(operator.add, on_all_cores(tally_block, blocks(length, block), length * math.prod(outputs)))
 
     def __add__(self, other: Moments) -> Moments:
         states = {key: _REDUCERS[key.how].merge(state, other.states[key]) for key, state in self.states.items()}
         return Moments(self.weight + other.weight, states)
 
-    def value(self, aggregate: Aggregate) -> float:
-        return _REDUCERS[aggregate.how].finish(self.states[aggregate], self.weight)
+    def value(self, aggregate: Aggregate) -> Any:
+        with np.errstate(all="ignore"):
+            return _REDUCERS[aggregate.how].finish(self.states[aggregate], self.weight)
 
     def sum_of(self, mean: Aggregate) -> float:
         """The weighted sum behind a mean."""
@@ -57,8 +76,34 @@ class Moments:
         return {aggregate: self.value(aggregate) for aggregate in self.states}
 
 
-def _weighted_sum(terms: Floats, weights: Floats | None) -> float:
-    return float((terms if weights is None else terms * weights).sum())
+def _rows_in_block(outputs: int) -> int:
+    """Whole runs where they fit."""
+    return BLOCK // outputs // _RUN * _RUN or max(BLOCK // outputs, 16)
+
+
+def _lines(block: Floats) -> Floats:
+    """In float64, with the rows along the last axis."""
+    if block.ndim == 2 and block.shape[1] < _MANY_OUTPUTS:
+        return np.ascontiguousarray(block.T, np.float64)
+    return block.T.astype(np.float64, copy=False)
+
+
+def _plain(reduced: Any) -> Any:
+    return reduced if reduced.ndim else float(reduced)
+
+
+def _weighted_sum(terms: Floats, weights: Floats | None) -> Any:
+    if weights is None:
+        return _plain(terms.sum(axis=-1))
+    if not terms.flags.c_contiguous and terms.ndim == 2:
+        return np.einsum("...i,...i->...", terms, weights)
+    if terms.shape[-1] % _RUN:
+        return _plain((terms * weights).sum(axis=-1))
+    return _plain(np.vecdot(*(side.reshape(*side.shape[:-1], -1, _RUN) for side in (terms, weights))).sum(axis=-1))
+
+
+def _sum_of_squares(roots: Floats, weights: Floats | None) -> Any:
+    return _weighted_sum(roots, roots if weights is None else roots * weights)
 
 
 class _Spread(NamedTuple):
@@ -66,16 +111,17 @@ class _Spread(NamedTuple):
     common part costs no digits and a constant column has a spread of exactly 0."""
 
     weight: float
-    anchor: float
-    offset: float
-    squares: float
+    anchor: Any
+    offset: Any
+    squares: Any
 
     @classmethod
     def of(cls, terms: Floats, weights: Floats | None) -> _Spread:
-        weight = float(len(terms) if weights is None else weights.sum())
-        shifted = terms - terms[0]
+        weight = float(terms.shape[-1] if weights is None else weights.sum())
+        shifted = terms - terms[..., :1]
         offset = _weighted_sum(shifted, weights) / weight
-        return cls(weight, float(terms[0]), offset, _weighted_sum(np.square(shifted - offset), weights))
+        shifted -= np.expand_dims(offset, -1)
+        return cls(weight, _plain(terms[..., 0].copy()), offset, _sum_of_squares(shifted, weights))
 
     def merged(self, other: _Spread) -> _Spread:
         weight = self.weight + other.weight
@@ -85,8 +131,10 @@ class _Spread(NamedTuple):
         return _Spread(weight, self.anchor, self.offset + gap * share, squares)
 
 
-def _median(parts: Sequence[tuple[Floats, Floats | None]], total: float) -> float:
+def _median(parts: Sequence[tuple[Floats, Floats | None]], total: float) -> Any:
     """Where the weight divides evenly between two values, their mean: as if each row were repeated."""
+    if (first := parts[0][0]).ndim == 2:
+        return np.array([_median([(lines[at], given) for lines, given in parts], total) for at in range(len(first))])
     terms = np.concatenate([part for part, _ in parts])
     if all(weights is None for _, weights in parts):
         middle = len(terms) // 2
@@ -105,14 +153,14 @@ def _median(parts: Sequence[tuple[Floats, Floats | None]], total: float) -> floa
 class _Reducer(NamedTuple):
     start: Callable[[Floats, Floats | None], Any]
     merge: Callable[[Any, Any], Any]
-    finish: Callable[[Any, float], float]
+    finish: Callable[[Any, float], Any]
 
 
 _REDUCERS = {
     "mean": _Reducer(_weighted_sum, operator.add, operator.truediv),
     "variance": _Reducer(_Spread.of, _Spread.merged, lambda spread, weight: spread.squares / weight),
-    "min": _Reducer(lambda terms, _: float(terms.min()), min, lambda least, _: least),
-    "max": _Reducer(lambda terms, _: float(terms.max()), max, lambda most, _: most),
+    "min": _Reducer(lambda terms, _: terms.min(axis=-1), np.minimum, lambda least, _: _plain(least)),
+    "max": _Reducer(lambda terms, _: terms.max(axis=-1), np.maximum, lambda most, _: _plain(most)),
     # The one state that grows with the rows.
     "median": _Reducer(lambda terms, weights: ((terms, weights),), operator.add, _median),
 }

@@ -10,7 +10,8 @@ import numpy as np
 
 from tallymark.arrays import Floats, Integers, Mask
 from tallymark.tallies.coded import Coded
-from tallymark.tallies.parallel import on_all_cores
+from tallymark.tallies.parallel import BLOCK, blocks, on_all_cores
+from tallymark.tallies.sorting import sort_in_groups, sort_lines, sorted_with_weights, suits_keys
 
 # Up to this many spellings, a pass over the rows for each is quicker than sorting the rows by spelling.
 _FEW_SPELLINGS = 8
@@ -28,11 +29,9 @@ class SortedScores:
         """Takes `values` for its own and may sort them in place."""
         if weights is None:
             # A plain sort uses vector instructions, and is many times quicker than an argsort.
-            values.sort(axis=-1)
+            sort_lines(values)
             return cls(values)
-        order = np.argsort(values, axis=-1)
-        weights = np.broadcast_to(weights, values.shape)
-        return cls(np.take_along_axis(values, order, -1), np.take_along_axis(weights, order, -1))
+        return cls(*sorted_with_weights(values, weights))
 
     @classmethod
     def merging(cls, parts: Sequence[SortedScores]) -> SortedScores:
@@ -95,13 +94,44 @@ def sorted_by_side(is_positive: Mask, scores: Floats, weights: Floats | None) ->
 
 
 def _sorted_by_code(truth: Coded, scores: Floats, weights: Floats | None) -> list[SortedScores]:
-    grouped = _rows_by_code(truth) if len(truth.spellings) > _FEW_SPELLINGS else None
+    codes = range(len(truth.spellings))
+    if len(codes) <= _FEW_SPELLINGS and len(truth) > BLOCK:
+        return _sorted_in_blocks(truth, scores, weights)
+    grouped = (
+        _rows_by_code(truth) if len(codes) > _FEW_SPELLINGS else [(truth.codes == code).nonzero()[0] for code in codes]
+    )
 
-    def sort_class(code: int) -> SortedScores:
-        rows = np.flatnonzero(truth.codes == code) if grouped is None else grouped[code]
+    def sort_class(rows: Integers) -> SortedScores:
         return SortedScores.sorting(scores.take(rows, axis=1), None if weights is None else weights[rows])
 
-    return on_all_cores(sort_class, range(len(truth.spellings)), scores.size)
+    return on_all_cores(sort_class, grouped, scores.size)
+
+
+def _sorted_in_blocks(truth: Coded, scores: Floats, weights: Floats | None) -> list[SortedScores]:
+    """For many rows of few spellings. A block is read from memory once, and no list of all the rows is made."""
+    codes, pieces = range(len(truth.spellings)), blocks(len(truth))
+    sizes = [[np.count_nonzero(truth.codes[rows] == code) for code in codes] for rows in pieces]
+    starts = np.cumsum([[0] * len(codes), *sizes], axis=0).tolist()
+    parts = [
+        (np.empty((len(scores), size), scores.dtype), None if weights is None else np.empty(size))
+        for size in starts[-1]
+    ]
+    if weights is None and suits_keys(scores):
+        for place, line in enumerate(scores):
+            sort_in_groups(line, truth.codes, [own[place] for own, _ in parts])
+        return [SortedScores(own) for own, _ in parts]
+
+    def split_block(place: int) -> None:
+        rows = pieces[place]
+        for code, (own_scores, own_weights) in enumerate(parts):
+            found, room = (truth.codes[rows] == code).nonzero()[0], slice(starts[place][code], starts[place + 1][code])
+            for line, own in zip(scores, own_scores, strict=True):
+                line[rows].take(found, out=own[room], mode="wrap")
+            if weights is not None and own_weights is not None:
+                own_weights[room] = weights[rows].take(found)
+
+    on_all_cores(split_block, range(len(pieces)), scores.size)
+    return on_all_cores(lambda part: SortedScores.sorting(*part), parts, scores.size)
 
 
 def _rows_by_code(truth: Coded) -> list[Integers]:
