@@ -1,17 +1,20 @@
 """The peers' ways to the same numbers, each returned under tallymark's names for them.
 
-Run as a script, it is the whole-process peer: `python peers.py FILE` reads a CSV with pandas and prints JSON.
+Run as a script, it is the whole-process peer: `python peers.py pandas|polars FILE` reads a CSV and prints JSON.
+Each peer imports its own library, so that no process pays for another's.
 """
 
 import json
 import sys
+from importlib import import_module
 
 import numpy as np
-from sklearn import metrics
 
 
 def sklearn_binary(truth: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> dict[str, float]:
     """The fewest calls that give these numbers; MCC, kappa and the rest would each take another."""
+    from sklearn import metrics
+
     predicted, weighted = (score >= 0.5).astype(truth.dtype), {"sample_weight": weight}
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(truth, predicted, average="binary", **weighted)
     (tn, fp), (fn, tp) = metrics.confusion_matrix(truth, predicted, **weighted)
@@ -45,6 +48,8 @@ def rapidstats_binary(truth: np.ndarray, score: np.ndarray) -> dict[str, float]:
 
 
 def sklearn_classes(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    from sklearn import metrics
+
     report = metrics.classification_report(truth, predicted, output_dict=True)
     names = {"precision": "precision", "recall": "recall", "f1": "f1-score"}
     averages = {
@@ -54,6 +59,8 @@ def sklearn_classes(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float
 
 
 def sklearn_regression(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    from sklearn import metrics
+
     return {
         "mse": metrics.mean_squared_error(truth, predicted),
         "mae": metrics.mean_absolute_error(truth, predicted),
@@ -66,8 +73,10 @@ def sklearn_regression(truth: np.ndarray, predicted: np.ndarray) -> dict[str, fl
 
 
 if __name__ == "__main__":
-    import pandas as pd
-
-    table = pd.read_csv(sys.argv[1])
-    values = sklearn_binary(table["y_true"].to_numpy(), table["y_score"].to_numpy())
+    reader, file = sys.argv[1:]
+    table = import_module(reader).read_csv(file)
+    if reader == "pandas":
+        values = sklearn_binary(table["y_true"].to_numpy(), table["y_score"].to_numpy())
+    else:
+        values = rapidstats_binary(table["y_true"], table["y_score"])
     print(json.dumps({"metrics": {name: {"value": float(value)} for name, value in values.items()}}))

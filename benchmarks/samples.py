@@ -1,0 +1,39 @@
+"""The benchmarks' data. The same size always gives the same rows."""
+
+from functools import lru_cache
+
+import numpy as np
+
+
+@lru_cache(1)
+def scored(rows: int, positives: float = 0.3) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(0)
+    truth = (random.random(rows) < positives).astype(np.int64)
+    return truth, 1 / (1 + np.exp(1 - 1.5 * truth - random.normal(size=rows)))
+
+
+@lru_cache(1)
+def labelled(rows: int, classes: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(1)
+    truth = random.integers(0, classes, rows)
+    return truth, np.where(random.random(rows) < 0.8, truth, random.integers(0, classes, rows))
+
+
+@lru_cache(1)
+def forecast(rows: int) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(2)
+    amounts = random.lognormal(3, 1, rows)
+    return amounts, amounts * random.lognormal(0, 0.2, rows)
+
+
+@lru_cache(1)
+def weights(rows: int) -> np.ndarray:
+    return np.random.default_rng(3).random(rows) + 0.5
+
+
+def with_probabilities(rows: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(4)
+    truth = random.permutation(rows) % classes
+    odds = random.lognormal(size=(rows, classes))
+    odds[np.arange(rows), truth] *= 4
+    return truth, odds / odds.sum(axis=1, keepdims=True)
