@@ -5,6 +5,7 @@ missed.
 """
 
 import argparse
+import compileall
 import os
 import platform
 import sys
@@ -118,6 +119,8 @@ def main() -> int:
         f"{name} {version(name)}" for name in ("numpy", "duckdb", "scikit-learn", "rapidstats", "pandas", "polars")
     )
     print(f"{options.rows:,} rows, {os.cpu_count()} cores, Python {platform.python_version()}, {libraries}")
+    # As an install does. Without bytecode, each process would compile our source and not the peers'.
+    compileall.compile_dir(Path(tm.__file__).parent, quiet=1)
     faults = []
     for group in options.group or GROUPS:
         print(f"\n{group}\n\n| work | tallymark | peer | peer's time | ratio | target |")

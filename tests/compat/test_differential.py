@@ -326,3 +326,13 @@ def test_many_blocks(is_weighted):
     }
     for name, (arguments, keywords) in calls.items():
         assert compare(name, arguments, keywords | weights)
+
+
+@pytest.mark.parametrize("shape", [(30_000, 7), (5000, 40), (200, 900)], ids=str)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_many_outputs(shape, order):
+    random = np.random.default_rng(2)
+    sides = tuple(np.asarray(side, order=order) for side in random.normal(5, 1, (2, *shape)))
+    for name in ("mean_squared_error", "r2_score", "median_absolute_error", "mean_absolute_percentage_error"):
+        for weights in ({}, {"sample_weight": random.integers(0, 4, shape[0])}):
+            assert compare(name, sides, {"multioutput": "raw_values"} | weights)

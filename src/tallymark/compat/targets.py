@@ -16,7 +16,7 @@ from tallymark.arrays import Integers, Mask
 from tallymark.compat.inputs import read_array, require_finite
 from tallymark.compat.parameters import Data
 from tallymark.compat.problems import invalid
-from tallymark.tallies.parallel import BLOCK
+from tallymark.tallies.parallel import in_blocks
 
 # The first rows usually show every class, which saves a pass to look for them.
 _FIRST_ROWS = 1 << 14
@@ -154,12 +154,14 @@ def _coded(array: NDArray[Any], name: str) -> Labels:
             return _coded_text(array.tolist(), name)
         case "S" | "V":
             raise _not_labels(name)
+        case "M" | "m" if np.isnat(array).any():
+            raise _not_labels(name)
         case "b" | "i" | "u":
             return _coded_integers(array, array.dtype)
         case "f":
             with np.errstate(invalid="ignore"):
                 whole = array.astype(np.int64)
-            if not (whole == array).all() or np.isinf(array).any():
+            if not (whole == array).all():
                 require_finite(array, name)
                 raise ValueError(f"{name} holds continuous values, and this metric needs class labels.")
             return _coded_integers(whole, array.dtype)
@@ -167,12 +169,19 @@ def _coded(array: NDArray[Any], name: str) -> Labels:
 
 
 def _coded_integers(array: NDArray[Any], kind: np.dtype[Any]) -> Labels:
-    lowest, highest = int(array.min()), int(array.max())
-    size = highest - lowest + 1
-    if size > BLOCK:
+    codes: Integers = np.empty(len(array), np.uint8)
+
+    def narrow_block(rows: slice) -> tuple[int, int]:
+        codes[rows] = block = array[rows]
+        return int(block.min()), int(block.max())
+
+    least, most = zip(*in_blocks(narrow_block, len(array)), strict=True)
+    lowest, size = min(least), max(most) - min(least) + 1
+    if size > 1 << 16:
         return Labels(*_searched(array, kind))
-    # Both steps wrap around alike, so the narrow type holds the true differences.
-    codes: Integers = array.astype(np.uint8 if size <= 256 else np.uint16)
+    if size > 1 << 8:
+        codes = array.astype(np.uint16)
+    # Narrowing and subtracting wrap around alike, so the narrow type holds the true differences.
     if lowest:
         codes -= lowest % 256**codes.itemsize
     steps: Sequence[int] = range(size)

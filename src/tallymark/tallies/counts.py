@@ -55,10 +55,12 @@ def count_cells(
 ) -> tuple[Integers, Integers, Floats]:
     """Add up equal (row, column) pairs, and give the non-empty cells as rows, columns and amounts."""
     height, width = shape
+    # Narrow codes stay narrow until they are counted.
+    kind = np.uint16 if height * width < 1 << 16 and rows.itemsize <= 2 else np.int64
 
     def cells_of(part: slice) -> Integers:
-        cells = np.multiply(rows[part], width, dtype=np.int64)
-        cells += columns[part]
+        cells: Integers = np.multiply(rows[part], width, dtype=kind, casting="unsafe")
+        np.add(cells, columns[part], out=cells, casting="unsafe")
         return cells
 
     def count_block(part: slice) -> Floats | Integers:

@@ -13,7 +13,8 @@ import numpy as np
 
 from tallymark.arrays import Floats
 from tallymark.formula import Aggregate, Call, Expr, compute
-from tallymark.tallies.parallel import BLOCK, blocks, on_all_cores
+from tallymark.tallies import parallel
+from tallymark.tallies.parallel import blocks, on_all_cores
 
 # Dot products need no array of products. In runs this short they are as accurate as a pairwise sum, and BLAS starts no
 # threads of its own.
@@ -56,7 +57,10 @@ class Moments:
                 states = {aggregate: state(aggregate) for aggregate in wanted}
             return cls(float(size if shares is None else shares.sum()), states)
 
-        block = _rows_in_block(*outputs) if outputs else None
+        # With little to work out, Python's cost for each block matters more than the cache.
+        cells = parallel.BLOCK * (2 if len(wanted) <= 2 else 1)
+        block = max(cells // outputs[0], 16) if outputs else cells
+        block -= block % _RUN if block > _RUN else 0
         with np.errstate(all="ignore"):
             return reduce(operator.add, on_all_cores(tally_block, blocks(length, block), length * math.prod(outputs)))
 
@@ -74,11 +78,6 @@ class Moments:
 
     def values(self) -> dict[Expr, Any]:
         return {aggregate: self.value(aggregate) for aggregate in self.states}
-
-
-def _rows_in_block(outputs: int) -> int:
-    """Whole runs where they fit."""
-    return BLOCK // outputs // _RUN * _RUN or max(BLOCK // outputs, 16)
 
 
 def _lines(block: Floats) -> Floats:

@@ -79,8 +79,8 @@ def _keys_are_quicker() -> bool:
         values, start = scattered.copy(), time.perf_counter()
         sort(values)
         best[sort] = min(best[sort], time.perf_counter() - start)
-    # A long line is first split into ranges, which doubles the work.
-    return 2 * best[sort_by_keys] < best[np.ndarray.sort]
+    # Keys must win clearly, since a long line is also dealt into ranges first.
+    return 1.4 * best[sort_by_keys] < best[np.ndarray.sort]
 
 
 def sort_by_keys(values: Floats) -> None:
