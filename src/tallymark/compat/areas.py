@@ -14,7 +14,7 @@ from tallymark.arrays import Floats, Integers, Mask
 from tallymark.catalogue.definitions import AVERAGE_PRECISION, ROC_AUC
 from tallymark.catalogue.ranking import rank_sums
 from tallymark.compat.curves import Ranking, auc, read_scores
-from tallymark.compat.inputs import flat, read_weights
+from tallymark.compat.inputs import flat, read_weights, row_sum_range
 from tallymark.compat.means import weighted_mean
 from tallymark.compat.parameters import LABEL, NONE, Data, Label, Rule, checked, one_of
 from tallymark.compat.problems import warn, warn_unless_finite
@@ -65,7 +65,7 @@ def roc_auc_score(
         return _averaged(area, truth, scores, weights, average)
     if multi_class == "raise" or max_fpr not in (None, 1):
         raise ValueError("With more than two classes, pass multi_class='ovr' or 'ovo', and no max_fpr.")
-    if scores.ndim != 2 or not np.allclose(1, np.einsum("rc->r", scores, dtype=np.float64, casting="same_kind")):
+    if scores.ndim != 2 or not np.allclose(1, row_sum_range(scores)):
         raise ValueError("With more than two classes, each row of y_score must be probabilities that add up to 1.")
     if average == "samples" or (multi_class, average) == ("ovo", "micro"):
         raise ValueError(f"average={average!r} does not go with multi_class={multi_class!r}.")
@@ -164,7 +164,7 @@ def _one_against_one(
     if weights is not None:
         raise ValueError("multi_class='ovo' takes no sample_weight.")
     columns = truth.class_places(column_classes(truth, labels, scores.shape[1])).tolist()
-    members = [np.flatnonzero(truth.rows_of(label)) for label in truth.classes]
+    members = [np.flatnonzero(truth.rows_of(label)).astype(np.min_scalar_type(len(truth))) for label in truth.classes]
 
     def against_each_other(place: int) -> list[float]:
         # A pair at a time, as a sorted copy of every column would take more memory than scikit-learn does.

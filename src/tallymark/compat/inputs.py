@@ -84,6 +84,11 @@ def flat(array: NDArray[Any], name: str) -> NDArray[Any]:
     return array.reshape(-1)
 
 
+def row_sum_range(matrix: NDArray[Any]) -> tuple[float, float]:
+    sums = np.einsum("rc->r", matrix, dtype=np.float64, casting="same_kind")
+    return float(sums.min()), float(sums.max())
+
+
 def require_rows(rows: int, values: Sized, name: str) -> None:
     if len(values) != rows:
         raise ValueError(f"{name} has {len(values)} rows, and the truth has {rows}.")

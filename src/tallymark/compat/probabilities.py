@@ -11,7 +11,15 @@ from tallymark.arrays import Floats, Integers, Mask
 from tallymark.catalogue.kinds import LossMetric, P, Y
 from tallymark.compat.curves import read_scores
 from tallymark.compat.definitions import named
-from tallymark.compat.inputs import flat, float_type, read_numbers, read_weights, require_finite, require_rows
+from tallymark.compat.inputs import (
+    flat,
+    float_type,
+    read_numbers,
+    read_weights,
+    require_finite,
+    require_rows,
+    row_sum_range,
+)
 from tallymark.compat.means import over_rows, share_of
 from tallymark.compat.parameters import ARRAY, FLAG, NONE, Data, Label, between, checked, one_of
 from tallymark.compat.problems import invalid, warn
@@ -51,10 +59,9 @@ def _classes(truth: Labels | NDArray[Any], labels: Data, chances: Floats) -> lis
     columns = 2 if chances.ndim == 1 else chances.shape[1]
     if len(classes) != columns:
         raise invalid(f"y_proba is for {columns} classes, and there are {len(classes)}. Name every class in labels.")
-    if chances.ndim == 2:
-        sums = np.einsum("rc->r", chances)
-        if (np.abs(sums - 1) > math.sqrt(np.finfo(chances.dtype).eps) * sums).any():
-            warn("Some rows of y_proba do not add up to 1. They are used as given.", UserWarning)
+    tolerance = math.sqrt(np.finfo(chances.dtype).eps)
+    if chances.ndim == 2 and not np.allclose(row_sum_range(chances), 1, rtol=tolerance, atol=0):
+        warn("Some rows of y_proba do not add up to 1. They are used as given.", UserWarning)
     return classes
 
 

@@ -57,12 +57,14 @@ class Moments:
                 states = {aggregate: state(aggregate) for aggregate in wanted}
             return cls(float(size if shares is None else shares.sum()), states)
 
-        # With little to work out, Python's cost for each block matters more than the cache.
-        cells = parallel.BLOCK * (2 if len(wanted) <= 2 else 1)
-        block = max(cells // outputs[0], 16) if outputs else cells
+        # With little to work out, Python's cost for each block matters more than the cache, and threads pay late.
+        is_light, width = len(wanted) <= 2, math.prod(outputs)
+        block = parallel.BLOCK * (2 if is_light else 1)
+        block = max(block // width, 16) if outputs else block
         block -= block % _RUN if block > _RUN else 0
+        work = length * width // (32 if is_light else 1)
         with np.errstate(all="ignore"):
-            return reduce(operator.add, on_all_cores(tally_block, blocks(length, block), length * math.prod(outputs)))
+            return reduce(operator.add, on_all_cores(tally_block, blocks(length, block), work))
 
     def __add__(self, other: Moments) -> Moments:
         states = {key: _REDUCERS[key.how].merge(state, other.states[key]) for key, state in self.states.items()}

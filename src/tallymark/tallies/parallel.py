@@ -6,12 +6,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Small enough for a block's temporary arrays to stay in the cache. It does not depend on the number of cores,
 # so sums are added in the same order on every machine.
 BLOCK = 1 << 16
+
+# Until a larger array has been freed, glibc returns each block's temporary arrays to the system, and fetching them
+# again costs several times the arithmetic. This one is never touched, so it takes no memory.
+np.empty(32 * BLOCK)
 
 
 def blocks(length: int, size: int | None = None) -> list[slice]:
