@@ -39,7 +39,9 @@ def _read_probabilities(y_proba: Data, rows: int) -> Floats:
         require_finite(chances, "y_proba")
         raise ValueError(f"y_proba must lie from 0 to 1; it runs from {chances.min()} to {chances.max()}.")
     # The type decides where log loss clips. scikit-learn keeps a narrow one only where NumPy or pandas declares it.
-    declared = np.ravel(y_proba.dtypes) if hasattr(y_proba, "iloc") else [getattr(y_proba, "dtype", None)]
+    declared = (
+        list(y_proba.dtypes) if chances.ndim == 2 and hasattr(y_proba, "isna") else [getattr(y_proba, "dtype", None)]
+    )
     chances = chances.astype(float_type(declared), copy=False)
     return chances.reshape(-1) if chances.size == rows else chances
 

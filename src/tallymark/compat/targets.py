@@ -128,7 +128,7 @@ def _coded_by_library(values: Data, name: str) -> Labels | None:
             raise _not_labels(name) from None
         if codes.min() < 0:
             raise _not_labels(name)
-        return _in_order(codes, np.asarray(distinct), name)
+        return _in_order(codes, read_array(distinct, name), name)
     polars = sys.modules.get("polars")
     if polars and isinstance(values, polars.Series) and kind in (polars.String, polars.Categorical, polars.Enum):
         if values.null_count() or not len(values):
