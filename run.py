@@ -21,6 +21,8 @@ EXTRAS = {
     "mypy": "lint",
     "lint-imports": "lint",
     "python": "benchmark",
+    "dask": "dask",
+    "spark-submit": "spark",
 }
 
 

@@ -1,6 +1,8 @@
 import os
 import shutil
 from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -56,9 +58,16 @@ def refused(code, *mentions):
 
 
 def program(name):
-    """The path of a program that some tests need. CI sets the variable, so that they cannot skip there."""
-    if path := shutil.which(name):
-        return path
+    """The path of a program that some tests need."""
+    return shutil.which(name) or _lacking(name)
+
+
+def library(name):
+    return import_module(name) if find_spec(name) else _lacking(name)
+
+
+def _lacking(name):
+    """CI sets the variable, so that no test can skip there."""
     if os.environ.get("TALLYMARK_REQUIRE_PROGRAMS"):
         pytest.fail(f"{name} is not installed")
     return pytest.skip(f"{name} is not installed")

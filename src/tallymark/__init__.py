@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from tallymark.version import __version__
 
 if TYPE_CHECKING:
-    from tallymark.api import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics
+    from tallymark.api import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics, tally
     from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
     from tallymark.checking import Check, Claim, Slip
     from tallymark.decisions import Comparison, Cutoff, Difference, Gate, Requirement
     from tallymark.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
     from tallymark.explanation import Explanation, Step
     from tallymark.report import Metric, Report, ReportWarning
+    from tallymark.tallying import Tally
 
 __all__ = [
     "Check",
@@ -37,6 +38,7 @@ __all__ = [
     "RocCurve",
     "Slip",
     "Step",
+    "Tally",
     "TallymarkError",
     "__version__",
     "check",
@@ -47,6 +49,7 @@ __all__ = [
     "from_matrix",
     "gate",
     "metrics",
+    "tally",
 ]
 
 # Where the names live, lightest first. They load on first use, so that `tallymark.compat` loads none of the reports.

@@ -1,12 +1,14 @@
 """The commands as Python functions."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
-from tallymark.analysis import Evaluation, evaluate_input, evaluating
+from tallymark.analysis import Evaluation
 from tallymark.analysis.comparison import compare_models, usual_subjects
 from tallymark.analysis.cutoff import find_cutoff, read_wishes
 from tallymark.analysis.evaluation import in_full
@@ -19,6 +21,10 @@ from tallymark.claims.stated import read_claim
 from tallymark.decisions import Comparison, Cutoff, Gate
 from tallymark.errors import OptionError, errors_in
 from tallymark.explanation import Explanation
+from tallymark.large.engines import engine_of
+from tallymark.large.routes import OF_PARTS, evaluate_any, evaluating_any, is_in_parts, read_any, stored_in
+from tallymark.large.stored import agreed
+from tallymark.large.storing import store_input
 from tallymark.lessons.plan import plan_for, subjects_named
 from tallymark.options import Keywords, Options, checked_language, flag
 from tallymark.render.glossary import chosen_metrics, describe
@@ -26,6 +32,8 @@ from tallymark.report import Report
 from tallymark.sources import Workspace
 from tallymark.sources.files import Identity, identities
 from tallymark.sources.gate_file import read_gate_file
+from tallymark.sources.opening import paths_in
+from tallymark.tallying import OF_REPORT, Tally, holding
 from tallymark.text import Notice
 
 
@@ -33,9 +41,9 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords
     """How good are these predictions?
 
     `data` is the path of a CSV, Excel, Parquet or JSON file ("-" for standard input), a list of paths, a pandas,
-    Polars or Arrow table, or a dict of columns. `truth`, `predicted`, `score`, `count` and `weight` each name a column
-    of it, or are the values themselves as a list, array or series. Every option of `tallymark evaluate` is a keyword
-    of the same name.
+    Polars, Arrow, Dask or Spark table, a dict of columns, or tallies. `truth`, `predicted`, `score`, `count` and
+    `weight` each name a column of it, or are the values themselves as a list, array or series. Every option of
+    `tallymark evaluate` is a keyword of the same name.
 
         evaluate("churn.csv", truth="churned", score="p")
         evaluate(truth=y, predicted=y_hat)
@@ -46,7 +54,9 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
         inputs = _input_files(data, parsed)
-        return Report(evaluate_input(data, parsed), checked_language(parsed.lang), parsed.all, inputs)
+        is_unasked = paths_in(data) and not is_in_parts(data) and not any(getattr(parsed, name) for name in OF_PARTS)
+        in_memory = partial(evaluate_any, data, replace(parsed, memory=sys.maxsize)) if is_unasked else None
+        return Report(evaluate_any(data, parsed), checked_language(parsed.lang), parsed.all, inputs, in_memory)
 
 
 def from_matrix(matrix: Any, labels: Any = None, **options: Any) -> Report:
@@ -128,7 +138,10 @@ def cutoff(
         parsed = Options.parse({"matrix": matrix, **options})
         wishes = read_wishes(maximize, minimize, _texts(require), top)
         inputs = _input_files(data, parsed)
-        return Cutoff(find_cutoff(data, parsed, wishes), checked_language(parsed.lang), inputs, parsed.all)
+        _refuse_parts(data, parsed, "cutoff")
+        if tallies := stored_in(data):
+            parsed = agreed(tallies, parsed)
+        return Cutoff(find_cutoff(data, parsed, wishes, read_any), checked_language(parsed.lang), inputs, parsed.all)
 
 
 def compare(
@@ -144,6 +157,7 @@ def compare(
     with errors_in(options.get("lang")), Workspace() as workspace:
         parsed = Options.parse({"matrix": matrix, **options})
         _refuse(parsed, "compare", "by", "cost", "intervals")
+        _refuse_parts(data, parsed, "compare", tallies_too=True)
         subjects = [read_subject(text) for text in _texts(metric)]
         names, each = zip(*each_model(parsed), strict=True)
         inputs, models = _input_files(data, parsed), measure_models(data, list(each), workspace)
@@ -183,10 +197,30 @@ def gate(
             raise OptionError("gate_needs_intervals")
         _refuse(parsed, "gate", "cost")
         inputs = _input_files(data, parsed) | identities(config)
-        names, result, rulings = run_gate(data, replace(parsed, intervals=not point), requirements, workspace)
+        if len(each_model(parsed, may_be_one=True)) > 1:
+            _refuse_parts(data, parsed, "gate", tallies_too=True)
+        names, result, rulings = run_gate(
+            data, replace(parsed, intervals=not point), requirements, workspace, evaluate_any
+        )
         if overruled := [flag(name) for name in stored if name in given]:
             result = replace(result, notices=(Notice.of("gate_file_overruled", options=overruled), *result.notices))
         return Gate(result, names, rulings, None if point else parsed.confidence, checked_language(parsed.lang), inputs)
+
+
+def tally(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Tally:
+    """Count this part now, and merge it with others later. The input is that of `evaluate`.
+
+    tally("day1.parquet", by="region").save("day1.tally")
+    evaluate(["day1.tally", "day2.tally"])
+    """
+    with errors_in(options.get("lang")):
+        parsed = Options.parse({"matrix": matrix, **options})
+        for name in ("matrix", *OF_REPORT):
+            if getattr(parsed, name) is not None and (
+                name == "matrix" or getattr(parsed, name) != getattr(Options, name)
+            ):
+                raise OptionError("option_not_for_command", option=flag(name), command="tally")
+        return holding(store_input(data, parsed), parsed, _input_files(data, parsed))
 
 
 def metrics(*names: str, lang: str | None = None) -> list[dict[str, Any]]:
@@ -201,7 +235,7 @@ def _evaluated(
 ) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
     """The result, the language, and the files that no output may replace."""
     options = Options.parse({"matrix": matrix, **given})
-    _refuse(options, command, "by")
+    _refuse(options, command, "by", *OF_PARTS)
     if isinstance(data, Report):
         for name, value in {"matrix": matrix, **given}.items():
             if value is not None and name not in ("lang", "all"):
@@ -209,7 +243,7 @@ def _evaluated(
         yield data._result, data._language(options.lang), data._inputs
     else:
         inputs = _input_files(data, options)
-        with evaluating(data, options) as result:
+        with evaluating_any(data, options, lasting=False) as result:
             yield result, checked_language(options.lang), inputs
 
 
@@ -218,6 +252,12 @@ def _refuse(options: Options, command: str, *names: str) -> None:
     for name in names:
         if getattr(options, name) is not getattr(Options, name):
             raise OptionError("option_not_for_command", option=flag(name), command=command)
+
+
+def _refuse_parts(data: Any, options: Options, command: str, tallies_too: bool = False) -> None:
+    _refuse(options, command, *OF_PARTS)
+    if engine_of(data) or (tallies_too and is_in_parts(data)):
+        raise OptionError("command_needs_rows", command=command)
 
 
 def _input_files(data: Any, options: Options) -> set[Identity]:

@@ -25,6 +25,7 @@ CHOICES = {
 _LARGEST_BETA = 1e100
 OUTCOME_NAMES = ("tp", "fp", "fn", "tn")
 _LARGEST_COST = 1e100
+_LEAST_MEMORY, _MOST_BINS = 10**6, 10**6
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 
@@ -61,6 +62,9 @@ class Keywords(TypedDict, total=False):
     confidence: float | str | None
     seed: int | None
     intervals: bool
+    memory: int | str | None
+    bins: int | None
+    scheduler: str | None
     lang: str | None
     all: bool
 
@@ -99,6 +103,10 @@ class Options:
     confidence: float = 0.95
     seed: int = 0
     intervals: bool = True
+    # In bytes.
+    memory: int | None = None
+    bins: int | None = None
+    scheduler: str | None = None
     lang: str | None = None
     all: bool = False
 
@@ -242,10 +250,30 @@ def _seed(value: object) -> int:
     return int(str(value))
 
 
+def _memory(value: object) -> int:
+    found = re.fullmatch(
+        r"([0-9]{1,15}(?:[.,][0-9]{1,2})?)\s*(?:([kmgtкмгт])(i?)[bб]?|[bб])?", str(value).strip().lower()
+    )
+    power = 1 + "kmgtкмгт".index(found[2]) % 4 if found and found[2] else 0
+    size = float(found[1].replace(",", ".")) * (1024 if found[3] else 1000) ** power if found else 0
+    if size < _LEAST_MEMORY:
+        raise OptionError("bad_memory", value=str(value))
+    return int(size)
+
+
+def _bins(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text := str(value).strip()) or not 2 <= int(text) <= _MOST_BINS:
+        raise OptionError("bad_bins", value=str(value), limit=_MOST_BINS)
+    return int(text)
+
+
 _PARSERS: dict[str, Callable[[Any], object]] = {
     "cost": _cost,
     "confidence": _confidence,
     "seed": _seed,
+    "memory": _memory,
+    "bins": _bins,
+    "scheduler": str,
     "encoding": _encoding,
     "delimiter": _delimiter,
     "decimal": lambda value: _choice("decimal", {".": "point", ",": "comma"}.get(str(value), value)),

@@ -1,6 +1,7 @@
 """The result of an evaluation, as Python programs see it."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,8 +72,17 @@ class ReportWarning:
 class Report:
     """Made by `evaluate` and `from_matrix`. Print it to read it."""
 
-    def __init__(self, result: Evaluation, lang: str, everything: bool, inputs: set[Identity]) -> None:
+    def __init__(
+        self,
+        result: Evaluation,
+        lang: str,
+        everything: bool,
+        inputs: set[Identity],
+        in_memory: Callable[[], Evaluation] | None = None,
+    ) -> None:
+        """`in_memory` reads files that were taken in chunks again, whole."""
         self._result = result
+        self._in_memory = in_memory
         self._classification = result if isinstance(result, Classification) else None
         self._lang = lang
         self._everything = everything
@@ -207,6 +217,11 @@ class Report:
 
     def _against_rest(self, label: object, needs_negatives: bool) -> tuple[SortedScores, SortedScores]:
         scores = self._classification.scores if self._classification else None
+        if scores is None and "log_loss" in self._result.measured.overall:
+            if self._in_memory is None:
+                raise OptionError("curve_needs_every_score")
+            whole = self._in_memory()
+            scores = whole.scores if isinstance(whole, Classification) else None
         if scores is None:
             raise OptionError("curve_needs_scores")
         if label is None and self.positive is None:

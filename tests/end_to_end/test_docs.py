@@ -61,7 +61,7 @@ def test_every_option_key_warning_and_public_name_is_documented():
     warnings = tomllib.loads((ROOT / "src/tallymark/text/messages/warnings.toml").read_text(encoding="utf-8"))
     members = [
         name
-        for kind in (tm.Report, tm.Explanation, tm.Check, tm.Cutoff, tm.Comparison, tm.Gate)
+        for kind in (tm.Report, tm.Explanation, tm.Check, tm.Cutoff, tm.Comparison, tm.Gate, tm.Tally)
         for name in (*tm.__all__, *dir(kind))
         if not name.startswith("_")
     ]

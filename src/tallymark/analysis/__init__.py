@@ -1,6 +1,6 @@
 """From checked rows to results: the metrics, what a model-free guess would get, and what to watch out for."""
 
-from tallymark.analysis.evaluation import evaluate_input, evaluating
+from tallymark.analysis.evaluation import evaluating
 from tallymark.analysis.results import Classification, Evaluation, Regression
 
-__all__ = ["Classification", "Evaluation", "Regression", "evaluate_input", "evaluating"]
+__all__ = ["Classification", "Evaluation", "Regression", "evaluating"]

@@ -7,11 +7,11 @@ import numpy as np
 
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Band, Calibration
-from tallymark.arrays import Floats
+from tallymark.arrays import Floats, Integers
 from tallymark.tallies import SortedScores
 
-_BANDS = 10
-_EDGES = np.arange(_BANDS + 1) / _BANDS
+BANDS = 10
+_EDGES = np.arange(BANDS + 1) / BANDS
 # An error is poor past this size, and past this many standard deviations over what chance alone gives.
 _LARGE_ERROR, _DEVIATIONS = 0.05, 3.5
 
@@ -29,11 +29,22 @@ def calibration_of(observed: Observed) -> Calibration | None:
         highest, weights = rows.scores.max(axis=0), 1.0 if rows.weights is None else rows.weights
         owners = np.array(sorted(scores.columns, key=scores.columns.__getitem__))
         is_right = owners[rows.scores.argmax(axis=0)] == observed.truth
-        bands = _EDGES[1:-1].astype(highest.dtype).searchsorted(highest, "right")
+        bands = band_of(highest)
         amounts, promised, came_true = (
-            np.bincount(bands, part * weights, _BANDS) for part in (np.ones(len(bands)), highest, is_right)
+            np.bincount(bands, part * weights, BANDS) for part in (np.ones(len(bands)), highest, is_right)
         )
         label = None
+    return calibration_from(amounts, promised, came_true, label, observed.sample.effective_units)
+
+
+def band_of(scores: Floats) -> Integers:
+    return _EDGES[1:-1].astype(scores.dtype).searchsorted(scores, "right")
+
+
+def calibration_from(
+    amounts: Floats, promised: Floats, came_true: Floats, label: str | None, units: float
+) -> Calibration:
+    """From each band's amount, the sum of its scores, and the amount that came true."""
     filled = [
         Band(
             _EDGES[at].item(),
@@ -47,7 +58,7 @@ def calibration_of(observed: Observed) -> Calibration | None:
     ]
     total = float(amounts.sum())
     error = float(np.abs(promised - came_true).sum()) / total
-    return Calibration(label, filled, error, error > _LARGE_ERROR and error > _by_chance(filled, total, observed))
+    return Calibration(label, filled, error, error > _LARGE_ERROR and error > _by_chance(filled, total, units))
 
 
 def _by_band(scores: SortedScores) -> Floats:
@@ -61,9 +72,8 @@ def _by_band(scores: SortedScores) -> Floats:
     return np.array([[weights[band].sum(), np.einsum("i,i", weights[band], values[band])] for band in bands]).T
 
 
-def _by_chance(bands: list[Band], total: float, observed: Observed) -> float:
+def _by_chance(bands: list[Band], total: float, units: float) -> float:
     """Each band's gap is the size of a normal error, even where the scores are true probabilities."""
-    units = observed.sample.effective_units
     variances = [band.mean_score * (1 - band.mean_score) * band.amount / total / units for band in bands]
     mean = math.sqrt(2 / math.pi) * sum(math.sqrt(max(variance, 0)) for variance in variances)
     return mean + _DEVIATIONS * math.sqrt(max((1 - 2 / math.pi) * sum(variances), 0))

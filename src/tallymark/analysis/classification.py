@@ -40,9 +40,9 @@ def evaluate_classes(
     support = np.zeros(size)
     for spelling, amount in tally.truth_amounts().items():
         support[classes.place(spelling)] += amount
-    scores = _settle_scores(tally.scores, tally.column_labels, classes, support, reading) if tally.scores else None
+    scores = settle_scores(tally.scores, tally.column_labels, classes, support, reading) if tally.scores else None
 
-    threshold = whole.threshold if whole else _threshold(scores, classes, reading, options)
+    threshold = whole.threshold if whole else threshold_of(scores, classes, reading, options)
     confusion = None
     if scores and positive is not None and threshold is not None:
         if size < 2:
@@ -60,18 +60,17 @@ def evaluate_classes(
         baseline |= measure_counts(_always_commonest(support), classes.names, positive, options.beta, skip)
     if scores:
         measured |= measure_scores(scores, positive, locate)
-        baseline |= measure_scores(_always_the_shares(scores, support), positive)
+        baseline |= guess_at_scores(scores, support, positive, tally.top_two is not None)
     if tally.top_two:
         hits = Confusion.of(tally.top_two, classes.place, size).outcomes.tp.sum()
         measured |= measure_top_two(hits, support.sum())
-        baseline |= measure_top_two(np.sort(support)[-2:].sum(), support.sum())
     tied_rows = tally.tied_rows if threshold is None else 0
     return Classification(
         reading, measured, baseline, classes, support, confusion, scores, threshold, options.beta, skip, tied_rows
     )
 
 
-def _settle_scores(
+def settle_scores(
     tally: ScoreTally, column_labels: tuple[str, ...], classes: Classes, support: Floats, reading: Reading
 ) -> ClassScores:
     parts: list[list[SortedScores]] = [[] for _ in classes.names]
@@ -98,7 +97,7 @@ def _settle_scores(
     return ClassScores(classes.names, by_class, columns)
 
 
-def _threshold(scores: ClassScores | None, classes: Classes, reading: Reading, options: Options) -> float | None:
+def threshold_of(scores: ClassScores | None, classes: Classes, reading: Reading, options: Options) -> float | None:
     """The threshold from which the matrix comes; None where it has another source, or none."""
     if scores is None:
         if options.threshold is not None:
@@ -121,6 +120,11 @@ def _threshold(scores: ClassScores | None, classes: Classes, reading: Reading, o
 def _always_commonest(support: Floats) -> Confusion:
     rows = np.flatnonzero(support)
     return Confusion(len(support), rows, np.full_like(rows, support.argmax()), support[rows])
+
+
+def guess_at_scores(scores: ClassScores, support: Floats, positive: int | None, with_top_two: bool) -> Measured:
+    guess = measure_scores(_always_the_shares(scores, support), positive)
+    return guess | measure_top_two(np.sort(support)[-2:].sum(), support.sum()) if with_top_two else guess
 
 
 def _always_the_shares(scores: ClassScores, support: Floats) -> ClassScores:

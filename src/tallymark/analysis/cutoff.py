@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -25,7 +25,7 @@ from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.errors import DataError, OptionError
 from tallymark.inference.distributions import critical
 from tallymark.options import Options, typed_number
-from tallymark.sources import LabelRows, Workspace, read_rows
+from tallymark.sources import LabelRows, Reading, Rows, Workspace
 from tallymark.text import Message, Notice
 
 _USUAL_THRESHOLD = 0.5
@@ -84,13 +84,15 @@ def read_wishes(maximize: str | None, minimize: str | None, require: Sequence[st
     return Wishes(subject, list(map(read_requirement, require)), top)
 
 
-def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
+def find_cutoff(
+    data: Any, options: Options, wishes: Wishes, read: Callable[[Any, Options, Workspace], tuple[Rows, Reading]]
+) -> CutoffResult:
     if options.matrix is not None:
         raise OptionError("cutoff_needs_scores")
     with Workspace() as workspace:
         # Any threshold will do to have the scores read, and not a column of predictions beside them.
         reading_options = replace(options, threshold=0.0, task="classification")
-        rows, reading = read_rows(data, reading_options, workspace)
+        rows, reading = read(data, reading_options, workspace)
         if not isinstance(rows, LabelRows) or rows.scores is None or rows.predicted is not None:
             raise OptionError("cutoff_needs_scores")
         reading.notes = [note for note in reading.notes if note.key != "report.note.predicted_not_used"]

@@ -8,7 +8,7 @@ from typing import Any
 from tallymark.analysis.calibration import calibration_of
 from tallymark.analysis.classification import evaluate_classes
 from tallymark.analysis.intervals import intervals_for
-from tallymark.analysis.model import Model, measure_model, settings_of, with_prices, with_rows
+from tallymark.analysis.model import Amend, Model, measure_model, settings_of, with_prices, with_rows
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Evaluation, Regression
 from tallymark.analysis.segments import segments_of
@@ -16,13 +16,8 @@ from tallymark.analysis.warnings import warnings_for
 from tallymark.errors import OptionError
 from tallymark.labels import settle
 from tallymark.options import Options
-from tallymark.sources import Workspace, read_matrix, read_rows
+from tallymark.sources import Reading, Rows, Workspace, read_matrix, read_rows
 from tallymark.tallies import ClassificationTally
-
-
-def evaluate_input(data: Any, options: Options) -> Evaluation:
-    with evaluating(data, options, lasting=True) as result:
-        return result
 
 
 @contextmanager
@@ -32,18 +27,23 @@ def evaluating(data: Any, options: Options, lasting: bool = False) -> Iterator[E
         yield _of_matrix(data, options)
         return
     with Workspace() as workspace:
-        model = measure_model(*read_rows(data, options, workspace), options)
-        yield with_rows(model, in_full(model, options), lasting)
+        yield evaluation_of(*read_rows(data, options, workspace), options, lasting)
 
 
-def in_full(model: Model, options: Options) -> Evaluation:
+def evaluation_of(rows: Rows, reading: Reading, options: Options, lasting: bool) -> Evaluation:
+    model = measure_model(rows, reading, options)
+    return with_rows(model, in_full(model, options), lasting)
+
+
+def in_full(model: Model, options: Options, amend: Amend | None = None) -> Evaluation:
     """With its intervals, segments, calibration and warnings."""
     result = model.result
     if options.intervals:
         result = replace(result, intervals=intervals_for(result, model.observed, settings_of(options)))
     if isinstance(model.observed, Observed) and not isinstance(result, Regression):
         result = replace(result, calibration=calibration_of(model.observed))
-    result = replace(result, segments=segments_of(model, options))
+    result = amend(model, result, None) if amend else result
+    result = replace(result, segments=segments_of(replace(model, result=result), options, amend))
     return replace(result, notices=tuple(warnings_for(result, options)))
 
 

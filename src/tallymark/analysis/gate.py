@@ -1,12 +1,12 @@
 """Whether a model meets its requirements, for the whole data and for each segment."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tallymark.analysis.comparison import difference_of
-from tallymark.analysis.evaluation import evaluate_input, in_full
+from tallymark.analysis.evaluation import in_full
 from tallymark.analysis.lookup import find_value
 from tallymark.analysis.model import Model, measure_model, settings_of
 from tallymark.analysis.models import each_model, measure_models
@@ -41,7 +41,11 @@ def worst_of(rulings: Sequence[Ruling]) -> Verdict:
 
 
 def run_gate(
-    data: Any, options: Options, requirements: Sequence[Requirement], workspace: Workspace
+    data: Any,
+    options: Options,
+    requirements: Sequence[Requirement],
+    workspace: Workspace,
+    evaluate: Callable[[Any, Options], Evaluation],
 ) -> tuple[Sequence[str], Evaluation, list[Ruling]]:
     """The models' names, the result of the one that is judged, and the rulings."""
     has_delta = any(requirement.is_delta for requirement in requirements)
@@ -49,7 +53,7 @@ def run_gate(
     if len(each) > 2:
         raise OptionError("gate_takes_two_models")
     models = measure_models(data, list(each), workspace) if len(each) > 1 else []
-    result = in_full(models[-1], options) if models else evaluate_input(data, each[0])
+    result = in_full(models[-1], options) if models else evaluate(data, each[0])
     rulings: list[Ruling] = []
     for requirement in requirements:
         rulings += _rulings(result, models, requirement, options)

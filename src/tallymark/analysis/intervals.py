@@ -101,10 +101,10 @@ def _of_family(
         return {}
     sample, columns = sample.merged(family.columns) if settings.resamples_for(sample) else (sample, family.columns)
     found = intervals_of(family.statistic(sample, columns), values, settings)
-    return {name: _short_if(small, interval) for name, interval in found.items()}
+    return {name: short_if(small, interval) for name, interval in found.items()}
 
 
-def _short_if(is_short: bool, interval: Interval) -> Interval:
+def short_if(is_short: bool, interval: Interval) -> Interval:
     return replace(interval, falls_short=True) if is_short and interval.bounds else interval
 
 
@@ -131,7 +131,7 @@ def _add_labels(
     family = label_family(result, [truth, predicted], list(rest))
     for name, interval in _of_family(family, sample, rest, settings, sizes.is_small()).items():
         is_short = not interval.falls_short and interval.error < label_floor(result, CATALOGUE[name], None, sample)
-        found.overall[name] = _short_if(is_short, interval)
+        found.overall[name] = short_if(is_short, interval)
 
 
 def label_floor(result: Classification, metric: Definition, place: int | None, sample: Sample) -> float:
@@ -181,9 +181,12 @@ def _add_scores(
             found.overall.update(_of_family(family, sample, precision, settings, sizes.is_small(positive)))
         _add_areas(found, observed, scores, values, settings, sizes)
     if GINI.name in values:
-        area = found.overall[ROC_AUC.name]
-        bounds, safe = (side and (2 * side[0] - 1, 2 * side[1] - 1) for side in (area.bounds, area.safe))
-        found.overall[GINI.name] = replace(area, bounds=bounds, safe=safe, error=2 * area.error)
+        found.overall[GINI.name] = gini_interval(found.overall[ROC_AUC.name])
+
+
+def gini_interval(area: Interval) -> Interval:
+    bounds, safe = (side and (2 * side[0] - 1, 2 * side[1] - 1) for side in (area.bounds, area.safe))
+    return replace(area, bounds=bounds, safe=safe, error=2 * area.error)
 
 
 def _add_areas(
@@ -201,7 +204,7 @@ def _add_areas(
 
     def of_class(place: int, area: float, influence: Floats) -> Interval:
         variance = delong_variance(sample, influence, observed.truth == place)
-        return _area_interval(area, variance, sample, sizes, place, settings)
+        return area_interval(area, variance, sample, sizes, place, settings)
 
     if scores.has_probabilities:
         areas = result.measured.by_class[ROC_AUC.name].numbers
@@ -214,12 +217,12 @@ def _add_areas(
             )
         elif is_area(CATALOGUE[name]) and name != GINI.name:
             variance = unbiased(sample.spread(observed.area_influence(CATALOGUE[name], None)).variance, sample.units)
-            found.overall[name] = _area_interval(
+            found.overall[name] = area_interval(
                 area, variance if sizes.rarer()[0] > 1 else None, sample, sizes, None, settings
             )
 
 
-def _area_interval(
+def area_interval(
     area: float, variance: float | None, sample: Sample, sizes: ClassSizes, place: int | None, settings: Settings
 ) -> Interval:
     if variance is None:
@@ -234,7 +237,7 @@ def _area_interval(
     interval = Interval.of(low, high, ROC_AUC.bounds, "delong", error)
     cases, effective = sizes.rarer(place)
     if interval.bounds is None or sizes.is_small(place):
-        return _short_if(True, interval)
+        return short_if(True, interval)
     if cases * min(area, 1 - area) >= _FEWEST_LOSSES * (1 - 1e-9):
         return interval
     # An area never varies more than a share of the rarer class does.
@@ -270,10 +273,10 @@ def _add_from_sorted(
         units = [sizes.cases[positive], sizes.cases.sum() - sizes.cases[positive]]
         if area is not None:
             variance = sum(map(unbiased, sides, units)) if min(units) > 1 else None
-            found.overall[ROC_AUC.name] = _area_interval(area, variance, sample, sizes, positive, settings)
+            found.overall[ROC_AUC.name] = area_interval(area, variance, sample, sizes, positive, settings)
     for name, spread in spreads.items():
         interval = by_formula(values[name], spread, sample.units, CATALOGUE[name].bounds, settings.confidence)
-        found.overall[name] = _short_if(sizes.is_small(), interval)
+        found.overall[name] = short_if(sizes.is_small(), interval)
 
 
 def _loss_spread(loss: LossMetric, scores: ClassScores, positive: int, mean: float, are_counts: bool) -> Spread:

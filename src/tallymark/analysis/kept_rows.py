@@ -41,7 +41,7 @@ class KeptRows:
 
 
 @dataclass(frozen=True)
-class _Numbering:
+class Numbering:
     key: str
     field: str
     first: int
@@ -97,7 +97,7 @@ def _lasting_names(name: Callable[[int], Message], count: int, in_file: bool) ->
         first, last = name(0), name(count - 1)
         for field, number in first.details.items():
             if isinstance(number, int) and last.details == {field: number + count - 1}:
-                return _Numbering(first.key, field, number)
+                return Numbering(first.key, field, number)
     if count <= FEW_ROWS:
         return [name(row) for row in range(count)].__getitem__
-    return _Numbering("places.used_row", "row", 1)
+    return Numbering("places.used_row", "row", 1)

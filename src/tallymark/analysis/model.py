@@ -1,5 +1,6 @@
 """One model: its rows, and the metrics measured on them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -26,6 +27,10 @@ class Model:
     @property
     def sample(self) -> Sample:
         return self.observed.sample if isinstance(self.observed, Observed) else sample_of(self.observed)
+
+
+# Puts exact metrics into the result of rows that only stand in for the data: of all of it, or of a segment's values.
+Amend = Callable[[Model, Evaluation, tuple[str, ...] | None], Evaluation]
 
 
 def measure_model(rows: Rows, reading: Reading, options: Options, whole: Evaluation | None = None) -> Model:

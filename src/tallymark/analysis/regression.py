@@ -7,6 +7,7 @@ from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
 from tallymark.catalogue.from_moments import measure_regression, tally_regression
 from tallymark.errors import DataError
+from tallymark.formula import Expr
 from tallymark.sources import Reading, ValueRows
 from tallymark.tallies import Moments
 from tallymark.tallies.parallel import on_all_cores
@@ -18,25 +19,24 @@ _MOST_DOTS = 2000
 
 def evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
     moments = tally_regression(rows.truth, rows.predicted, rows.weights)
-    if 0 < (size := moments.value(MEAN_SIZE)) < _SMALLEST_QUANTITIES:
-        raise DataError("values_too_small", size=size)
-    # The mean of a constant, and the guess's bias and MSE, are known exactly; summed, they would show float noise.
+    # The mean of a constant is known exactly; summed, it would show float noise.
     mean = moments.value(MEAN_TRUTH) if moments.value(VARIANCE) else float(rows.truth[0])
     both = [moments, tally_regression(rows.truth, mean, rows.weights)]
     # Each has a median to find, which is work for one core.
     summary, guess = on_all_cores(Moments.values, both, len(rows.truth))
-    guess |= {BIAS.expression: 0.0, MSE.expression: summary[VARIANCE]}
-    return Regression(
-        reading,
-        measure_regression(summary),
-        measure_regression(guess),
-        mean,
-        size,
-        summary[SMALLEST_SIZE],
-        moments.weight,
-        summary,
-        _scatter(rows),
-    )
+    return regression_of(reading, summary, guess, mean, moments.weight, _scatter(rows))
+
+
+def regression_of(
+    reading: Reading, summary: dict[Expr, float], guess: dict[Expr, float], mean: float, total: float, scatter: Floats
+) -> Regression:
+    """From the aggregates of the model, and from those of always answering the `mean`."""
+    if 0 < (size := summary[MEAN_SIZE]) < _SMALLEST_QUANTITIES:
+        raise DataError("values_too_small", size=size)
+    # These too are known exactly.
+    guess = guess | {BIAS.expression: 0.0, MSE.expression: summary[VARIANCE]}
+    measured, baseline = measure_regression(summary), measure_regression(guess)
+    return Regression(reading, measured, baseline, mean, size, summary[SMALLEST_SIZE], total, summary, scatter)
 
 
 def _scatter(rows: ValueRows) -> Floats:

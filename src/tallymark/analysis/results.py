@@ -69,6 +69,15 @@ class Calibration:
     is_poor: bool
 
 
+@dataclass(frozen=True)
+class Binning:
+    """The scores were cut into bands, and the exact ROC-AUC lies from `low` to `high`."""
+
+    bins: int
+    low: float
+    high: float
+
+
 @dataclass(frozen=True, eq=False)
 class Classification:
     reading: Reading
@@ -92,6 +101,9 @@ class Classification:
     calibration: Calibration | None = None
     # What one of each outcome costs.
     prices: dict[str, float] | None = None
+    # Where the data came in parts and `scores` were too many to keep: each as the start of its band, for drawing.
+    bands: ClassScores | None = None
+    binning: Binning | None = None
 
     @property
     def cost(self) -> float | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallymark.analysis.intervals import ClassSizes, intervals_for
 from tallymark.analysis.kept_rows import keep_values
-from tallymark.analysis.model import Model, measure_model, settings_of
+from tallymark.analysis.model import Amend, Model, measure_model, settings_of
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Classification, Evaluation, Segment, Shortfall
 from tallymark.arrays import Integers
@@ -42,7 +42,7 @@ def leading_metrics(result: Evaluation) -> list[Definition]:
     return [metric for metric in (ROC_AUC, ACCURACY, RECALL, MAE) if metric.name in result.measured.overall]
 
 
-def segments_of(whole: Model, options: Options) -> tuple[Segment, ...]:
+def segments_of(whole: Model, options: Options, amend: Amend | None = None) -> tuple[Segment, ...]:
     if not (by := whole.rows.grouping.by):
         return ()
     parts, metrics = segment_rows(by), leading_metrics(whole.result)
@@ -53,10 +53,12 @@ def segments_of(whole: Model, options: Options) -> tuple[Segment, ...]:
         reading = replace(whole.result.reading, inferred=set())
         model = measure_model(whole.rows.take(rows), reading, options, whole.result)
         result = model.result
-        if isinstance(model.rows, ValueRows):
+        if isinstance(model.rows, ValueRows) and amend is None:
             result = replace(result, rows=keep_values(replace(model.rows, place=_in_order_of_use), reading, True))
         intervals = intervals_for(result, model.observed, settings) if options.intervals else None
-        segments.append(Segment(name, values, len(rows), replace(result, intervals=intervals)))
+        result, pooled = replace(result, intervals=intervals), model.rows.grouping.rows
+        result = amend(model, result, values) if amend else result
+        segments.append(Segment(name, values, len(rows) if pooled is None else int(pooled.sum()), result))
         standings.append([_standing(model, segments[-1], metric) for metric in metrics])
     tests = [
         (place, shortfall)
@@ -103,7 +105,7 @@ def _merit(segment: Segment, metric: Definition) -> float:
 
 
 def _standing(model: Model, segment: Segment, metric: Definition) -> _Standing | None:
-    value, result = segment.measured.overall[metric.name].finite, model.result
+    value, result = segment.measured.overall[metric.name].finite, segment.result
     if value is None or segment.intervals is None or segment.intervals.withheld:
         return None
     units = model.sample.effective_units

@@ -1,5 +1,6 @@
 """Where a right number would mislead. Each warning has a code, and says what to do."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -38,7 +39,14 @@ def _about_classes(result: Classification, options: Options) -> Iterator[Notice]
         yield Notice.of("one_class", label=result.commonest_label)
     if result.scores:
         yield from _about_scores(result, result.scores, options)
-        yield from _about_areas(result)
+    yield from _about_areas(result)
+    if binning := result.binning:
+        yield Notice.of(
+            "scores_in_bins",
+            bins=binning.bins,
+            low=math.floor(binning.low * 1e6) / 1e6,
+            high=math.ceil(binning.high * 1e6) / 1e6,
+        )
     if result.calibration and result.calibration.is_poor:
         yield Notice.of("poorly_calibrated", error=result.calibration.error)
     if result.confusion:

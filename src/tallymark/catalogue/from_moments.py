@@ -10,13 +10,15 @@ from tallymark.catalogue.results import Measured, Value
 from tallymark.formula import Expr, aggregates, compute
 from tallymark.tallies import Moments
 
+_QUANTITIES = [
+    (metric.expression, *(guard.quantity for guard in metric.guards)) for metric in of_kind(RegressionMetric)
+]
+# Every one that a regression metric or its guards need.
+REGRESSION_AGGREGATES = aggregates(MEAN_TRUTH, *(part for parts in _QUANTITIES for part in parts))
+
 
 def tally_regression(truth: Floats, predicted: Floats | float, weights: Floats | None) -> Moments:
-    """Every aggregate that a regression metric or its guards need, in one pass."""
-    metrics = of_kind(RegressionMetric)
-    expressions = [metric.expression for metric in metrics]
-    quantities = [guard.quantity for metric in metrics for guard in metric.guards]
-    return Moments.of(aggregates(MEAN_TRUTH, *expressions, *quantities), {Y: truth, Y_HAT: predicted}, weights)
+    return Moments.of(REGRESSION_AGGREGATES, {Y: truth, Y_HAT: predicted}, weights)
 
 
 def measure_regression(summary: dict[Expr, Any]) -> Measured:
@@ -25,6 +27,8 @@ def measure_regression(summary: dict[Expr, Any]) -> Measured:
 
 
 def _value(metric: RegressionMetric, known: dict[Expr, Any]) -> Value:
+    if not known.keys() >= {*aggregates(metric.expression, *(guard.quantity for guard in metric.guards))}:
+        return Value.undefined("needs_rows")
     for guard in metric.guards:
         quantity = compute(guard.quantity, known)
         if quantity == 0 if guard.when == "zero" else quantity < 0:

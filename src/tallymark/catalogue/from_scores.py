@@ -11,7 +11,7 @@ import numpy as np
 from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import OVO_ROC_AUC, ROC_AUC, TOP_2_ACCURACY, of_kind
 from tallymark.catalogue.kinds import Average, LossMetric, P, RankingMetric, Y
-from tallymark.catalogue.ranking import pairwise_areas, rank_sums
+from tallymark.catalogue.ranking import RankSums, pairwise_areas, rank_sums
 from tallymark.catalogue.results import ClassValues, Measured, Value
 from tallymark.formula import Aggregate
 from tallymark.tallies import Confusion, Moments, SortedScores
@@ -71,13 +71,16 @@ def measure_top_two(hits: float, total: float) -> Measured:
 
 def _ranking(scores: ClassScores, positive: int) -> dict[str, Value]:
     positives, negatives = scores.against_rest(positive)
-    label = scores.names[positive]
-    if not len(positives):
+    sums = rank_sums(positives, negatives) if len(positives) else None
+    return ranking_values(sums, len(negatives) > 0, scores.names[positive])
+
+
+def ranking_values(sums: RankSums | None, has_negatives: bool, label: str) -> dict[str, Value]:
+    if sums is None:
         return {metric.name: Value.undefined("never_true", label=label) for metric in of_kind(RankingMetric)}
-    sums = rank_sums(positives, negatives)
     return {
         metric.name: Value.undefined("always_true", label=label)
-        if metric.needs_negatives and not len(negatives)
+        if metric.needs_negatives and not has_negatives
         else Value.of(metric.procedure(sums), metric.bounds)
         for metric in of_kind(RankingMetric)
     }
@@ -126,22 +129,28 @@ def loss_terms(
 
 
 def _class_areas(scores: ClassScores) -> Measured:
+    def of_pairs(present: list[int]) -> Floats:
+        return pairwise_areas(
+            [scores.by_class[place] for place in present], [scores.columns[place] for place in present]
+        )
+
+    return class_areas(scores.names, np.array([part.total for part in scores.by_class]), of_pairs)
+
+
+def class_areas(names: Sequence[str], support: Floats, of_pairs: Callable[[list[int]], Floats]) -> Measured:
     """ROC-AUC of each class against the rest, its averages, and Hand and Till's mean over pairs of classes."""
-    present = [place for place, part in enumerate(scores.by_class) if len(part)]
+    present: list[int] = np.flatnonzero(support).tolist()
     averages = [average for average in of_kind(Average) if average.base is ROC_AUC]
-    numbers = np.full(len(scores.names), np.nan)
+    numbers = np.full(len(names), np.nan)
     reasons = {
-        place: Message("reasons.never_true", label=name)
-        for place, name in enumerate(scores.names)
-        if not len(scores.by_class[place])
+        place: Message("reasons.never_true", label=name) for place, name in enumerate(names) if not support[place]
     }
     if len(present) == 1:
-        reasons[present[0]] = reason = Message("reasons.always_true", label=scores.names[present[0]])
+        reasons[present[0]] = reason = Message("reasons.always_true", label=names[present[0]])
         overall = {metric.name: Value(None, reason) for metric in (*averages, OVO_ROC_AUC)}
         return Measured(overall, {ROC_AUC.name: ClassValues(numbers, reasons)})
 
-    areas = pairwise_areas([scores.by_class[place] for place in present], [scores.columns[place] for place in present])
-    sizes: Floats = np.array([scores.by_class[place].total for place in present])
+    areas, sizes = of_pairs(present), support[present]
     others = ~np.eye(len(present), dtype=bool)
     numbers[present] = np.average(areas, axis=1, weights=others * sizes).clip(0, 1)
     overall = {

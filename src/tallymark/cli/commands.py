@@ -24,12 +24,13 @@ from tallymark.render.markdown import to_markdown
 from tallymark.render.terminal import WIDTH, to_terminal
 from tallymark.report import Report
 from tallymark.sources.files import identities
+from tallymark.tallying import Tally
 from tallymark.text import Message
 from tallymark.version import __version__
 
 WRONG_CLAIM = 1
 GATE_STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3}
-Answer = TypeVar("Answer", bound=Report | Readable)
+Answer = TypeVar("Answer", bound=Report | Readable | Tally)
 _NARROWEST, _WIDEST = 60, 110
 
 
@@ -58,6 +59,7 @@ def build_commands(lang: str) -> Group:
         on_data("cutoff", _cutoff, chosen),
         on_data("compare", _compare, [_repeated("metric", "NAME")], models=True),
         on_data("gate", _gate, gated, models=True),
+        on_data("tally", _tally, []),
         Command("metrics", lang, {"output": [names, *output]}, callback=_metrics),
     ]
     version = click.Option(["--version"], is_flag=True, is_eager=True, expose_value=False, callback=_version)
@@ -97,6 +99,7 @@ def _input_options(several_models: bool) -> dict[str, list[click.Parameter]]:
             _single("cost", "fp=X,fn=X"),
         ],
         "intervals": [_single("confidence", "LEVEL"), _single("seed", "N"), _switch("no_intervals")],
+        "large": [_single("memory", "SIZE"), _single("bins", "N"), _single("scheduler", "ADDRESS")],
     }
 
 
@@ -155,6 +158,12 @@ def _gate(**options: Any) -> int:
     options["drop_missing"] = options["drop_missing"] or None
     gate = _answer(api.gate, (*EXTENSIONS, ".xml"), **options)
     return GATE_STATUSES[gate.verdict]
+
+
+def _tally(**options: Any) -> None:
+    if not options["output"]:
+        raise OptionError("tally_needs_output")
+    _answer(api.tally, (".tally",), **options)
 
 
 def _answer(

@@ -11,17 +11,17 @@ from tallymark.render.terminal import WIDTH
 from tallymark.text import Message
 
 # Options that mean something else, or more, in one command.
-_OWN_WORDS = ("compare_metric", "cutoff_require", "cutoff_threshold", "evaluate_output", "gate_output")
+_OWN_WORDS = ("compare_metric", "cutoff_require", "cutoff_threshold", "evaluate_output", "gate_output", "tally_output")
 # Options that a command takes only to say why it refuses them.
-_UNLISTED = (
-    "explain_by",
-    "check_by",
-    "compare_by",
-    "compare_cost",
-    "compare_no_intervals",
-    "gate_cost",
-    "gate_no_intervals",
-)
+_IN_MEMORY = ("memory", "bins", "scheduler")
+_UNLISTED = {
+    "explain": ("by", *_IN_MEMORY),
+    "check": ("by", *_IN_MEMORY),
+    "cutoff": _IN_MEMORY,
+    "compare": ("by", "cost", "no_intervals", *_IN_MEMORY),
+    "gate": ("cost", "no_intervals"),
+    "tally": ("matrix", "rows", "cluster", "beta", "undefined", "cost", "confidence", "seed", "no_intervals", "all"),
+}
 
 
 class Command(click.Command):
@@ -59,7 +59,7 @@ class Command(click.Command):
             heading: [
                 (f"{', '.join(option.opts)} {option.metavar or ''}".strip(), self.about(option))
                 for option in section
-                if isinstance(option, click.Option) and f"{self.name}_{option.name}" not in _UNLISTED
+                if isinstance(option, click.Option) and option.name not in _UNLISTED.get(self.name or "", ())
             ]
             for heading, section in self.sections.items()
         }

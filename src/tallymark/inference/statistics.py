@@ -107,10 +107,18 @@ class RowMeans(Statistic):
 
 
 class RegressionStatistic(Statistic):
-    def __init__(self, sample: Sample, truth: Floats, predicted: Floats, values: Mapping[Expr, float]) -> None:
-        """`values` are those of the aggregates."""
+    def __init__(
+        self,
+        sample: Sample,
+        truth: Floats,
+        predicted: Floats,
+        values: Mapping[Expr, float],
+        median_slopes: Mapping[Aggregate, float] | None = None,
+    ) -> None:
+        """`values` are those of the aggregates. Rows that are only a part of the data must be given `median_slopes`."""
         super().__init__(sample)
         self._truth, self._predicted, self._values = truth, predicted, values
+        self._median_slopes = median_slopes
         self._slopes: dict[str, dict[Aggregate, float]] = {}
 
     def spreads(self, names: Sequence[str]) -> list[Spread]:
@@ -159,18 +167,16 @@ class RegressionStatistic(Statistic):
 
     def _slopes_of(self, name: str) -> dict[Aggregate, float]:
         if name not in self._slopes:
-            expression, slopes = _expression(name), {}
-            for part in aggregates(expression):
-                step = _STEP * (abs(self._values[part]) or 1)
-                nudged: dict[Expr, Any] = {**self._values, part: np.complex128(self._values[part], step)}
-                with np.errstate(all="ignore"):
-                    slope = float(np.imag(compute(expression, nudged)) / np.float64(step))
-                slopes[part] = slope * (self._median_slope(part) if part.how == "median" else 1)
-            self._slopes[name] = slopes
+            slopes = slopes_of(_expression(name), self._values).items()
+            self._slopes[name] = {
+                part: slope * (self._median_slope(part) if part.how == "median" else 1) for part, slope in slopes
+            }
         return self._slopes[name]
 
     def _median_slope(self, part: Aggregate) -> float:
         """Half of how far the errors spread for each share of the rows, near their middle."""
+        if self._median_slopes is not None:
+            return self._median_slopes[part]
         errors = np.array(compute(part.term, self._known(slice(None))))
         reach = min(1 / np.sqrt(self.sample.effective_units), 0.5)
         if self.sample.counts is None and self.sample.weights is None:
@@ -182,6 +188,16 @@ class RegressionStatistic(Statistic):
         order = np.argsort(errors)
         ends = np.cumsum(self.sample.mass[order]).searchsorted([0.5 - reach, 0.5 + reach])
         return float(np.ptp(errors[order[np.minimum(ends, len(order) - 1)]]) / (4 * reach))
+
+
+def slopes_of(expression: Expr, values: Mapping[Expr, float]) -> dict[Aggregate, float]:
+    slopes = {}
+    for part in aggregates(expression):
+        step = _STEP * (abs(values[part]) or 1)
+        nudged: dict[Expr, Any] = {**values, part: np.complex128(values[part], step)}
+        with np.errstate(all="ignore"):
+            slopes[part] = float(np.imag(compute(expression, nudged)) / np.float64(step))
+    return slopes
 
 
 def _expression(name: str) -> Expr:

@@ -10,6 +10,7 @@ from tallymark.analysis.lookup import find_class, find_value
 from tallymark.catalogue.definitions import ACCURACY, CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC, SPECIFICITY
 from tallymark.catalogue.kinds import Definition, RankingMetric
 from tallymark.catalogue.names import find_metric, find_topic
+from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.errors import OptionError
 
 
@@ -36,10 +37,19 @@ def plan_for(result: Evaluation, subjects: Sequence[Definition | str], label: ob
     return items
 
 
+def can_work_out(result: Evaluation, metric: Definition) -> bool:
+    """Not where the data came in parts and left only its sums."""
+    return (
+        result.rows is not None if isinstance(result, Regression) else is_of_labels(metric) or result.scores is not None
+    )
+
+
 def _item(result: Evaluation, subject: Definition | str, place: int | None, option: str) -> Item:
     positive = result.classes.positive if isinstance(result, Classification) else None
     if isinstance(subject, str):
         return _topic(result, subject, place, option)
+    if subject.name in (*result.measured.overall, *result.measured.by_class) and not can_work_out(result, subject):
+        raise OptionError("steps_need_rows", name=subject.name)
     if subject.name in result.measured.by_class:
         return Item(subject, positive if place is None else place)
     is_ranking = isinstance(subject, RankingMetric)
@@ -68,6 +78,8 @@ def _topic(result: Evaluation, topic: str, place: int | None, option: str) -> It
 def _lesson(result: Evaluation, place: int | None) -> list[Item]:
     measured = result.measured
     if isinstance(result, Regression):
+        if result.rows is None:
+            raise OptionError("steps_need_rows", name="mae")
         relative = "wape" if measured.overall["mape"].reason else "mape"
         return [Item(CATALOGUE[name]) for name in ("mae", "rmse", "r2", relative)]
     if place is None:

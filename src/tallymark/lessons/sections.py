@@ -15,11 +15,12 @@ from tallymark.catalogue.kinds import (
     RegressionMetric,
     TruthAverage,
 )
+from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.lessons.averages import class_areas, class_values, work_average, work_pairwise_area
 from tallymark.lessons.cutoff import show_cutoffs
 from tallymark.lessons.matrix import show_class, show_matrix
 from tallymark.lessons.one_class import show_betas, work_cost, work_count_metric
-from tallymark.lessons.plan import Item
+from tallymark.lessons.plan import Item, can_work_out
 from tallymark.lessons.probabilities import work_loss, work_top_two
 from tallymark.lessons.ranking import work_ranking
 from tallymark.lessons.regression import work_regression
@@ -44,7 +45,7 @@ def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
             if is_lesson and subject is RECALL and place is not None and place != sheet.classification.classes.positive:
                 sheet.say(words("chosen_class", label=sheet.label(place)))
             work(sheet, subject, place)
-            if (place is not None and not is_lesson) or subject is ACCURACY:
+            if ((place is not None and not is_lesson) or subject is ACCURACY) and is_of_labels(subject):
                 show_wilson(sheet, subject, place)
             _aside(sheet, subject, place, is_lesson)
         elif subject == "cutoff" and place is not None:
@@ -74,6 +75,9 @@ def framed(result: Evaluation, blocks: Sequence[Block]) -> list[Block]:
 
 def work(sheet: Sheet, metric: Definition, place: int | None) -> None:
     """The work and its meaning. The metric's own step is the last."""
+    if not can_work_out(sheet.result, metric):
+        sheet.say(Message("large.needs_rows"))
+        return
     if place is None and isinstance(metric, CountMetric | RankingMetric):
         if isinstance(metric, CountMetric):
             show_matrix(sheet)
@@ -132,7 +136,7 @@ def _aside(sheet: Sheet, metric: Definition, place: int | None, is_lesson: bool)
         return
     elif metric in (F1, FBETA) and sheet.counts.of(place)[TP].value and sheet.is_new("betas", place):
         show_betas(sheet, place)
-    elif metric in (PRECISION, RECALL) and sheet.classification.threshold is not None:
+    elif metric in (PRECISION, RECALL) and sheet.classification.threshold is not None and sheet.classification.scores:
         result = sheet.classification
         if place == result.classes.positive:
             show_cutoffs(sheet, place)

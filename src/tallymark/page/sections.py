@@ -210,7 +210,7 @@ def _charts(figures: Figures) -> Iterator[Part]:
 def _staircase(figures: Figures) -> Iterator[Part]:
     result = figures.result
     area = result.measured.overall.get(ROC_AUC.name)
-    if figures.panels and area and area.number is not None and isinstance(result, Classification):
+    if figures.panels and area and area.number is not None and isinstance(result, Classification) and result.scores:
         blocks = figures.panels.lesson(ROC_AUC, result.classes.positive)
         yield Heading(Message("page.staircase"), 2)
         yield Paragraph([Message("page.staircase_how", label=result.positive_label)])

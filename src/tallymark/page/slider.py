@@ -28,19 +28,23 @@ class Slider:
         axis = self.scored.axis
         self._places = -math.floor(math.log10((axis.high - axis.low) / _SLIDER_STEPS) + 1e-9)
         # A browser cannot round to 16-bit floats.
-        self._holds_all = len(self.scored.scores) <= MOST_SCORES_HELD and self.scored.scores.itemsize >= 4
+        self._holds_all = (
+            result.scores is not None
+            and len(self.scored.scores) <= MOST_SCORES_HELD
+            and self.scored.scores.itemsize >= 4
+        )
 
     @classmethod
     def of(cls, result: Classification) -> "Slider | None":
-        positive = result.classes.positive
-        if result.scores is None or positive not in result.scores.columns or len(result.support) != 2:
+        positive, scores = result.classes.positive, result.scores or result.bands
+        if scores is None or positive not in scores.columns or len(result.support) != 2:
             return None
         return cls(result, positive) if result.support.all() else None
 
     @cached_property
     def cheapest(self) -> tuple[float | None, float] | None:
         """The threshold, which is None for flagging nobody, and its cost."""
-        if self.result.prices is None:
+        if self.result.prices is None or self.result.scores is None:
             return None
         measure, sweep = cost_measure(self.result.prices), self.scored.sweep
         if (best := Goal(measure, (), None).best(sweep)) is None:
@@ -112,6 +116,10 @@ class Slider:
     def _some_thresholds(self) -> Floats:
         """Round ones, those that follow the scores wherever they crowd, and those that the page names."""
         axis, scores = self.scored.axis, self.scored.scores
+        if self.result.scores is None:
+            # Counts are known only where a band starts.
+            starts = scores[np.linspace(0, len(scores) - 1, _MOST_ROUND_THRESHOLDS).astype(int)].tolist()
+            return np.array(sorted(filter(math.isfinite, {*starts, self.result.threshold or starts[0]}), reverse=True))
         finer = (axis.high - axis.low) * 10.0 ** (self._places + 1) <= _MOST_ROUND_THRESHOLDS
         places = self._places + finer
         first, last = (round(end * 10.0**places) for end in (axis.low, axis.high))

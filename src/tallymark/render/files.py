@@ -6,17 +6,26 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from tallymark.errors import FileError
 from tallymark.sources.files import Identity, expanded, identities
 
 EXTENSIONS = (".json", ".md", ".html")
-Contents = Mapping[str, Callable[[], str | bytes]]
+
+
+class Streamed(NamedTuple):
+    """Content that is too large to be held, and writes itself."""
+
+    write: Callable[[IO[bytes]], None]
+
+
+Contents = Mapping[str, Callable[[], str | bytes | Streamed]]
 
 
 def check_outputs(names: Iterable[str], inputs: set[Identity], extensions: Sequence[str] = EXTENSIONS) -> None:
     for name in names:
-        if identities(name) & inputs:
+        if os.path.isfile(expanded(name)) and identities(name) & inputs:  # noqa: PTH113
             raise FileError("output_is_input", file=name)
         if Path(name).suffix.lower() not in extensions:
             raise FileError("unknown_extension", file=name, extensions=extensions)
@@ -37,7 +46,10 @@ def write_outputs(names: Sequence[str], contents: Contents, inputs: set[Identity
             draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
             drafts.append((name, draft, target))
             content = contents[Path(name).suffix.lower()]()
-            if isinstance(content, bytes):
+            if isinstance(content, Streamed):
+                with draft.open("wb") as file:
+                    content.write(file)
+            elif isinstance(content, bytes):
                 draft.write_bytes(content)
             else:
                 draft.write_text(content, encoding="utf-8", errors="backslashreplace")

@@ -31,7 +31,7 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
         "classes": {},
         "segments": {segment.name: _segment(result, segment, lang) for segment in result.segments},
         "confidence": result.intervals.confidence if result.intervals else None,
-        **dict.fromkeys(("cost", "calibration")),
+        **dict.fromkeys(("cost", "calibration", "bins")),
         "baseline": {
             "answer": Value(result.mean_truth).finite if isinstance(result, Regression) else result.commonest_label,
             "metrics": {name: result.baseline.overall[name].finite for name in names},
@@ -83,6 +83,7 @@ def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
         "matrix": matrix,
         "cells": cells,
         "cost": result.cost,
+        "bins": result.binning and {"count": result.binning.bins, "roc_auc": [result.binning.low, result.binning.high]},
         "calibration": _calibration(result.calibration),
         "classes": {label: _entries(result, place, lang) for place, label in enumerate(names)},
     }

@@ -33,16 +33,7 @@ def title(result: Evaluation) -> Message:
 
 def provenance(result: Evaluation) -> Iterator[Message]:
     reading = result.reading
-    yield from _about_files(reading)
-    named = {role: name for role, name in reading.columns.items() if name is not None}
-    for key, found in (("columns", False), ("columns_found", True)):
-        parts = [
-            Message(f"report.role.{role}", column=name)
-            for role, name in named.items()
-            if (role in reading.inferred) == found
-        ]
-        if parts:
-            yield Message(f"report.{key}", parts=parts)
+    yield from _about_columns(reading)
     if reading.probability_columns:
         source = "predicted" in reading.columns or (isinstance(result, Classification) and result.threshold is not None)
         key = "probabilities" if source else "probabilities_alone"
@@ -57,6 +48,28 @@ def provenance(result: Evaluation) -> Iterator[Message]:
         yield Message("report.weighted")
     elif "count" in reading.columns:
         yield Message("report.counted", total=result.total if isinstance(result, Regression) else result.support.sum())
+    yield from _about_rows(reading)
+
+
+def about_reading(reading: Reading) -> Iterator[Message]:
+    """Where there is no result yet."""
+    yield from (*_about_columns(reading), *reading.notes, *_about_rows(reading))
+
+
+def _about_columns(reading: Reading) -> Iterator[Message]:
+    yield from _about_files(reading)
+    named = {role: name for role, name in reading.columns.items() if name is not None}
+    for key, found in (("columns", False), ("columns_found", True)):
+        parts = [
+            Message(f"report.role.{role}", column=name)
+            for role, name in named.items()
+            if (role in reading.inferred) == found
+        ]
+        if parts:
+            yield Message(f"report.{key}", parts=parts)
+
+
+def _about_rows(reading: Reading) -> Iterator[Message]:
     if reading.left_out:
         reasons = [Message(f"report.left_out.{reason}", rows=rows) for reason, rows in reading.left_out.items()]
         yield Message("report.left_out.all", read=reading.rows_read, used=reading.rows_used, reasons=reasons)

@@ -55,7 +55,7 @@ def footnotes(result: Evaluation, metrics: Sequence[Definition]) -> list[Message
         guess = [Message("report.guess.mean", mean=result.mean_truth)]
     else:
         guess = [Message("report.guess.commonest", label=result.commonest_label)]
-        guess += [Message("report.guess.shares")] if result.scores else []
+        guess += [Message("report.guess.shares")] if "log_loss" in result.measured.overall else []
     measured = [metric for metric in metrics if metric.name in result.measured.overall]
     methods = methods_note((metric.words("title"), _interval(result, metric)) for metric in measured)
     return [*methods, *guess, Message("report.rounded")]
@@ -71,9 +71,9 @@ def verdict(result: Evaluation) -> Message | None:
     model, guess = result.measured.overall, result.baseline.overall
     if isinstance(result, Regression):
         error, guess_error = model[MAE.name].number, guess[MAE.name].number
-        if error is None or guess_error is None:
+        if error is None:
             return None
-        return Message("report.verdict.values", error=error, guess=guess_error)
+        return Message(f"report.verdict.{'error' if guess_error is None else 'values'}", error=error, guess=guess_error)
     if result.confusion:
         commonest = int(result.support.argmax())
         return Message(

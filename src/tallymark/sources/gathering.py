@@ -78,8 +78,8 @@ class _Share:
                 self.columns[role] = replace(column, positions=rows)
 
 
-def gather(table: Table, truth_table: Table | None, options: Options, workspace: Workspace) -> tuple[Screen, Reading]:
-    reading = Reading(table.title, None, weighted=options.weight is not None)
+def gather(table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading) -> Screen:
+    reading.weighted = options.weight is not None
     model = truth = _Share(table, options)
     ids: list[int] = []
     truth_ids: list[int] = []
@@ -102,7 +102,7 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
         role: column.name if role in named else None for role, column in (truth.columns | model.columns).items()
     }
     _read_groupings(model, truth, options, reading)
-    if options.has_probabilities:
+    if options.has_probabilities and len(truth.columns["truth"]):
         _read_probabilities(model, truth, ids, options, reading)
 
     unpaired_truths = 0
@@ -111,14 +111,14 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
     elif (rows := model.data_rows(reading)) is not None:
         model.keep(rows)
     tables = dict.fromkeys(truth.columns, truth.table)
+    reading.rows_read = len(truth.columns["truth"]) + sum(reading.left_out.values())
+    reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
     screen = Screen(table, truth.columns | model.columns, MissingWords(options.missing), tables)
     screen.left_out = reading.left_out
-    reading.rows_read = screen.rows_read + sum(reading.left_out.values())
-    reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
     if unpaired_truths:
         reading.notes.append(Message("report.note.truths_count_as_read"))
     _warn_of_columns(screen, model.places + ids, reading)
-    return screen, reading
+    return screen
 
 
 def _read_groupings(model: _Share, truth: _Share, options: Options, reading: Reading) -> None:

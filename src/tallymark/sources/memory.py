@@ -69,7 +69,9 @@ def library_of(value: object) -> str | None:
 
 
 def column_of(name: str, values: Any) -> Column:
-    if isinstance(values, str | bytes | Set | Mapping) or not hasattr(values, "__iter__"):
+    if isinstance(values, str | bytes | Set | Mapping) or not (
+        hasattr(values, "__iter__") or hasattr(values, "__array__")
+    ):
         raise DataError("not_a_column", name=name, kind=type(values).__name__)
     if table := as_table(values):
         if len(table.names) != 1:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tallymark.errors import DataError, FileError, OptionError
 from tallymark.options import Options, flag
-from tallymark.sources.files import Request, identities, open_file
+from tallymark.sources.files import Request, files_named, identities, open_file
 from tallymark.sources.memory import MemoryTable, as_table
 from tallymark.sources.reading import FileAccount
 from tallymark.sources.roles import sought_names
@@ -15,8 +15,10 @@ from tallymark.sources.styling import NumberRules
 from tallymark.sources.table import Table
 from tallymark.sources.workspace import Workspace
 
+Tables = tuple[Table, Table | None]
 
-def open_tables(data: Any, options: Options, workspace: Workspace) -> tuple[Table, Table | None]:
+
+def open_tables(data: Any, options: Options, workspace: Workspace) -> Tables:
     """The table of predictions, and that of the truth if it is apart. Both can be read while the workspace lasts."""
     table = _open(data, options, Request.of(options, "data", sought_names(options, "data"), workspace))
     truth = None
@@ -27,10 +29,12 @@ def open_tables(data: Any, options: Options, workspace: Workspace) -> tuple[Tabl
     return table, truth
 
 
-def _paths_in(data: Any) -> list[str]:
-    """Empty unless `data` is a path or a list of paths."""
+def paths_in(data: Any) -> list[str]:
+    """Empty unless `data` is a path or a list of paths. A folder or a pattern gives the files in it."""
     items = data if isinstance(data, list | tuple) else [data]
-    return list(map(os.fspath, items)) if all(isinstance(item, str | os.PathLike) for item in items) else []
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        return []
+    return [path for item in items for path in files_named(os.fspath(item))]
 
 
 def refuse_unused(options: Options, files: Sequence[FileAccount]) -> None:
@@ -48,11 +52,11 @@ def refuse_unused(options: Options, files: Sequence[FileAccount]) -> None:
 
 def _open(data: Any, options: Options, request: Request) -> Table:
     parts: list[Table]
-    if paths := _paths_in(data):
+    if paths := paths_in(data):
         # A list of labels, given where the table belongs.
         if not isinstance(data, str | os.PathLike) and not any(identities(path) or "." in path for path in paths):
             raise DataError("not_a_table", kind=type(data).__name__)
-        _refuse_repeats(paths)
+        refuse_repeats(paths)
         parts = [open_file(path, request) for path in paths]
     elif table := MemoryTable({}, []) if data is None else as_table(data):
         parts = [table]
@@ -64,7 +68,7 @@ def _open(data: Any, options: Options, request: Request) -> Table:
     return whole
 
 
-def _refuse_repeats(paths: Sequence[str]) -> None:
+def refuse_repeats(paths: Sequence[str]) -> None:
     seen: set[tuple[int, int]] = set()
     for path in paths:
         if identities(path) & seen:

@@ -46,6 +46,8 @@ _TRUE_SIDE = re.compile(f"(?:actual|true|real|target|observed|(?:фактич|р
 # Never worth suggesting.
 _ROW_NAMES = {"", "id", "index", "unnamed:0", "№"}
 _USUAL = {role: frozenset(names.replace("_", "").split()) for role, names in USUAL_NAMES.items()}
+# A longer list holds values, and not the names of columns.
+_MOST_NAMES = 100
 
 
 @dataclass(frozen=True)
@@ -204,3 +206,39 @@ def _suggest(table: Table, candidates: dict[str, list[int]], taken: list[int]) -
 def _probability_prefix(names: list[str]) -> str | None:
     prefixes = [match[0] for name in names if (match := re.match(r"(?i)\.?(p|pred\w*?|prob\w*?|score)[_.]", name))]
     return next((prefix for prefix in prefixes if prefixes.count(prefix) > 1), None)
+
+
+def _given_columns(options: Options) -> list[Any]:
+    pairs = options.probability.values() if isinstance(options.probability, Mapping) else options.probability
+    by = options.by if isinstance(options.by, list | tuple) and len(options.by) <= _MOST_NAMES else [options.by]
+    given = [*(getattr(options, role) for role in ROLES), options.probabilities, options.cluster, *by]
+    return [each for each in (*given, *(pairs if isinstance(pairs, Collection) else [pairs])) if each is not None]
+
+
+def given_names(options: Options) -> list[set[str]]:
+    """For each column that was named, the names that may be meant: "a,b" may be two, and "cat=p" a class and one."""
+    texts = [
+        each for each in _given_columns(options) if isinstance(each, str | int) and each is not options.probabilities
+    ]
+    return [{text, *text.split(","), *text.split("=")} for text in map(str, texts)]
+
+
+def are_all_named(options: Options) -> bool:
+    """Whether no column was passed as values."""
+    return all(isinstance(each, str | int) for each in _given_columns(options))
+
+
+def likely_columns(table: Table, options: Options) -> list[int]:
+    """By their names alone, those that may be used. All, if a wanted one is absent, for the message to list."""
+    named = [[place for name in names for place in columns_named(table, name)] for names in given_names(options)]
+    prefix = options.probabilities if isinstance(options.probabilities, str) else None
+    usual = {role: usual_columns(table, role, ()) for role in ROLES if getattr(options, role) is None}
+    prefixed = [
+        place
+        for place, name in enumerate(table.names)
+        if prefix is not None and folded(name).startswith(folded(prefix))
+    ]
+    has_model = prefixed or options.probability or any(usual.get(role, True) for role in ("predicted", "score"))
+    if not (all(named) and usual.get("truth", True) and has_model):
+        return list(range(len(table.names)))
+    return sorted({place for places in (*named, *usual.values(), prefixed) for place in places})

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,14 +15,16 @@ from tallymark.sources.column import MOST_CLASSES
 from tallymark.sources.gathering import gather
 from tallymark.sources.grouping import is_grouping, segment_values
 from tallymark.sources.number_notes import account_for_styles, refuse_doubt
-from tallymark.sources.opening import open_tables
+from tallymark.sources.opening import Tables, open_tables
 from tallymark.sources.profile import profile
 from tallymark.sources.reading import Reading
 from tallymark.sources.screening import Screen
-from tallymark.sources.table import Table
 from tallymark.sources.task import CLASS_OPTIONS, asks_for_classes, meaning_of
 from tallymark.sources.workspace import Workspace
 from tallymark.text import Message, Notice
+
+# A part cannot tell whether NA and the like are labels. It is told which are, in lower case, or that all are for now.
+PartWords = frozenset[str] | Literal[True]
 
 
 def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
@@ -32,18 +34,25 @@ def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, 
 
 def read_models(data: Any, models: Sequence[Options], workspace: Workspace) -> list[tuple[Rows, Reading]]:
     """Each model's rows from one input. A row that is left out for one model is left out for all."""
-    tables = _open(data, models[0], workspace)
-    read = [_rows_of(tables, options, workspace) for options in models]
+    return rows_in(open_tables(data, models[0], workspace), models, workspace)
+
+
+def rows_in(tables: Tables, models: Sequence[Options], workspace: Workspace) -> list[tuple[Rows, Reading]]:
+    read = [rows_of(tables, options, workspace) for options in models]
     if len({type(rows) for rows, _ in read}) > 1:
         raise DataError("models_differ_in_task")
     if len(read) > 1 and any(rows.grouping.positions is not None for rows, _ in read):
         read = _on_shared_rows(read)
     for rows, reading in read:
-        lost = (reading.segments_read[name] - column.present().keys() for name, column in rows.grouping.by)
-        reading.lost_segments = [value for values in lost for value in sorted(values)]
-        if names := [value or Message("segments.blank") for value in reading.lost_segments]:
-            reading.notices.append(Notice.of("segment_left_out", segments=names))
+        note_lost_segments(rows, reading)
     return read
+
+
+def note_lost_segments(rows: Rows, reading: Reading) -> None:
+    lost = (reading.segments_read[name] - column.present().keys() for name, column in rows.grouping.by)
+    reading.lost_segments = [value for values in lost for value in sorted(values)]
+    if names := [value or Message("segments.blank") for value in reading.lost_segments]:
+        reading.notices.append(Notice.of("segment_left_out", segments=names))
 
 
 def _on_shared_rows(read: list[tuple[Rows, Reading]]) -> list[tuple[Rows, Reading]]:
@@ -62,21 +71,29 @@ def _on_shared_rows(read: list[tuple[Rows, Reading]]) -> list[tuple[Rows, Readin
     ]
 
 
-def _open(data: Any, options: Options, workspace: Workspace) -> tuple[Table, Table | None]:
+def rows_of(
+    tables: Tables,
+    options: Options,
+    workspace: Workspace,
+    words: PartWords | None = None,
+    reading: Reading | None = None,
+) -> tuple[Rows, Reading]:
+    """`reading` is filled in as the work goes, and so holds the account of the rows even where none is left."""
     if options.rows is not None:
         raise OptionError("rows_without_matrix")
     if options.task == "regression":
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
-    return open_tables(data, options, workspace)
-
-
-def _rows_of(tables: tuple[Table, Table | None], options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
-    screen, reading = gather(*tables, options, workspace)
+    reading = reading or Reading(tables[0].title, None)
+    screen = gather(*tables, options, workspace, reading)
     screen.leave_out_weightless()
     reading.segments_read = segment_values(screen.columns) | reading.segments_read
-    shared_words = screen.find_word_labels(
-        reading.probability_columns, [*(options.labels or ()), options.positive or ""]
-    )
+    shared_words = []
+    if words is None:
+        shared_words = screen.find_word_labels(
+            reading.probability_columns, [*(options.labels or ()), options.positive or ""]
+        )
+    else:
+        screen.word_labels = {word.lower() for word in screen.missing.doubtful} if words is True else set(words)
     if options.drop_missing and "predicted" in screen.columns:
         # A row that will be left out must have no say in the task.
         screen.leave_out_plain_gaps(screen.columns.keys() - (reading.inferred & {"score"}))

@@ -35,7 +35,7 @@ class Screen:
         self.columns = dict(columns)
         self.missing = missing
         self.left_out: dict[str, int] = {}
-        self._word_labels: set[str] = set()
+        self.word_labels: set[str] = set()
         self.rows_read = len(columns["truth"])
         for column in columns.values():
             if len(column) != self.rows_read:
@@ -69,15 +69,15 @@ class Screen:
             if role == "count":
                 self.refuse(role, (np.floor(values) < values) & meant, "fractional_count")
             zero = (values == 0) & meant
-            if zero.all():
-                raise DataError("all_weights_zero", source=self.table.title, column=self.columns[role].name)
             # The rows of a file are counted whatever their count, 0 included.
             self._leave_out(zero, "zero_weight" if role == "weight" else None)
+            if zero.all():
+                raise DataError("all_weights_zero", source=self.table.title, column=self.columns[role].name)
 
     def find_word_labels(self, column_labels: Collection[str], named: Iterable[str]) -> list[str]:
         """NA, None and the like are labels where the user named them, or where the truth and the model both have
         them. Returns those of the second kind."""
-        self._word_labels = {text.lower() for text in (*named, *column_labels)}
+        self.word_labels = {text.lower() for text in (*named, *column_labels)}
         sides = [self.columns[role].data if role in self.columns else None for role in _SIDES]
         truth, predicted = (side if isinstance(side, Coded) else code_text([]) for side in sides)
         if not any(text.strip() in self.missing.doubtful for text in truth.spellings + predicted.spellings):
@@ -86,7 +86,7 @@ class Screen:
             {text.strip() for text in side} for side in (truth.present(), [*predicted.present(), *column_labels])
         )
         shared = {text.lower() for text in in_truth} & {text.lower() for text in in_model}
-        self._word_labels |= shared
+        self.word_labels |= shared
         return [word for word in sorted((in_truth | in_model) & self.missing.doubtful) if word.lower() in shared]
 
     def leave_out_plain_gaps(self, roles: Iterable[str]) -> None:
@@ -153,7 +153,7 @@ class Screen:
 
     def _gaps(self, roles: Iterable[str], label_roles: Collection[str]) -> dict[str, Mask]:
         found = {
-            role: self.missing.among_labels(self.columns[role].coded, self._word_labels)
+            role: self.missing.among_labels(self.columns[role].coded, self.word_labels)
             if role in label_roles or role == CLUSTER
             else self.missing.among_numbers(self.columns[role].numbers)
             # A blank is a segment like any other.
@@ -166,10 +166,10 @@ class Screen:
         if not gaps:
             return
         anywhere = np.logical_or.reduce(list(gaps.values()))
+        self._leave_out(anywhere, "missing")
         if anywhere.all():
             worst = self.columns[max(gaps, key=lambda role: gaps[role].sum())]
             raise DataError("nothing_left", source=self.table.title, column=worst.name)
-        self._leave_out(anywhere, "missing")
 
     def _leave_out(self, rows: Mask, reason: str | None) -> None:
         if rows.any():

@@ -23,7 +23,7 @@ from tallymark.text import Message
 class Stack(Table):
     def __init__(self, parts: Sequence[Table]) -> None:
         super().__init__()
-        self._parts = parts
+        self.parts = parts
         self.title = Message("places.files", first=parts[0].title, more=len(parts) - 1)
         self.names = names = list(parts[0].names)
         for part in parts[1:]:
@@ -31,7 +31,7 @@ class Stack(Table):
             names += [name for name in part.names if _purpose(name) not in known]
 
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
-        by_part = [part.read(self._in(part, wanted)) for part in self._parts]
+        by_part = [part.read(self._in(part, wanted)) for part in self.parts]
         self.row_count = self._starts()[-1]
         columns = zip(wanted, zip(*by_part, strict=True), strict=True)
         return [_stacked(self.names[place], pieces) for (place, _), pieces in columns]
@@ -41,14 +41,14 @@ class Stack(Table):
         return self.read_as_spelled(wanted)
 
     def head(self, place: int) -> Column:
-        part = next(part for part in self._parts if columns_named(part, self.names[place]))
+        part = next(part for part in self.parts if columns_named(part, self.names[place]))
         return part.head(self._place_in(part, place))
 
     def fillers(self, wanted: Wanted) -> Fillers:
         positions: defaultdict[str, list[Integers]] = defaultdict(list)
         apart: Counter[str] = Counter()
         notices = []
-        for part, start in zip(self._parts, self._starts(), strict=False):
+        for part, start in zip(self.parts, self._starts(), strict=False):
             found = part.fillers(self._in(part, wanted))
             for reason, rows in found.among_rows.items():
                 positions[reason].append(rows + start)
@@ -57,23 +57,23 @@ class Stack(Table):
         return Fillers({reason: np.concatenate(rows) for reason, rows in positions.items()}, apart, notices)
 
     def accounts(self) -> list[FileAccount]:
-        return [account for part in self._parts for account in part.accounts()]
+        return [account for part in self.parts for account in part.accounts()]
 
     def store_ids(self, places: Sequence[int], store: IdStore) -> None:
-        for part in self._parts:
+        for part in self.parts:
             part.store_ids([self._place_in(part, place) for place in places], store)
 
     def part_at(self, position: int) -> tuple[Table, int]:
         starts = self._starts()
         number = bisect_right(starts, position) - 1
-        return self._parts[number], position - starts[number]
+        return self.parts[number], position - starts[number]
 
     def row(self, position: int) -> Message:
         part, position = self.part_at(position)
         return Message("places.row_of_file", row=part.row(position), file=part.title)
 
     def _starts(self) -> list[int]:
-        return list(accumulate((part.row_count for part in self._parts), initial=0))
+        return list(accumulate((part.row_count for part in self.parts), initial=0))
 
     def _in(self, part: Table, wanted: Wanted) -> Wanted:
         return [(self._place_in(part, place), form) for place, form in wanted]

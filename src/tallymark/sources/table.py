@@ -41,6 +41,8 @@ class Table(ABC):
     title: Message
     names: Sequence[str]
     account: FileAccount | None = None
+    # Where its first row stands, if it is a piece of a longer table.
+    first_position = 0
 
     def __init__(self) -> None:
         self.rules = NumberRules()
@@ -78,6 +80,21 @@ class Table(ABC):
     def accounts(self) -> list[FileAccount]:
         return [] if self.account is None else [replace(self.account, rows=self.row_count)]
 
+    def estimated_rows(self) -> int:
+        """Of a table that can be read in pieces. Any other is one piece."""
+        return 0
+
+    def ready_for_pieces(self) -> int:
+        """Gives the number of rows that the pieces span."""
+        return 0
+
+    def piece(self, start: int, stop: int) -> Table:
+        return self
+
+    def forget(self) -> None:
+        """A column refers back to its table, so without this both would wait for the garbage collector."""
+        self._read = {}
+
     def store_ids(self, places: Sequence[int], store: IdStore) -> None:
         store.add_columns(self.read_as_spelled([(place, "labels") for place in places]))
 
@@ -86,7 +103,7 @@ class Table(ABC):
 
     def row(self, position: int) -> Message:
         """A row as its owner would look it up."""
-        return Message("places.position", position=position)
+        return Message("places.position", position=self.first_position + position)
 
     def part_at(self, position: int) -> tuple[Table, int]:
         """The file that holds a row, and the row's position there."""

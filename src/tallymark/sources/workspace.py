@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import tempfile
 from contextlib import ExitStack
 from functools import cached_property
@@ -9,8 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from tallymark.errors import FileError
+
 if TYPE_CHECKING:
     import duckdb
+
+_LEAST_FOR_DUCKDB = 250 * 10**6
 
 
 class Workspace:
@@ -26,6 +31,13 @@ class Workspace:
         # This is how DuckDB reports Ctrl-C.
         if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise FileError("disk_full", folder=tempfile.gettempdir()) from None
+
+    def keep_within(self, memory: int) -> None:
+        """DuckDB would otherwise keep what it has read, up to most of the machine's memory."""
+        self.connection.execute("SET enable_external_file_cache = false")
+        self.connection.execute(f"SET memory_limit = '{max(memory // 2, _LEAST_FOR_DUCKDB)}B'")
 
     def new_name(self) -> str:
         return f"part{next(self._numbers)}"

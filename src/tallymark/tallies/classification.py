@@ -35,7 +35,7 @@ class ClassificationTally:
         """`scores` has a line for each column. Probabilities alone predict the likeliest class, the first of equals."""
         top_two, tied_rows = None, 0
         if scores is not None and column_labels:
-            likeliest, ties, credit = _rank_columns(truth, scores, weights)
+            likeliest, ties, credit = rank_columns(truth, scores, weights)
             top_two = LabelCounts.of_matrix(truth.spellings, column_labels, credit)
             if predicted is None:
                 predicted, tied_rows = Coded(likeliest, column_labels), ties
@@ -71,7 +71,7 @@ class ClassificationTally:
         return self.counts is None, self.scores is None, self.column_labels
 
 
-def _rank_columns(truth: Coded, scores: Floats, weights: Floats | None) -> tuple[Integers, int, Floats]:
+def rank_columns(truth: Coded, scores: Floats, weights: Floats | None) -> tuple[Integers, int, Floats]:
     """Each row's likeliest column, the rows where it was tied, and top-two credit by true spelling and column."""
     height, width = len(truth.spellings), len(scores)
 

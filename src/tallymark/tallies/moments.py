@@ -107,7 +107,7 @@ def _sum_of_squares(roots: Floats, weights: Floats | None) -> Any:
     return _weighted_sum(roots, roots if weights is None else roots * weights)
 
 
-class _Spread(NamedTuple):
+class Deviations(NamedTuple):
     """Squared deviations from the mean. The mean is kept as an offset from one of the values, so that a large
     common part costs no digits and a constant column has a spread of exactly 0."""
 
@@ -117,19 +117,19 @@ class _Spread(NamedTuple):
     squares: Any
 
     @classmethod
-    def of(cls, terms: Floats, weights: Floats | None) -> _Spread:
+    def of(cls, terms: Floats, weights: Floats | None) -> Deviations:
         weight = float(terms.shape[-1] if weights is None else weights.sum())
         shifted = terms - terms[..., :1]
         offset = _weighted_sum(shifted, weights) / weight
         shifted -= np.expand_dims(offset, -1)
         return cls(weight, _plain(terms[..., 0].copy()), offset, _sum_of_squares(shifted, weights))
 
-    def merged(self, other: _Spread) -> _Spread:
+    def merged(self, other: Deviations) -> Deviations:
         weight = self.weight + other.weight
         gap = (other.anchor - self.anchor) + (other.offset - self.offset)
         share = other.weight / weight
         squares = self.squares + other.squares + gap * gap * self.weight * share
-        return _Spread(weight, self.anchor, self.offset + gap * share, squares)
+        return Deviations(weight, self.anchor, self.offset + gap * share, squares)
 
 
 def _median(parts: Sequence[tuple[Floats, Floats | None]], total: float) -> Any:
@@ -159,7 +159,7 @@ class _Reducer(NamedTuple):
 
 _REDUCERS = {
     "mean": _Reducer(_weighted_sum, operator.add, operator.truediv),
-    "variance": _Reducer(_Spread.of, _Spread.merged, lambda spread, weight: spread.squares / weight),
+    "variance": _Reducer(Deviations.of, Deviations.merged, lambda spread, weight: spread.squares / weight),
     "min": _Reducer(lambda terms, _: terms.min(axis=-1), np.minimum, lambda least, _: _plain(least)),
     "max": _Reducer(lambda terms, _: terms.max(axis=-1), np.maximum, lambda most, _: _plain(most)),
     # The one state that grows with the rows.

@@ -34,10 +34,11 @@ class Scored:
     """One class against the rest, at every distinct score."""
 
     def __init__(self, result: Classification, place: int) -> None:
-        assert result.scores
+        scores = result.scores or result.bands
+        assert scores
         self.result, self.place, self.label = result, place, result.classes.names[place]
-        self.scores, self.sweep = Sweep.of(*result.scores.against_rest(place))
-        self.axis = Axis.spanning(words("axis.score"), self._span(result.scores.in_unit_range))
+        self.scores, self.sweep = Sweep.of(*scores.against_rest(place))
+        self.axis = Axis.spanning(words("axis.score"), self._span(scores.in_unit_range))
 
     def places_of(self, thresholds: Floats) -> np.ndarray:
         """In the sweep. Thresholds are compared in the scores' own precision."""
@@ -58,10 +59,8 @@ class Scored:
 
 
 def score_charts(result: Classification, place: int | None, scored: Scored | None = None) -> Charts:
-    if result.scores is None:
-        return {}
-    place = result.classes.positive if place is None else place
-    usable = [each for each in result.scores.columns if 0 < result.support[each] < result.support.sum()]
+    scores, place = result.scores or result.bands, result.classes.positive if place is None else place
+    usable = [each for each in (scores.columns if scores else ()) if 0 < result.support[each] < result.support.sum()]
     charts: Charts = {}
     if place in usable:
         one = cache(lambda: scored or Scored(result, place))

@@ -8,6 +8,8 @@ from tallymark.render.charts.shapes import Axis, Chart, Charts, Series, words
 
 def value_charts(result: Regression) -> Charts:
     truth, predicted = result.scatter
+    if not len(truth):
+        return {}
     rows = result.reading.rows_used or 0
     dots = words("dots.some", shown=len(truth), rows=rows) if len(truth) < rows else words("dots.all")
 

@@ -31,7 +31,7 @@ from tallymark.sources.files.request import Saved
 from tallymark.sources.files.text import SavedText
 from tallymark.sources.files.totals import is_marker
 from tallymark.sources.numerals import is_numeral
-from tallymark.sources.table import Fillers, Wanted
+from tallymark.sources.table import Fillers, Table, Wanted
 from tallymark.text import Message, Notice
 
 _CHUNK = 1 << 20
@@ -62,15 +62,26 @@ class CsvFile(DuckTable, HandMadeTable):
 
     def row(self, position: int) -> Message:
         """DuckDB counts rows, while an editor also counts empty lines and breaks inside quoted cells."""
+        position += self.first_position
         if self._lines_are_rows(position + 1):
             return Message("places.row", row=self._first_data_row + position)
         with self._records() as records:
             return Message("places.row", row=next(islice(records, position, None)).row)
 
+    def piece(self, start: int, stop: int) -> Table:
+        piece = super().piece(start, stop)
+        assert isinstance(piece, CsvFile)
+        if start:
+            piece.first_rows, piece.notices, piece.apart = [], [], Counter()
+        if stop < self.ready_for_pieces():
+            piece.last_rows = []
+        piece._is_tidy = True
+        return piece
+
     def fillers(self, wanted: Wanted) -> Fillers:
         fillers = super().fillers(wanted)
         # Tab-separated text is often written with no quoting, and a quotation mark in it then swallows rows.
-        if self._delimiter == "\t" and self._has_quotes():
+        if self._delimiter == "\t" and (self._span or self._has_quotes()):
             whole_row = rf"(?s).*\n(?:[^\t\n]*\t){{{min(len(self.names) - 1, _MOST_REPEATS)}}}.*"
             for position in np.flatnonzero(self.matching(range(len(self.names)), whole_row))[:1].tolist():
                 fillers.notices.append(Notice.of("cell_holds_rows", file=self.title, row=self.row(position)))

@@ -3,19 +3,22 @@
 Queries name columns by place (c0, c1, …) and take paths and labels as parameters, so users' text is never SQL.
 """
 
+import copy
+import errno
 import glob
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.errors import TallymarkError
+from tallymark.errors import OptionError, TallymarkError
 from tallymark.sources.column import MOST_CLASSES, Column, code_text
 from tallymark.sources.files.number_sql import ODD_CELL, kind_of_cell, quick_number, styled_number
 from tallymark.sources.files.request import Saved
@@ -30,6 +33,7 @@ from tallymark.tallies import Coded
 _FEW_SPELLINGS = 32
 # A column of ids shows itself within this many rows, so it is refused before the rest is read.
 _ROWS_TO_SHOW_IDS = 4 * MOST_CLASSES
+_BYTES_SAMPLED = 1 << 18
 
 
 class DuckTable(Table):
@@ -44,6 +48,9 @@ class DuckTable(Table):
         self._connection = saved.request.workspace.connection
         self._parameters: dict[str, object] = {}
         self._spellings: dict[int, tuple[str, ...] | None] = {}
+        # A Parquet file with the same columns, from which any rows can be had at once; and a piece's rows in it.
+        self._seekable: tuple[Path, int] | None = None
+        self._span: tuple[int, int] | None = None
 
     @abstractmethod
     def _source(self) -> str:
@@ -87,6 +94,37 @@ class DuckTable(Table):
         return Column(
             self.names[place], code_text(self._select([self._text(place)])[0].tolist()) if coded is None else coded
         )
+
+    def estimated_rows(self) -> int:
+        with self._path.open("rb") as file:
+            start = file.read(_BYTES_SAMPLED)
+        return self._path.stat().st_size * max(start.count(b"\n"), start.count(b"}")) // max(len(start), 1)
+
+    def ready_for_pieces(self) -> int:
+        if self._seekable is None:
+            path = self._saved.request.workspace.new_path()
+            self._parameters["copy"] = str(path)
+            (rows,) = self._run(lambda rows: f"COPY (SELECT * FROM {rows}) TO $copy (FORMAT parquet)")
+            self._seekable = path, int(rows[0])
+        return self._seekable[1]
+
+    def piece(self, start: int, stop: int) -> Table:
+        assert self._seekable
+        piece = copy.copy(self)
+        vars(piece).pop("_first_rows", None)
+        piece._path, piece._span, piece.first_position = self._seekable[0], (start, stop), start
+        piece._read, piece._spellings = {}, {}
+        return piece
+
+    def _rows(self) -> str:
+        if self._span is None:
+            return self._source()
+        start, stop = self._span
+        rows = "read_parquet($path, hive_partitioning = false, file_row_number = true)"
+        return self._named(f"(FROM {rows} WHERE file_row_number >= {start} AND file_row_number < {stop})")
+
+    def _named(self, rows: str) -> str:
+        return rows
 
     def head(self, place: int) -> Column:
         return styled(Column(self.names[place], self._head_cells(place)), self.rules)
@@ -196,13 +234,17 @@ class DuckTable(Table):
 
     def _run(self, statement: Callable[[str], str]) -> list[NDArray[Any]]:
         """`statement` is given the SQL of the rows, which a second try may change."""
-        sql = statement(self._source())
+        sql = statement(self._rows())
         # DuckDB takes every path for a pattern, and refuses parameters that the statement does not use.
         known = self._parameters | {"path": glob.escape(str(self._path))}
         parameters = {name: known[name] for name in re.findall(r"\$([a-z]\w*)", sql)}
         try:
             return list(self._connection.execute(sql, parameters).fetchnumpy().values())
         except (duckdb.Error, UnicodeDecodeError) as error:
+            if "No space left" in str(error):
+                raise OSError(errno.ENOSPC, "") from None
+            if isinstance(error, duckdb.OutOfMemoryException):
+                raise OptionError("too_little_memory", source=self.title) from None
             raise self._failure(error) from None
 
 

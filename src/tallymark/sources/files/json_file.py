@@ -39,6 +39,7 @@ class JsonFile(DuckTable):
             self._parameters[f"field{place}"] = "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in path)
 
     def row(self, position: int) -> Message:
+        position += self.first_position
         if self._is_list:
             return Message("places.record", record=position + 1)
         return Message("places.row", row=next(islice(self._lines(), position, None))[0])

@@ -1,12 +1,17 @@
 """A Parquet file."""
 
+from pathlib import Path
+from urllib.parse import unquote
+
 from tallymark.errors import FileError, TallymarkError
 from tallymark.sources.files.duck import DuckTable
 from tallymark.sources.files.request import Saved
+from tallymark.sources.roles import folded
 from tallymark.text import Message
 
 # Without the option, a folder called year=2024 would add a column, or overwrite the file's own.
 _READ = "read_parquet($path, hive_partitioning = false)"
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _FLOATS = ("FLOAT", "DOUBLE")
 
 
@@ -14,19 +19,37 @@ class ParquetFile(DuckTable):
     def __init__(self, saved: Saved) -> None:
         super().__init__(saved)
         self.account = saved.account("parquet")
-        self.names = []
+        self.names, self._stored = [], 0
         names, types, *_ = self._run(lambda _: f"DESCRIBE SELECT * FROM {_READ}")
         self.names = names.tolist()
         self._types: list[str] = types.tolist()
+        self._stored = len(self.names)
+        # Engines keep a column that parts the files in their folders' names alone, as in day=2026-01-31/.
+        for name, is_pair, value in (folder.partition("=") for folder in Path(saved.name).parent.parts):
+            if is_pair and folded(name) in saved.request.named - {*map(folded, self.names)}:
+                self._parameters[f"folder{len(self.names)}"] = "" if value == _NO_VALUE else unquote(value)
+                self.names.append(name)
+                self._types.append("VARCHAR")
+
+    def estimated_rows(self) -> int:
+        return self.ready_for_pieces()
+
+    def ready_for_pieces(self) -> int:
+        if self._seekable is None:
+            self._seekable = self._path, int(self._select(["count(*)"])[0][0])
+        return self._seekable[1]
 
     def row(self, position: int) -> Message:
-        return Message("places.row", row=position + 1)
+        return Message("places.row", row=self.first_position + position + 1)
 
     def _source(self) -> str:
-        return f"{_READ} AS file({', '.join(f'c{place}' for place in range(len(self.names)))})"
+        return self._named(_READ)
+
+    def _named(self, rows: str) -> str:
+        return f"{rows} AS file({', '.join(f'c{place}' for place in range(self._stored))})"
 
     def _text(self, place: int) -> str:
-        cell = f"c{place}"
+        cell = f"c{place}" if place < self._stored else f"$folder{place}"
         if self._types[place] == "BOOLEAN":
             return f"CASE {cell} WHEN true THEN 'True' WHEN false THEN 'False' ELSE '' END"
         if self._types[place] == "BLOB":

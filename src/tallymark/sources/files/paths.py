@@ -1,6 +1,7 @@
 """From a name to a file that can be read more than once."""
 
 import difflib
+import glob
 import os
 import shutil
 import sys
@@ -20,6 +21,19 @@ def expanded(name: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises on a name such as "~draft.csv"
 
 
+def files_named(name: str) -> list[str]:
+    """A file's own name wins over a pattern. Hidden files, and markers such as _SUCCESS, are not data."""
+    path = expanded(name)
+    if name and os.path.isdir(path):  # noqa: PTH112 - Path's own raises on a name that is too long
+        inside = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
+        found = [os.path.join(name, each) for each in inside if not any(part[0] in "._" for part in each.parts)]  # noqa: PTH118
+    elif {*"*?["} & {*name} and not os.path.lexists(path):
+        found = [each for match in glob.glob(str(path), recursive=True) for each in files_named(match)]  # noqa: PTH207
+    else:
+        return [name]
+    return sorted(set(found)) or [name]
+
+
 def identities(*inputs: object) -> set[Identity]:
     """Of those inputs that are files, or lists of files."""
     found = set()
@@ -28,8 +42,9 @@ def identities(*inputs: object) -> set[Identity]:
             found |= identities(*(item for item in name if isinstance(item, str | os.PathLike)))
         elif isinstance(name, str | os.PathLike):
             with suppress(OSError, ValueError):
-                status = os.fstat(0) if name == STANDARD_INPUT else expanded(name).stat()
-                found.add((status.st_dev, status.st_ino))
+                for each in files_named(os.fspath(name)):
+                    status = os.fstat(0) if each == STANDARD_INPUT else expanded(each).stat()
+                    found.add((status.st_dev, status.st_ino))
     return found
 
 
@@ -43,7 +58,7 @@ def locate(name: str, request: Request) -> Saved:
     except FileNotFoundError:
         raise _no_such_file(name) from None
     except IsADirectoryError:
-        raise FileError("folder_for_file", file=title) from None
+        raise FileError("folder_for_file", wording="empty_folder", file=title) from None
     except (OSError, ValueError) as error:
         raise FileError("unreadable_file", file=title, cause=getattr(error, "strerror", None) or str(error)) from None
     return Saved(name, title, path, request)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tallymark.options import Options
 from tallymark.sources.reading import FileAccount
-from tallymark.sources.roles import SoughtName
+from tallymark.sources.roles import SoughtName, folded, given_names
 from tallymark.sources.workspace import Workspace
 from tallymark.text import Message
 
@@ -21,11 +21,14 @@ class Request:
     encoding: str | None
     delimiter: str | None
     workspace: Workspace
+    # The columns that the user named, folded.
+    named: frozenset[str]
 
     @classmethod
     def of(cls, options: Options, option: str, sought: Sequence[SoughtName], workspace: Workspace) -> "Request":
         sheet = options.truth_sheet if option == "truth_file" else options.sheet
-        return cls(option, sought, sheet, options.encoding, options.delimiter, workspace)
+        named = frozenset(folded(name) for names in given_names(options) for name in names)
+        return cls(option, sought, sheet, options.encoding, options.delimiter, workspace, named)
 
 
 @dataclass(frozen=True)

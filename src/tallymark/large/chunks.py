@@ -1,0 +1,128 @@
+"""A part of the data, checked as any table is, with its share of the account of what was read."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tallymark.errors import DataError, TallymarkError
+from tallymark.large.pool import Pool
+from tallymark.options import Options
+from tallymark.sources import LabelRows, Reading, Workspace
+from tallymark.sources.missing import MissingWords
+from tallymark.sources.opening import Tables
+from tallymark.sources.reading import FileAccount
+from tallymark.sources.roles import folded
+from tallymark.sources.rows import PartWords, rows_of
+
+_MOST_NOTICES = 20
+
+
+class Shape(NamedTuple):
+    """What two parts must share to be added."""
+
+    is_regression: bool
+    has_predicted: bool
+    has_score: bool
+    column_labels: tuple[str, ...]
+    segment_columns: tuple[str, ...]
+    weighted: bool
+
+    @property
+    def has_scores(self) -> bool:
+        return self.has_score or bool(self.column_labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    # Orders the chunks.
+    number: tuple[int, ...]
+    reading: Reading
+    # None where no row is left.
+    shape: Shape | None
+    pool: Pool | None
+
+
+def read_chunk(
+    number: tuple[int, ...], tables: Tables, options: Options, words: PartWords, workspace: Workspace
+) -> Chunk:
+    part = Reading(tables[0].title, 0)
+    try:
+        rows, reading = rows_of(tables, options, workspace, words, part)
+    except TallymarkError as error:
+        # One part may well have no row to use. Its account is in `part` all the same.
+        if error.code in ("empty_table", "nothing_left", "all_weights_zero"):
+            return Chunk(number, part, None, None)
+        # A count of such rows would be that of this part alone.
+        error.message.details["such"] = ""
+        raise
+    finally:
+        tables[0].forget()
+    labels = rows.column_labels if isinstance(rows, LabelRows) else ()
+    by = tuple(map(folded, reading.segment_columns))
+    shape = Shape(
+        not isinstance(rows, LabelRows),
+        rows.predicted is not None,
+        "score" in reading.columns,
+        labels,
+        by,
+        reading.weighted,
+    )
+    return Chunk(number, reading, shape, Pool.of(rows))
+
+
+def added(first: Reading, second: Reading) -> Reading:
+    """The first names the columns."""
+    files: dict[str, FileAccount] = {file.name: file for file in first.files}
+    for file in second.files:
+        known = files.get(file.name)
+        files[file.name] = replace(file, rows=(known.rows or 0) + (file.rows or 0)) if known else file
+    notices = {notice.message.text("en"): notice for notice in (*first.notices, *second.notices)}
+    segments = [first.segments_read, second.segments_read]
+    return replace(
+        first,
+        rows_read=(first.rows_read or 0) + (second.rows_read or 0),
+        left_out=dict(Counter(first.left_out) + Counter(second.left_out)),
+        files=list(files.values()),
+        columns=first.columns | ({"count": second.columns["count"]} if "count" in second.columns else {}),
+        segments_read={
+            name: {value for each in segments for value in each.get(name, ())} for each in segments for name in each
+        },
+        inferred=set(first.inferred),
+        notes=list({(note.key, note.details.get("column")): note for note in (*second.notes, *first.notes)}.values()),
+        notices=list(notices.values())[:_MOST_NOTICES],
+    )
+
+
+def doubtful_words(pool: Pool, shape: Shape, options: Options) -> tuple[list[str], list[str]]:
+    """Of NA, None and the like: those that the truth and the model both have, and those that mean a missing value."""
+    if shape.is_regression:
+        return [], []
+    truth = {text.strip() for text in pool.coded("truth").present()}
+    model = {
+        text.strip()
+        for text in (*(pool.coded("predicted").present() if shape.has_predicted else ()), *shape.column_labels)
+    }
+    shared = {text.lower() for text in truth} & {text.lower() for text in model}
+    named = {text.lower() for text in (*(options.labels or ()), options.positive or "", *shape.column_labels)}
+    found = sorted((truth | model) & MissingWords(options.missing).doubtful)
+    return [word for word in found if word.lower() in shared], [
+        word for word in found if word.lower() not in shared | named
+    ]
+
+
+def without_words(chunk: Chunk, options: Options, words: PartWords) -> Chunk:
+    """For rows that cannot be read again: leave out those whose doubtful word is not among `words`."""
+    pool, missing = chunk.pool, MissingWords(options.missing)
+    if pool is None or words is True:
+        return chunk
+    for role in {"truth", "predicted"} & pool.keys.keys():
+        if (gaps := missing.among_labels(pool.coded(role), {*words})) is not None:
+            if not options.drop_missing:
+                word = pool.coded(role).spellings[pool.coded(role).codes[gaps.argmax()]]
+                raise DataError("missing_label", cell=chunk.reading.source, value=word, such="")
+            left_out = Counter(chunk.reading.left_out) + Counter(missing=int(pool.amount("rows")[gaps].sum()))
+            pool = pool.take((~gaps).nonzero()[0])
+            chunk = replace(chunk, reading=replace(chunk.reading, left_out=dict(left_out)), pool=pool)
+    return chunk if len(pool) else replace(chunk, shape=None, pool=None)

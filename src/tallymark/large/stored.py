@@ -1,0 +1,191 @@
+"""What a tally holds, whether it is in a file or growing in a loop, and whether several may be added."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+from tallymark.errors import DataError, OptionError
+from tallymark.labels import label_key, polarity
+from tallymark.large.bins import edges_of
+from tallymark.large.chunks import Chunk, Shape, added, without_words
+from tallymark.large.parts import LocalParts, Parts
+from tallymark.large.pool import Pool
+from tallymark.large.progress import Progress
+from tallymark.large.source import Source
+from tallymark.large.summary import Summary
+from tallymark.options import Options, checked_language, flag
+from tallymark.sources import Reading, Workspace
+from tallymark.sources.roles import ROLES, folded
+from tallymark.sources.rows import PartWords
+from tallymark.text import Message
+
+# The options that a tally remembers.
+SETTINGS = ("positive", "threshold", "labels", "label_case", "missing", "drop_missing", "bins")
+_OF_READING = (
+    "probability",
+    "probabilities",
+    "truth_file",
+    "sheet",
+    "encoding",
+    "delimiter",
+    "decimal",
+    "cluster",
+    "scheduler",
+    "rows",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    size: int
+    load: Callable[[], Pool]
+
+    @classmethod
+    def of(cls, pool: Pool) -> Block:
+        return cls(len(pool), _Held(pool))
+
+
+@dataclass(frozen=True, eq=False)
+class _Held:
+    pool: Pool
+
+    def __call__(self) -> Pool:
+        return self.pool
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """The distinct rows of a classification, in blocks; or else, for a regression and for bins, a summary."""
+
+    shape: Shape
+    reading: Reading
+    settings: dict[str, Any]
+    blocks: Sequence[Block] = ()
+    summary: Summary | None = None
+    # As given or as inferred.
+    positive: str | None = None
+
+
+def agreed(tallies: Sequence[Stored], options: Options) -> Options:
+    """The options with what the tallies remember. Tallies that do not go together, or with the options, are refused."""
+    first = tallies[0]
+    for other in tallies[1:]:
+        if differing := next(
+            (name for name in Shape._fields if getattr(first.shape, name) != getattr(other.shape, name)), None
+        ):
+            raise _mismatch(first, other, Message(f"large.differs.{differing}"))
+    named = [each for each in tallies if each.positive is not None]
+    for other in named[1:]:
+        if _side(other.positive) != _side(named[0].positive):
+            raise _mismatch(
+                named[0], other, Message("large.differs.positive", first=named[0].positive, second=other.positive)
+            )
+    _refuse_other_reading(first, options)
+    if named and first.shape.has_score and options.positive and _side(options.positive) != _side(named[0].positive):
+        raise OptionError("tally_cannot_change", option="--positive", source=named[0].reading.source)
+    return _with_bands(tallies, replace(options, **{name: _setting(name, tallies, options) for name in SETTINGS}))
+
+
+def _setting(name: str, tallies: Sequence[Stored], options: Options) -> Any:
+    given, default = getattr(options, name), getattr(Options, name)
+    holders = [each for each in tallies if each.settings.get(name, default) != default]
+    if not holders or (given != default and name != "bins"):
+        return given
+    for other in holders[1:] if name != "positive" else ():
+        if other.settings[name] != holders[0].settings[name]:
+            raise _mismatch(holders[0], other, Message("large.differs.option", option=flag(name)))
+    if given not in (default, holders[0].settings[name]):
+        raise OptionError("tally_cannot_change", option=flag(name), source=holders[0].reading.source)
+    return holders[0].settings[name]
+
+
+def _with_bands(tallies: Sequence[Stored], options: Options) -> Options:
+    """Within a band, it is unknown which scores reach a threshold."""
+    for each in tallies:
+        bins = each.settings.get("bins")
+        if (
+            bins
+            and options.threshold is not None
+            and options.threshold not in edges_of(bins, each.settings.get("threshold"))
+        ):
+            raise OptionError("threshold_within_bin", threshold=options.threshold, source=each.reading.source)
+    return options
+
+
+def _refuse_other_reading(first: Stored, options: Options) -> None:
+    """The same options may be repeated, but no others can take effect."""
+    by = [options.by] if isinstance(options.by, str) else options.by
+    task = "regression" if first.shape.is_regression else "classification"
+    other = [name for name in _OF_READING if getattr(options, name) is not None]
+    other += [
+        role
+        for role in ROLES
+        if (name := getattr(options, role)) is not None
+        and folded(str(name)) != folded(first.reading.columns.get(role) or "")
+    ]
+    other += ["by"] * (by is not None and tuple(folded(str(name)) for name in by) != first.shape.segment_columns)
+    other += ["task"] * (options.task not in (None, task))
+    other += [
+        name
+        for name in ("positive", "threshold", "labels", "label_case", "cost", "bins")
+        if first.shape.is_regression and getattr(options, name) is not None
+    ]
+    if other:
+        raise OptionError("tally_cannot_change", option=flag(other[0]), source=first.reading.source)
+
+
+def _side(label: str | None) -> object:
+    key = label_key(label or "")
+    return key.lower() if polarity(key) is None else polarity(key)
+
+
+def _mismatch(first: Stored, second: Stored, how: Message) -> DataError:
+    return DataError("tallies_differ", first=first.reading.source, second=second.reading.source, how=how)
+
+
+def title_of(tallies: Sequence[Stored]) -> Message:
+    first = tallies[0].reading.source
+    return (
+        Message("places.files", first=first, more=len(tallies) - 1)
+        if len(tallies) > 1 and tallies[0].reading.files
+        else first
+    )
+
+
+def chunks_of(tallies: Sequence[Stored], options: Options, words: PartWords) -> Iterator[Chunk]:
+    """A tally's first block carries its account."""
+    for place, each in enumerate(tallies):
+        rest = replace(each.reading, rows_read=0, left_out={}, files=[])
+        for number, block in enumerate(each.blocks):
+            yield without_words(
+                Chunk((place, number), rest if number else each.reading, each.shape, block.load()), options, words
+            )
+
+
+def whole_of(tallies: Sequence[Stored], options: Options, words: PartWords) -> tuple[Pool, Reading]:
+    chunks = list(chunks_of(tallies, options, words))
+    if not (pools := [chunk.pool for chunk in chunks if chunk.pool]):
+        raise DataError("nothing_left", wording="no_usable_rows", source=title_of(tallies))
+    return Pool.joining(pools), replace(reduce(added, (chunk.reading for chunk in chunks)), source=title_of(tallies))
+
+
+def source_of(tallies: Sequence[Stored], options: Options, workspace: Workspace) -> Source:
+    count = sum(len(each.blocks) for each in tallies)
+    progress = Progress(sum(each.reading.rows_used or 0 for each in tallies), checked_language(options.lang))
+
+    def read(options: Options, words: PartWords) -> Parts:
+        def each() -> Iterator[tuple[Chunk, float]]:
+            yield Chunk((len(tallies),), Reading(title_of(tallies), 0), None, None), 0
+            yield from ((chunk, done / count) for done, chunk in enumerate(chunks_of(tallies, options, words), 1))
+
+        return LocalParts(each, progress, workspace)
+
+    summaries = [
+        (each.shape, replace(each.summary, number=(place,), reading=each.reading))
+        for place, each in enumerate(tallies)
+        if each.summary
+    ]
+    return Source(title_of(tallies), read, summaries)

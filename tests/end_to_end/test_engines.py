@@ -1,0 +1,141 @@
+"""A real Dask cluster of two worker processes, and local Spark, both on loopback."""
+
+import os
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from in_parts import KINDS, SAMPLINGS, assert_same, lacking_in_parts, table
+from support import library, program, refused
+
+import tallymark as tm
+from tallymark.large.summary import MOST_POOLED
+
+# Too many distinct rows to pool. The first partition has one class, and two are empty.
+TABLE = table(100_000)
+CUTS = [0, 20_000, 20_000, 20_001, 55_000, 100_000, 100_000]
+PARTITIONS = [TABLE[start:stop] for start, stop in pairwise(CUTS)]
+CASES = [
+    ("labels", "weighted"),
+    ("score", "plain"),
+    ("score", "weighted"),
+    ("probabilities", "plain"),
+    ("regression", "counted"),
+]
+
+
+def test_the_table_takes_the_way_of_large_data():
+    assert TABLE.p.nunique() > MOST_POOLED
+    assert PARTITIONS[0].churned.nunique() == 1
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = library("distributed")
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**settings) as running, distributed.Client(running) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def spark():
+    program("java")
+    library("pyspark")
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+        with (
+            builder.config("spark.driver.host", "127.0.0.1")
+            .config("spark.ui.showConsoleProgress", "false")
+            .getOrCreate() as session
+        ):
+            yield session
+
+
+@pytest.fixture(params=["dask", "spark"])
+def frame_of(request, tmp_path):
+    def in_dask(partitions):
+        import dask.dataframe
+
+        return dask.dataframe.from_map(lambda part: part, partitions, meta=partitions[0][:0])
+
+    def in_spark(partitions):
+        for number, part in enumerate(partitions):
+            part.to_parquet(tmp_path / f"{number}.parquet", index=False)
+        session = request.getfixturevalue("spark")
+        session.conf.set("spark.sql.files.openCostInBytes", 2**27)
+        return session.read.parquet(str(tmp_path))
+
+    if request.param == "dask":
+        request.getfixturevalue("cluster")
+    return in_dask if request.param == "dask" else in_spark
+
+
+@pytest.mark.parametrize(("kind", "sampling"), CASES)
+def test_the_workers_give_the_report_made_in_memory(frame_of, kind, sampling):
+    options = KINDS[kind] | SAMPLINGS[sampling]
+    # So little memory makes several ranges of scores.
+    assert_same(
+        tm.evaluate(frame_of(PARTITIONS), **options, memory="30MB"),
+        tm.evaluate(TABLE, **options),
+        lacking_in_parts(kind),
+    )
+
+
+def test_a_bad_value_on_a_worker_gets_the_usual_message(frame_of):
+    bad = TABLE[:50].copy()
+    bad.loc[7, "w"] = -1
+    with refused("negative_weight", "Partition", 'position 7 (counting from 0), column "w"'):
+        tm.evaluate(frame_of([TABLE[:100], bad]), truth="churned", score="p", weight="w")
+
+
+def test_a_table_is_tallied_on_the_workers(frame_of):
+    options = {"truth": "churned", "score": "p", "bins": 100}
+    assert_same(tm.tally(frame_of(PARTITIONS), **options).report(), tm.evaluate(TABLE, **options))
+
+
+def test_the_command_has_a_cluster_read_the_files(cluster, file, command):
+    TABLE[:60_000].to_parquet("a.parquet", row_group_size=9000)
+    TABLE[60_000:].to_csv("b.csv", index=False)
+    arguments = ["evaluate", "a.parquet", "b.csv", "--truth", "churned", "--score", "p", "--json"]
+    cluster.get_task_stream()
+    found = command(*arguments, "--scheduler", cluster.scheduler.address, "--memory", "30MB").json
+    expected = command(*arguments).json
+    assert (found["matrix"], found["rows"]) == (expected["matrix"], expected["rows"])
+    assert found["metrics"]["roc_auc"]["value"] == pytest.approx(expected["metrics"]["roc_auc"]["value"], rel=1e-12)
+    assert len({task["worker"] for task in cluster.get_task_stream()}) == 2
+
+
+def test_a_worker_that_dies_neither_loses_nor_doubles_a_row(cluster, tmp_path):
+    import dask.dataframe
+
+    readings = tmp_path / "readings"
+
+    def dying(part):
+        """The process ends on the partition's first reading, and again on one in the next pass."""
+        if len(part) == 45_000:
+            with readings.open("ab") as file:
+                file.write(b"x")
+            if len(Path(readings).read_bytes()) in (1, 3):
+                os._exit(1)
+        return part
+
+    frame = dask.dataframe.from_map(dying, PARTITIONS, meta=TABLE[:0])
+    options = KINDS["score"] | SAMPLINGS["weighted"]
+    assert_same(tm.evaluate(frame, **options, memory="30MB"), tm.evaluate(TABLE, **options))
+    assert len(readings.read_bytes()) >= 4
+
+
+def test_rows_that_change_between_passes_are_refused(cluster):
+    import dask.dataframe
+
+    frame = dask.dataframe.from_map(
+        lambda part: part[np.random.default_rng().integers(0, 5000) :], PARTITIONS, meta=TABLE[:0]
+    )
+    with refused("input_changed"):
+        tm.evaluate(frame, truth="churned", score="p", weight="w")
