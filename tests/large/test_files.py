@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from in_parts import KINDS, SAMPLINGS, assert_same, lacking_in_parts, table
@@ -200,3 +201,15 @@ def test_progress_goes_to_a_terminal_alone(parquet, command, monkeypatch):
     assert command(*arguments).err == ""
     monkeypatch.setattr(type(sys.stderr), "isatty", lambda _: True, raising=False)
     assert "12,000 of 12,000 rows, 0 s left" in command(*arguments).err
+
+
+@pytest.mark.parametrize(
+    "options", [KINDS["score"], KINDS["logit"], KINDS["probabilities"], {"truth": "churned", "score": "p", "bins": 7}]
+)
+def test_a_workbook_stores_the_exact_values_and_not_those_of_the_bands(parquet, unpooled, file, options):
+    report = tm.evaluate(parquet, **options, memory="1MB")
+    report.save("out.xlsx")
+    book = openpyxl.load_workbook("out.xlsx", data_only=True)
+    for name, metric in report.metrics.items():
+        ((sheet, cell),) = book.defined_names[f"metric_{name}"].destinations
+        assert book[sheet][cell].value == ("undefined" if metric.value is None else close(metric.value)), name

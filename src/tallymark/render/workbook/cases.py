@@ -43,6 +43,8 @@ def cases_of(result: Classification) -> tuple[Cases | None, list[Message]]:
         cases = Cases("rows", rows.truth.astype(np.int64), rows.predicted, rows.weights, rows.model, scored)
     elif scores and result.classes.positive in scores.columns and np.count_nonzero(result.support) <= 2:
         cases = _grouped_scores(scores, result.classes.positive, result.threshold)
+    elif result.bands and result.classes.positive is not None:
+        cases = _of_bands(result.bands, result.classes.positive)
     elif confusion and confusion.size > MOST_CLASSES_IN_TYPED_MATRIX and _fits(len(confusion.amounts), confusion.size):
         cells = confusion.rows, confusion.columns, confusion.amounts
         cases = Cases("groups", *cells, scores=np.empty((0, len(confusion.amounts))))
@@ -57,7 +59,7 @@ def cases_of(result: Classification) -> tuple[Cases | None, list[Message]]:
 
 def has_threshold(result: Classification) -> bool:
     """Whether the matrix comes from one, or would if one were given."""
-    return result.threshold is not None or result.confusion is None
+    return bool(result.scores or result.bands) and (result.threshold is not None or result.confusion is None)
 
 
 def too_many_rows(rows: int) -> Message:
@@ -113,6 +115,15 @@ def _grouped_scores(scores: ClassScores, positive: int, threshold: float | None)
         lines[: 1 if is_exact else 2, order],
         (positive,),
     )
+
+
+def _of_bands(bands: ClassScores, positive: int) -> Cases:
+    """Of data that came in parts. A band's highest score is unknown, so the next band's start stands for it."""
+    cases = _grouped_scores(bands, positive, None)
+    starts = np.unique(cases.scores[0])
+    following = np.append(starts, np.inf)[starts.searchsorted(cases.scores[0], "right")]
+    highest = following * (1 - np.sign(following) * 1e-12) - 1e-300
+    return replace(cases, form="bands", scores=np.stack([cases.scores[0], highest]))
 
 
 def _edges(sides: list[SortedScores], threshold: float | None) -> Floats:

@@ -60,10 +60,10 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
             book.results[COST.name] = book.shown(
                 book.or_undefined(from_expression(COST.expression, prices | counts)), of_matrix=True
             )
-    if not (data and cases and result.scores):
+    if not (data and cases and (scores := result.scores or result.bands)):
         return
     is_exact = cases.form != "bands"
-    if is_exact and len(cases.scored) == len(result.scores.columns):
+    if is_exact and len(cases.scored) == len(scores.columns):
         add_losses(book, result, data)
     if positive is not None and label is not None and "roc" in book.sheets:
         write_roc(book, data, positive, label, is_exact)

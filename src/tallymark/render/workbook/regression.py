@@ -53,7 +53,8 @@ class Pairs:
 def pairs_of(result: Regression) -> tuple[Pairs | None, list[Message]]:
     """The rows or, past the limit, their distinct pairs of values if those are few; and what to say of it."""
     rows = result.rows
-    assert rows
+    if rows is None:
+        return None, [words("held.tally")]
     if rows.is_whole and rows.count <= MOST_ROWS_IN_WORKBOOK:
         return Pairs(rows.truth, rows.model[0], rows.weights), []
     limit = too_many_rows(rows.count)
