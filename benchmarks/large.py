@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import polars as pl
-from speed import process
+from harness import process
 
 FULL_SIZE = 100_000_000
 MOST_GROWTH = 15

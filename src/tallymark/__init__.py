@@ -1,6 +1,6 @@
 """How good are a model's predictions? Exact classification and regression metrics, in English and Russian.
 
-The names in `__all__` are the public interface. Every submodule is internal, and may change in any release.
+The names in `__all__` are the public interface. So are those of `tallymark.compat`; every other submodule is internal.
 """
 
 from importlib import import_module

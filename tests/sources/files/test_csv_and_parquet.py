@@ -86,8 +86,9 @@ def test_a_missing_file_or_a_folder(file):
         tm.evaluate("predicitons.csv")
     with refused("no_such_file"):
         tm.evaluate("nowhere/x.csv")
-    with refused("folder_for_file"):
-        tm.evaluate(".")
+    file("", "empty/.hidden")
+    with refused("folder_for_file", "holds no files"):
+        tm.evaluate("empty")
 
 
 @pytest.mark.parametrize(
