@@ -21,8 +21,6 @@ EXTRAS = {
     "mypy": "lint",
     "lint-imports": "lint",
     "python": "benchmark",
-    "dask": "dask",
-    "spark-submit": "spark",
 }
 
 

@@ -14,8 +14,10 @@ from tallymark.page.sections import report_page
 from tallymark.readable import Readable
 from tallymark.render.comparison import comparison_blocks, comparison_ranges
 from tallymark.render.cutoff import choice_blocks, cutoff_blocks, cutoff_dict, decile_blocks
+from tallymark.render.document import Document, Paragraph
 from tallymark.render.files import Contents
 from tallymark.render.gate import gate_blocks, gate_ranges, to_junit
+from tallymark.render.html.blocks import Part
 from tallymark.render.html.ranges import range_parts
 from tallymark.render.html.shell import page
 from tallymark.render.provenance import opening, warning_blocks
@@ -102,7 +104,7 @@ class Comparison(Readable):
 
     def _page(self, lang: str) -> str:
         bars = range_parts(comparison_ranges(self._names, self._found), Message("page.differences"), lang)
-        return page([*self._document, *bars], lang)
+        return _verdict_first(self._document, bars, lang)
 
     def _difference(self, finding: Finding, lang: str) -> Difference:
         found, interval = finding.difference, finding.difference.interval
@@ -181,7 +183,16 @@ class Gate(Readable):
         return {**super()._contents(lang), ".xml": lambda: to_junit(self._rulings, lang)}
 
     def _page(self, lang: str) -> str:
-        return page([*self._document, *range_parts(gate_ranges(self._rulings), Message("page.limits"), lang)], lang)
+        bars = range_parts(gate_ranges(self._rulings), Message("page.limits"), lang)
+        return _verdict_first(self._document, bars, lang)
+
+
+def _verdict_first(document: Document, bars: Sequence[Part], lang: str) -> str:
+    """On a page, the account of what was read comes last."""
+    title, second, *rest = document
+    if isinstance(second, Paragraph) and second.attached:
+        return page([title, *rest, *bars, replace(second, style="note")], lang)
+    return page([*document, *bars], lang)
 
 
 def _requirement(ruling: Ruling, lang: str) -> Requirement:

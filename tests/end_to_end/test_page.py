@@ -135,7 +135,7 @@ def test_intervals_step_aside_unless_no_threshold_touches_them(opened):
         assert float(page.input_value("#threshold")) == tm.cutoff(**CHURN).threshold
         assert "57.4–65.1%" not in table.inner_text()
         assert "0.829–0.865" in table.inner_text()
-        assert page.locator(".moved:visible").count() == 3
+        assert page.locator(".moved:visible").count() == 4
 
 
 def test_a_threshold_that_a_large_page_lacks_gives_way_to_one_that_it_has(opened):
@@ -155,6 +155,13 @@ def test_with_no_threshold_there_are_no_values_until_one_is_chosen(opened):
         assert values_on(page)["recall"] is None
         page.fill("#threshold", "4")
         assert values_on(page) == values_of(tm.evaluate(**data, threshold=4))
+
+
+def test_a_decimal_comma_is_a_point(opened):
+    with opened(tm.evaluate(**ELEPHANT, lang="ru")) as page:
+        page.fill("#threshold", "")
+        page.locator("#threshold").press_sequentially("0,3")
+        assert values_on(page) == values_of(tm.evaluate(**ELEPHANT, threshold=0.3))
 
 
 def test_it_works_by_keyboard(opened):

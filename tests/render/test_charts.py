@@ -63,3 +63,9 @@ def test_labels_stay_text():
 def test_a_chart_that_the_data_cannot_give_is_refused_with_those_that_it_can():
     with refused("unknown_chart", '"roc"', 'It has: "matrix"'):
         tm.from_matrix("1 0; 0 1").plot("roc")
+
+
+def test_a_sample_of_the_rows_keeps_the_worst():
+    truth = np.arange(50_000) + 0.5
+    report = tm.evaluate(truth=truth, predicted=truth + 900 * (truth == 777.5))
+    assert drawn(report, "residuals").lines[0].get_ydata().max() == 900

@@ -30,11 +30,11 @@ def test_it_opens_with_how_good_how_sure_what_to_watch_and_the_cutoff(page):
         truth=[0, 0, 1, 0, 1], score=[0.1, 0.1, 0.3, 0.7, 0.7], count=[400, 300, 150, 50, 100], cost="fp=1,fn=9"
     )
     good, sure, watch, cutoff = opening(page(report))
-    assert "200 of 1,000 wrong" in good
+    assert "1 for a false alarm, 9 for a miss, the model's answers cost 1,400" in good
+    assert "would cost 2,250, and always answering it 750" in good
     assert "between ≈77.4% and ≈82.4%" in sure
-    assert "better than the 75%" in sure
     assert watch == report.warnings[0].message
-    assert "cost 1,400; a threshold of 0.3 would cost 50" in cutoff
+    assert "A threshold of 0.3 would cost 50" in cutoff
 
 
 @pytest.mark.parametrize(
@@ -42,6 +42,7 @@ def test_it_opens_with_how_good_how_sure_what_to_watch_and_the_cutoff(page):
     [
         ("50 10; 5 35", 'misses 5 of the 40 real "1", and is wrong in 10 of the 45'),
         (IRIS, 'Watch "1", the class that it finds least often: it misses 1 of 13'),
+        ("50 10; 5 35", "all of that is better than the 60%"),
         ("6 3; 3 5", "may be no better"),
         ("10 50; 35 5", "all of that is worse"),
     ],
@@ -109,3 +110,10 @@ def test_a_report_shows_itself_in_a_notebook_without_script():
     rules = re.findall(r"(?m)^(\S.*)\{", shown.find("style").text)
     assert rules
     assert all(rule.startswith(".tallymark") for rule in rules)
+
+
+def test_the_opening_owns_up_to_dropped_rows_and_keeps_the_threshold_short(page):
+    score = [0.123456789, 0.3141592653589, 0.9, None]
+    text = page(tm.evaluate(truth=[0, 1, 1, 1], score=score, drop_missing=True, cost="fp=1,fn=9"))
+    assert "Of 4 rows, 1 lacked a value" in text
+    assert "A threshold of 0.3141 would" in text

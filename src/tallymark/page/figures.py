@@ -56,7 +56,12 @@ class Figures:
         """What holds only at the report's own threshold, and says so at any other."""
         if self.slider is None:
             return in_html(parts, self.lang)
-        note = tag("p", said(Message("page.aside"), self.lang), class_="moved warning")
+        start = self.slider.result.threshold
+        note = tag(
+            "p",
+            said(Message("page.aside" if start is None else "page.aside_at", threshold=start), self.lang),
+            class_="moved warning",
+        )
         return tag("div", note, tag("div", in_html(parts, self.lang), class_="stale"))
 
 

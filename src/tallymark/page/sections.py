@@ -12,7 +12,7 @@ from tallymark.catalogue.results import Value
 from tallymark.formula import Expr, write
 from tallymark.formula.exact import written_sum
 from tallymark.page.figures import Figures
-from tallymark.page.overview import first_warning, overview
+from tallymark.page.overview import cautions, notices_on_page, overview
 from tallymark.page.slider import Slider
 from tallymark.render.charts import charts_of
 from tallymark.render.charts.of_scores import score_charts
@@ -26,7 +26,7 @@ from tallymark.render.html.shell import fragment, page
 from tallymark.render.intervals import interval_header
 from tallymark.render.parts import calibration_blocks, plain_costs, segment_blocks
 from tallymark.render.provenance import provenance, title
-from tallymark.render.summary import chosen_metrics, footnotes, shown_notices
+from tallymark.render.summary import chosen_metrics, footnotes
 from tallymark.text import Message
 
 _MOST_CLASSES_BESIDE, _MOST_CLASSES_LISTED = 3, 30
@@ -60,14 +60,12 @@ def report_fragment(result: Evaluation, lang: str) -> str:
 def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Block]) -> Iterator[Part]:
     result, lang = figures.result, figures.lang
     yield Heading(title(result))
-    notices, told = shown_notices(result, everything=False), None if opening else first_warning(result)
     slider = figures.slider or (Slider.of(result) if isinstance(result, Classification) and result.prices else None)
-    sentences = opening or [Paragraph([sentence]) for sentence in overview(result, slider)]
-    notices = [each for each in notices if each is not told and not (figures.slider and each.code == "no_threshold")]
-    warnings = [Paragraph([notice.message], "warning") for notice in notices]
-    yield tag("section", figures.aside(*sentences, *warnings), class_="overview")
+    first = [*opening, *cautions(result, notices_on_page(result))] if opening else overview(result, slider)
+    yield tag("section", figures.aside(*first), class_="overview")
     if figures.slider:
-        yield figures.slider.controls(lang)
+        # An opening of its own has chosen a threshold, perhaps under limits that the cheapest would break.
+        yield figures.slider.controls(lang, with_cheapest=not opening)
     yield from _results(figures)
     if isinstance(result, Classification) and result.confusion and len(result.support) > _MOST_CLASSES_BESIDE:
         yield from _classes(figures, result)
@@ -79,7 +77,7 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
     yield from closing
     yield from _further(figures)
     yield Heading(Message("page.source"), 2)
-    yield Paragraph(list(provenance(result)), "note")
+    yield figures.aside(Paragraph(list(provenance(result)), "note"))
 
 
 def _results(figures: Figures) -> Iterator[Part]:
@@ -87,7 +85,8 @@ def _results(figures: Figures) -> Iterator[Part]:
     matrix = list(_matrix(figures, result)) if isinstance(result, Classification) else []
     if isinstance(result, Classification) and result.confusion and len(result.support) <= _MOST_CLASSES_BESIDE:
         matrix += _classes(figures, result)
-    notes = [*([Message("page.opens")] if figures.panels else []), *footnotes(result, metrics)]
+    hint = tag("span", said(Message("page.opens"), figures.lang), class_="on-screen")
+    notes: list[Text] = [*([hint] if figures.panels else []), *footnotes(result, metrics)]
     table: list[Part] = [Heading(Message("page.metrics"), 2), _metric_table(figures, metrics)]
     if figures.slider and result.intervals:
         table.append(tag("p", said(Message("page.intervals_aside"), figures.lang), class_="moved note"))
@@ -160,7 +159,11 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
     if len(matrix.labels) < len(result.support):
         notes.append(Message("page.pooled"))
     if following and result.threshold is None:
-        yield tag("p", said(Message("page.no_threshold"), lang), class_="fixed needs-script")
+        yield tag(
+            "p",
+            said(Message(f"page.{'no_threshold' if result.confusion is None else 'own_answers'}"), lang),
+            class_="fixed needs-script",
+        )
     yield Paragraph(notes, "note")
     if result.confusion and len(result.support) > 2:
         yield from confusion_blocks(result.confusion, result.classes.names)

@@ -1,6 +1,7 @@
 """The thresholds that a page offers, with the exact counts at each, and the controls that choose one."""
 
 import math
+from decimal import ROUND_FLOOR, Context, Decimal
 from functools import cached_property
 from typing import Any
 
@@ -49,9 +50,13 @@ class Slider:
         measure, sweep = cost_measure(self.result.prices), self.scored.sweep
         if (best := Goal(measure, (), None).best(sweep)) is None:
             return None
-        return _as_typed(self.scored.scores[best - 1 : best])[0] if best else None, float(
-            measure.of(*sweep.outcomes(best))
-        )
+        return self._short_threshold(best) if best else None, float(measure.of(*sweep.outcomes(best)))
+
+    def _short_threshold(self, place: int) -> float:
+        """The score, less the digits past the fourth that are not needed to part it from the next."""
+        (score,) = _as_typed(self.scored.scores[place - 1 : place])
+        cut = (float(Context(prec=digits, rounding=ROUND_FLOOR).plus(Decimal(repr(score)))) for digits in range(4, 17))
+        return next((each for each in cut if self.scored.places_of(np.array([each]))[0] == place), score)
 
     @cached_property
     def extremes(self) -> list[Measured]:
@@ -85,7 +90,7 @@ class Slider:
             "start": self.result.threshold,
         }
 
-    def controls(self, lang: str) -> Html:
+    def controls(self, lang: str, with_cheapest: bool) -> Html:
         def words(key: str, **details: object) -> Html:
             return said(Message(f"page.threshold.{key}", **details), lang)
 
@@ -94,7 +99,7 @@ class Slider:
 
         axis, start = self.scored.axis, self.result.threshold
         span = {"min": axis.low, "max": axis.high, "step": float(f"1e{-self._places}"), "value": start}
-        cheapest = self.cheapest[0] if self.cheapest else None
+        cheapest = self.cheapest[0] if with_cheapest and self.cheapest else None
         return tag(
             "form",
             tag("label", words("label"), for_="threshold"),

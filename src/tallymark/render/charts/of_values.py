@@ -5,16 +5,26 @@ import numpy as np
 from tallymark.analysis import Regression
 from tallymark.render.charts.shapes import Axis, Chart, Charts, Series, words
 
+_WORST_ROWS = 10
+
 
 def value_charts(result: Regression) -> Charts:
-    truth, predicted = result.scatter
+    truth, predicted = shown = result.scatter
     if not len(truth):
         return {}
     rows = result.reading.rows_used or 0
     dots = words("dots.some", shown=len(truth), rows=rows) if len(truth) < rows else words("dots.all")
 
+    if len(truth) < rows and result.rows and result.rows.is_whole:
+        # A sample would hide the very errors that the report tells its reader to watch.
+        every = np.array([result.rows.truth, result.rows.model[0]], np.float64)
+        with np.errstate(over="ignore"):
+            worst = np.argsort(-np.abs(every[1] - every[0]))[:_WORST_ROWS]
+        truth, predicted = shown = np.concatenate([shown, every[:, worst]], axis=1)
+        dots = words("dots.some_and_worst", shown=len(result.scatter[0]), rows=rows, worst=_WORST_ROWS)
+
     def against_truth() -> Chart:
-        x, y = (Axis.spanning(words(f"axis.{name}"), result.scatter) for name in ("truth", "predicted"))
+        x, y = (Axis.spanning(words(f"axis.{name}"), shown) for name in ("truth", "predicted"))
         series = [
             Series(None, truth, predicted, "dots"),
             Series.guide(words("perfect"), (x.low, x.low), (x.high, x.high)),

@@ -25,6 +25,14 @@ def plot(result: Evaluation, name: str, place: int | None, axes: Any, lang: str)
     charts = charts_of(result, place)
     names = ["matrix"] * (isinstance(result, Classification) and result.confusion is not None) + list(charts)
     if (wanted := _OTHER_NAMES.get(key := str(name).lower().replace("-", "_"), key)) not in names:
+        if place is not None and isinstance(result, Classification):
+            raise OptionError(
+                "unknown_chart",
+                wording="no_chart_for_class",
+                name=str(name),
+                label=result.classes.names[place],
+                names=names,
+            )
         raise OptionError("unknown_chart", name=str(name), names=names)
     axes = _new_axes() if axes is None else axes
     if wanted == "matrix" and isinstance(result, Classification):

@@ -30,7 +30,9 @@ def _block(part: Part, lang: str) -> Html:
         case Heading(text, level):
             return tag(f"h{level}", said(text, lang))
         case Paragraph(sentences, style):
-            text = Html(" ".join(said(sentence, lang) for sentence in sentences))
+            # A warning's code is for those who run the command.
+            shown = sentences[:1] if style == "warning" else sentences
+            text = Html(" ".join(said(sentence, lang) for sentence in shown))
             return tag("p", text, class_=None if style == "plain" else style)
         case Matrix(_, _, None):
             return heat_map(part, lang)

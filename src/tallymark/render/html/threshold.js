@@ -111,6 +111,12 @@ slider.addEventListener("input", () => choose(slider.valueAsNumber));
 box.addEventListener("input", () => typed() === null || moveTo(typed()));
 // Once typing ends, the box holds the threshold that is really shown.
 box.addEventListener("change", () => choose(typed()));
+// A number box drops a decimal comma, unless the browser's own language has one.
+box.addEventListener("beforeinput", (event) => {
+  if (!event.data?.includes(",")) return;
+  event.preventDefault();
+  document.execCommand("insertText", false, event.data.replace(",", "."));
+});
 box.form.addEventListener("submit", (event) => event.preventDefault());
 for (const button of document.querySelectorAll("[data-threshold]")) {
   button.addEventListener("click", () => choose(button.dataset.threshold ? Number(button.dataset.threshold) : null));
