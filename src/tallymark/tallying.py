@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ import numpy as np
 from tallymark.errors import DataError, OptionError, errors_in
 from tallymark.large.chunks import added, read_chunk
 from tallymark.large.routes import evaluate_any
-from tallymark.large.stored import SETTINGS, Stored
+from tallymark.large.stored import SETTINGS, Stored, settings_in
 from tallymark.large.storing import store_chunk, together
 from tallymark.large.tally_file import FORMAT_VERSION, write_tally
 from tallymark.options import Keywords, Options, checked_language, flag
@@ -69,9 +70,9 @@ class Tally:
     ) -> None:
         """Add a batch, whole or not at all. A `score` with a column for each class stands for `probabilities`."""
         with errors_in(self._options.lang), Workspace() as workspace:
-            if probabilities is None and np.ndim(score) == 2 and np.shape(score)[1] > 1:
+            if probabilities is None and _width(score) > 1:
                 score, probabilities = None, score
-            if self._options.labels is None and np.ndim(probabilities) == 2 and as_table(probabilities) is None:
+            if self._options.labels is None and _width(probabilities) and as_table(probabilities) is None:
                 probabilities = dict(enumerate(np.asarray(probabilities).T))
             columns = {
                 "truth": truth,
@@ -81,6 +82,7 @@ class Tally:
                 "count": count,
                 "weight": weight,
             }
+            columns = {role: [each] if np.isscalar(each) else each for role, each in columns.items()}
             options = replace(self._options, **columns, by=by, task=self._options.task or self._task(truth, predicted))
             table = MemoryTable({}, [])
             table.title, table.rules = Message("places.batch", number=self._batches + 1), NumberRules.of(options)
@@ -136,10 +138,21 @@ class Tally:
     def __add__(self, other: Tally) -> Tally:
         if not isinstance(other, Tally):
             return NotImplemented
-        total = Tally.__new__(Tally)
-        vars(total).update(vars(self))
+        total = copy.copy(self if self._content or self._settings else other)
         with errors_in(self._options.lang):
-            total._content = self._plus(other._content) if other._content else self._content
+            sides = [
+                (tally._content, Message(f"places.{side}_tally")) for side, tally in (("left", self), ("right", other))
+            ]
+            named = [
+                replace(each, reading=replace(each.reading, source=name)) if not each.reading.files else each
+                for each, name in sides
+                if each
+            ]
+            # One that is still empty has nothing but its options to bring.
+            waiting = {
+                name: value for tally in (other, self) if not tally._content for name, value in tally._settings.items()
+            }
+            total._content = together(named, Options(**waiting)) if named else None
         total._unused, total._batches = added(self._unused, other._unused), self._batches + other._batches
         total._inputs = self._inputs | other._inputs
         return total
@@ -157,6 +170,10 @@ class Tally:
             self._content, reading=replace(reading, source=self._unused.source) if self._batches else reading
         )
 
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return settings_in(self._options)
+
     def _plus(self, more: Stored) -> Stored:
         return together([self._content, more], Options()) if self._content else more
 
@@ -172,6 +189,14 @@ class Tally:
             if any(side.dtype.kind == "f" and (np.floor(side) < side).any() for side in sides)
             else "classification"
         )
+
+
+def _width(values: Any) -> int:
+    """The number of columns; 0 for what is no matrix, which the reader will then judge."""
+    try:
+        return np.shape(values)[1] if np.ndim(values) == 2 else 0
+    except ValueError:
+        return 0
 
 
 def holding(stored: Stored, options: Options, inputs: set[Identity]) -> Tally:

@@ -1,6 +1,7 @@
 """A real Dask cluster of two worker processes, and local Spark, both on loopback."""
 
 import os
+import subprocess
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -139,3 +140,14 @@ def test_rows_that_change_between_passes_are_refused(cluster):
     )
     with refused("input_changed"):
         tm.evaluate(frame, truth="churned", score="p", weight="w")
+
+
+def test_a_plain_script_needs_no_cluster(tmp_path):
+    library("dask")
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import dask.dataframe, pandas, tallymark\n"
+        "rows = pandas.DataFrame({'y': [0, 1, 0, 1], 'score': [0.1, 0.4, 0.6, 0.9]})\n"
+        "print(tallymark.evaluate(dask.dataframe.from_pandas(rows, 2)).metric('roc_auc').value)\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True, timeout=120) == "0.75\n"

@@ -213,3 +213,38 @@ def test_a_workbook_stores_the_exact_values_and_not_those_of_the_bands(parquet, 
     for name, metric in report.metrics.items():
         ((sheet, cell),) = book.defined_names[f"metric_{name}"].destinations
         assert book[sheet][cell].value == ("undefined" if metric.value is None else close(metric.value)), name
+
+
+@pytest.mark.parametrize(
+    ("early", "late"),
+    [("1.234,5", "{}.125"), ("{}%", "{}"), ("{},5", "{}.5"), ("{},5", "{},125"), ("{}", "{},000"), ("1.{:03}", "{},5")],
+)
+@pytest.mark.parametrize("distinct", [3, 900])
+@pytest.mark.parametrize("drop_missing", [False, True])
+def test_a_column_has_one_style_of_numbers_in_all_its_chunks(file, early, late, distinct, drop_missing):
+    cells = [(early if row < 2500 else late).format(1 + row % distinct) for row in range(12_000)]
+    name = file("y_true;y_pred\n" + "".join(f"{cell};{cells[row - 1]}\n" for row, cell in enumerate(cells)))
+    options = {"task": "regression" if distinct > 3 else None, "drop_missing": drop_missing, "intervals": False}
+    try:
+        whole = tm.evaluate(name, **options)
+    except tm.DataError:
+        with pytest.raises(tm.DataError, match=r"written unlike|--decimal"):
+            tm.evaluate(name, **options, memory="1MB")
+    else:
+        assert_same(tm.evaluate(name, **options, memory="1MB"), whole)
+
+
+def test_files_with_different_columns_or_floats_are_not_mixed_without_a_word(file):
+    for name, column, kind in (("a", "score", "float64"), ("b", "prob", "float64"), ("c", "score", "float32")):
+        pd.DataFrame({"y": TABLE.churned, column: TABLE.p.astype(kind)}).to_parquet(f"{name}.parquet")
+    with refused("tallies_differ", '"score" in one and "prob" in the other'):
+        tm.evaluate(["a.parquet", "b.parquet"], memory="1MB")
+    assert "mixed_precision" in codes(tm.evaluate(["a.parquet", "c.parquet"], memory="1MB"))
+
+
+def test_a_gate_on_values_alone_respects_the_bounds_of_bins():
+    data = {"truth": TABLE.churned, "score": TABLE.p, "bins": 10}
+    low, high = tm.evaluate(**data).to_dict()["bins"]["roc_auc"]
+    required = [f"roc_auc>={limit}" for limit in (low - 0.001, low + 0.001, high + 0.001)]
+    gate = tm.gate(**data, require=[*required, "ks>0"], point=True)
+    assert [each.verdict for each in gate.requirements] == ["pass", "inconclusive", "fail", "inconclusive"]

@@ -59,6 +59,8 @@ def test_what_needs_the_rows_is_undefined_and_says_so(file):
     report.save("out.html", "out.xlsx")
     with refused("steps_need_rows"):
         tm.explain(report, metric="mae")
+    with refused("steps_need_rows"):
+        tm.check(report, claim="mae=1")
 
 
 def test_the_commands_take_tallies(file, command):
@@ -126,6 +128,7 @@ def test_words_are_judged_across_tallies(file):
         ({"truth": "churned", "score": "p", "positive": "no"}, '"yes" in one and "no" in the other'),
         ({"truth": "churned", "score": "p", "by": "shop"}, "segments"),
         ({"truth": "churned", "score": "p", "weight": "w"}, "weights"),
+        ({"truth": "churned", "score": "logit"}, '"p" in one and "logit" in the other'),
         ({"truth": "churned", "predicted": "said"}, "predicted labels"),
         ({"truth": "churned", "score": "p", "threshold": 0.2}, "--threshold"),
     ],
@@ -137,7 +140,15 @@ def test_tallies_that_do_not_go_together_are_refused_by_name(file, other, words)
 
 
 @pytest.mark.parametrize(
-    "options", [{"positive": "no"}, {"by": "shop"}, {"weight": "w"}, {"score": "logit"}, {"task": "regression"}]
+    "options",
+    [
+        {"positive": "no"},
+        {"by": "shop"},
+        {"weight": "w"},
+        {"score": "logit"},
+        {"task": "regression"},
+        {"missing": "no"},
+    ],
 )
 def test_an_option_that_comes_too_late_is_refused(file, options):
     with refused("tally_cannot_change", f"--{next(iter(options))}"):
@@ -258,3 +269,14 @@ def test_a_warning_on_the_rows_stays_with_their_tally(file):
     names = saved([{"y_true": [0, 1], "y_pred": [0, 1], "weight": [1, 5]}] * 2)
     (warning,) = (each for each in tm.evaluate(names, lang="ru").warnings if each.code == "unused_column")
     assert "«weight»" in warning.message
+
+
+def test_an_empty_tally_brings_its_options_to_a_sum():
+    counted = tm.Tally()
+    counted.update([0], [0.2])
+    counted.update(1, 0.45)
+    assert (tm.Tally(threshold=0.3) + counted).report().matrix == [[1, 0], [0, 1]]
+    with refused("tally_cannot_change", "--positive"):
+        counted + tm.Tally(positive=0)
+    with refused("not_one_dimensional"):
+        counted.update([1, 0], [[0.3, 0.7], [0.2]])

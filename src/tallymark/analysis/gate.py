@@ -11,8 +11,10 @@ from tallymark.analysis.lookup import find_value
 from tallymark.analysis.model import Model, measure_model, settings_of
 from tallymark.analysis.models import each_model, measure_models
 from tallymark.analysis.requirements import Requirement
-from tallymark.analysis.results import Evaluation
+from tallymark.analysis.results import Classification, Evaluation
 from tallymark.analysis.segments import segment_rows
+from tallymark.catalogue.definitions import ROC_AUC
+from tallymark.catalogue.kinds import Definition, RankingMetric
 from tallymark.catalogue.results import Value
 from tallymark.errors import OptionError
 from tallymark.inference.results import Interval
@@ -74,11 +76,18 @@ def _rulings(
             yield _ruling(requirement, segment, value, found.interval if options.intervals else None)
         return
     place = find_value(result, metric, label, f"{metric.name}[…]").place
-    parts = [(None, result.measured, result.intervals)]
     segments = () if requirement.is_overall else result.segments
-    for name, measured, intervals in (*parts, *((part.name, part.measured, part.intervals) for part in segments)):
-        value = measured.overall[metric.name] if place is None else measured.by_class[metric.name][place]
-        yield _ruling(requirement, name, value, intervals.beside(metric.name, place, value) if intervals else None)
+    for name, part in ((None, result), *((segment.name, segment.result) for segment in segments)):
+        value = part.measured.overall[metric.name] if place is None else part.measured.by_class[metric.name][place]
+        interval = part.intervals.beside(metric.name, place, value) if part.intervals else _of_bins(part, metric)
+        yield _ruling(requirement, name, value, interval)
+
+
+def _of_bins(result: Evaluation, metric: Definition) -> Interval | None:
+    """Even with no allowance for chance, a value from bands of scores is known only within bounds."""
+    if not (isinstance(result, Classification) and result.binning and isinstance(metric, RankingMetric)):
+        return None
+    return Interval((result.binning.low, result.binning.high)) if metric is ROC_AUC else Interval.withheld("binned")
 
 
 def _pairs(

@@ -13,8 +13,9 @@ from tallymark.catalogue.definitions import BIAS, MAE
 from tallymark.catalogue.kinds import CountMetric, Definition, LossMetric, RankingMetric, RegressionMetric
 from tallymark.claims.slips import SLIPS, Case, Slip
 from tallymark.claims.stated import Stated, TypedClaim
+from tallymark.errors import OptionError
 from tallymark.formula import Number
-from tallymark.lessons.plan import Item
+from tallymark.lessons.plan import Item, can_work_out
 from tallymark.lessons.sections import work
 from tallymark.lessons.sheet import Sheet, WorkedStep
 
@@ -50,6 +51,8 @@ def judge(result: Evaluation, claim: TypedClaim) -> Verdict:
     metric, place, measured = find_value(result, claim.metric, label, "[…]")
     if place is None and classes and isinstance(metric, CountMetric | RankingMetric):
         place = classes.positive
+    if not can_work_out(result, metric):
+        raise OptionError("steps_need_rows", name=metric.name)
     work(sheet := Sheet(result), metric, place)
     item, step, readings = Item(metric, place), sheet.steps[-1], claim.readings_from_nearest(measured.number)
     right = None if measured.finite is None else step.number or Number.typed(measured.finite, exact=False)

@@ -3,6 +3,7 @@
 import io
 import re
 import shlex
+import signal
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
@@ -25,6 +26,8 @@ def main() -> NoReturn:
         # Otherwise Windows writes to a pipe or a file in a code page that lacks ≈ or Cyrillic.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A job's scheduler stops it with this signal, and its temporary files must go as on Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     sys.exit(run(sys.argv[1:]))
 
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from tallymark.errors import DataError, TallymarkError
 from tallymark.large.pool import Pool
-from tallymark.options import Options
+from tallymark.options import Options, flag
 from tallymark.sources import LabelRows, Reading, Workspace
 from tallymark.sources.missing import MissingWords
 from tallymark.sources.opening import Tables
 from tallymark.sources.reading import FileAccount
 from tallymark.sources.roles import folded
 from tallymark.sources.rows import PartWords, rows_of
+from tallymark.text import Message, Notice
 
 _MOST_NOTICES = 20
 
@@ -69,16 +70,24 @@ def read_chunk(
         by,
         reading.weighted,
     )
+    if isinstance(rows, LabelRows) and rows.scores is not None:
+        reading.score_sizes = frozenset({rows.scores.itemsize})
     return Chunk(number, reading, shape, Pool.of(rows))
 
 
 def added(first: Reading, second: Reading) -> Reading:
-    """The first names the columns."""
+    for role in ("truth", "predicted", "score", "weight"):
+        one, other = first.columns.get(role), second.columns.get(role)
+        if one is not None and other is not None and folded(one) != folded(other):
+            how = Message("large.differs.column", option=flag(role), first=one, second=other)
+            raise DataError("tallies_differ", first=first.source, second=second.source, how=how)
+    sizes = first.score_sizes | second.score_sizes
+    mixed = [Notice.of("mixed_precision")] if len(sizes) > 1 else []
     files: dict[str, FileAccount] = {file.name: file for file in first.files}
     for file in second.files:
         known = files.get(file.name)
         files[file.name] = replace(file, rows=(known.rows or 0) + (file.rows or 0)) if known else file
-    notices = {notice.message.text("en"): notice for notice in (*first.notices, *second.notices)}
+    notices = {notice.message.text("en"): notice for notice in (*mixed, *first.notices, *second.notices)}
     segments = [first.segments_read, second.segments_read]
     return replace(
         first,
@@ -90,6 +99,7 @@ def added(first: Reading, second: Reading) -> Reading:
             name: {value for each in segments for value in each.get(name, ())} for each in segments for name in each
         },
         inferred=set(first.inferred),
+        score_sizes=sizes,
         notes=list({(note.key, note.details.get("column")): note for note in (*second.notes, *first.notes)}.values()),
         notices=list(notices.values())[:_MOST_NOTICES],
     )

@@ -84,16 +84,27 @@ class DaskParts(Parts):
     def reduce(self, tally: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> Any:
         sealed = self._bag.map(lambda part: _Sealed(tally(part)))
         return (
-            sealed.fold(lambda one, other: _Sealed(add(one.value, other.value)), split_every=_BRANCHES).compute().value
+            sealed.fold(lambda one, other: _Sealed(add(one.value, other.value)), split_every=_BRANCHES)
+            .compute(scheduler=_scheduler())
+            .value
         )
 
     def regroup(self, split: Split, merge: Merge, count: int) -> Parts:
         pieces = self._bag.map(lambda part: list(split(part))).flatten()
         grouped = pieces.groupby(operator.itemgetter(0), shuffle="tasks")
-        return DaskParts(grouped.map(lambda pair: merge(pair[0], [piece for _, piece in pair[1]])).persist())
+        return DaskParts(
+            grouped.map(lambda pair: merge(pair[0], [piece for _, piece in pair[1]])).persist(scheduler=_scheduler())
+        )
 
     def release(self) -> None:
         self._bag = None
+
+
+def _scheduler() -> Any:
+    """The user's own; or else threads, as for a data frame. A bag would start processes, which rerun a plain script."""
+    import dask
+
+    return dask.config.get("scheduler", None) or "threads"
 
 
 @contextmanager

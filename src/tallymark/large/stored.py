@@ -69,6 +69,10 @@ class Stored:
     positive: str | None = None
 
 
+def settings_in(options: Options) -> dict[str, Any]:
+    return {name: value for name in SETTINGS if (value := getattr(options, name)) != getattr(Options, name)}
+
+
 def agreed(tallies: Sequence[Stored], options: Options) -> Options:
     """The options with what the tallies remember. Tallies that do not go together, or with the options, are refused."""
     first = tallies[0]
@@ -127,6 +131,7 @@ def _refuse_other_reading(first: Stored, options: Options) -> None:
         and folded(str(name)) != folded(first.reading.columns.get(role) or "")
     ]
     other += ["by"] * (by is not None and tuple(folded(str(name)) for name in by) != first.shape.segment_columns)
+    other += ["missing"] * (options.missing not in (None, first.settings.get("missing")))
     other += ["task"] * (options.task not in (None, task))
     other += [
         name

@@ -16,7 +16,7 @@ from tallymark.large.parts import LocalParts
 from tallymark.large.pool import Pool
 from tallymark.large.routes import source_for, stored_in
 from tallymark.large.source import survey
-from tallymark.large.stored import SETTINGS, Block, Stored, agreed, chunks_of, title_of
+from tallymark.large.stored import Block, Stored, agreed, chunks_of, settings_in, title_of
 from tallymark.large.summary import MOST_POOLED, Summary, survey_of
 from tallymark.large.tally_file import read_tally, write_tally
 from tallymark.options import Options
@@ -56,7 +56,7 @@ def store_chunk(chunk: Chunk, options: Options) -> Stored:
 
 def _stored(shape: Shape, summary: Summary, options: Options) -> Stored:
     assert summary.coarse
-    settings = {name: value for name in SETTINGS if (value := getattr(options, name)) != getattr(Options, name)}
+    settings = settings_in(options)
     stored = Stored(
         shape,
         summary.reading,
@@ -81,7 +81,7 @@ def _inferred_positive(shape: Shape, pool: Pool, options: Options) -> str | None
 def together(tallies: Sequence[Stored], options: Options) -> Stored:
     options, shape = agreed(tallies, options), tallies[0].shape
     reading = replace(reduce(added, (each.reading for each in tallies)), source=title_of(tallies))
-    settings = {name: value for name in SETTINGS if (value := getattr(options, name)) != getattr(Options, name)}
+    settings = settings_in(options)
     stored = Stored(
         shape, reading, settings, positive=next((each.positive for each in tallies if each.positive), options.positive)
     )

@@ -93,6 +93,7 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
             "reading": {name: getattr(reading, name) for name in _OF_READING}
             | {
                 "inferred": sorted(reading.inferred),
+                "score_sizes": sorted(reading.score_sizes),
                 "segments_read": {name: sorted(each) for name, each in reading.segments_read.items()},
             },
             "blocks": [put_pool(number, pool) for number, pool in enumerate(pools)],
@@ -117,6 +118,7 @@ def read_tally(name: str, keeper: object = None) -> Stored:
             inferred=set(about["inferred"]),
             segments_read={column: set(values) for column, values in about["segments_read"].items()},
             weighted=shape.weighted,
+            score_sizes=frozenset(about["score_sizes"]),
             notices=[
                 Notice(str(code), Message("large.as_said", words=_Said(str(said["en"]), str(said["ru"]))))
                 for code, said in manifest["warnings"]

@@ -54,6 +54,8 @@ class Reading:
     # The options whose values were inferred and not given.
     inferred: set[str] = field(default_factory=set)
     weighted: bool = False
+    # The sizes in bytes of the scores of data in parts.
+    score_sizes: frozenset[int] = frozenset()
     notes: list[Message] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 

@@ -1,6 +1,7 @@
 """Give a column of text its number style, and one spelling to each whole number that may be a label."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from tallymark.options import Options
@@ -30,13 +31,20 @@ class NumberRules:
         return cls(options.decimal, named, classes, MissingWords(options.missing))
 
 
-def styled(column: Column, rules: NumberRules, numbers_wanted: bool = False) -> Column:
+def styled(
+    column: Column, rules: NumberRules, numbers_wanted: bool = False, of_whole: Callable[[], NumberStyle] | None = None
+) -> Column:
+    """`of_whole` gives the style of the whole column, where this is a piece of one."""
     if not isinstance(column.data, Coded):
         return column
     stored = column.style.stored
     cells = column.data.present()
     typed = {text: rows for text, rows in cells.items() if text not in stored} if stored else cells
     style = replace(settle_style(typed, rules.decimal), stored=stored)
+    if of_whole and 2 * sum(rows for text, rows in cells.items() if is_numeral(text)) > sum(
+        rules.missing.without_gaps(cells).values()
+    ):
+        style = of_whole()
     if style.example and not numbers_wanted and not _holds_numbers(rules.missing.without_gaps(cells), style):
         style = PLAIN
     return replace(column, data=respelled(column.data, style, rules), style=style)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -12,6 +12,7 @@ import numpy as np
 from tallymark.arrays import Integers
 from tallymark.errors import DataError
 from tallymark.sources.column import MOST_CLASSES, Column, as_names
+from tallymark.sources.numerals import NumberStyle
 from tallymark.sources.reading import FileAccount
 from tallymark.sources.styling import NumberRules, styled
 from tallymark.text import Message, Notice
@@ -61,7 +62,7 @@ class Table(ABC):
                 self._read[place, form] = as_names(self.read_as_names(place))
         if new := [key for key in dict.fromkeys(wanted) if key not in self._read]:
             for (place, form), column in zip(new, self.read_as_spelled(new), strict=True):
-                self._read[place, form] = styled(column, self.rules, form == "numbers")
+                self._read[place, form] = styled(column, self.rules, form == "numbers", self.style_of_whole(place))
                 self.row_count = len(column)
         return [self._read[key] for key in wanted]
 
@@ -90,6 +91,10 @@ class Table(ABC):
 
     def piece(self, start: int, stop: int) -> Table:
         return self
+
+    def style_of_whole(self, place: int) -> Callable[[], NumberStyle] | None:
+        """For a piece of text, whose own cells may be too few to tell how its column writes numbers."""
+        return None
 
     def forget(self) -> None:
         """A column refers back to its table, so without this both would wait for the garbage collector."""

@@ -90,7 +90,7 @@ def _lines(block: Floats) -> Floats:
 
 
 def _plain(reduced: Any) -> Any:
-    return reduced if reduced.ndim else float(reduced)
+    return reduced if np.ndim(reduced) else float(reduced)
 
 
 def _weighted_sum(terms: Floats, weights: Floats | None) -> Any:

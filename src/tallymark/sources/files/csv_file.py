@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ from tallymark.sources.files.request import Saved
 from tallymark.sources.files.text import SavedText
 from tallymark.sources.files.totals import is_marker
 from tallymark.sources.numerals import is_numeral
-from tallymark.sources.table import Fillers, Table, Wanted
+from tallymark.sources.table import Fillers, Wanted
 from tallymark.text import Message, Notice
 
 _CHUNK = 1 << 20
@@ -68,9 +68,8 @@ class CsvFile(DuckTable, HandMadeTable):
         with self._records() as records:
             return Message("places.row", row=next(islice(records, position, None)).row)
 
-    def piece(self, start: int, stop: int) -> Table:
+    def piece(self, start: int, stop: int) -> Self:
         piece = super().piece(start, stop)
-        assert isinstance(piece, CsvFile)
         if start:
             piece.first_rows, piece.notices, piece.apart = [], [], Counter()
         if stop < self.ready_for_pieces():
@@ -80,6 +79,9 @@ class CsvFile(DuckTable, HandMadeTable):
 
     def fillers(self, wanted: Wanted) -> Fillers:
         fillers = super().fillers(wanted)
+        if self.first_position:
+            # The rows that it would be the sum of are in other pieces.
+            fillers.notices = [each for each in fillers.notices if each.code != "total_does_not_add_up"]
         # Tab-separated text is often written with no quoting, and a quotation mark in it then swallows rows.
         if self._delimiter == "\t" and (self._span or self._has_quotes()):
             whole_row = rf"(?s).*\n(?:[^\t\n]*\t){{{min(len(self.names) - 1, _MOST_REPEATS)}}}.*"

@@ -10,9 +10,9 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 import numpy as np
@@ -51,6 +51,8 @@ class DuckTable(Table):
         # A Parquet file with the same columns, from which any rows can be had at once; and a piece's rows in it.
         self._seekable: tuple[Path, int] | None = None
         self._span: tuple[int, int] | None = None
+        # Shared by all the pieces.
+        self._styles: dict[int, NumberStyle] = {}
 
     @abstractmethod
     def _source(self) -> str:
@@ -108,13 +110,24 @@ class DuckTable(Table):
             self._seekable = path, int(rows[0])
         return self._seekable[1]
 
-    def piece(self, start: int, stop: int) -> Table:
+    def piece(self, start: int, stop: int) -> Self:
         assert self._seekable
         piece = copy.copy(self)
         vars(piece).pop("_first_rows", None)
         piece._path, piece._span, piece.first_position = self._seekable[0], (start, stop), start
         piece._read, piece._spellings = {}, {}
         return piece
+
+    def style_of_whole(self, place: int) -> Callable[[], NumberStyle] | None:
+        return partial(self._style_of_all, place) if self._span and not self._stored_number(place) else None
+
+    def _style_of_all(self, place: int) -> NumberStyle:
+        if place not in self._styles:
+            whole, text = self.piece(0, self.ready_for_pieces()) if self._span else self, self._text(place)
+            examples, rows = whole._select([f"min({text})", "count(*)"], f"GROUP BY {kind_of_cell(text)} ORDER BY 1")
+            cells = dict(zip(examples.tolist(), rows.tolist(), strict=True))
+            self._styles[place] = settle_style(cells, self.rules.decimal)
+        return self._styles[place]
 
     def _rows(self) -> str:
         if self._span is None:
@@ -127,7 +140,9 @@ class DuckTable(Table):
         return rows
 
     def head(self, place: int) -> Column:
-        return styled(Column(self.names[place], self._head_cells(place)), self.rules)
+        return styled(
+            Column(self.names[place], self._head_cells(place)), self.rules, of_whole=self.style_of_whole(place)
+        )
 
     def store_ids(self, places: Sequence[int], store: IdStore) -> None:
         store.add([self._text(place) for place in places], self._run)
@@ -148,6 +163,8 @@ class DuckTable(Table):
         return self._select([self._text(place) for place in range(len(self.names))], f"LIMIT {HEAD_ROWS}")
 
     def _head_style(self, place: int) -> NumberStyle:
+        if self._span:
+            return self._style_of_all(place)
         return settle_style(self._head_cells(place).present(), self.rules.decimal)
 
     def _guess_number(self, place: int) -> str:
@@ -157,10 +174,8 @@ class DuckTable(Table):
         """The guess stands if every cell kept to the style of the first rows. If not, all the cells settle it."""
         style = PLAIN if self._stored_number(place) else self._head_style(place)
         if not self._stored_number(place) and not self._guess_stands(style, guessed):
-            text = self._text(place)
-            examples, rows = self._select([f"min({text})", "count(*)"], f"GROUP BY {kind_of_cell(text)} ORDER BY 1")
-            style = settle_style(dict(zip(examples.tolist(), rows.tolist(), strict=True)), self.rules.decimal)
-            (guessed,) = self._select([styled_number(text, style)])
+            style = self._style_of_all(place)
+            (guessed,) = self._select([styled_number(self._text(place), style)])
         return Column(self.names[place], guessed, _Original(self, place, style), style=style)
 
     def _guess_stands(self, style: NumberStyle, guessed: NDArray[Any]) -> bool:
