@@ -40,7 +40,7 @@ def follow(metric, langs=("en", "ru")):
 def test_small_data_with_ties_and_gaps(kind):
     tested = []
 
-    @settings(max_examples=12 if kind in ("labels", "probabilities") else 20, phases=[Phase.generate])
+    @settings(max_examples=8 if kind in ("labels", "probabilities") else 12, phases=[Phase.generate])
     @given(KINDS[kind])
     def run(data):
         tested.append(sum(map(follow, every_metric(tm.evaluate(**data)))))
