@@ -1,11 +1,9 @@
 """The commands as Python functions."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any, Unpack
 
 from tallymark.analysis import Evaluation
@@ -22,7 +20,7 @@ from tallymark.decisions import Comparison, Cutoff, Gate
 from tallymark.errors import OptionError, errors_in
 from tallymark.explanation import Explanation
 from tallymark.large.engines import engine_of
-from tallymark.large.routes import OF_PARTS, evaluate_any, evaluating_any, is_in_parts, read_any, stored_in
+from tallymark.large.routes import OF_PARTS, evaluate_any, evaluating_any, read_any, reading_whole, stored_in
 from tallymark.large.stored import agreed
 from tallymark.large.storing import store_input
 from tallymark.lessons.plan import plan_for, subjects_named
@@ -32,7 +30,6 @@ from tallymark.report import Report
 from tallymark.sources import Workspace
 from tallymark.sources.files import Identity, identities
 from tallymark.sources.gate_file import read_gate_file
-from tallymark.sources.opening import paths_in
 from tallymark.tallying import OF_REPORT, Tally, holding
 from tallymark.text import Notice
 
@@ -54,9 +51,8 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
         inputs = _input_files(data, parsed)
-        is_unasked = paths_in(data) and not is_in_parts(data) and not any(getattr(parsed, name) for name in OF_PARTS)
-        in_memory = partial(evaluate_any, data, replace(parsed, memory=sys.maxsize)) if is_unasked else None
-        return Report(evaluate_any(data, parsed), checked_language(parsed.lang), parsed.all, inputs, in_memory)
+        result, lang = evaluate_any(data, parsed), checked_language(parsed.lang)
+        return Report(result, lang, parsed.all, inputs, reading_whole(data, parsed))
 
 
 def from_matrix(matrix: Any, labels: Any = None, **options: Any) -> Report:
@@ -256,7 +252,7 @@ def _refuse(options: Options, command: str, *names: str) -> None:
 
 def _refuse_parts(data: Any, options: Options, command: str, tallies_too: bool = False) -> None:
     _refuse(options, command, *OF_PARTS)
-    if engine_of(data) or (tallies_too and is_in_parts(data)):
+    if engine_of(data) or (tallies_too and stored_in(data)):
         raise OptionError("command_needs_rows", command=command)
 
 

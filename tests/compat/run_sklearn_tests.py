@@ -20,7 +20,7 @@ from sklearn.metrics import _scorer
 from tallymark import compat
 
 TARGET = 0.98
-# Far fewer would mean that the tests no longer reach our functions.
+# Far fewer would mean that the tests do not reach our functions.
 FEWEST_TESTS = 1000
 FOLDER = Path(metrics.__file__).parent / "tests"
 FILES = [FOLDER / f"test_{name}.py" for name in ("classification", "common", "ranking", "regression", "score_objects")]

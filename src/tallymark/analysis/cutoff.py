@@ -16,7 +16,7 @@ from tallymark.analysis.model import measure_model, settings_of, with_rows
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.requirements import Requirement, read_requirement, read_subject
 from tallymark.analysis.results import Classification
-from tallymark.analysis.thresholds import Goal, Measure, Sweep
+from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching
 from tallymark.arrays import Floats
 from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import F1
@@ -182,8 +182,7 @@ def _impossible(goal: Goal, sweep: Sweep, scores: Floats) -> DataError:
 
 
 def _threshold(scores: Floats, place: int) -> float | None:
-    # By way of text, so that a 32-bit 0.7 is given as 0.7.
-    return float(str(scores[place - 1])) if place else None
+    return as_typed(scores[place - 1]) if place else None
 
 
 def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, are_chances: bool) -> list[Choice]:
@@ -191,8 +190,7 @@ def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, are_c
         return Choice(name, threshold, tuple(map(float, sweep.outcomes(place))))
 
     def at(name: str, threshold: float) -> Choice:
-        with np.errstate(over="ignore"):
-            return choice(name, threshold, len(scores) - int(scores[::-1].searchsorted(scores.dtype.type(threshold))))
+        return choice(name, threshold, int(reaching(scores, threshold)))
 
     return [
         choice("chosen", _threshold(scores, best), best),

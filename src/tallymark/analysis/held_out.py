@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tallymark.analysis.observed import Observed
-from tallymark.analysis.thresholds import Goal, Sweep
+from tallymark.analysis.thresholds import Goal, Sweep, reaching
 from tallymark.arrays import Floats
 from tallymark.inference.sample import Sample
 
@@ -27,7 +27,7 @@ def held_out_outcomes(observed: Observed, scores: Floats, sweep: Sweep, goal: Go
     else:
         positive = observed.result.classes.positive
         assert positive is not None
-        ranks = len(scores) - scores[::-1].searchsorted(observed.scores_of(positive))
+        ranks = reaching(scores, observed.scores_of(positive))
         sample, (cells,) = sample.merged([ranks + places * (observed.truth == positive)])
 
     def sweep_of(shares: Floats) -> Sweep:

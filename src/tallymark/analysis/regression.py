@@ -14,7 +14,7 @@ from tallymark.tallies.parallel import on_all_cores
 
 # Below this, squared errors would silently round to 0.
 _SMALLEST_QUANTITIES = 1e-120
-_MOST_DOTS = 2000
+MOST_DOTS = 2000
 
 
 def evaluate_value_rows(rows: ValueRows, reading: Reading) -> Regression:
@@ -41,5 +41,5 @@ def regression_of(
 
 def _scatter(rows: ValueRows) -> Floats:
     size = len(rows.truth)
-    drawn = np.arange(size) if size <= _MOST_DOTS else np.random.default_rng(0).choice(size, _MOST_DOTS, replace=False)
+    drawn = np.arange(size) if size <= MOST_DOTS else np.random.default_rng(0).choice(size, MOST_DOTS, replace=False)
     return np.array([rows.truth[drawn], rows.predicted[drawn]], np.float64)

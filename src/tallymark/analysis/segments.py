@@ -21,6 +21,7 @@ from tallymark.labels import natural_order
 from tallymark.options import Options
 from tallymark.sources import ValueRows
 from tallymark.tallies import Coded
+from tallymark.tallies.coded import rows_of_each
 from tallymark.text import Message
 
 MOST_SEGMENTS = 2000
@@ -88,7 +89,7 @@ def segment_rows(by: Sequence[tuple[str, Coded]]) -> dict[str, tuple[tuple[str, 
             codes = (np.cumsum(present) - 1)[codes]
         if np.count_nonzero(column.rows_by_code) > MOST_SEGMENTS or codes.max() >= MOST_SEGMENTS:
             raise DataError("too_many_segments", columns=[name for name, _ in by], limit=MOST_SEGMENTS)
-    groups = np.split(np.argsort(codes.astype(np.uint16), kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    groups = rows_of_each(codes)
     combinations = [tuple(column.spellings[column.codes[rows[0]]] for _, column in by) for rows in groups]
     return {_name(values): (values, rows) for values, rows in zip(combinations, groups, strict=True)}
 

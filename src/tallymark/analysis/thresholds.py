@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,27 @@ from tallymark.tallies.parallel import in_blocks
 
 # Thresholds whose values differ by less than this share are equally good.
 _NOISE = 1e-12
+
+
+def as_typed(score: Any) -> float:
+    """By way of text, so that a 32-bit 0.7 is given as 0.7."""
+    return float(str(score))
+
+
+def reaching(scores: Floats, thresholds: Any) -> Any:
+    """How many of these falling scores are at or above each threshold, compared in the scores' own precision."""
+    with np.errstate(over="ignore"):
+        return len(scores) - scores[::-1].searchsorted(np.asarray(thresholds, scores.dtype))
+
+
+def short_threshold(scores: Floats, place: int, fewest_digits: int) -> float:
+    """One of these falling scores, less the digits that are not needed to part it from the next."""
+    score, following = Decimal(str(scores[place])), scores[place + 1 : place + 2]
+    for digits in range(fewest_digits, 18) if score.is_finite() else ():
+        short = float(Context(prec=digits, rounding=ROUND_FLOOR).plus(score))
+        if (following < short).all():
+            return short
+    return float(score)
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ from typing import Any
 import click
 
 from tallymark.errors import OptionError
+from tallymark.large.routes import OF_PARTS
 from tallymark.render.terminal import WIDTH
 from tallymark.text import Message
 
 # Options that mean something else, or more, in one command.
 _OWN_WORDS = ("compare_metric", "cutoff_require", "cutoff_threshold", "evaluate_output", "gate_output", "tally_output")
 # Options that a command takes only to say why it refuses them.
-_IN_MEMORY = ("memory", "bins", "scheduler")
 _UNLISTED = {
-    "explain": ("by", *_IN_MEMORY),
-    "check": ("by", *_IN_MEMORY),
-    "cutoff": _IN_MEMORY,
-    "compare": ("by", "cost", "no_intervals", *_IN_MEMORY),
+    "explain": ("by", *OF_PARTS),
+    "check": ("by", *OF_PARTS),
+    "cutoff": OF_PARTS,
+    "compare": ("by", "cost", "no_intervals", *OF_PARTS),
     "gate": ("cost", "no_intervals"),
     "tally": ("matrix", "rows", "cluster", "beta", "undefined", "cost", "confidence", "seed", "no_intervals", "all"),
 }

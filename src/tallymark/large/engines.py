@@ -15,7 +15,7 @@ from tallymark.large.chunks import Chunk, read_chunk
 from tallymark.large.parts import Merge, Parts, Split
 from tallymark.options import Options
 from tallymark.sources import Workspace
-from tallymark.sources.memory import MemoryTable, as_table
+from tallymark.sources.memory import MemoryTable, as_table, packages_of
 from tallymark.sources.roles import likely_columns
 from tallymark.sources.rows import PartWords
 from tallymark.sources.styling import NumberRules
@@ -27,7 +27,7 @@ _SECONDS_TO_CONNECT = 10
 
 
 def engine_of(data: object) -> str | None:
-    packages = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
+    packages = packages_of(data)
     name = "Dask" if packages & {"dask", "dask_expr"} else "Spark" if "pyspark" in packages else None
     return name if hasattr(type(data), "columns") else None
 

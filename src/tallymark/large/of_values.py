@@ -11,7 +11,7 @@ import numpy as np
 
 from tallymark.analysis.intervals import EXTREMES, is_small, short_if
 from tallymark.analysis.model import Model
-from tallymark.analysis.regression import regression_of
+from tallymark.analysis.regression import MOST_DOTS, regression_of
 from tallymark.analysis.results import Evaluation
 from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import MEAN_TRUTH, VARIANCE, of_kind
@@ -32,7 +32,6 @@ from tallymark.tallies import Moments
 
 _MEDIANS = [part for part in REGRESSION_AGGREGATES if part.how == "median"]
 _SMALLEST_TRUTH = Aggregate("min", Y)
-_MOST_DOTS = 2000
 Known = dict[Expr, Any]
 
 
@@ -56,7 +55,7 @@ class ValueMetrics:
         guess = Moments.of([part for part in SUMMED if part.how == "max"], {Y: ends, Y_HAT: mean}, None).values()
         guess |= {part: value for part, value in known.items() if part in (VARIANCE, MEAN_TRUTH)}
         is_whole = self._passes is not None and segment is None
-        scatter = self._passes.sample[:, :_MOST_DOTS] if self._passes and is_whole else np.empty((2, 0))
+        scatter = self._passes.sample[:, :MOST_DOTS] if self._passes and is_whole else np.empty((2, 0))
         exact = regression_of(
             result.reading, known, self._guess if is_whole else guess, mean, self._sums[line].moments.weight, scatter
         )

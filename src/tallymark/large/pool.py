@@ -27,7 +27,7 @@ POWERS = {"mass": 1, "squares": 2, "fourths": 4}
 class Pool:
     # Under "truth", "predicted", "score:N", "by:N" and "weight".
     keys: Mapping[str, Key]
-    # "rows" and "cases", which are 1 where absent; and the `POWERS`, once the weight is no longer a key.
+    # "rows" and "cases", which are 1 where absent; and the `POWERS`, where the weight is not a key.
     amounts: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod

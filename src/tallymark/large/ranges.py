@@ -17,6 +17,7 @@ from tallymark.large.chunks import Chunk
 from tallymark.large.parts import Parts
 from tallymark.large.pool import Pool
 from tallymark.large.sums import Group, groups_of
+from tallymark.tallies.coded import rows_of_each
 
 Column = Callable[[Pool], Floats]
 
@@ -61,8 +62,7 @@ class Layout:
         whole = piece._replace(cells=classes)
         yield len(self.segments), whole
         if self.segments:
-            rows = np.split(np.argsort(lines.astype(np.uint16), kind="stable"), np.cumsum(np.bincount(lines))[:-1])
-            yield from ((line, whole.take(own)) for line, own in enumerate(rows) if len(own))
+            yield from ((line, whole.take(own)) for line, own in enumerate(rows_of_each(lines)) if len(own))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +106,7 @@ def _split(column: Column, edges: Floats, layout: Layout, chunk: Chunk) -> Itera
     mass = pool.mass
     whole = Piece(column(pool), cells, None if mass is None else np.array([mass, pool.amount("squares")]))
     numbers = edges.searchsorted(whole.values, "right")
-    order = np.argsort(numbers.astype(np.min_scalar_type(len(edges))), kind="stable")
-    for number, rows in enumerate(np.split(order, np.cumsum(np.bincount(numbers))[:-1])):
+    for number, rows in enumerate(rows_of_each(numbers)):
         if len(rows):
             yield number, _with_ties_pooled(whole.take(rows), edges[number - 1])
 

@@ -1,7 +1,9 @@
 """Which way an input goes: whole into memory, or in parts."""
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -46,8 +48,12 @@ def stored_in(data: Any) -> list[Stored]:
     return list(map(read_tally, names))
 
 
-def is_in_parts(data: Any) -> bool:
-    return engine_of(data) is not None or bool(stored_in(data))
+def reading_whole(data: Any, options: Options) -> Callable[[], Evaluation] | None:
+    """For files that may go in chunks though nobody asked: a way to read them again, into memory."""
+    names = paths_in(data)
+    if not names or any(map(is_tally, names)) or any(getattr(options, name) for name in OF_PARTS):
+        return None
+    return partial(evaluate_any, data, replace(options, memory=sys.maxsize))
 
 
 def evaluate_any(data: Any, options: Options) -> Evaluation:

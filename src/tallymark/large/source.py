@@ -37,14 +37,11 @@ def survey(source: Source, options: Options, judges_words: bool = True) -> Surve
     if len(shapes := [shape for shape in found if shape]) > 1:
         # Some parts were too small or too plain to show what the columns are, so all are read as the most telling one.
         telling = found[max(shapes, key=lambda shape: _telling(shape, found[shape].reading))].reading
-        again = survey_as(source, _pinned(options, telling, any(shape.is_regression for shape in shapes)), judges_words)
+        pinned = _pinned(options, telling, any(shape.is_regression for shape in shapes))
+        again = _judged(source, pinned, *_first_pass(source, pinned, True), judges_words)
         reading = replace(again.summary.reading, inferred=telling.inferred, notes=telling.notes)
         return again._replace(summary=replace(again.summary, reading=reading))
     return _judged(source, options, found, parts, judges_words)
-
-
-def survey_as(source: Source, options: Options, judges_words: bool) -> Surveyed:
-    return _judged(source, options, *_first_pass(source, options, True), judges_words)
 
 
 def _first_pass(source: Source, options: Options, words: PartWords) -> tuple[Survey, Parts]:

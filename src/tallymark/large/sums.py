@@ -19,6 +19,7 @@ from tallymark.inference.sample import Spread
 from tallymark.large.pool import SCORE, WEIGHT, Pool, distinct
 from tallymark.tallies import Coded, Moments
 from tallymark.tallies.classification import rank_columns
+from tallymark.tallies.coded import rows_of_each
 from tallymark.tallies.parallel import BLOCK, blocks, on_all_cores
 
 # The values of the segment's columns and, in a classification, the truth's spelling.
@@ -39,8 +40,7 @@ def by_group(pool: Pool) -> Iterator[tuple[Group, Pool]]:
     groups, places = groups_of(pool)
     if len(groups) == 1:
         return iter([(groups[0], pool)])
-    order = np.argsort(places.astype(np.min_scalar_type(len(groups))), kind="stable")
-    return zip(groups, map(pool.take, np.split(order, np.cumsum(np.bincount(places))[:-1])), strict=True)
+    return zip(groups, map(pool.take, rows_of_each(places)), strict=True)
 
 
 def sums_of(pool: Pool) -> dict[Group, Sums]:

@@ -30,6 +30,7 @@ FORMAT_VERSION = 1
 _MANIFEST = "tally.json"
 _LARGEST_MANIFEST = 1 << 28
 _OF_READING = ("rows_read", "left_out", "columns", "probability_columns", "segment_columns")
+# zipfile takes a changed byte for an unknown compression (NotImplementedError) or for encryption (RuntimeError).
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,

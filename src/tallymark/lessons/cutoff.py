@@ -1,9 +1,8 @@
 """How precision and recall move with the threshold."""
 
-from decimal import ROUND_FLOOR, Context, Decimal
-
 import numpy as np
 
+from tallymark.analysis.thresholds import reaching, short_threshold
 from tallymark.catalogue.definitions import PRECISION, RECALL
 from tallymark.catalogue.kinds import FN, FP, TP
 from tallymark.formula import Expr, Number
@@ -25,12 +24,9 @@ def show_cutoffs(sheet: Sheet, place: int) -> None:
     descent = sheet.descents.of(result.scores, place)
     current = result.threshold if place == result.classes.positive else None
     thresholds = sorted({*_thresholds(sheet, descent), *([] if current is None else [current])}, reverse=True)
-    ascending = descent.scores[::-1]
     rows: list[list[Text]] = []
     for threshold in thresholds:
-        # In the scores' own precision, as the matrix is.
-        with np.errstate(over="ignore"):
-            found, false = descent.at(descent.moves - int(ascending.searchsorted(ascending.dtype.type(threshold))))
+        found, false = descent.at(int(reaching(descent.scores, threshold)))
         known: dict[Expr, Number] = {TP: found, FP: false, FN: work_out(descent.height - found)}
         rates = [Equation([substitute(rate.expression, known)], "percent") for rate in (PRECISION, RECALL)]
         shares = [number(float(rate.value.value), "percent") if rate.value else "—" for rate in rates]
@@ -54,7 +50,7 @@ def show_cutoffs(sheet: Sheet, place: int) -> None:
 def _thresholds(sheet: Sheet, descent: Descent) -> list[float]:
     """Every score if they are few; otherwise round numbers near those that find a given share of the class."""
     if descent.moves <= (sheet.longest if sheet.everything else _MOST_THRESHOLDS):
-        return [_short_threshold(descent, move) for move in range(descent.moves)]
+        return [short_threshold(descent.scores, move, _SHORT_DIGITS) for move in range(descent.moves)]
     passed = descent.up[1:] if descent.up[-1] else descent.across[1:]
     scores = set(descent.scores[passed.searchsorted(np.multiply(_SHARES_FOUND, passed[-1]))].tolist())
     scores |= set(descent.scores[[descent.moves // 2]].tolist())
@@ -62,14 +58,3 @@ def _thresholds(sheet: Sheet, descent: Descent) -> list[float]:
         if len(rounded := {float(f"{score:.{digits}g}") for score in scores}) == len(scores):
             return list(rounded)
     return list(scores)
-
-
-def _short_threshold(descent: Descent, place: int) -> float:
-    """The score, less the digits that are not needed to part it from the next."""
-    score = Decimal(str(descent.scores[place]))
-    following = descent.scores[place + 1 : place + 2]
-    for digits in range(_SHORT_DIGITS, 18) if score.is_finite() else ():
-        short = float(Context(prec=digits, rounding=ROUND_FLOOR).plus(score))
-        if (following < short).all():
-            return short
-    return float(score)

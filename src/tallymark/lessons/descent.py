@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tallymark.analysis.thresholds import as_typed
 from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.ranking import at_every_score
@@ -67,8 +68,7 @@ class Descent:
         return self._cells(np.diff(self.across[span]), self.up[span][:1], self.up[span][1:])
 
     def score(self, move: int) -> Wording:
-        # By way of text, so that a 32-bit 0.7 is shown as 0.7.
-        score = float(str(self.scores[move - 1]))
+        score = as_typed(self.scores[move - 1])
         return Figure(Number.typed(score), is_data=True) if np.isfinite(score) else number(score, "exact")
 
     def _cells(self, widths: Floats, lows: Floats, highs: Floats) -> Number:

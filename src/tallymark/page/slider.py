@@ -1,7 +1,6 @@
 """The thresholds that a page offers, with the exact counts at each, and the controls that choose one."""
 
 import math
-from decimal import ROUND_FLOOR, Context, Decimal
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from tallymark.analysis import Classification
 from tallymark.analysis.cutoff import cost_measure
-from tallymark.analysis.thresholds import Goal
+from tallymark.analysis.thresholds import Goal, as_typed, reaching, short_threshold
 from tallymark.arrays import Floats
 from tallymark.catalogue.from_counts import measure_counts
 from tallymark.catalogue.results import Measured
@@ -20,6 +19,7 @@ from tallymark.text import Message
 
 # Up to this many distinct scores the page holds them all, and so is exact at any threshold.
 MOST_SCORES_HELD = 5000
+_FEWEST_DIGITS = 4
 _SLIDER_STEPS, _MOST_ROUND_THRESHOLDS, _QUANTILES = 100, 2000, 1000
 
 
@@ -50,13 +50,9 @@ class Slider:
         measure, sweep = cost_measure(self.result.prices), self.scored.sweep
         if (best := Goal(measure, (), None).best(sweep)) is None:
             return None
-        return self._short_threshold(best) if best else None, float(measure.of(*sweep.outcomes(best)))
-
-    def _short_threshold(self, place: int) -> float:
-        """The score, less the digits past the fourth that are not needed to part it from the next."""
-        (score,) = _as_typed(self.scored.scores[place - 1 : place])
-        cut = (float(Context(prec=digits, rounding=ROUND_FLOOR).plus(Decimal(repr(score)))) for digits in range(4, 17))
-        return next((each for each in cut if self.scored.places_of(np.array([each]))[0] == place), score)
+        return short_threshold(self.scored.scores, best - 1, _FEWEST_DIGITS) if best else None, float(
+            measure.of(*sweep.outcomes(best))
+        )
 
     @cached_property
     def extremes(self) -> list[Measured]:
@@ -77,10 +73,10 @@ class Slider:
         """Thresholds fall, and the counts start one place earlier, where nobody is flagged."""
         scored = self.scored
         thresholds = scored.scores if self._holds_all else self._some_thresholds()
-        places = np.append(0, scored.places_of(thresholds))
+        places = np.append(0, reaching(scored.scores, thresholds))
         return {
             "thresholds": [
-                each if math.isfinite(each) else "-" * (each < 0) + "Infinity" for each in _as_typed(thresholds)
+                each if math.isfinite(each) else "-" * (each < 0) + "Infinity" for each in map(as_typed, thresholds)
             ],
             "tp": _compact(scored.sweep.tp[places]),
             "fp": _compact(scored.sweep.fp[places]),
@@ -136,11 +132,6 @@ class Slider:
             *(threshold for threshold in named if threshold is not None),
         ]
         return np.array(sorted(filter(math.isfinite, set(found)), reverse=True))
-
-
-def _as_typed(scores: Floats) -> list[float]:
-    # By way of text, so that a 32-bit 0.7 is given as 0.7.
-    return [float(str(score)) for score in scores]
 
 
 def _compact(amounts: Floats) -> list[float]:

@@ -63,8 +63,12 @@ def as_table(data: Any) -> MemoryTable | None:
     return MemoryTable(data, data) if isinstance(data, Mapping) else None
 
 
+def packages_of(value: object) -> set[str]:
+    return {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+
+
 def library_of(value: object) -> str | None:
-    packages = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+    packages = packages_of(value)
     return next((name for name in ("pandas", "polars", "pyarrow") if name in packages), None)
 
 

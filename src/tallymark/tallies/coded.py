@@ -31,3 +31,11 @@ class Coded:
     def present(self) -> dict[str, int]:
         """The spellings that occur, with their numbers of rows."""
         return {text: rows for text, rows in zip(self.spellings, self.rows_by_code.tolist(), strict=True) if rows}
+
+
+def rows_of_each(codes: Integers, sizes: Integers | None = None) -> list[Integers]:
+    """The rows of each code in turn. `sizes` are their numbers, if those are known."""
+    sizes = np.bincount(codes) if sizes is None else sizes
+    # On integers of 16 bits or fewer, NumPy's stable sort is a radix sort.
+    narrow = codes.astype(np.min_scalar_type(len(sizes)))
+    return np.split(np.argsort(narrow, kind="stable"), np.cumsum(sizes)[:-1])

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from tallymark.arrays import Floats, Integers, Mask
-from tallymark.tallies.coded import Coded
+from tallymark.tallies.coded import Coded, rows_of_each
 from tallymark.tallies.parallel import BLOCK, blocks, on_all_cores
 from tallymark.tallies.sorting import sort_in_groups, sort_lines, sorted_with_weights, suits_keys
 
@@ -98,7 +98,9 @@ def _sorted_by_code(truth: Coded, scores: Floats, weights: Floats | None) -> lis
     if len(codes) <= _FEW_SPELLINGS and len(truth) > BLOCK:
         return _sorted_in_blocks(truth, scores, weights)
     grouped = (
-        _rows_by_code(truth) if len(codes) > _FEW_SPELLINGS else [(truth.codes == code).nonzero()[0] for code in codes]
+        rows_of_each(truth.codes, truth.rows_by_code)
+        if len(codes) > _FEW_SPELLINGS
+        else [(truth.codes == code).nonzero()[0] for code in codes]
     )
 
     def sort_class(rows: Integers) -> SortedScores:
@@ -132,9 +134,3 @@ def _sorted_in_blocks(truth: Coded, scores: Floats, weights: Floats | None) -> l
 
     on_all_cores(split_block, range(len(pieces)), scores.size)
     return on_all_cores(lambda part: SortedScores.sorting(*part), parts, scores.size)
-
-
-def _rows_by_code(truth: Coded) -> list[Integers]:
-    # On integers of 16 bits or fewer, NumPy's stable sort is a radix sort.
-    narrow = truth.codes.astype(np.min_scalar_type(len(truth.spellings)))
-    return np.split(np.argsort(narrow, kind="stable"), np.cumsum(truth.rows_by_code)[:-1])

@@ -10,7 +10,7 @@ import numpy as np
 from tallymark.analysis import Classification
 from tallymark.analysis.cutoff import cost_measure
 from tallymark.analysis.results import Calibration
-from tallymark.analysis.thresholds import Measure, Sweep
+from tallymark.analysis.thresholds import Measure, Sweep, reaching
 from tallymark.arrays import Floats
 from tallymark.catalogue.cost import priced
 from tallymark.catalogue.definitions import F1, FPR, PRECISION, RECALL, ROC_AUC
@@ -39,11 +39,6 @@ class Scored:
         self.result, self.place, self.label = result, place, result.classes.names[place]
         self.scores, self.sweep = Sweep.of(*scores.against_rest(place))
         self.axis = Axis.spanning(words("axis.score"), self._span(scores.in_unit_range))
-
-    def places_of(self, thresholds: Floats) -> np.ndarray:
-        """In the sweep. Thresholds are compared in the scores' own precision."""
-        with np.errstate(over="ignore"):
-            return len(self.scores) - self.scores[::-1].searchsorted(thresholds.astype(self.scores.dtype))
 
     @property
     def known(self) -> dict[Expr, float] | None:
@@ -109,7 +104,7 @@ def _by_class(scored: Scored) -> Chart:
     edges = np.linspace(axis.low, axis.high, steps * math.ceil(_BINS / steps) + 1)
     # The outer bands take in infinite scores.
     places = np.concatenate(
-        [[len(scored.scores)], scored.places_of(np.array([tidy(edge) for edge in edges[1:-1]])), [0]]
+        [[len(scored.scores)], reaching(scored.scores, np.array([tidy(edge) for edge in edges[1:-1]])), [0]]
     )
     others = [name for name in scored.result.classes.names if name != scored.label]
     names: list[Text] = [scored.label, others[0] if len(others) == 1 else words("rest")]
@@ -126,7 +121,7 @@ def _against_threshold(scored: Scored, name: Message | None, measure: Measure, c
     if len(scored.scores) <= _THRESHOLDS_DRAWN:
         finite = scored.scores[np.isfinite(scored.scores)]
         thresholds = np.sort(np.concatenate([thresholds[[0, -1]], finite, np.nextafter(finite, np.inf)]))
-    values = measure.of(*scored.sweep.outcomes(scored.places_of(thresholds)))
+    values = measure.of(*scored.sweep.outcomes(reaching(scored.scores, thresholds)))
     is_drawn = np.isfinite(values) & np.isfinite(thresholds)
     return Series(name, thresholds[is_drawn], values[is_drawn], colour=colour)
 
