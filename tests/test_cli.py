@@ -3,7 +3,7 @@ import re
 import pytest
 
 import tallymark as tm
-from tallymark.options import Options, flag
+from tallymark.core.options import Options, flag
 
 MATRIX = ("evaluate", "--matrix", "5 1; 2 7")
 

@@ -5,7 +5,7 @@ import pytest
 from support import EXAMPLES, IRIS, SPECIES, refused
 
 import tallymark as tm
-from tallymark.options import Keywords, Options
+from tallymark.core.options import Keywords, Options
 
 ELEPHANT = {"data": EXAMPLES / "elephant.csv", "truth": "bought"}
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from tallymark.version import __version__
 
 if TYPE_CHECKING:
-    from tallymark.api import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics, tally
+    from tallymark.api.checking import Check, Claim, Slip
+    from tallymark.api.commands import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics, tally
+    from tallymark.api.decisions import Comparison, Cutoff, Difference, Gate, Requirement
+    from tallymark.api.explanation import Explanation, Step
+    from tallymark.api.report import Metric, Report, ReportWarning
+    from tallymark.api.tallying import Tally
     from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
-    from tallymark.checking import Check, Claim, Slip
-    from tallymark.decisions import Comparison, Cutoff, Difference, Gate, Requirement
-    from tallymark.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
-    from tallymark.explanation import Explanation, Step
-    from tallymark.report import Metric, Report, ReportWarning
-    from tallymark.tallying import Tally
+    from tallymark.core.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
 
 __all__ = [
     "Check",
@@ -53,7 +53,15 @@ __all__ = [
 ]
 
 # Where the names live, lightest first. They load on first use, so that `tallymark.compat` loads none of the reports.
-_HOMES = ("errors", "catalogue.ranking", "explanation", "report", "checking", "decisions", "api")
+_HOMES = (
+    "core.errors",
+    "catalogue.ranking",
+    "api.report",
+    "api.checking",
+    "api.decisions",
+    "api.explanation",
+    "api.commands",
+)
 
 if not TYPE_CHECKING:  # A type checker that saw these would take any misspelt name for a real one.
 

@@ -11,8 +11,8 @@ import pytest
 from support import EXAMPLES, ROOT
 
 import tallymark as tm
-from tallymark.claims.slips import SLIPS
-from tallymark.options import Options, flag
+from tallymark.core.options import Options, flag
+from tallymark.present.claims.slips import SLIPS
 
 PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").glob("*.md"), EXAMPLES / "README.md"]
 TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page in sorted(PAGES)}

@@ -12,7 +12,7 @@ from in_parts import KINDS, SAMPLINGS, assert_same, lacking_in_parts, table
 from support import library, program, refused
 
 import tallymark as tm
-from tallymark.large.summary import MOST_POOLED
+from tallymark.data.parts.summary import MOST_POOLED
 
 # Too many distinct rows to pool. The first partition has one class, and two are empty.
 TABLE = table(100_000)

@@ -1,6 +1,6 @@
 import pytest
 
-from tallymark.formula import Aggregate, Call, IfZero, Var, write
+from tallymark.core.formula import Aggregate, Call, IfZero, Var, write
 
 A, B, C = Var("a"), Var("b"), Var("c")
 

@@ -12,12 +12,12 @@ from support import close
 
 from tallymark.analysis.classification import evaluate_classes
 from tallymark.catalogue.from_moments import measure_regression, tally_regression
-from tallymark.labels import settle
-from tallymark.options import Options
-from tallymark.sources import Reading
-from tallymark.sources.column import code_text
-from tallymark.tallies import ClassificationTally
-from tallymark.text import Message
+from tallymark.core.kernels import ClassificationTally
+from tallymark.core.labels import settle
+from tallymark.core.options import Options
+from tallymark.core.text import Message
+from tallymark.data import Reading
+from tallymark.data.tables.column import code_text
 
 
 def split(draw, data):

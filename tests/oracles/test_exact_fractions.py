@@ -11,7 +11,7 @@ from strategies import CLASSES, weights_of
 from support import IRIS, SPECIES, close, values
 
 import tallymark as tm
-from tallymark.tallies import parallel
+from tallymark.core.kernels import parallel
 
 # Blocks of a few rows put their edges inside runs of ties, where a large input would.
 BLOCKS = st.sampled_from([1, 3, parallel.BLOCK])

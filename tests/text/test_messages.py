@@ -17,7 +17,7 @@ def entries(table, key):
 
 MESSAGES = {
     key: entry
-    for path in (SOURCE / "text" / "messages").glob("*.toml")
+    for path in (SOURCE / "core" / "text" / "messages").glob("*.toml")
     for key, entry in entries(tomllib.loads(path.read_text(encoding="utf-8")), path.stem)
 }
 

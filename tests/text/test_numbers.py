@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tallymark.text import Message, choose_language, numbers
+from tallymark.core.text import Message, choose_language, numbers
 
 
 @pytest.mark.parametrize(

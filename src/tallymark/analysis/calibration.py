@@ -7,8 +7,8 @@ import numpy as np
 
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Band, Calibration, Classification
-from tallymark.arrays import Floats, Integers
-from tallymark.tallies import SortedScores
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.kernels import SortedScores
 
 BANDS = 10
 _EDGES = np.arange(BANDS + 1) / BANDS

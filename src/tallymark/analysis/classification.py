@@ -7,18 +7,18 @@ from functools import partial
 import numpy as np
 
 from tallymark.analysis.results import Classification
-from tallymark.arrays import Floats
 from tallymark.catalogue.from_counts import measure_counts
 from tallymark.catalogue.from_scores import ClassScores, Locate, measure_scores, measure_top_two
 from tallymark.catalogue.results import Measured
-from tallymark.errors import ColumnError, DataError, OptionError
-from tallymark.labels import Classes, settle
-from tallymark.options import Options, Percent
-from tallymark.sources import LabelRows, Reading
-from tallymark.sources.numerals import is_numeral
-from tallymark.sources.profile import FEW_VALUES
-from tallymark.tallies import ClassificationTally, Confusion, ScoreTally, SortedScores
-from tallymark.text import Message
+from tallymark.core.arrays import Floats
+from tallymark.core.errors import ColumnError, DataError, OptionError
+from tallymark.core.kernels import ClassificationTally, Confusion, ScoreTally, SortedScores
+from tallymark.core.labels import Classes, settle
+from tallymark.core.options import Options, Percent
+from tallymark.core.text import Message
+from tallymark.data import LabelRows, Reading
+from tallymark.data.numbers.numerals import is_numeral
+from tallymark.data.tables.profile import FEW_VALUES
 
 DEFAULT_THRESHOLD = 0.5
 _PERCENT_IN_NAME = re.compile(r"(?i)%|percent|pct|процент")

@@ -22,12 +22,12 @@ from tallymark.catalogue.definitions import AVERAGE_PRECISION, CATALOGUE
 from tallymark.catalogue.kinds import CountMetric, Definition, RankingMetric
 from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.catalogue.results import Value
-from tallymark.inference.distributions import critical, holm, normal_quantile
-from tallymark.inference.paired import Paired, by_error, by_mcnemar, by_resampling
-from tallymark.inference.ranking import delong_variance, unbiased
-from tallymark.inference.resampling import Settings
-from tallymark.inference.results import Interval
-from tallymark.sources import ValueRows
+from tallymark.data import ValueRows
+from tallymark.stats.distributions import critical, holm, normal_quantile
+from tallymark.stats.paired import Paired, by_error, by_mcnemar, by_resampling
+from tallymark.stats.ranking import delong_variance, unbiased
+from tallymark.stats.resampling import Settings
+from tallymark.stats.results import Interval
 
 # The rows needed are those that would show the difference four times in five.
 _POWER = 0.8

@@ -18,17 +18,17 @@ from tallymark.analysis.observed import Observed
 from tallymark.analysis.requirements import Requirement, read_requirement, read_subject
 from tallymark.analysis.results import Classification
 from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching
-from tallymark.arrays import Floats
 from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import F1
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.over_classes import is_of_labels
-from tallymark.errors import DataError, OptionError
-from tallymark.inference.distributions import critical
-from tallymark.options import Options, typed_number
-from tallymark.sources import LabelRows, Reading, Rows, Workspace
-from tallymark.text import Message, Notice
+from tallymark.core.arrays import Floats
+from tallymark.core.errors import DataError, OptionError
+from tallymark.core.options import Options, typed_number
+from tallymark.core.text import Message, Notice
+from tallymark.data import LabelRows, Reading, Rows, Workspace
+from tallymark.stats.distributions import critical
 
 _USUAL_THRESHOLD = 0.5
 _DECILES = 10

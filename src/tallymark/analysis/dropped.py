@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from tallymark.analysis.results import Classification, Evaluation
-from tallymark.sources.reading import Gap, Gaps
-from tallymark.text import Message, Notice
+from tallymark.core.text import Message, Notice
+from tallymark.data.reading import Gap, Gaps
 
 Part = TypeVar("Part", bound=Hashable)
 ANY_GAP = ("answer", "another", "other")

@@ -13,11 +13,11 @@ from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Evaluation, Regression
 from tallymark.analysis.segments import segments_of
 from tallymark.analysis.warnings import warnings_for
-from tallymark.errors import OptionError
-from tallymark.labels import settle
-from tallymark.options import Options
-from tallymark.sources import Reading, Rows, Workspace, read_matrix, read_rows
-from tallymark.tallies import ClassificationTally
+from tallymark.core.errors import OptionError
+from tallymark.core.kernels import ClassificationTally
+from tallymark.core.labels import settle
+from tallymark.core.options import Options
+from tallymark.data import Reading, Rows, Workspace, read_matrix, read_rows
 
 
 @contextmanager

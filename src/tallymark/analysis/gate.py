@@ -15,10 +15,10 @@ from tallymark.analysis.segments import segment_rows
 from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import Definition, RankingMetric
 from tallymark.catalogue.results import Value
-from tallymark.errors import OptionError
-from tallymark.inference.results import Interval
-from tallymark.options import Options, typed_number
-from tallymark.text import Message
+from tallymark.core.errors import OptionError
+from tallymark.core.options import Options, typed_number
+from tallymark.core.text import Message
+from tallymark.stats.results import Interval
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 USUAL_MAX_MISSING = 0.05

@@ -6,8 +6,8 @@ import numpy as np
 
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.thresholds import Goal, Sweep, reaching
-from tallymark.arrays import Floats
-from tallymark.inference.sample import Sample
+from tallymark.core.arrays import Floats
+from tallymark.stats.sample import Sample
 
 FOLDS = 5
 # Small data is dealt several times, as one deal is much a matter of luck.

@@ -8,22 +8,22 @@ import numpy as np
 
 from tallymark.analysis.observed import Family, Observed, is_area, label_family, over_classes, sample_of, value_family
 from tallymark.analysis.results import Classification, Evaluation, Regression
-from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.definitions import ACCURACY, ANSWERED, AVERAGE_PRECISION, CATALOGUE, GINI, KS, ROC_AUC, of_kind
 from tallymark.catalogue.from_scores import ClassScores, loss_terms
 from tallymark.catalogue.kinds import CountMetric, Definition, LossMetric, P, Y
 from tallymark.catalogue.over_classes import is_of_labels
-from tallymark.formula import compute
-from tallymark.inference.distributions import critical
-from tallymark.inference.leaps import least_error
-from tallymark.inference.ranking import Steps, delong_variance, unbiased
-from tallymark.inference.resampling import Settings, by_formula, intervals_of
-from tallymark.inference.results import Interval, Intervals
-from tallymark.inference.sample import Sample, Spread
-from tallymark.inference.wilson import FEWEST_UNITS, ClassTotals, share_interval, wilson_bounds
-from tallymark.sources import ValueRows
-from tallymark.tallies.counts import count_cells
-from tallymark.tallies.parallel import in_blocks
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.formula import compute
+from tallymark.core.kernels.counts import count_cells
+from tallymark.core.kernels.parallel import in_blocks
+from tallymark.data import ValueRows
+from tallymark.stats.distributions import critical
+from tallymark.stats.leaps import least_error
+from tallymark.stats.ranking import Steps, delong_variance, unbiased
+from tallymark.stats.resampling import Settings, by_formula, intervals_of
+from tallymark.stats.results import Interval, Intervals
+from tallymark.stats.sample import Sample, Spread
+from tallymark.stats.wilson import FEWEST_UNITS, ClassTotals, share_interval, wilson_bounds
 
 # Below this many cases of the rarer class, or of a regression, every method but Wilson's falls short.
 FEWEST_CASES = 100

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats, Integers
-from tallymark.labels import Classes
-from tallymark.sources import LabelRows, Reading, ValueRows
-from tallymark.tallies import Coded
-from tallymark.text import Message
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.kernels import Coded
+from tallymark.core.labels import Classes
+from tallymark.core.text import Message
+from tallymark.data import LabelRows, Reading, ValueRows
 
 # A report that outlives its input copies all its rows up to this many numbers, and past that only the first few.
 MOST_KEPT_NUMBERS = 2**21

@@ -6,9 +6,9 @@ from tallymark.analysis.results import Classification, Evaluation, Segment
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Average, Definition, MatrixMetric, RankingMetric
 from tallymark.catalogue.results import Value
-from tallymark.errors import OptionError
-from tallymark.labels import spelling_of
-from tallymark.text import Message
+from tallymark.core.errors import OptionError
+from tallymark.core.labels import spelling_of
+from tallymark.core.text import Message
 
 
 class Found(NamedTuple):

@@ -9,11 +9,11 @@ from tallymark.analysis.kept_rows import keep_classes, keep_values
 from tallymark.analysis.observed import Observed, sample_of
 from tallymark.analysis.regression import evaluate_value_rows
 from tallymark.analysis.results import Classification, Evaluation
-from tallymark.errors import OptionError
-from tallymark.inference.resampling import Settings
-from tallymark.inference.sample import Sample
-from tallymark.options import Options
-from tallymark.sources import Reading, Rows, ValueRows
+from tallymark.core.errors import OptionError
+from tallymark.core.options import Options
+from tallymark.data import Reading, Rows, ValueRows
+from tallymark.stats.resampling import Settings
+from tallymark.stats.sample import Sample
 
 Result = TypeVar("Result", bound=Evaluation)
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from tallymark.analysis.model import Model, measure_model
 from tallymark.analysis.results import Classification, Evaluation
-from tallymark.errors import DataError, OptionError
-from tallymark.options import Options, flag
-from tallymark.sources import Workspace
-from tallymark.sources.models import read_files, read_side_by_side, read_stacked
-from tallymark.sources.opening import refuse_repeats
-from tallymark.text import Message, Notice
+from tallymark.core.errors import DataError, OptionError
+from tallymark.core.options import Options, flag
+from tallymark.core.text import Message, Notice
+from tallymark.data import Workspace
+from tallymark.data.joins.models import read_files, read_side_by_side, read_stacked
+from tallymark.data.tables.opening import refuse_repeats
 
 MODEL_OPTIONS = ("predicted", "score", "probabilities")
 

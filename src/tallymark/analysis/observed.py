@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.analysis.results import Classification, Regression
-from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.by_row import row_losses, top_two_places, true_class_ranks
 from tallymark.catalogue.definitions import AVERAGE_PRECISION, CATALOGUE, GINI, OVO_ROC_AUC, ROC_AUC
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.kinds import Average, Definition, LossMetric
 from tallymark.catalogue.over_classes import OverClasses
-from tallymark.inference.ranking import PrecisionStatistic, Steps, area_influence, pairwise_influence
-from tallymark.inference.sample import Columns, Sample
-from tallymark.inference.statistics import LabelStatistic, RegressionStatistic, RowMeans, Statistic
-from tallymark.sources import LabelRows, Rows, ValueRows
-from tallymark.tallies.parallel import BLOCK, in_blocks
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.kernels.parallel import BLOCK, in_blocks
+from tallymark.data import LabelRows, Rows, ValueRows
+from tallymark.stats.ranking import PrecisionStatistic, Steps, area_influence, pairwise_influence
+from tallymark.stats.sample import Columns, Sample
+from tallymark.stats.statistics import LabelStatistic, RegressionStatistic, RowMeans, Statistic
 
 
 class Family(NamedTuple):

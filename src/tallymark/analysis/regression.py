@@ -3,14 +3,14 @@
 import numpy as np
 
 from tallymark.analysis.results import Regression
-from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
 from tallymark.catalogue.from_moments import measure_regression, tally_regression
-from tallymark.errors import DataError
-from tallymark.formula import Expr
-from tallymark.sources import Reading, ValueRows
-from tallymark.tallies import Moments
-from tallymark.tallies.parallel import on_all_cores
+from tallymark.core.arrays import Floats
+from tallymark.core.errors import DataError
+from tallymark.core.formula import Expr
+from tallymark.core.kernels import Moments
+from tallymark.core.kernels.parallel import on_all_cores
+from tallymark.data import Reading, ValueRows
 
 # Below this, squared errors would silently round to 0.
 _SMALLEST_QUANTITIES = 1e-120

@@ -8,8 +8,8 @@ import numpy as np
 
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.names import find_metric
-from tallymark.errors import OptionError
-from tallymark.options import typed_number
+from tallymark.core.errors import OptionError
+from tallymark.core.options import typed_number
 
 # A label may hold any character, so it runs to the last bracket.
 _SUBJECT = r"(?P<name>[^\[\]<>=≥≤]+?)\s*(?:\[(?P<label>.+)\])?"

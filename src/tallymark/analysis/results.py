@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallymark.analysis.kept_rows import KeptRows
-from tallymark.arrays import Floats
 from tallymark.catalogue.cost import cost_of
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.results import Measured
-from tallymark.formula import Expr
-from tallymark.inference.results import Intervals
-from tallymark.labels import Classes
-from tallymark.sources import Reading
-from tallymark.tallies import Confusion
-from tallymark.text import Notice
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr
+from tallymark.core.kernels import Confusion
+from tallymark.core.labels import Classes
+from tallymark.core.text import Notice
+from tallymark.data import Reading
+from tallymark.stats.results import Intervals
 
 
 @dataclass(frozen=True)

@@ -12,17 +12,17 @@ from tallymark.analysis.kept_rows import keep_values
 from tallymark.analysis.model import Amend, Model, measure_model, settings_of
 from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Classification, Evaluation, Segment, Shortfall
-from tallymark.arrays import Integers
 from tallymark.catalogue.definitions import ACCURACY, MAE, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import Definition
-from tallymark.errors import DataError
-from tallymark.inference.distributions import holm, two_sided
-from tallymark.labels import natural_order
-from tallymark.options import Options
-from tallymark.sources import ValueRows
-from tallymark.tallies import Coded
-from tallymark.tallies.coded import rows_of_each
-from tallymark.text import Message
+from tallymark.core.arrays import Integers
+from tallymark.core.errors import DataError
+from tallymark.core.kernels import Coded
+from tallymark.core.kernels.coded import rows_of_each
+from tallymark.core.labels import natural_order
+from tallymark.core.options import Options
+from tallymark.core.text import Message
+from tallymark.data import ValueRows
+from tallymark.stats.distributions import holm, two_sided
 
 MOST_SEGMENTS = 2000
 _MOST_SEGMENTS_RESAMPLED = 30

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from tallymark.analysis.requirements import Requirement
-from tallymark.arrays import Floats, Mask
 from tallymark.catalogue.cost import PRICES
 from tallymark.catalogue.kinds import BETA, OUTCOMES, CountMetric, Definition
 from tallymark.catalogue.over_classes import OverClasses
 from tallymark.catalogue.ranking import at_every_score
-from tallymark.formula import Expr, compute
-from tallymark.tallies import SortedScores
-from tallymark.tallies.parallel import in_blocks
+from tallymark.core.arrays import Floats, Mask
+from tallymark.core.formula import Expr, compute
+from tallymark.core.kernels import SortedScores
+from tallymark.core.kernels.parallel import in_blocks
 
 # Thresholds whose values differ by less than this share are equally good.
 _NOISE = 1e-12

@@ -11,13 +11,13 @@ from tallymark.analysis.dropped import dropped_notice
 from tallymark.analysis.results import Classification, Evaluation, Regression
 from tallymark.catalogue.definitions import ACCURACY, MAPE, R2, ROC_AUC, WAPE
 from tallymark.catalogue.from_scores import ClassScores
-from tallymark.inference.results import Intervals
-from tallymark.labels import number_in
-from tallymark.options import Options, Percent
-from tallymark.sources.profile import FEW_VALUES
-from tallymark.sources.task import are_near_misses
-from tallymark.tallies import Confusion
-from tallymark.text import Message, Notice
+from tallymark.core.kernels import Confusion
+from tallymark.core.labels import number_in
+from tallymark.core.options import Options, Percent
+from tallymark.core.text import Message, Notice
+from tallymark.data.rows.task import are_near_misses
+from tallymark.data.tables.profile import FEW_VALUES
+from tallymark.stats.results import Intervals
 
 # Two values this close differ only by the order in which floats were added.
 _ROUNDING = 1e-12

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats, Integers
 from tallymark.catalogue.from_scores import ClassScores, loss_terms
 from tallymark.catalogue.kinds import LossMetric, P, Y
-from tallymark.formula import compute
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.formula import compute
 
 
 def row_losses(

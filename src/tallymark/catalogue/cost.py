@@ -5,10 +5,10 @@ from math import inf
 from typing import Any
 
 from tallymark.catalogue.kinds import OUTCOMES, CountMetric
-from tallymark.formula import Expr, Number, Term, compute
-from tallymark.formula.exact import substitute, written_sum
-from tallymark.options import OUTCOME_NAMES
-from tallymark.text import Message
+from tallymark.core.formula import Expr, Number, Term, compute
+from tallymark.core.formula.exact import substitute, written_sum
+from tallymark.core.options import OUTCOME_NAMES
+from tallymark.core.text import Message
 
 PRICES: dict[str, Expr] = {name: Term(Message("metrics.cost.price", outcome=name.upper())) for name in OUTCOME_NAMES}
 

@@ -24,8 +24,8 @@ from tallymark.catalogue.kinds import (
     Y,
 )
 from tallymark.catalogue.ranking import RankSums
-from tallymark.formula import Aggregate, Call, Expr, IfZero
-from tallymark.formula.tree import Const
+from tallymark.core.formula import Aggregate, Call, Expr, IfZero
+from tallymark.core.formula.tree import Const
 
 
 def total(term: Expr) -> Aggregate:

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import CATALOGUE, of_kind
 from tallymark.catalogue.kinds import BETA, FN, FP, OUTCOMES, TN, TP, CountMetric, MatrixMetric
 from tallymark.catalogue.over_classes import OverClasses, is_of_labels
 from tallymark.catalogue.ranking import unit_scale
 from tallymark.catalogue.results import ClassValues, Measured, Value
-from tallymark.formula import Expr, Operation, compute, walk, write
-from tallymark.tallies import Confusion
-from tallymark.text import Message
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr, Operation, compute, walk, write
+from tallymark.core.kernels import Confusion
+from tallymark.core.text import Message
 
 # What it means when the counts in a denominator are all 0.
 _CAUSES: dict[frozenset[Expr], str] = {

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import MEAN_TRUTH, of_kind
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
 from tallymark.catalogue.results import Measured, Value
-from tallymark.formula import Expr, aggregates, compute
-from tallymark.tallies import Moments
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr, aggregates, compute
+from tallymark.core.kernels import Moments
 
 _QUANTITIES = [
     (metric.expression, *(guard.quantity for guard in metric.guards)) for metric in of_kind(RegressionMetric)

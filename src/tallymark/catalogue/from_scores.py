@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import OVO_ROC_AUC, ROC_AUC, TOP_2_ACCURACY, of_kind
 from tallymark.catalogue.kinds import Average, LossMetric, P, RankingMetric, Y
 from tallymark.catalogue.ranking import RankSums, pairwise_areas, rank_sums
 from tallymark.catalogue.results import ClassValues, Measured, Value
-from tallymark.formula import Aggregate
-from tallymark.tallies import Confusion, Moments, SortedScores
-from tallymark.text import Message
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Aggregate
+from tallymark.core.kernels import Confusion, Moments, SortedScores
+from tallymark.core.text import Message
 
 # Given a true class, a score column and a value, names the first such row with its order; None if it cannot.
 Locate = Callable[[int, int, float], tuple[int, Message] | None]

@@ -8,8 +8,8 @@ from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from tallymark.catalogue.ranking import RankSums
-from tallymark.formula import Expr, Var
-from tallymark.text import Message
+from tallymark.core.formula import Expr, Var
+from tallymark.core.text import Message
 
 TP, FP, FN, TN, BETA = Var("TP"), Var("FP"), Var("FN"), Var("TN"), Var("β")
 OUTCOMES: tuple[Expr, ...] = (TP, FP, FN, TN)

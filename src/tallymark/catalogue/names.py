@@ -7,8 +7,8 @@ from functools import cache
 
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Average, Definition
-from tallymark.errors import OptionError
-from tallymark.text import LANGUAGES, Message
+from tallymark.core.errors import OptionError
+from tallymark.core.text import LANGUAGES, Message
 
 # What can be explained, though it is no metric.
 TOPICS = ("matrix", "cutoff", "cost")

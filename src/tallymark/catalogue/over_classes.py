@@ -22,7 +22,7 @@ from tallymark.catalogue.kinds import (
     MatrixMetric,
     TruthAverage,
 )
-from tallymark.formula import Expr, aggregates, compute
+from tallymark.core.formula import Expr, aggregates, compute
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tallymark.arrays import Floats, Integers
-from tallymark.tallies import SortedScores, parallel
-from tallymark.tallies.scores import side_by_side
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.kernels import SortedScores, parallel
+from tallymark.core.kernels.scores import side_by_side
 
 
 def unit_scale(total: float) -> float:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from tallymark.arrays import Floats
-from tallymark.text import Message
+from tallymark.core.arrays import Floats
+from tallymark.core.text import Message
 
 
 @dataclass(frozen=True)

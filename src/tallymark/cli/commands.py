@@ -6,22 +6,22 @@ from typing import Any, TypeVar
 
 import click
 
-from tallymark import api
 from tallymark.analysis.models import Names
+from tallymark.api import commands as api
+from tallymark.api.readable import Readable
+from tallymark.api.report import Report
+from tallymark.api.tallying import Tally
 from tallymark.cli.console import screen, show, show_json
 from tallymark.cli.usage import Command, Group
-from tallymark.errors import OptionError
-from tallymark.options import CHOICES, checked_language, flag
-from tallymark.readable import Readable
-from tallymark.render.files import EXTENSIONS, check_outputs, write_outputs
-from tallymark.render.glossary import glossary
-from tallymark.render.html.shell import page
-from tallymark.render.json_report import FORMAT_VERSION, to_json
-from tallymark.render.markdown import to_markdown
-from tallymark.render.terminal import to_terminal
-from tallymark.report import Report
-from tallymark.sources.files import identities
-from tallymark.tallying import Tally
+from tallymark.core.errors import OptionError
+from tallymark.core.options import CHOICES, checked_language, flag
+from tallymark.data.files import identities
+from tallymark.output.files import EXTENSIONS, check_outputs, write_outputs
+from tallymark.output.html.shell import page
+from tallymark.output.json_report import FORMAT_VERSION, to_json
+from tallymark.output.markdown import to_markdown
+from tallymark.output.terminal import to_terminal
+from tallymark.present.glossary import glossary
 from tallymark.version import __version__
 
 WRONG_CLAIM = 1

@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
-from tallymark.errors import FileError
-from tallymark.render.terminal import WIDTH
-from tallymark.text import Message
+from tallymark.core.errors import FileError
+from tallymark.core.text import Message
+from tallymark.output.terminal import WIDTH
 
 _NARROWEST, _WIDEST = 60, 110
 # What stands for our own signs in a code page that lacks them. Each takes one cell, so that tables stay aligned.

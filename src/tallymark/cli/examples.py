@@ -5,9 +5,9 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
-from tallymark.errors import BLANK, TallymarkError
-from tallymark.options import flag
-from tallymark.sources.files import STANDARD_INPUT, expanded, files_named
+from tallymark.core.errors import BLANK, TallymarkError
+from tallymark.core.options import flag
+from tallymark.data.files import STANDARD_INPUT, expanded, files_named
 
 # Input up to this many bytes is read again, to try a command before it is suggested.
 _LARGEST_TRIED = 5 * 10**6

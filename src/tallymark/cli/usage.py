@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from tallymark.errors import OptionError
-from tallymark.large.routes import OF_PARTS
-from tallymark.render.terminal import WIDTH
-from tallymark.text import Message
+from tallymark.analysis.routes import OF_PARTS
+from tallymark.core.errors import OptionError
+from tallymark.core.text import Message
+from tallymark.output.terminal import WIDTH
 
 # Options that mean something else, or more, in one command.
 _OWN_WORDS = (

@@ -10,7 +10,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats, Integers, Mask
 from tallymark.catalogue.definitions import AVERAGE_PRECISION, ROC_AUC
 from tallymark.catalogue.ranking import rank_sums
 from tallymark.compat.curves import Ranking, auc, read_scores
@@ -19,8 +18,9 @@ from tallymark.compat.means import weighted_mean
 from tallymark.compat.parameters import LABEL, NONE, Data, Label, Rule, checked, one_of
 from tallymark.compat.problems import warn, warn_unless_finite
 from tallymark.compat.targets import Labels, column_classes, read_target, require_positive
-from tallymark.tallies import SortedScores
-from tallymark.tallies.parallel import on_all_cores
+from tallymark.core.arrays import Floats, Integers, Mask
+from tallymark.core.kernels import SortedScores
+from tallymark.core.kernels.parallel import on_all_cores
 
 Average = Literal["micro", "macro", "weighted", "samples"] | None
 # A float, or with `average=None` and several classes an array.

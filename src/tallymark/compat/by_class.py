@@ -11,7 +11,6 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import F1, FBETA, JACCARD, PRECISION, RECALL, SPECIFICITY
 from tallymark.catalogue.kinds import BETA, OUTCOMES, CountMetric
 from tallymark.compat.definitions import named
@@ -20,8 +19,9 @@ from tallymark.compat.pairs import ManyLabels, Pair, read_pair
 from tallymark.compat.parameters import MULTILABEL, Data, Label, Rule, ZeroDivision, checked, one_of
 from tallymark.compat.problems import invalid, warn
 from tallymark.compat.targets import listed, require_positive
-from tallymark.formula import Expr, compute
-from tallymark.tallies import Outcomes
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr, compute
+from tallymark.core.kernels import Outcomes
 
 Average = Literal["binary", "micro", "macro", "weighted", "samples"] | None
 # A float, or with `average=None` an array. A union would make typed callers narrow every result.

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats, Mask
 from tallymark.catalogue.ranking import at_every_score
 from tallymark.compat.inputs import flat, read_finite, read_numbers, read_weights, require_rows
 from tallymark.compat.parameters import Data, Label, checked
 from tallymark.compat.problems import warn, warn_unless_finite
 from tallymark.compat.targets import Labels, read_labels
-from tallymark.tallies import SortedScores
-from tallymark.tallies.scores import sorted_by_side
+from tallymark.core.arrays import Floats, Mask
+from tallymark.core.kernels import SortedScores
+from tallymark.core.kernels.scores import sorted_by_side
 
 Curve = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 

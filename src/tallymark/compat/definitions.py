@@ -2,7 +2,7 @@
 
 from tallymark.catalogue.definitions import CATALOGUE, VARIANCE, Kind, mean
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
-from tallymark.formula import Aggregate, Var, aggregates
+from tallymark.core.formula import Aggregate, Var, aggregates
 
 
 def named(kind: type[Kind], name: str) -> Kind:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats
 from tallymark.compat.parameters import Data, is_sparse
 from tallymark.compat.problems import invalid
+from tallymark.core.arrays import Floats
 
 
 def read_array(values: Data, name: str) -> NDArray[Any]:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import mean
 from tallymark.catalogue.kinds import Y
 from tallymark.compat.inputs import require_total
-from tallymark.formula import Expr
-from tallymark.tallies import Moments
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr
+from tallymark.core.kernels import Moments
 
 
 def over_rows(term: Expr, columns: Mapping[Expr, Any], weights: Floats | None, normalize: bool = True) -> float:

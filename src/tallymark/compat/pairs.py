@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats
 from tallymark.compat.inputs import read_weights, require_rows
 from tallymark.compat.parameters import Data
 from tallymark.compat.targets import Labels, is_text, listed, places_of, read_target
-from tallymark.tallies import Confusion, Outcomes
-from tallymark.tallies.counts import count_cells
+from tallymark.core.arrays import Floats
+from tallymark.core.kernels import Confusion, Outcomes
+from tallymark.core.kernels.counts import count_cells
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats, Integers, Mask
 from tallymark.catalogue.kinds import LossMetric, P, Y
 from tallymark.compat.curves import read_scores
 from tallymark.compat.definitions import named
@@ -24,8 +23,9 @@ from tallymark.compat.means import over_rows, share_of
 from tallymark.compat.parameters import ARRAY, FLAG, NONE, Data, Label, between, checked, one_of
 from tallymark.compat.problems import invalid, warn
 from tallymark.compat.targets import Labels, column_classes, is_text, listed, read_labels, read_target
-from tallymark.formula import Var
-from tallymark.tallies.parallel import BLOCK, in_blocks
+from tallymark.core.arrays import Floats, Integers, Mask
+from tallymark.core.formula import Var
+from tallymark.core.kernels.parallel import BLOCK, in_blocks
 
 _LOG_LOSS, _BRIER = named(LossMetric, "log_loss").term, named(LossMetric, "brier").term
 _INDICATOR = Var("indicator")

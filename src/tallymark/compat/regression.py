@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Floats
 from tallymark.catalogue.definitions import MAE, MAPE, MSE, R2, SMALLEST_SIZE, VARIANCE
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
 from tallymark.compat.definitions import ALPHA, ERROR_VARIANCE, EXPLAINED_VARIANCE, MSLE, PINBALL, named
@@ -27,8 +26,9 @@ from tallymark.compat.inputs import (
 from tallymark.compat.means import weighted_mean
 from tallymark.compat.parameters import ARRAY, NONE, Data, between, checked, one_of
 from tallymark.compat.problems import invalid, warn, warn_unless_finite
-from tallymark.formula import Expr, aggregates, compute
-from tallymark.tallies import Moments
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr, aggregates, compute
+from tallymark.core.kernels import Moments
 
 # "raw_values", "uniform_average", or a weight for each output.
 Multioutput = Any

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.arrays import Integers, Mask
 from tallymark.compat.inputs import read_array, require_finite
 from tallymark.compat.parameters import Data
 from tallymark.compat.problems import invalid
-from tallymark.tallies.parallel import in_blocks
+from tallymark.core.arrays import Integers, Mask
+from tallymark.core.kernels.parallel import in_blocks
 
 # The first rows usually show every class, which saves a pass to look for them.
 _FIRST_ROWS = 1 << 14

@@ -16,8 +16,8 @@ from tallymark.compat.pairs import ManyLabels, OneLabel, Pair, read_one_label, r
 from tallymark.compat.parameters import MULTILABEL, NAN, Data, Rule, between, checked, one_of
 from tallymark.compat.problems import warn, warn_unless_finite
 from tallymark.compat.targets import listed, places_of
-from tallymark.formula import Expr, Operation, aggregates, compute
-from tallymark.tallies import Confusion
+from tallymark.core.formula import Expr, Operation, aggregates, compute
+from tallymark.core.kernels import Confusion
 
 
 def _matrix(pair: OneLabel, labels: Data = None) -> Confusion:

@@ -1,0 +1,1 @@
+"""The commands as Python functions, and the answers that they give."""

@@ -1,0 +1,82 @@
+"""The verdicts on the user's own numbers, as Python programs see them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from tallymark.analysis import Classification, Evaluation
+from tallymark.api.explanation import exact_text
+from tallymark.api.readable import Readable
+from tallymark.catalogue.results import Value
+from tallymark.data.files import Identity
+from tallymark.present.claims.document import slip_message, verdict_blocks
+from tallymark.present.claims.stated import TypedClaim
+from tallymark.present.claims.verdicts import Verdict, judge
+from tallymark.present.lessons.sections import framed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slip:
+    """A mistake that would give the claimed number. `cause` does not depend on the language."""
+
+    cause: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """A claim as typed, and the verdict on it. `value` and `exact` are the true ones."""
+
+    claim: str
+    metric: str
+    label: str | None
+    verdict: Literal["right", "wrong"]
+    value: float | None
+    exact: str | None
+    reason: str | None
+    cause: str | None
+    slips: list[Slip]
+
+
+class Check(Readable):
+    """Made by `check`. Print it to read it. It is true if every claim is right."""
+
+    def __init__(
+        self,
+        result: Evaluation,
+        claims: Sequence[TypedClaim],
+        lang: str,
+        inputs: set[Identity],
+        everything: bool,
+        moves: bool,
+    ) -> None:
+        self._verdicts = [judge(result, claim) for claim in claims]
+        self._labels = result.classes.names if isinstance(result, Classification) else ()
+        blocks = verdict_blocks(result, self._verdicts, everything, moves)
+        super().__init__(result, framed(result, blocks), lang, inputs)
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [self._claim(verdict, self._lang) for verdict in self._verdicts]
+
+    def __bool__(self) -> bool:
+        return all(verdict.is_right for verdict in self._verdicts)
+
+    def _findings(self, lang: str) -> dict[str, Any]:
+        claims = (self._claim(verdict, lang) for verdict in self._verdicts)
+        return {"claims": [asdict(claim) | {"value": Value(claim.value).finite} for claim in claims]}
+
+    def _claim(self, verdict: Verdict, lang: str) -> Claim:
+        measured, place = verdict.step.measured, verdict.item.place
+        slips = [Slip(cause=fit.code, message=slip_message(verdict, fit).text(lang)) for fit in verdict.fits]
+        return Claim(
+            claim=verdict.claim.text,
+            metric=verdict.claim.metric.name,
+            label=None if place is None else self._labels[place],
+            verdict="right" if verdict.is_right else "wrong",
+            value=measured.number,
+            exact=exact_text(verdict.right),
+            reason=measured.reason.text(lang) if measured.reason else None,
+            cause=None if verdict.is_right else slips[0].cause if slips else "unknown",
+            slips=slips,
+        )

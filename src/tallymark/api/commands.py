@@ -1,0 +1,295 @@
+"""The commands as Python functions."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Unpack
+
+from tallymark.analysis import Evaluation
+from tallymark.analysis.comparison import compare_models, usual_subjects
+from tallymark.analysis.cutoff import find_cutoff, read_wishes
+from tallymark.analysis.evaluation import in_full
+from tallymark.analysis.gate import read_max_missing, run_gate
+from tallymark.analysis.model import Model, settings_of
+from tallymark.analysis.models import are_several, each_model, measure_models, together
+from tallymark.analysis.requirements import read_requirement, read_subject
+from tallymark.analysis.routes import OF_PARTS, evaluate_any, evaluating_any, read_any, reading_whole, stored_in
+from tallymark.api.checking import Check
+from tallymark.api.decisions import Comparison, Cutoff, Gate
+from tallymark.api.explanation import Explanation
+from tallymark.api.report import Report
+from tallymark.api.storing import store_input
+from tallymark.api.tallying import OF_REPORT, Tally, holding
+from tallymark.catalogue.kinds import Definition
+from tallymark.core.errors import OptionError, errors_in
+from tallymark.core.options import Keywords, Options, checked_language, flag
+from tallymark.core.text import Notice
+from tallymark.data import Workspace
+from tallymark.data.files import Identity, identities
+from tallymark.data.gate_file import read_gate_file
+from tallymark.data.parts.engines import engine_of
+from tallymark.data.tallies.stored import agreed
+from tallymark.present.claims.stated import read_claim
+from tallymark.present.glossary import chosen_metrics, describe
+from tallymark.present.lessons.plan import plan_for, subjects_named
+
+
+def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Report:
+    """How good are these predictions?
+
+    `data` is the path of a CSV, Excel, Parquet or JSON file ("-" for standard input), a list of paths, a pandas,
+    Polars, Arrow, Dask or Spark table, a dict of columns, or tallies. `truth`, `predicted`, `score`, `count` and
+    `weight` each name a column of it, or are the values themselves as a list, array or series. Every option of
+    `tallymark evaluate` is a keyword of the same name.
+
+        evaluate("churn.csv", truth="churned", score="p")
+        evaluate(truth=y, predicted=y_hat)
+        evaluate(truth=y, probabilities=model.predict_proba(x), labels=model.classes_)
+
+    Bad input raises a `TallymarkError`.
+    """
+    with errors_in(options.get("lang")):
+        parsed = Options.parse({"matrix": matrix, **options})
+        inputs = _input_files(data, parsed)
+        result, lang = evaluate_any(data, parsed), checked_language(parsed.lang)
+        return Report(result, lang, parsed.all, inputs, reading_whole(data, parsed))
+
+
+def from_matrix(matrix: Any, labels: Any = None, **options: Any) -> Report:
+    """Evaluate a confusion matrix: rows of counts, text such as "11 0; 1 12", a path, or a labelled pandas table.
+
+    Rows are the truth, unless `rows="predicted"`. The other keywords are those of `evaluate`.
+    """
+    return evaluate(matrix=() if matrix is None else matrix, labels=labels, **options)
+
+
+def explain(
+    data: Any = None,
+    *,
+    matrix: Any = None,
+    metric: str | Iterable[str] | None = None,
+    label: object = None,
+    steps: bool = False,
+    **options: Unpack[Keywords],
+) -> Explanation:
+    """How is that number worked out? With no `metric`, a short lesson on this data.
+
+    The input is that of `evaluate`, or a `Report`. `label` is the command's --class, and `steps` draws the ROC
+    staircase after each move.
+
+        explain(matrix="11 0 0; 0 12 1; 0 0 6", metric="recall", label=1)
+    """
+    with errors_in(_language_asked(data, options)):
+        subjects = subjects_named(_texts(metric))
+        asked = [subject for subject in subjects if isinstance(subject, Definition)]
+        with _evaluated("explain", data, matrix, options, asked) as (result, lang, inputs):
+            # Costs that were given are worked out too, but first, so that the last step is the one asked for.
+            costs = ["cost"] if subjects and options.get("cost") is not None and "cost" not in subjects else []
+            items = [
+                *(plan_for(result, costs, None, "--class") if costs else []),
+                *plan_for(result, subjects, label, "--class"),
+            ]
+            return Explanation(result, items, lang, inputs, bool(options.get("all")), steps)
+
+
+def check(
+    data: Any = None,
+    *,
+    matrix: Any = None,
+    claim: str | Iterable[str] | Mapping[str, object] | None = None,
+    steps: bool = False,
+    **options: Unpack[Keywords],
+) -> Check:
+    """Is my number right, and if not, where did I slip?
+
+    The input is that of `evaluate`, or a `Report`. `claim` is one text or several, or a mapping from metric to number.
+
+        check(matrix="50 10; 5 35", claim=["accuracy=85%", "precision[1]=7/9"])
+    """
+    with errors_in(_language_asked(data, options)):
+        typed = [f"{name}={number}" for name, number in claim.items()] if isinstance(claim, Mapping) else _texts(claim)
+        if not (claims := [read_claim(text) for text in typed]):
+            raise OptionError("no_claims")
+        with _evaluated("check", data, matrix, options, [each.metric for each in claims]) as (result, lang, inputs):
+            return Check(result, claims, lang, inputs, bool(options.get("all")), steps)
+
+
+def cutoff(
+    data: Any = None,
+    *,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    require: str | Iterable[str] | None = None,
+    top: int | str | None = None,
+    matrix: Any = None,
+    **options: Unpack[Keywords],
+) -> Cutoff:
+    """Where should the threshold be, and what is it worth?
+
+    The goal is the metric to `maximize` or `minimize`; else the least `cost`; else as many as `top` allows; else F1.
+
+        cutoff("churn.csv", cost={"fp": 10, "fn": 200})
+        cutoff(truth=y, score=p, maximize="recall", require="precision>=0.9")
+    """
+    with errors_in(options.get("lang")):
+        parsed = Options.parse({"matrix": matrix, **options})
+        wishes = read_wishes(maximize, minimize, _texts(require), top)
+        inputs = _input_files(data, parsed)
+        _refuse_parts(data, parsed, "cutoff")
+        if tallies := stored_in(data):
+            parsed = agreed(tallies, parsed)
+        return Cutoff(find_cutoff(data, parsed, wishes, read_any), checked_language(parsed.lang), inputs, parsed.all)
+
+
+def compare(
+    data: Any = None,
+    *,
+    metric: str | Iterable[str] | None = None,
+    model: str | None = None,
+    matrix: Any = None,
+    **options: Unpack[Keywords],
+) -> Comparison:
+    """Is each later model really better than the first?
+
+    `predicted`, `score` or `probabilities` is a list with an item for each model, or a mapping from their names.
+    Or else `data` is a list with a file or a table for each model, or `model` is the column that names each row's.
+
+        compare(["old.csv", "new.csv"], id="id")
+        compare("scores.csv", score=["old", "new"])
+        compare(truth=y, predicted={"old": y_old, "new": y_new}, metric="mae")
+    """
+    with errors_in(options.get("lang")), Workspace() as workspace:
+        parsed = Options.parse({"matrix": matrix, **options}, pairs_models=True)
+        _refuse(parsed, "compare", "by", "cost", "intervals")
+        _refuse_parts(data, parsed, "compare", tallies_too=True)
+        subjects = [read_subject(text) for text in _texts(metric)]
+        parsed, inputs = _for_metrics(parsed, [each for each, _ in subjects]), _input_files(data, parsed)
+        names, models = measure_models(data, parsed, model, workspace)
+        results = [in_full(each, replace(parsed, intervals=False)) for each in models]
+        findings = compare_models(models, subjects or usual_subjects(results), settings_of(parsed))
+        return Comparison(
+            together(names, results), names, findings, parsed.confidence, checked_language(parsed.lang), inputs
+        )
+
+
+def gate(
+    data: Any = None,
+    *,
+    require: str | Iterable[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    point: bool = False,
+    max_missing: float | str | None = None,
+    model: str | None = None,
+    matrix: Any = None,
+    **options: Unpack[Keywords],
+) -> Gate:
+    """May this model ship? The answer is true only if every requirement is met beyond doubt.
+
+    `config` is a TOML file of requirements and options. For a requirement on delta(…), give two models as to `compare`.
+
+        assert gate("holdout.csv", require=["recall[fraud]>=0.8", "roc_auc>=0.9"], by="region")
+    """
+    with errors_in(options.get("lang")), Workspace() as workspace:
+        stored = {} if config is None else read_gate_file(config)
+        texts = dict.fromkeys([*_texts(stored.pop("require", None)), *_texts(require)])
+        point = stored.pop("point", False) or point
+        own = {"max_missing": max_missing, "model": model}
+        given = {name: value for name, value in {**options, **own}.items() if value is not None}
+        settings = {"matrix": matrix, **stored, **given}
+        limit, column = read_max_missing(settings.pop("max_missing", None)), settings.pop("model", None)
+        parsed = Options.parse(settings, pairs_models=True)
+        if not (requirements := list(map(read_requirement, texts))):
+            raise OptionError("no_requirements")
+        if point and "confidence" in given:
+            raise OptionError("options_conflict", option="--point", other="--confidence")
+        if not (point or parsed.intervals):
+            raise OptionError("gate_needs_intervals")
+        _refuse(parsed, "gate", "cost")
+        inputs = _input_files(data, parsed) | identities(config)
+        parsed = _for_metrics(replace(parsed, intervals=not point), [each.metric for each in requirements])
+        names: Sequence[str] = [""]
+        models: list[Model] = []
+        if are_several(parsed, column, any(each.is_delta for each in requirements)):
+            _refuse_parts(data, parsed, "gate", tallies_too=True)
+            names, models = measure_models(data, parsed, column, workspace)
+            if len(models) > 2:
+                raise OptionError("gate_takes_two_models")
+        result = in_full(models[-1], parsed) if models else evaluate_any(data, each_model(parsed, True)[0][1])
+        rulings = run_gate(result, models, parsed, requirements, limit)
+        if overruled := [flag(name) for name in stored if name in given]:
+            result = replace(result, notices=(Notice.of("gate_file_overruled", options=overruled), *result.notices))
+        return Gate(result, names, rulings, None if point else parsed.confidence, checked_language(parsed.lang), inputs)
+
+
+def tally(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Tally:
+    """Count this part now, and merge it with others later. The input is that of `evaluate`.
+
+    tally("day1.parquet", by="region").save("day1.tally")
+    evaluate(["day1.tally", "day2.tally"])
+    """
+    with errors_in(options.get("lang")):
+        parsed = Options.parse({"matrix": matrix, **options})
+        for name in ("matrix", *OF_REPORT):
+            if getattr(parsed, name) is not None and (
+                name == "matrix" or getattr(parsed, name) != getattr(Options, name)
+            ):
+                raise OptionError("option_not_for_command", option=flag(name), command="tally")
+        return holding(store_input(data, parsed), parsed, _input_files(data, parsed))
+
+
+def metrics(*names: str, lang: str | None = None) -> list[dict[str, Any]]:
+    """What each named metric tells, with its formula, range and pitfalls; every metric if none is named."""
+    with errors_in(lang):
+        return [describe(metric, checked_language(lang)) for metric in chosen_metrics(names)]
+
+
+@contextmanager
+def _evaluated(
+    command: str, data: Any, matrix: Any, given: Keywords, asked: Iterable[Definition]
+) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
+    """The result, the language, and the files that no output may replace."""
+    options = _for_metrics(Options.parse({"matrix": matrix, **given}), asked)
+    _refuse(options, command, "by", *OF_PARTS)
+    if isinstance(data, Report):
+        for name, value in {"matrix": matrix, **given}.items():
+            if value is not None and name not in ("lang", "all"):
+                raise OptionError("options_beside_report", option=f"{name}=…")
+        yield data._result, data._language(options.lang), data._inputs
+    else:
+        inputs = _input_files(data, options)
+        with evaluating_any(data, options, lasting=False) as result:
+            yield result, checked_language(options.lang), inputs
+
+
+def _for_metrics(options: Options, asked: Iterable[Definition]) -> Options:
+    tasks = {"regression" if metric.group == "regression" else "classification" for metric in asked}
+    return replace(options, task_of_metrics=tasks.pop()) if len(tasks) == 1 else options
+
+
+def _refuse(options: Options, command: str, *names: str) -> None:
+    """An option that would be ignored is refused, lest the user believe that it took effect."""
+    for name in names:
+        if getattr(options, name) is not getattr(Options, name):
+            raise OptionError("option_not_for_command", option=flag(name), command=command)
+
+
+def _refuse_parts(data: Any, options: Options, command: str, tallies_too: bool = False) -> None:
+    _refuse(options, command, *OF_PARTS)
+    if engine_of(data) or (tallies_too and stored_in(data)):
+        raise OptionError("command_needs_rows", command=command)
+
+
+def _input_files(data: Any, options: Options) -> set[Identity]:
+    matrix = options.matrix if isinstance(options.matrix, str | os.PathLike) else None
+    return identities(data, options.truth_file, matrix)
+
+
+def _language_asked(data: Any, options: Keywords) -> str | None:
+    return options.get("lang") or (data._lang if isinstance(data, Report) else None)
+
+
+def _texts(given: object) -> list[str]:
+    if given is None:
+        return []
+    return list(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]

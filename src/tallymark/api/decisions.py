@@ -1,0 +1,222 @@
+"""The answers of `cutoff`, `compare` and `gate`, as Python programs see them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from tallymark.analysis import Evaluation
+from tallymark.analysis.comparison import Finding
+from tallymark.analysis.cutoff import CutoffResult
+from tallymark.analysis.gate import Ruling, worst_of
+from tallymark.api.readable import Readable
+from tallymark.catalogue.results import Value
+from tallymark.core.text import Message, Notice
+from tallymark.data.files import Identity
+from tallymark.output.files import Contents
+from tallymark.output.html.blocks import Part
+from tallymark.output.html.ranges import range_parts
+from tallymark.output.html.shell import page
+from tallymark.output.json_report import evaluation_dict
+from tallymark.output.page.sections import report_page
+from tallymark.present.comparison import comparison_blocks, comparison_ranges
+from tallymark.present.cutoff import choice_blocks, cutoff_blocks, cutoff_dict, decile_blocks
+from tallymark.present.document import Document, Paragraph
+from tallymark.present.gate import gate_blocks, gate_ranges, to_junit
+from tallymark.present.provenance import opening, warning_blocks
+from tallymark.stats.results import Interval
+
+Bounds = tuple[float, float]
+
+
+class Cutoff(Readable):
+    """Made by `cutoff`. Print it to read it."""
+
+    def __init__(self, found: CutoffResult, lang: str, inputs: set[Identity], everything: bool) -> None:
+        result = found.result
+        shown = [notice for notice in result.notices if notice.code != "small_sample" or result.segments]
+        super().__init__(
+            result, [*opening(result), *cutoff_blocks(found, everything), *warning_blocks(shown)], lang, inputs
+        )
+        self._found = found
+
+    @property
+    def threshold(self) -> float | None:
+        """One of the scores; None where flagging nobody is best."""
+        return self._found.threshold
+
+    @property
+    def cost(self) -> float | None:
+        return self._found.result.cost
+
+    def _findings(self, lang: str) -> dict[str, Any]:
+        return cutoff_dict(self._found, evaluation_dict(self._found.result, lang))
+
+    def _page(self, lang: str) -> str:
+        found = self._found
+        result = replace(found.result, threshold=Value(found.threshold).finite)
+        return report_page(result, lang, list(choice_blocks(found)), list(decile_blocks(found)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """Model `b` against the baseline `a`, by one metric. `difference` is b − a."""
+
+    a: str
+    b: str
+    metric: str
+    label: str | None
+    value_a: float | None
+    value_b: float | None
+    difference: float | None
+    interval: Bounds | None
+    method: str | None
+    falls_short: bool
+    reason: str | None
+    p_value: float | None
+    p_unadjusted: float | None
+    verdict: Literal["better", "worse", "cannot_tell"]
+    rows_needed: int | None
+
+
+class Comparison(Readable):
+    """Made by `compare`. Print it to read it."""
+
+    def __init__(
+        self,
+        result: Evaluation,
+        names: Sequence[str],
+        findings: Sequence[Finding],
+        confidence: float,
+        lang: str,
+        inputs: set[Identity],
+    ) -> None:
+        result = _with_sample_warning(result, [finding.difference.interval for finding in findings])
+        blocks = comparison_blocks(names, findings, confidence)
+        super().__init__(result, [*opening(result), *blocks, *warning_blocks(result.notices)], lang, inputs)
+        self._names, self._found, self._confidence = names, findings, confidence
+
+    @property
+    def comparisons(self) -> list[Difference]:
+        return [self._difference(finding, self._lang) for finding in self._found]
+
+    def _findings(self, lang: str) -> dict[str, Any]:
+        found = [_as_json(self._difference(finding, lang), "value_a", "value_b") for finding in self._found]
+        return {"confidence": self._confidence, "comparisons": found}
+
+    def _page(self, lang: str) -> str:
+        bars = range_parts(comparison_ranges(self._names, self._found), Message("page.differences"), lang)
+        return _verdict_first(self._document, bars, lang)
+
+    def _difference(self, finding: Finding, lang: str) -> Difference:
+        found, interval = finding.difference, finding.difference.interval
+        return Difference(
+            a=self._names[0],
+            b=self._names[finding.model],
+            metric=found.metric.name,
+            label=found.label,
+            value_a=found.first.number,
+            value_b=found.second.number,
+            difference=found.value,
+            interval=interval.bounds,
+            method=interval.method,
+            falls_short=interval.falls_short,
+            reason=interval.reason.text(lang) if interval.reason else None,
+            p_value=finding.p_value,
+            p_unadjusted=found.p_value,
+            verdict=finding.verdict,
+            rows_needed=finding.rows_needed,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requirement:
+    """A requirement as typed, and the verdict on it for all rows or for one segment."""
+
+    requirement: str
+    segment: str | None
+    verdict: Literal["pass", "fail", "inconclusive"]
+    value: float | None
+    interval: Bounds | None
+    method: str | None
+    reason: str | None
+
+
+class Gate(Readable):
+    """Made by `gate`. Print it to read it. It is true only if it passed."""
+
+    def __init__(
+        self,
+        result: Evaluation,
+        names: Sequence[str],
+        rulings: Sequence[Ruling],
+        confidence: float | None,
+        lang: str,
+        inputs: set[Identity],
+    ) -> None:
+        result = _with_sample_warning(result, [ruling.interval for ruling in rulings])
+        shown = [
+            notice
+            for notice in result.notices
+            if notice.code != "undefined_in_average"
+            or any(ruling.requirement.metric.group == "averages" for ruling in rulings)
+        ]
+        super().__init__(
+            result, [*opening(result), *gate_blocks(rulings, confidence, names), *warning_blocks(shown)], lang, inputs
+        )
+        self._rulings, self._confidence = rulings, confidence
+
+    @property
+    def verdict(self) -> Literal["pass", "fail", "inconclusive"]:
+        return worst_of(self._rulings)
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        return [_requirement(ruling, self._lang) for ruling in self._rulings]
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+    def _findings(self, lang: str) -> dict[str, Any]:
+        found = [_as_json(_requirement(ruling, lang), "value") for ruling in self._rulings]
+        return {"confidence": self._confidence, "verdict": self.verdict, "requirements": found}
+
+    def _contents(self, lang: str) -> Contents:
+        return {**super()._contents(lang), ".xml": lambda: to_junit(self._rulings, self._notices, lang)}
+
+    def _page(self, lang: str) -> str:
+        bars = range_parts(gate_ranges(self._rulings), Message("page.limits"), lang)
+        return _verdict_first(self._document, bars, lang)
+
+
+def _verdict_first(document: Document, bars: Sequence[Part], lang: str) -> str:
+    """On a page, the account of what was read comes last."""
+    title, second, *rest = document
+    if isinstance(second, Paragraph) and second.attached:
+        return page([title, *rest, *bars, replace(second, style="note")], lang)
+    return page([*document, *bars], lang)
+
+
+def _requirement(ruling: Ruling, lang: str) -> Requirement:
+    interval = ruling.interval
+    return Requirement(
+        requirement=ruling.requirement.text,
+        segment=ruling.segment,
+        verdict=ruling.verdict,
+        value=ruling.value.number,
+        interval=interval.bounds if interval else None,
+        method=interval.method if interval else None,
+        reason=ruling.reason.text(lang) if ruling.reason else None,
+    )
+
+
+def _as_json(record: Difference | Requirement, *may_be_infinite: str) -> dict[str, Any]:
+    fields = asdict(record)
+    finite = {name: Value(fields[name]).finite for name in may_be_infinite}
+    return fields | finite | {"interval": record.interval and list(record.interval)}
+
+
+def _with_sample_warning(result: Evaluation, intervals: Sequence[Interval | None]) -> Evaluation:
+    """It is about the intervals that are shown, and not about those of a report."""
+    others = [notice for notice in result.notices if notice.code != "small_sample"]
+    is_small = any(interval and interval.falls_short for interval in intervals)
+    return replace(result, notices=(*others, *([Notice.of("small_sample")] if is_small else [])))

@@ -1,0 +1,105 @@
+"""Making the content of a tally: from an input, from a batch, and from other tallies."""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from tallymark.analysis.routes import source_for, stored_in
+from tallymark.core.batch import Batch
+from tallymark.core.errors import DataError, OptionError, TallymarkError
+from tallymark.core.labels import settle
+from tallymark.core.options import Options
+from tallymark.data import Workspace
+from tallymark.data.parts.chunks import Chunk, Shape, added
+from tallymark.data.parts.engines import dask_cluster
+from tallymark.data.parts.parts import LocalParts
+from tallymark.data.parts.source import survey
+from tallymark.data.parts.summary import MOST_POOLED, Summary, survey_of
+from tallymark.data.tallies.stored import Block, Stored, agreed, chunks_of, settings_in, title_of
+from tallymark.data.tallies.tally_file import read_tally, write_tally
+
+_MOST_LOOSE_BLOCKS = 64
+
+
+def store_input(data: Any, options: Options) -> Stored:
+    if tallies := stored_in(data):
+        return together(tallies, options)
+    with Workspace() as workspace, dask_cluster(options.scheduler):
+        source = source_for(data, options, workspace, may_be_whole=False)
+        # Once scores are in bands, the rows of a word that turns out to mean a gap cannot be taken out of the sums.
+        shape, summary, parts = survey(source, options, judges_words=options.bins is not None)
+        assert summary.coarse
+        stored = _stored(shape, summary, options)
+        if stored.summary or stored.blocks:
+            return stored
+        if not isinstance(parts, LocalParts):
+            raise OptionError("tally_needs_bins")
+        # Too many distinct scores to hold, so they wait in a file that goes with the tally.
+        folder, chunks = tempfile.TemporaryDirectory(prefix="tallymark-"), (each.batch for each in parts if each.batch)
+        with (path := Path(folder.name) / "scores.tally").open("wb") as file:
+            write_tally(replace(stored, blocks=(Block.of(batch.pooled()) for batch in chunks)), file)  # type: ignore[arg-type]
+        return replace(stored, blocks=read_tally(str(path), folder).blocks)
+
+
+def store_chunk(chunk: Chunk, options: Options) -> Stored:
+    assert chunk.shape
+    assert chunk.batch
+    if chunk.shape.is_regression or options.bins:
+        return _stored(chunk.shape, survey_of(chunk, options)[chunk.shape], options)
+    batch = chunk.batch.pooled()
+    return _stored(chunk.shape, Summary((), chunk.reading, batch, exact=batch), options)
+
+
+def _stored(shape: Shape, summary: Summary, options: Options) -> Stored:
+    assert summary.coarse
+    settings = settings_in(options)
+    stored = Stored(
+        shape,
+        summary.reading,
+        settings,
+        positive=options.positive or _inferred_positive(shape, summary.coarse, options),
+    )
+    if shape.is_regression or options.bins:
+        return replace(stored, summary=replace(summary, exact=None, sampled=None, head=None))
+    batch = summary.exact or (None if shape.has_scores else summary.coarse)
+    return replace(stored, blocks=[Block.of(batch)] if batch else [])
+
+
+def _inferred_positive(shape: Shape, batch: Batch, options: Options) -> str | None:
+    """It matters only to a score, which is that class's."""
+    if shape.has_score:
+        with suppress(TallymarkError):
+            classes = settle(batch.coded("truth").present(), {}, options.label_rules)
+            return None if classes.positive is None else classes.names[classes.positive]
+    return None
+
+
+def together(tallies: Sequence[Stored], options: Options) -> Stored:
+    options, shape = agreed(tallies, options), tallies[0].shape
+    reading = replace(reduce(added, (each.reading for each in tallies)), source=title_of(tallies))
+    settings = settings_in(options)
+    stored = Stored(
+        shape, reading, settings, positive=next((each.positive for each in tallies if each.positive), options.positive)
+    )
+    if not (shape.is_regression or options.bins):
+        return replace(stored, blocks=_tidied([block for each in tallies for block in each.blocks], shape))
+    binned = [survey_of(chunk, options)[shape] for chunk in chunks_of(tallies, options, True)]
+    summaries = [*(each.summary for each in tallies if each.summary), *binned]
+    if not summaries:
+        raise DataError("empty_table", source=reading.source)
+    return replace(stored, summary=sum(summaries[1:], summaries[0]))
+
+
+def _tidied(blocks: list[Block], shape: Shape) -> list[Block]:
+    """Small blocks are pooled once they are many, so that labels take no more room as batches come."""
+    small = [block for block in blocks if block.size <= MOST_POOLED or not shape.has_scores]
+    if len(small) <= _MOST_LOOSE_BLOCKS:
+        return blocks
+    batch = Batch.joining([block.load() for block in small]).pooled()
+    if len(batch) > MOST_POOLED and not shape.has_scores:
+        batch = batch.without_weights().pooled()
+    return [*(block for block in blocks if block not in small), Block.of(batch)]

@@ -1,0 +1,205 @@
+"""A tally, as Python programs see it: counted now, added to others, and reported on later."""
+
+from __future__ import annotations
+
+import copy
+import os
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from tallymark.analysis.routes import evaluate_any
+from tallymark.api.report import Report
+from tallymark.api.storing import store_chunk, together
+from tallymark.core.errors import DataError, OptionError, errors_in
+from tallymark.core.options import Keywords, Options, checked_language, flag
+from tallymark.core.text import Message
+from tallymark.data import Reading, Workspace
+from tallymark.data.files import Identity
+from tallymark.data.numbers.styling import NumberRules
+from tallymark.data.parts.chunks import added, read_chunk
+from tallymark.data.tables.memory import MemoryTable, as_table
+from tallymark.data.tallies.stored import SETTINGS, Stored, settings_in
+from tallymark.data.tallies.tally_file import write_tally
+from tallymark.output.files import Streamed, write_outputs
+from tallymark.output.json_report import FORMAT_VERSION, warnings_list
+from tallymark.output.terminal import WIDTH, to_terminal
+from tallymark.present.document import Document, Heading, Paragraph
+from tallymark.present.provenance import about_reading, warning_blocks
+
+# The options that shape only the report.
+OF_REPORT = ("beta", "undefined", "cost", "confidence", "seed", "intervals", "all")
+
+
+class Tally:
+    """Counts batches as they come, and gives the report of them all.
+
+        tally = Tally(positive="spam")
+        for truth, score in batches:
+            tally.update(truth, score)
+        print(tally.report())
+
+    The keywords are those of `evaluate`, but for the columns. Two tallies add with `+`.
+    """
+
+    def __init__(self, **options: Unpack[Keywords]) -> None:
+        with errors_in(options.get("lang")):
+            self._options = Options.parse(options)
+            for name, value in options.items():
+                if value is not None and name not in (*SETTINGS, *OF_REPORT, "task", "map", "lang"):
+                    raise OptionError("option_not_for_command", option=flag(name), command="Tally")
+        self._for_report = {name: value for name, value in options.items() if name in (*OF_REPORT, "lang")}
+        self._content: Stored | None = None
+        # The account of batches in which no row could be used.
+        self._unused = Reading(Message("places.batches"), 0)
+        self._batches = 0
+        self._inputs: set[Identity] = set()
+
+    def update(
+        self,
+        truth: Any,
+        score: Any = None,
+        *,
+        predicted: Any = None,
+        probabilities: Any = None,
+        count: Any = None,
+        weight: Any = None,
+        by: Any = None,
+    ) -> None:
+        """Add a batch, whole or not at all. A `score` with a column for each class stands for `probabilities`."""
+        with errors_in(self._options.lang), Workspace() as workspace:
+            if probabilities is None and _width(score) > 1:
+                score, probabilities = None, score
+            if self._options.labels is None and _width(probabilities) and as_table(probabilities) is None:
+                probabilities = dict(enumerate(np.asarray(probabilities).T))
+            columns = {
+                "truth": truth,
+                "score": score,
+                "predicted": predicted,
+                "probabilities": probabilities,
+                "count": count,
+                "weight": weight,
+            }
+            columns = {role: [each] if np.isscalar(each) else each for role, each in columns.items()}
+            options = replace(self._options, **columns, by=by, task=self._options.task or self._task(truth, predicted))
+            table = MemoryTable({}, [])
+            table.title, table.rules = Message("places.batch", number=self._batches + 1), NumberRules.of(options)
+            chunk = read_chunk((self._batches,), (table, None), options, True, workspace)
+            if chunk.pool is None:
+                self._unused = added(self._unused, chunk.reading)
+            else:
+                if options.task == "classification" and self._options.task is None and predicted is not None:
+                    chunk.reading.inferred.add("task")
+                self._content = self._plus(store_chunk(chunk, options))
+            self._batches += 1
+
+    def report(self, **options: Unpack[Keywords]) -> Report:
+        """That of all the rows so far. The keywords are those of `evaluate` that do not concern reading."""
+        given = self._for_report | options
+        with errors_in(given.get("lang")):
+            parsed = Options.parse(given)
+            return Report(evaluate_any(self, parsed), checked_language(parsed.lang), parsed.all, self._inputs)
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """Write .tally files, which `evaluate` and `tally` take in place of rows."""
+        with errors_in(self._options.lang):
+            content = {".tally": lambda: Streamed(partial(write_tally, self._stored))}
+            write_outputs([os.fspath(path) for path in paths], content, self._inputs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tallymark tally --json` prints."""
+        with errors_in(self._options.lang):
+            stored = self._stored
+        reading = stored.reading
+        return {
+            "format_version": FORMAT_VERSION,
+            "task": "regression" if stored.shape.is_regression else "classification",
+            "rows": {"read": reading.rows_read, "used": reading.rows_used},
+            "left_out": reading.left_out,
+            "warnings": warnings_list(reading.notices, checked_language(self._options.lang)),
+        }
+
+    def to_text(self, *, width: int = WIDTH, colour: bool = False) -> str:
+        """What was counted."""
+        reading = self._stored.reading if self._content else self._unused
+        title = Message("large.tallied", source=reading.source, rows=reading.rows_used)
+        document: Document = [
+            Heading(title),
+            Paragraph(list(about_reading(reading)), attached=True),
+            *warning_blocks(reading.notices),
+        ]
+        return to_terminal(document, checked_language(self._options.lang), width, colour)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def __add__(self, other: Tally) -> Tally:
+        if not isinstance(other, Tally):
+            return NotImplemented
+        total = copy.copy(self if self._content or self._settings else other)
+        with errors_in(self._options.lang):
+            sides = [
+                (tally._content, Message(f"places.{side}_tally")) for side, tally in (("left", self), ("right", other))
+            ]
+            named = [
+                replace(each, reading=replace(each.reading, source=name)) if not each.reading.files else each
+                for each, name in sides
+                if each
+            ]
+            # One that is still empty has nothing but its options to bring.
+            waiting = {
+                name: value for tally in (other, self) if not tally._content for name, value in tally._settings.items()
+            }
+            total._content = together(named, Options(**waiting)) if named else None
+        total._unused, total._batches = added(self._unused, other._unused), self._batches + other._batches
+        total._inputs = self._inputs | other._inputs
+        return total
+
+    def __radd__(self, other: int) -> Tally:
+        """For `sum`, which starts from 0."""
+        return self + Tally() if other == 0 else NotImplemented
+
+    @property
+    def _stored(self) -> Stored:
+        if self._content is None:
+            raise DataError("empty_table", source=self._unused.source)
+        reading = added(self._content.reading, self._unused)
+        return replace(
+            self._content, reading=replace(reading, source=self._unused.source) if self._batches else reading
+        )
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return settings_in(self._options)
+
+    def _plus(self, more: Stored) -> Stored:
+        return together([self._content, more], Options()) if self._content else more
+
+    def _task(self, truth: Any, predicted: Any) -> str | None:
+        """A batch is too small to tell a score from a quantity, so here predictions with fractions are quantities."""
+        if predicted is None:
+            return None
+        if self._content and self._content.shape.is_regression:
+            return "regression"
+        sides = [np.asarray(side) for side in (truth, predicted)]
+        return (
+            "regression"
+            if any(side.dtype.kind == "f" and (np.floor(side) < side).any() for side in sides)
+            else "classification"
+        )
+
+
+def _width(values: Any) -> int:
+    """The number of columns; 0 for what is no matrix, which the reader will then judge."""
+    try:
+        return np.shape(values)[1] if np.ndim(values) == 2 else 0
+    except ValueError:
+        return 0
+
+
+def holding(stored: Stored, options: Options, inputs: set[Identity]) -> Tally:
+    tally = Tally(lang=options.lang, **stored.settings)
+    tally._content, tally._inputs = stored, inputs
+    return tally

@@ -1,0 +1,41 @@
+"""A column of labels as the kernels take it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tallymark.core.arrays import Integers
+from tallymark.core.kernels.parallel import BLOCK, in_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """Each row holds the place of its raw spelling. The spellings are distinct; some may have no row."""
+
+    codes: Integers
+    spellings: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Integers) -> "Coded":
+        return Coded(self.codes[rows], self.spellings)
+
+    @cached_property
+    def rows_by_code(self) -> Integers:
+        size = len(self.spellings)
+        parts = in_blocks(lambda rows: np.bincount(self.codes[rows], minlength=size), len(self), max(BLOCK, 4 * size))
+        return sum(parts, np.zeros(size, np.int64))
+
+    def present(self) -> dict[str, int]:
+        """The spellings that occur, with their numbers of rows."""
+        return {text: rows for text, rows in zip(self.spellings, self.rows_by_code.tolist(), strict=True) if rows}
+
+
+def rows_of_each(codes: Integers, sizes: Integers | None = None) -> list[Integers]:
+    """The rows of each code in turn. `sizes` are their numbers, if those are known."""
+    sizes = np.bincount(codes) if sizes is None else sizes
+    # On integers of 16 bits or fewer, NumPy's stable sort is a radix sort.
+    narrow = codes.astype(np.min_scalar_type(len(sizes)))
+    return np.split(np.argsort(narrow, kind="stable"), np.cumsum(sizes)[:-1])

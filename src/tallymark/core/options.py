@@ -1,0 +1,346 @@
+"""The input options, checked once. The command passes text and Python passes values; both end here."""
+
+import codecs
+import csv
+import difflib
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from functools import partial
+from typing import Any, Literal, TypedDict
+
+from tallymark.core.errors import OptionError
+from tallymark.core.labels import LabelRules, number_in, spelling_of
+from tallymark.core.text import LANGUAGES, choose_language
+
+CHOICES = {
+    "task": ("classification", "regression"),
+    "rows": ("truth", "predicted"),
+    "label_case": ("fold", "keep"),
+    "undefined": ("zero", "skip"),
+    "decimal": ("point", "comma"),
+    "invalid": ("wrong",),
+    "lang": LANGUAGES,
+}
+# Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
+_LARGEST_BETA = 1e100
+OUTCOME_NAMES = ("tp", "fp", "fn", "tn")
+_LARGEST_COST = 1e100
+_LEAST_MEMORY, _MOST_BINS = 10**6, 10**6
+DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
+
+
+# The value of --score-of that says that a score is the confidence in the predicted label.
+CONFIDENCE = "predicted"
+# The ways to read NAME=VALUE. There are several if either part holds an equals sign itself, as <=50K does.
+Splits = tuple[tuple[str, str], ...]
+
+
+class Percent(float):
+    """A number that was typed with its sign, such as 50%. It is the fraction, 0.5."""
+
+    @property
+    def points(self) -> float:
+        """The number before the sign. By way of text, as 0.07 · 100 is not 7 in floats."""
+        return float(Decimal(repr(self)).scaleb(2))
+
+
+class Keywords(TypedDict, total=False):
+    """The options as Python keywords. A column is a name in the table, or the values themselves."""
+
+    truth: Any
+    predicted: Any
+    score: Any
+    probability: Mapping[Any, Any] | Iterable[str] | None
+    probabilities: Any
+    count: Any
+    weight: Any
+    positive: object
+    threshold: float | None
+    task: Literal["classification", "regression"] | None
+    rows: Literal["truth", "predicted"] | None
+    labels: Iterable[object] | None
+    drop_missing: bool
+    missing: Iterable[object] | None
+    label_case: Literal["fold", "keep"] | None
+    where: Mapping[Any, Any] | Iterable[str] | None
+    map: Mapping[Any, Any] | Iterable[str] | None
+    score_of: object
+    invalid: Literal["wrong"] | None
+    no_header: bool
+    truth_file: Any
+    id: Any
+    sheet: str | int | None
+    truth_sheet: str | int | None
+    encoding: str | None
+    delimiter: str | None
+    decimal: Literal["point", "comma"] | None
+    beta: float | None
+    undefined: Literal["zero", "skip"] | None
+    by: Any
+    cluster: Any
+    cost: str | Mapping[str, float] | None
+    confidence: float | str | None
+    seed: int | None
+    intervals: bool
+    memory: int | str | None
+    bins: int | None
+    scheduler: str | None
+    lang: str | None
+    all: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    truth: Any = None
+    predicted: Any = None
+    score: Any = None
+    probability: Any = None
+    probabilities: Any = None
+    count: Any = None
+    weight: Any = None
+    positive: str | None = None
+    threshold: float | None = None
+    task: str | None = None
+    matrix: Any = None
+    rows: str | None = None
+    labels: tuple[str, ...] | None = None
+    drop_missing: bool = False
+    missing: tuple[str, ...] | None = None
+    label_case: str | None = None
+    where: tuple[Splits, ...] | None = None
+    map: tuple[Splits, ...] | None = None
+    score_of: str | None = None
+    invalid: str | None = None
+    no_header: bool | None = None
+    truth_file: Any = None
+    id: tuple[str, ...] | None = None
+    sheet: str | None = None
+    truth_sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    beta: float = 1.0
+    undefined: str = "zero"
+    by: Any = None
+    cluster: Any = None
+    # Of each of `OUTCOME_NAMES`.
+    cost: dict[str, float] | None = None
+    confidence: float = 0.95
+    seed: int = 0
+    intervals: bool = True
+    # In bytes.
+    memory: int | None = None
+    bins: int | None = None
+    scheduler: str | None = None
+    lang: str | None = None
+    all: bool = False
+    # Not an option: the task of the metrics that were asked for. It settles what whole numbers are.
+    task_of_metrics: str | None = None
+
+    @classmethod
+    def names(cls) -> list[str]:
+        """Those that a user can give."""
+        return [field.name for field in fields(cls) if field.name != "task_of_metrics"]
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], pairs_models: bool = False) -> "Options":
+        """With `pairs_models`, --id may pair the rows of several models."""
+        known = cls.names()
+        if unknown := next((name for name in given if name not in known), None):
+            nearest = difflib.get_close_matches(unknown, known, n=1, cutoff=0)[0]
+            raise OptionError("unknown_keyword", name=unknown, nearest=nearest)
+        options = cls(**{name: _parse(name, value) for name, value in given.items() if value is not None})
+        if options.probability is not None:
+            options.refuse("probabilities", beside="--probability")
+        if options.has_probabilities:
+            options.refuse("score", "score_of", beside="--probability / --probabilities")
+        if options.score_of == CONFIDENCE:
+            options.refuse("invalid", beside="--score-of predicted")
+        if options.truth_file is None:
+            for name in ["truth_sheet"] if pairs_models else ["id", "truth_sheet"]:
+                if getattr(options, name) is not None:
+                    raise OptionError("option_needs_truth_file", option=flag(name))
+        return options
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.probability is not None or self.probabilities is not None
+
+    @property
+    def label_rules(self) -> LabelRules:
+        owner = None if self.score_of == CONFIDENCE else self.score_of
+        return LabelRules(self.labels, self.positive, self.label_case, owner, self.invalid is not None)
+
+    def refuse(self, *names: str, beside: str) -> None:
+        """An option that would be ignored is refused, lest the user believe that it took effect."""
+        for name in names:
+            if getattr(self, name) is not None:
+                raise OptionError("options_conflict", option=flag(name), other=beside)
+
+
+def flag(name: str) -> str:
+    return "--no-intervals" if name == "intervals" else "--" + name.replace("_", "-")
+
+
+def checked_language(lang: str | None) -> str:
+    return choose_language(lang and _choice("lang", lang))
+
+
+def _choice(name: str, value: object) -> str:
+    choice = str(value).strip().lower()
+    if choice not in CHOICES[name]:
+        raise OptionError("bad_choice", option=flag(name), value=str(value), choices=CHOICES[name])
+    return choice
+
+
+def _parse(name: str, value: Any) -> Any:
+    if name in _PARSERS:
+        return _PARSERS[name](value)
+    if name in CHOICES:
+        return _choice(name, value)
+    match name:
+        case "threshold":
+            number = typed_number(name, value)
+            return Percent(number) if "%" in str(value) or isinstance(value, Percent) else number
+        case "beta":
+            if not 0 < (beta := typed_number(name, value)) <= _LARGEST_BETA:
+                raise OptionError("bad_beta", value=str(value))
+            return beta
+        case "positive" | "score_of":
+            return _labels(name, [value])[0]
+        case "labels":
+            return _labels(name, _words(value))
+        case "missing":
+            return tuple(word.strip() for word in _words(value))
+        case "probability" if isinstance(value, str):
+            return (value,)
+    return value
+
+
+def typed_number(name: str, value: object) -> float:
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
+    # A decimal comma is welcome, but 1,234 could also be a thousand and more.
+    if not re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
+        text = text.replace(",", ".")
+    if text.endswith("%"):
+        text = text[:-1].strip() + "e-2"
+    number = number_in(text)
+    if number is None or math.isinf(number):
+        raise OptionError("bad_number", option=flag(name), value=str(value))
+    return number
+
+
+def splits_of(text: str) -> Splits:
+    return tuple((text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "=")
+
+
+def _pairs(name: str, given: Any) -> tuple[Splits, ...] | None:
+    """From texts such as split=test, or from a mapping. A value of `where` may be a list of values."""
+    if isinstance(given, Mapping):
+        return tuple(
+            ((spelling_of(key), spelling_of(value)),)
+            for key, values in given.items()
+            for value in (values if name == "where" and isinstance(values, list | tuple | set) else [values])
+        )
+    texts = [str(text) for text in given] if isinstance(given, list | tuple) else [str(given)]
+    for text in texts:
+        if "=" not in text[1:]:
+            raise OptionError(f"bad_{name}", value=text)
+    return tuple(map(splits_of, texts)) or None
+
+
+def _words(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return next(csv.reader([" ".join(value.splitlines())], skipinitialspace=True), [])
+    return list(map(spelling_of, value if isinstance(value, Iterable) else [value]))
+
+
+def _labels(name: str, values: Iterable[object]) -> tuple[str, ...]:
+    labels = tuple(spelling_of(value).strip() for value in values)
+    if not labels or "" in labels:
+        raise OptionError("empty_label", option=flag(name))
+    return labels
+
+
+def _encoding(value: object) -> str:
+    try:
+        # Unlike a lookup, this also refuses codecs that are not for text, such as base64.
+        "a".encode(name := str(value).strip())
+    except (LookupError, ValueError):
+        raise OptionError("bad_encoding", value=str(value)) from None
+    return codecs.lookup(name).name
+
+
+def _delimiter(value: object) -> str:
+    by_name = {name: mark for mark, name in DELIMITER_NAMES.items()} | {"\\t": "\t", "pipe": "|"}
+    mark = by_name.get(str(value).lower(), str(value))
+    if len(mark) != 1 or mark.isalnum() or mark in '"\r\n\0':
+        raise OptionError("bad_delimiter", value=str(value))
+    return mark
+
+
+def _cost(value: Any) -> dict[str, float]:
+    """A comma parts two costs only before a name, so that fp=0,5 is a half."""
+    parts = re.split(r"[,;\s]+(?=[^\W\d]+\s*[=:])", str(value).strip(" ,;"))
+    pairs = value.items() if isinstance(value, Mapping) else [re.split("[=:]", part, maxsplit=1) for part in parts]
+    names = [str(pair[0]).strip().lower() for pair in pairs]
+    if not names or min(map(len, pairs)) < 2 or len({*names} & {*OUTCOME_NAMES}) < len(names):
+        raise OptionError("bad_cost", value=str(value))
+    costs = {name: typed_number("cost", amount) for name, (_, amount) in zip(names, pairs, strict=True)}
+    if max(map(abs, costs.values())) > _LARGEST_COST:
+        raise OptionError("bad_cost", value=str(value))
+    return dict.fromkeys(OUTCOME_NAMES, 0.0) | costs
+
+
+def _confidence(value: object) -> float:
+    level = typed_number("confidence", value)
+    level = level / 100 if level >= 50 else level
+    # A level such as 0.05 is the chance of an error, given by mistake.
+    if not 0.5 <= level <= 1 - 1e-9:
+        raise OptionError("bad_confidence", value=str(value))
+    return level
+
+
+def _seed(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,30}", str(value).strip()):
+        raise OptionError("bad_seed", value=str(value))
+    return int(str(value))
+
+
+def _memory(value: object) -> int:
+    found = re.fullmatch(
+        r"([0-9]{1,15}(?:[.,][0-9]{1,2})?)\s*(?:([kmgtкмгт])(i?)[bб]?|[bб])?", str(value).strip().lower()
+    )
+    power = 1 + "kmgtкмгт".index(found[2]) % 4 if found and found[2] else 0
+    size = float(found[1].replace(",", ".")) * (1024 if found[3] else 1000) ** power if found else 0
+    if size < _LEAST_MEMORY:
+        raise OptionError("bad_memory", value=str(value))
+    return int(size)
+
+
+def _bins(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text := str(value).strip()) or not 2 <= int(text) <= _MOST_BINS:
+        raise OptionError("bad_bins", value=str(value), limit=_MOST_BINS)
+    return int(text)
+
+
+_PARSERS: dict[str, Callable[[Any], object]] = {
+    "where": partial(_pairs, "where"),
+    "map": partial(_pairs, "map"),
+    "no_header": lambda value: bool(value) or None,
+    "cost": _cost,
+    "confidence": _confidence,
+    "seed": _seed,
+    "memory": _memory,
+    "bins": _bins,
+    "scheduler": str,
+    "encoding": _encoding,
+    "delimiter": _delimiter,
+    "decimal": lambda value: _choice("decimal", {".": "point", ",": "comma"}.get(str(value), value)),
+    "sheet": str,
+    "truth_sheet": str,
+    "id": lambda value: tuple(map(str, value if isinstance(value, list | tuple) else [value])) or None,
+}

@@ -1,0 +1,137 @@
+"""A message is a key and its details; it becomes words only when a language is known.
+
+The sentences are in `messages/*.toml`, English beside Russian. A key is the file's name and the path inside it.
+Fields take these formats:
+
+    {label:q}              in quotation marks, and shortened if long
+    {row:d}                digits alone, as an editor shows a line number
+    {x:percent} {x:decimal} {x:exact}    see `numbers`; a bare {x} is an amount
+    {n:# row|# rows}       the plural form for n (three in Russian, and perhaps a fourth for fractions); # is n
+    {labels:q} {labels}    a list or tuple: its first items, each in that format, and how many more
+    {columns:all}          every item of a list
+"""
+
+import re
+import string
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, runtime_checkable
+
+from tallymark.core.text import numbers
+
+Open = TypeVar("Open")
+_QUOTES = {"en": '"{}"', "ru": "«{}»"}
+_NUMBER_FORMATS = {"": numbers.amount, "percent": numbers.percent, "decimal": numbers.decimal, "exact": numbers.exact}
+_LONGEST_QUOTATION = 60
+LONGEST_LIST = 12
+# Control characters, spaces of no width, line and paragraph separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2060\ufeff\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@runtime_checkable
+class Wording(Protocol):
+    """Whatever becomes words in a language: a message, or an equation."""
+
+    def text(self, lang: str) -> str: ...
+
+
+class Message:
+    def __init__(self, key: str, /, **details: object) -> None:
+        self.key = key
+        self.details = details
+
+    def text(self, lang: str) -> str:
+        return _Formatter(lang).vformat(_entry(self.key)[lang], (), self.details)
+
+    def pieces(self, lang: str, open_kind: type[Open]) -> Iterator[str | tuple[Open, str]]:
+        """Its words, but for the details of that kind, which come with their formats to be filled in later."""
+        formatter = _Formatter(lang)
+        for literal, name, format_spec, _ in formatter.parse(_entry(self.key)[lang]):
+            if literal:
+                yield literal
+            if name is None:
+                continue
+            if isinstance(detail := self.details[name], Message):
+                yield from detail.pieces(lang, open_kind)
+            elif isinstance(detail, open_kind):
+                yield detail, format_spec or ""
+            else:
+                yield formatter.format_field(detail, format_spec or "")
+
+    def __repr__(self) -> str:
+        return f"Message({self.key!r}, **{self.details!r})"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning: a code for programs and a message for people."""
+
+    code: str
+    message: Message
+
+    @classmethod
+    def of(cls, key: str, /, **details: object) -> "Notice":
+        """`key` is the code, or the code and a variant: "labels_merged.case"."""
+        return cls(key.partition(".")[0], Message(f"warnings.{key}", **details))
+
+
+def printable(text: str) -> str:
+    """Users' text with anything that would steer a terminal written out, as in \\x1b."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+@cache
+def _file(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "messages" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _entry(key: str) -> dict[str, str]:
+    name, *path = key.split(".")
+    entry = _file(name)
+    for part in path:
+        entry = entry[part]
+    return entry
+
+
+class _Formatter(string.Formatter):
+    def __init__(self, lang: str) -> None:
+        self.lang = lang
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Message):
+            return value.text(self.lang)
+        if isinstance(value, list | tuple):
+            return self._list(value, format_spec)
+        if isinstance(value, str):
+            return self._quote(value) if format_spec == "q" else printable(value)
+        if not isinstance(value, int | float) and isinstance(value, Wording):
+            return value.text(self.lang)
+        if format_spec == "d":
+            return str(value)
+        if "|" in format_spec:
+            return self._plural(format_spec.split("|"), float(value)).replace(
+                "#", numbers.amount(float(value), self.lang)
+            )
+        return _NUMBER_FORMATS[format_spec](float(value), self.lang)
+
+    def _plural(self, forms: list[str], value: float) -> str:
+        # After a fraction Russian has the genitive singular, which where the plurals agree is the first form.
+        if self.lang == "ru" and "," in numbers.amount(value, self.lang):
+            return forms[3] if len(forms) > 3 else forms[0 if forms[1] == forms[2] else 1]
+        return forms[numbers.plural_form(value, self.lang)]
+
+    def _quote(self, text: str) -> str:
+        if len(text) > _LONGEST_QUOTATION:
+            half = _LONGEST_QUOTATION // 2
+            text = f"{text[:half]}…{text[-half + 1 :]}"
+        return _QUOTES[self.lang].format(printable(text))
+
+    def _list(self, items: list[Any] | tuple[Any, ...], format_spec: str) -> str:
+        if format_spec == "all":
+            return ", ".join(self.format_field(item, "") for item in items)
+        shown = ", ".join(self.format_field(item, format_spec) for item in items[:LONGEST_LIST])
+        rest = len(items) - LONGEST_LIST
+        return shown if rest <= 0 else Message("report.and_more", shown=shown, rest=rest).text(self.lang)

@@ -1,0 +1,119 @@
+"""From a name to a file that can be read more than once."""
+
+import difflib
+import glob
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tallymark.core.errors import FileError, OptionError
+from tallymark.core.text import Message
+from tallymark.data.files.request import Request, Saved
+from tallymark.data.tables.workspace import OUT_OF_ROOM
+
+STANDARD_INPUT = "-"
+# A device and an inode, which are the same for a file under any of its names and links; or else its real path.
+Identity = tuple[int, int] | str
+# Hidden files, markers such as _SUCCESS, the lock file of an open workbook, and what Windows keeps about a folder.
+_NOT_DATA = re.compile(r"(?is)[._].*|~\$.*|desktop\.ini|(?:eh)?thumbs\.db")
+# For each format that keeps old files beside the current ones: what marks its folder, and its name in Spark.
+_VERSIONED_TABLES = {
+    "Delta Lake": ("_delta_log", "delta"),
+    "Apache Iceberg": ("metadata/*.metadata.json*", "iceberg"),
+    "Apache Hudi": (".hoodie", "hudi"),
+}
+
+
+def expanded(name: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises on a name such as "~draft.csv"
+
+
+def files_named(name: str) -> list[str]:
+    """A file's own name wins over a pattern."""
+    path = expanded(name)
+    if name and os.path.isdir(path):  # noqa: PTH112 - Path's own raises on a name that is too long
+        inside = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
+        found = [os.path.join(name, each) for each in inside if not any(map(_NOT_DATA.fullmatch, each.parts))]  # noqa: PTH118
+    elif {*"*?["} & {*name} and not os.path.lexists(path):
+        matches = [match for match in glob.glob(str(path), recursive=True) if not _is_litter(match)]  # noqa: PTH207
+        found = [each for match in matches for each in files_named(match)]
+    else:
+        return [name]
+    return sorted(set(found)) or [name]
+
+
+def _is_litter(name: str) -> bool:
+    """A pattern may well be meant for names that start with a point or an underscore."""
+    last = Path(name).name
+    return bool(_NOT_DATA.fullmatch(last)) and last[0] not in "._"
+
+
+def refuse_versioned_tables(names: Sequence[str]) -> None:
+    """These files may be a table's whole folder, one of its partitions, or all that a pattern matched in it."""
+    parents = {expanded(name).absolute().parent for name in names}
+    for folder in sorted({folder for parent in parents for folder in (parent, *parent.parents)}):
+        for format, (marker, reader) in _VERSIONED_TABLES.items():
+            with suppress(OSError):
+                if any(folder.glob(marker)):
+                    raise FileError("versioned_table", folder=str(folder), format=format, reader=reader)
+
+
+def identities(*inputs: object) -> set[Identity]:
+    """Of those inputs that are files, or lists of files."""
+    found: set[Identity] = set()
+    for name in inputs:
+        if isinstance(name, list | tuple):
+            found |= identities(*(item for item in name if isinstance(item, str | os.PathLike)))
+        elif isinstance(name, str | os.PathLike):
+            with suppress(OSError, ValueError):
+                for each in files_named(os.fspath(name)):
+                    status = os.fstat(0) if each == STANDARD_INPUT else expanded(each).stat()
+                    # Network drives and cloud folders on Windows may give every file the inode 0.
+                    path = os.path.normcase(expanded(each).resolve())
+                    found.add((status.st_dev, status.st_ino) if status.st_ino else path)
+    return found
+
+
+def locate(name: str, request: Request) -> Saved:
+    if not name or (name == STANDARD_INPUT and sys.stdin is None):
+        raise OptionError("no_input")
+    title = Message("places.standard_input") if name == STANDARD_INPUT else Message("places.file", name=name)
+    try:
+        path = _rereadable(name, request)
+        path.open("rb").close()
+    except FileNotFoundError:
+        raise _no_such_file(name) from None
+    except IsADirectoryError:
+        raise FileError("folder_for_file", wording="empty_folder", file=title) from None
+    except (OSError, ValueError) as error:
+        if getattr(error, "errno", None) in OUT_OF_ROOM:
+            raise
+        raise FileError("unreadable_file", file=title, cause=getattr(error, "strerror", None) or str(error)) from None
+    return Saved(name, title, path, request)
+
+
+def _rereadable(name: str, request: Request) -> Path:
+    """A pipe gives its bytes only once, so they are kept in a file."""
+    path = expanded(name)
+    if name != STANDARD_INPUT and path.is_file():
+        return path.resolve()
+    spool = request.workspace.new_path()
+    with spool.open("wb") as kept:
+        if name == STANDARD_INPUT:
+            shutil.copyfileobj(sys.stdin.buffer, kept)
+        else:
+            with path.open("rb") as pipe:
+                shutil.copyfileobj(pipe, kept)
+    return spool
+
+
+def _no_such_file(name: str) -> FileError:
+    path = Path(name)
+    neighbours = [entry.name for entry in path.parent.glob("*")]
+    if nearest := difflib.get_close_matches(path.name, neighbours, n=1):
+        return FileError("no_such_file_near", file=name, nearest=str(path.with_name(nearest[0])))
+    return FileError("no_such_file", file=name)

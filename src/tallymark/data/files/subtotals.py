@@ -1,0 +1,120 @@
+"""Rows that add up their neighbours and have no word for it: a quarter under its months, a group over its items.
+
+One such row may be chance. They are sure only where they part most of the table into groups.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, Mask
+
+# The search gives up after so many rows with no subtotal, so a long table without any costs next to nothing.
+_LONGEST_GROUP, _USUAL_GROUP = 2000, 32
+# Groups may lie within groups, so a sum may start after any of this many latest subtotals.
+_MOST_STARTS = 64
+# Small whole numbers add up by chance. A sum counts from this many units of its last digit.
+_LEAST_TELLING = 20
+_MOST_ROUNDING, _FLOAT_NOISE = 5e-3, 1e-9
+_LEAST_COVERED = 0.6
+# In a table up to this long, sums of a few neighbours are also looked for wherever they start.
+SHORT_TABLE, _SHORT_GROUP = 500, 12
+
+
+class _Subtotal(NamedTuple):
+    row: int
+    # How many rows of data it adds up.
+    size: int
+
+
+def find_subtotals(columns: Sequence[Floats], is_data: Mask) -> tuple[list[int], bool]:
+    """The rows that are sums in all these columns, and whether they are surely no data."""
+    doubtful: list[int] = []
+    # Read from the bottom, a total over its group comes after it.
+    for step in (1, -1):
+        values, kept = [column[::step] for column in columns], is_data[::step]
+        head = _table_of([column[:_LONGEST_GROUP] for column in values], kept[:_LONGEST_GROUP])
+        if not (_closing_groups(head, 1) or _loose_sums(head)):
+            continue
+        table, positions = _table_of(values, kept), np.flatnonzero(is_data)[::step]
+        # A group of one row is two equal rows, and so is allowed only if the table cannot be explained without it.
+        searches = [_closing_groups(table, fewest) for fewest in (2, 1)]
+        if sure := [found for found in searches if _explains(found, len(table))]:
+            return sorted(positions[[each.row for each in max(sure, key=len)]].tolist()), True
+        doubtful += positions[[each.row for each in searches[0]] or _loose_sums(table)].tolist()
+    return sorted(doubtful), False
+
+
+def _table_of(columns: Sequence[Floats], kept: Mask) -> Floats:
+    return np.nan_to_num(np.column_stack(columns)[kept].astype(np.float64), posinf=0, neginf=0)
+
+
+def _last_digit(table: Floats) -> Floats:
+    """The unit to which each column is rounded."""
+    units = 10.0 ** -np.arange(7)
+    with np.errstate(all="ignore"):
+        scaled = table[:_LONGEST_GROUP, :, np.newaxis] / units
+        fits = (np.abs(scaled - scaled.round()) < 1e-3).all(axis=0)
+    return np.where(fits.any(axis=1), units[fits.argmax(axis=1)], 0)
+
+
+def _is_telling(rows: Floats, unit: Floats) -> Mask:
+    return np.asarray((np.abs(rows) > _LEAST_TELLING * unit).any(axis=-1))
+
+
+@np.errstate(all="ignore")
+def _closing_groups(table: Floats, fewest: int) -> list[_Subtotal]:
+    """The rows that equal the sum of the data since the top, or since an earlier such row."""
+    unit = _last_digit(table)
+    # The last column counts the rows.
+    counted = np.column_stack([table, np.ones(len(table))])
+    before = np.cumsum(counted, axis=0) - counted
+    taken = np.zeros(counted.shape[1])
+    starts, found, row = [taken], list[_Subtotal](), 1
+    # In a long table some item is a sum by chance, and no subtotal then follows. It is taken back, once.
+    longest, earlier = found, None
+    while row < len(table):
+        for reach in (_USUAL_GROUP, _LONGEST_GROUP):
+            stated = table[row : row + reach, np.newaxis]
+            groups = before[row : row + reach, np.newaxis] - taken - np.array([starts[0], *starts[-_MOST_STARTS:]])
+            sums, sizes = groups[..., :-1], groups[..., -1:]
+            rounding = np.minimum(unit * (sizes + 1) / 2, _MOST_ROUNDING * np.abs(stated)) * (sizes > 1)
+            is_near = np.abs(sums - stated) <= rounding + _FLOAT_NOISE * np.abs(stated)
+            # Once the table has shown a subtotal, a small one is believed too.
+            is_sum = is_near.all(axis=-1) & (sizes[..., 0] >= fewest) & _is_telling(stated, unit * (not found))
+            if is_sum.any():
+                break
+        else:
+            if earlier is None:
+                break
+            longest = max(longest, found, key=len)
+            found, starts, (taken, earlier) = found[:-1], starts[:-1], (earlier, None)
+            continue
+        offset, start = np.argwhere(is_sum)[0].tolist()
+        row += offset
+        found.append(_Subtotal(row, int(sizes[offset, start, 0])))
+        starts.append(before[row] - taken)
+        earlier, taken, row = taken, taken + counted[row], row + 1
+    return max(longest, found, key=len)
+
+
+def _explains(found: Sequence[_Subtotal], rows: int) -> bool:
+    """Whether the groups reach over the table, but for a last one that is not yet complete."""
+    if sum(each.size > 1 for each in found) < 2:
+        return False
+    rest = rows - 1 - found[-1].row
+    return rest <= min(max(each.size for each in found), (1 - _LEAST_COVERED) * rows)
+
+
+@np.errstate(all="ignore")
+def _loose_sums(table: Floats) -> list[int]:
+    """Rows that are exactly the sum of a few just above, if there are several: one stale total breaks a chain."""
+    if len(table) > SHORT_TABLE:
+        return []
+    before, is_sum = np.cumsum(table, axis=0) - table, np.zeros(len(table), bool)
+    for size in range(2, min(_SHORT_GROUP + 1, len(table))):
+        miss = np.abs(before[size:] - before[:-size] - table[size:])
+        is_sum[size:] |= (miss <= _FLOAT_NOISE * np.abs(table[size:])).all(axis=1)
+    rows = np.flatnonzero(is_sum & _is_telling(table, 10 * _last_digit(table))).tolist()
+    return rows if len(rows) > 1 else []

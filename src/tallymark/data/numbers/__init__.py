@@ -1,0 +1,1 @@
+"""Numbers as people write them: decimal commas, thousands marks, percents and units."""

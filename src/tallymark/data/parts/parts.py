@@ -1,0 +1,73 @@
+"""The three things that an engine must do with parts, and the engine that does them on this machine."""
+
+from __future__ import annotations
+
+import pickle
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from tallymark.data import Workspace
+from tallymark.data.parts.progress import Progress
+
+Split = Callable[[Any], Iterable[tuple[int, Any]]]
+Merge = Callable[[int, list[Any]], Any]
+
+
+class Parts(ABC):
+    @abstractmethod
+    def reduce(self, tally: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> Any:
+        """The sum of the parts' tallies, added in any order."""
+
+    @abstractmethod
+    def regroup(self, split: Split, merge: Merge, count: int) -> Parts:
+        """New parts, each merged from the pieces of one number under `count`. They are kept, to be reduced again."""
+
+    @abstractmethod
+    def release(self) -> None:
+        """Give up what `regroup` has kept."""
+
+
+class LocalParts(Parts):
+    """One part is in memory at a time. Pieces wait in temporary files."""
+
+    def __init__(
+        self, each: Callable[[], Iterator[tuple[Any, float]]], progress: Progress, workspace: Workspace
+    ) -> None:
+        """`each` gives the parts, each with the share of the work that is done after it."""
+        self._each, self._progress, self._workspace = each, progress, workspace
+        self._files: dict[int, Path] = {}
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._progress.over(self._each())
+
+    def reduce(self, tally: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> Any:
+        return reduce(add, map(tally, self))
+
+    def regroup(self, split: Split, merge: Merge, count: int) -> Parts:
+        files: dict[int, Path] = {}
+        for part in self:
+            for number, piece in split(part):
+                with files.setdefault(number, self._workspace.new_path()).open("ab") as file:
+                    pickle.dump(piece, file, pickle.HIGHEST_PROTOCOL)
+
+        def merged() -> Iterator[tuple[Any, float]]:
+            for done, (number, path) in enumerate(files.items(), 1):
+                yield merge(number, list(_pieces(path))), done / len(files)
+
+        regrouped = LocalParts(merged, self._progress, self._workspace)
+        regrouped._files = files
+        return regrouped
+
+    def release(self) -> None:
+        for path in self._files.values():
+            path.unlink()
+
+
+def _pieces(path: Path) -> Iterator[Any]:
+    # Only this process wrote it, in a folder that no other user can enter.
+    with path.open("rb") as file:
+        while file.peek(1):
+            yield pickle.load(file)

@@ -1,0 +1,106 @@
+"""The account of what was read, what was inferred and what was left out."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tallymark.core.options import DELIMITER_NAMES
+from tallymark.core.text import Message, Notice
+
+
+@dataclass(frozen=True)
+class FileAccount:
+    """How one file was read. What its format lacks is None."""
+
+    name: str
+    title: Message
+    format: str
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    rows: int | None = None
+    # The option that named it: "data" for the first argument, "truth_file" or "matrix".
+    option: str = "data"
+    # A workbook whose formulas have no results yet.
+    is_uncalculated: bool = False
+    # How many matrices a tool's printed report holds. The last is read.
+    matrices: int = 1
+
+    def description(self) -> Message:
+        parts: list[object] = [Message(f"report.file.{self.format}")]
+        if self.encoding is not None:
+            parts.append(self.encoding.upper() if self.encoding.startswith("utf") else self.encoding)
+        if self.delimiter is not None:
+            parts.append(Message(f"report.file.{DELIMITER_NAMES.get(self.delimiter, 'other')}", mark=self.delimiter))
+        if self.sheet is not None:
+            parts.append(Message("report.file.sheet", sheet=self.sheet))
+        if self.header_row is not None:
+            parts.append(Message("report.file.header", row=self.header_row))
+        return Message("report.file.parts", parts=parts)
+
+
+class Gap(NamedTuple):
+    """A kind of row that was left out. Its segment's values and its true label are empty where they are unknown."""
+
+    segment: tuple[str, ...]
+    label: str
+    # This model's "answer", "another" model's, or some "other" value.
+    lacks: str
+
+
+@dataclass(frozen=True)
+class Gaps:
+    cases: Counter[Gap] = field(default_factory=Counter)
+    weights: Counter[Gap] = field(default_factory=Counter)
+
+    @classmethod
+    def of_unknown_rows(cls, lacks: str, rows: int) -> "Gaps":
+        return cls(Counter({Gap((), "", lacks): rows}))
+
+    def __add__(self, other: "Gaps") -> "Gaps":
+        return Gaps(self.cases + other.cases, self.weights + other.weights)
+
+    def __bool__(self) -> bool:
+        return self.cases.total() > 0
+
+
+@dataclass
+class Reading:
+    source: Message
+    # None for a matrix of shares or weights, which does not tell how many rows it stands for.
+    rows_read: int | None
+    left_out: dict[str, int] = field(default_factory=dict)
+    gaps: Gaps = field(default_factory=Gaps)
+    files: list[FileAccount] = field(default_factory=list)
+    # The name of the column that plays each part; None where the values were passed directly.
+    columns: dict[str, str | None] = field(default_factory=dict)
+    probability_columns: dict[str, str] = field(default_factory=dict)
+    id_columns: list[str] = field(default_factory=list)
+    segment_columns: list[str] = field(default_factory=list)
+    # Each of those columns' values before any row was dropped, and those that then had no row left.
+    segments_read: dict[str, set[str]] = field(default_factory=dict)
+    lost_segments: list[str] = field(default_factory=list)
+    # The options whose values were inferred and not given.
+    inferred: set[str] = field(default_factory=set)
+    weighted: bool = False
+    # Whether the score column is the confidence in the predicted label.
+    score_is_confidence: bool = False
+    # The sizes in bytes of the scores of data in parts.
+    score_sizes: frozenset[int] = frozenset()
+    notes: list[Message] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+    def leave_out(self, reason: str, rows: int) -> None:
+        if rows:
+            self.left_out[reason] = self.left_out.get(reason, 0) + rows
+
+    def add_remarks(self, notes: Iterable[Message], notices: Iterable[Notice]) -> None:
+        """Each once, though several periods or files may have the same to say."""
+        self.notes += {note.text("en"): note for note in notes}.values()
+        self.notices += {notice.message.text("en"): notice for notice in notices}.values()
+
+    @property
+    def rows_used(self) -> int | None:
+        return None if self.rows_read is None else self.rows_read - sum(self.left_out.values())

@@ -1,0 +1,1 @@
+"""Which column is the truth, the prediction or the score."""

@@ -1,0 +1,72 @@
+"""Warnings about the columns that were chosen, and about those that were passed over."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tallymark.core.text import Notice
+from tallymark.data.numbers.numerals import unit_in_name
+from tallymark.data.roles.glances import Glance, may_be_confidence
+from tallymark.data.roles.lookup import usual_columns
+from tallymark.data.roles.names import is_weak_name
+from tallymark.data.rows.share import Share
+from tallymark.data.tables.memory import in_another_order
+from tallymark.data.tables.period_names import periods_in
+from tallymark.data.tables.stack import Stack
+
+_FEWEST_ROWS_ALIKE = 10
+
+
+def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_known: bool) -> Iterator[Notice]:
+    table, columns, taken = model.table, truth.columns | model.columns, [*model.taken, *ids]
+    for role in ("count", "weight"):
+        if role not in columns:
+            for place in usual_columns(table, role, taken)[:1]:
+                yield Notice.of(f"unused_column.{role}", column=table.names[place])
+    shuffled = [column.name for column in columns.values() if in_another_order(columns["truth"], column)]
+    if shuffled and not ids:
+        yield Notice.of("index_order_differs", truth=columns["truth"].name, others=shuffled)
+    if "score" in columns and not is_score_known:
+        yield from _about_confidence(model, taken)
+    if "predicted" in columns:
+        units = [_unit_of(truth, "truth"), _unit_of(model, "predicted")]
+        if all(units) and len({re.sub(r"[\s.]", "", unit).replace("₽", "руб") for unit in units}) > 1:
+            yield Notice.of("units_differ", truth=units[0], predicted=units[1])
+        names = [columns[role].name for role in ("truth", "predicted")]
+        # Columns that are called by nothing but their years were chosen for those years.
+        periods = [periods_in(name) - {name.strip()} for name in names]
+        if all(periods) and periods[0] != periods[1]:
+            yield Notice.of("periods_differ", truth=names[0], predicted=names[1])
+    if isinstance(table, Stack) and truth is model and _repeats_truth(table, model.places.get("truth")):
+        yield Notice.of("rows_may_be_stacked.files", first=table.parts[0].title, second=table.parts[1].title)
+
+
+def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:
+    """Under a tuned threshold a confidence falls below a half, and then only the predicted label gives it away."""
+    table = model.table
+    weak = [place for place, name in enumerate(table.names) if is_weak_name(name) and place not in taken]
+    unused = next(iter([*usual_columns(table, "predicted", taken), *weak]), None)
+    if (label := model.columns.get("predicted", unused)) is None:
+        return
+    said, scores = Glance.at(table, label), Glance(model.columns["score"])
+    if not (said.holds_classes and len(said.values) == 2 and may_be_confidence(said, scores)):
+        return
+    # Where no score is under a half, the report says so itself.
+    if np.nanmin(scores.numbers) < (50 if np.nanmax(scores.numbers) > 1 else 0.5):
+        yield Notice.of("score_may_be_confidence.tuned", column=model.columns["score"].name)
+
+
+def _unit_of(share: Share, role: str) -> str:
+    """That of its cells, or else the one after its name or under it."""
+    column = share.columns[role]
+    return column.style.unit or unit_in_name(column.name) or share.table.units.get(share.places.get(role, -1), "")
+
+
+def _repeats_truth(stack: Stack, place: int | None) -> bool:
+    """Whether the first two files have the same true values in the same order, as two models' files do."""
+    first, second = stack.parts[:2]
+    if place is None or first.row_count != second.row_count or first.row_count < _FEWEST_ROWS_ALIKE:
+        return False
+    cells = [part.first_cells(stack.place_in(part, place)) for part in (first, second)]
+    return cells[0] == cells[1] and len(set(cells[0])) > 1

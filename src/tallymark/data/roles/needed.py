@@ -1,0 +1,60 @@
+"""Which columns the options name, and which a reading may need, before any row is seen."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from tallymark.core.options import Options
+from tallymark.data.roles.lookup import columns_meant, usual_columns
+from tallymark.data.roles.names import ROLES, folded
+from tallymark.data.roles.tools import columns_like, known_tools, layouts_of, probability_templates
+from tallymark.data.tables.table import Table
+
+# A longer list holds values, and not the names of columns.
+_MOST_NAMES = 100
+
+
+def given_names(options: Options) -> list[set[str]]:
+    """For each column that was named, the names that may be meant: "a,b" may be two, and "cat=p" a class and one."""
+    texts = [
+        each for each in _given_columns(options) if isinstance(each, str | int) and each is not options.probabilities
+    ]
+    named = [{text, *text.split(","), *text.split("=")} for text in map(str, texts)]
+    return named + [{name for name, _ in splits} for splits in options.where or ()]
+
+
+def are_all_named(options: Options) -> bool:
+    """Whether no column was passed as values."""
+    return all(isinstance(each, str | int) for each in _given_columns(options))
+
+
+def likely_columns(table: Table, options: Options) -> list[int]:
+    """By their names alone, those that may be used. All, if a wanted one is absent, for the message to list."""
+    named = [[place for name in names for place in columns_meant(table, name)] for names in given_names(options)]
+    prefix = options.probabilities if isinstance(options.probabilities, str) else None
+    usual = {role: usual_columns(table, role, ()) for role in ROLES if getattr(options, role) is None}
+    prefixed = [
+        place
+        for place, name in enumerate(table.names)
+        if prefix is not None and folded(name).startswith(folded(prefix))
+    ]
+    has_model = prefixed or options.probability or any(usual.get(role, True) for role in ("predicted", "score"))
+    if not (all(named) and usual.get("truth", True) and has_model):
+        return list(range(len(table.names)))
+    return sorted({place for places in (*named, *usual.values(), prefixed, _of_tools(table)) for place in places})
+
+
+def _of_tools(table: Table) -> list[int]:
+    """But for names so loose that any column fits them."""
+    tools = [tool for tool in known_tools() if "{name}" not in tool.predicted]
+    layouts = [layout for tool in tools for layout in layouts_of(tool, table, ())]
+    templates = [*probability_templates(), *(each for layout in layouts for each in layout.probabilities)]
+    groups = [columns_like(table, template) for template in templates if template != "{label}"]
+    own = [place for each in layouts for place in (each.predicted, each.truth, each.score, each.confidence)]
+    return [place for place in own if place is not None] + [at for group in groups if len(group) > 1 for at in group]
+
+
+def _given_columns(options: Options) -> list[Any]:
+    pairs = options.probability.values() if isinstance(options.probability, Mapping) else options.probability
+    by = options.by if isinstance(options.by, list | tuple) and len(options.by) <= _MOST_NAMES else [options.by]
+    given = [*(getattr(options, role) for role in ROLES), options.probabilities, options.cluster, *by]
+    return [each for each in (*given, *(pairs if isinstance(pairs, Collection) else [pairs])) if each is not None]

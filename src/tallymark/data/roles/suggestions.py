@@ -1,0 +1,122 @@
+"""Where names do not tell which column is which: the question to ask, with its likeliest answer."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
+from itertools import combinations
+from typing import TypeVar
+
+from tallymark.core.errors import BLANK, ColumnError
+from tallymark.core.options import Options
+from tallymark.data.roles.glances import MERIT_OF_A_MODEL, Fit, Glance, fit
+from tallymark.data.roles.lookup import Pick, listed, name_for, other_columns, repeated_column
+from tallymark.data.roles.names import is_id_name, is_weak_name, role_in_words
+from tallymark.data.tables.table import Table
+
+Key = TypeVar("Key")
+# A fit under this may be chance, and makes no suggestion.
+_LEAST_MERIT = 0.1
+_MOST_COLUMNS_PAIRED, _MOST_COLUMNS_SEEN = 30, 500
+
+
+class Questions:
+    def __init__(
+        self,
+        table: Table,
+        options: Options,
+        known: Mapping[str, Pick],
+        candidates: Mapping[str, Sequence[int]],
+        taken: Collection[int],
+        is_model_settled: bool,
+    ) -> None:
+        """`known` are the columns that the user gave, and `candidates` those that names suggest for the other parts.
+
+        The columns of a model that is settled are found again by themselves, and are left out of the answer.
+        """
+        self._table, self._options, self._candidates = table, options, candidates
+        self._is_model_settled = is_model_settled
+        self._named = {
+            role: min(places, key=lambda place: is_weak_name(table.names[place]))
+            for role, places in candidates.items()
+            if places
+        }
+        self._columns: dict[str, Pick] = {**known, **self._named}
+        free = other_columns(table, [*taken, *self._named.values()])
+        self._free = [place for place in free if not is_id_name(table.names[place])][:_MOST_COLUMNS_SEEN]
+        self._glance = cache(partial(Glance.at, table))
+        if len(candidates.get("truth", ())) > 1:
+            self._columns["truth"] = self._named["truth"] = max(candidates["truth"], key=self._likelihood_as_truth)
+
+    def which_of(self, role: str, needs_model: bool) -> ColumnError:
+        table = self._table
+        names = [table.names[place] for place in self._candidates[role]]
+        answer = self._answer(needs_model)[0]
+        if len({name.strip() for name in names}) == 1:
+            return repeated_column(table, self._candidates[role], f"two_could_be_{role}", answer)
+        return ColumnError(f"two_could_be_{role}", answer, source=table.title, columns=names)
+
+    def not_found(self, part: str, needs_model: bool) -> ColumnError:
+        if not self._table.names:
+            return ColumnError(f"no_{part}_given")
+        answer, likeliest = self._answer(needs_model)
+        columns = listed(self._table, [*likeliest, *self._named.values()])
+        return ColumnError(f"no_{part}_column", answer, source=self._table.title, columns=columns)
+
+    def _answer(self, needs_model: bool) -> tuple[dict[str, str], list[int]]:
+        """The options that are lacking, and the free columns from the likeliest."""
+        table, free = self._table, self._free
+        needs_truth = "truth" in self._candidates and "truth" not in self._named
+        chosen: dict[str, int | None] = {
+            role: place for role, place in self._named.items() if role == "truth" or not self._is_model_settled
+        }
+        ranked: list[int] = []
+        if needs_truth and needs_model:
+            chosen |= self._best_pair()
+        elif needs_truth:
+            known = self._columns.get("predicted", self._columns.get("score"))
+            by_place = {place: None if known is None else self._fit(place, known) for place in free}
+            chosen["truth"], ranked = self._best_column(by_place, "truth")
+        elif needs_model:
+            known = self._columns.get("truth")
+            by_place = {place: None if known is None else self._fit(known, place) for place in free}
+            model, ranked = self._best_column(by_place, "predicted")
+            chosen[self._role(None if model is None else by_place[model])] = model
+        answer = {role: BLANK if place is None else name_for(table, place) for role, place in chosen.items()}
+        return dict(sorted(answer.items(), key=lambda item: item[0] != "truth")), ranked
+
+    def _likelihood_as_truth(self, place: int) -> tuple[bool, float]:
+        model = self._columns.get("predicted", self._columns.get("score"))
+        found = None if model is None else self._fit(place, model)
+        return not is_weak_name(self._table.names[place]), found.worth if found else -2
+
+    def _best_pair(self) -> dict[str, int | None]:
+        """Of two columns that fit both ways alike, the earlier is taken for the truth."""
+        pairs = combinations(self._free, 2) if len(self._free) <= _MOST_COLUMNS_PAIRED else ()
+        fits = {pair: self._fit(*pair) for both in pairs for pair in (both, both[::-1])}
+        # Features fit each other too, but seldom as closely as a model fits its truth.
+        least = _LEAST_MERIT if len(self._free) <= 3 else MERIT_OF_A_MODEL
+        if (best := _best(fits, len(self._free) == 2, least)) is None:
+            return {"truth": None, self._role(None): None}
+        return {"truth": best[0], self._role(fits[best]): best[1]}
+
+    def _fit(self, truth: Pick, model: Pick) -> Fit | None:
+        return fit(self._glance(truth), self._glance(model))
+
+    def _role(self, found: Fit | None) -> str:
+        return "score" if self._options.threshold is not None else found.role if found else "predicted"
+
+    def _best_column(self, fits: Mapping[int, Fit | None], role: str) -> tuple[int | None, list[int]]:
+        def likelihood(place: int) -> tuple[bool, float]:
+            found = fits[place]
+            return role_in_words(self._table.names[place]) == role, found.worth if found else -2
+
+        ranked = sorted(fits, key=likelihood, reverse=True)
+        return _best({place: fits[place] for place in ranked}, is_alone=len(fits) == 1), ranked
+
+
+def _best(fits: Mapping[Key, Fit | None], is_alone: bool, least: float = _LEAST_MERIT) -> Key | None:
+    """The first of equals. Where there is no other choice, any will do."""
+    worth = {key: round(found.worth, 9) for key, found in fits.items() if found}
+    if not worth:
+        return next(iter(fits)) if is_alone else None
+    best = max(worth, key=worth.__getitem__)
+    return best if is_alone or len(worth) == 1 or worth[best] >= least else None

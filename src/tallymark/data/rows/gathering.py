@@ -1,0 +1,238 @@
+"""Read the used columns, from one table or two, and leave out the rows that are not data or were not asked for."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tallymark.core.arrays import Integers
+from tallymark.core.errors import ColumnError, OptionError
+from tallymark.core.labels import label_key
+from tallymark.core.options import Options
+from tallymark.core.text import Message
+from tallymark.data.joins.truth import Side, pair_rows
+from tallymark.data.reading import Gaps, Reading
+from tallymark.data.roles.column_checks import column_notices
+from tallymark.data.roles.hints import check_header, hints_on
+from tallymark.data.roles.lookup import Pick, columns_meant, columns_named, find_column, pick, usual_columns
+from tallymark.data.roles.names import MAIN_ROLES, has_usual_name, is_weak_name
+from tallymark.data.roles.probabilities import (
+    SUM_TOLERANCE,
+    in_order_of_ties,
+    pick_probabilities,
+    probability_role,
+)
+from tallymark.data.roles.roles import Roles, pick_columns
+from tallymark.data.roles.stacking import stacking_notices
+from tallymark.data.roles.truth_roles import pick_ids, pick_truth_columns
+from tallymark.data.roles.weak_truth import WeakTruth
+from tallymark.data.rows.gaps import gaps_by_segment
+from tallymark.data.rows.grouping import CLUSTER, grouping_columns, segment_values
+from tallymark.data.rows.respelling import Respelling
+from tallymark.data.rows.screening import Screen
+from tallymark.data.rows.share import Share
+from tallymark.data.tables.missing import MissingWords
+from tallymark.data.tables.table import Table
+from tallymark.data.tables.vectors import are_lists
+from tallymark.data.tables.workspace import Workspace
+
+
+def gather(table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading) -> Screen:
+    reading.weighted = options.weight is not None
+    model = truth = Share(table, options)
+    ids: list[int] = []
+    truth_ids: list[int] = []
+    if truth_table is None:
+        _place_conditions([model], options)
+        with hints_on(table):
+            roles = pick_columns(table, options, ids=_only_for_choosing(model))
+    else:
+        truth = Share(truth_table, options)
+        _place_conditions([model, truth], options)
+        ids, truth_ids = pick_ids(table, truth_table, options)
+        with hints_on(truth_table):
+            truth_picks = pick_truth_columns(truth_table, table, [*truth_ids, *_only_for_choosing(truth)], options)
+        with hints_on(table):
+            apart = {role: truth_table.names[place] for role, place in truth_picks.items()}
+            roles = pick_columns(table, options, apart, [*ids, *_only_for_choosing(model)])
+        reading.inferred |= {name for name in ("truth", "id") if getattr(options, name) is None}
+        reading.notices += check_header(truth_table, truth_picks)
+        truth.read(truth_picks)
+    reading.notices += check_header(table, {role: at for role, at in roles.picks.items() if isinstance(at, int)})
+    model.read(roles.picks)
+    if "truth" in roles.inferred and "truth" in model.columns and is_weak_name(model.columns["truth"].name):
+        weak = WeakTruth(table, model.columns, roles.probabilities)
+        reading.notices += filter(None, [weak.doubt(roles.taken)])
+    _account_for_roles(model, truth, roles, options, reading)
+    respelling = Respelling(options, roles.tool)
+    for share, role in ((truth, "truth"), (model, "predicted")):
+        if role in share.columns:
+            share.columns[role] = respelling.of_column(share.columns[role])
+    reading.notes += respelling.notes
+    _read_groupings(model, truth, options, reading)
+    if len(truth.columns["truth"]) and (picks := _find_probabilities(model, truth, ids, roles, options)):
+        by_label = {respelling.of_label(label): given for label, given in picks.items()}
+        _read_probabilities(model, truth, by_label, options, reading)
+    reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
+    reading.notices += column_notices(model, truth, ids, roles.is_confidence or options.score_of is not None)
+    if truth is model:
+        rows = model.chosen_rows(model.data_rows(reading), reading)
+        if rows is not None:
+            model.keep(rows)
+    else:
+        rows = _join(model, truth, (ids, truth_ids), options, reading, workspace)
+    reading.notices += stacking_notices(table, model.taken + ids, truth.columns["truth"], rows)
+    reading.rows_read = len(truth.columns["truth"]) + sum(reading.left_out.values())
+    tables = dict.fromkeys(truth.columns, truth.table)
+    missing = MissingWords(options.missing, answers_may_lack=options.invalid is not None)
+    return Screen(table, truth.columns | model.columns, missing, tables, reading)
+
+
+def _place_conditions(shares: Sequence[Share], options: Options) -> None:
+    """Each condition of --where is on the predictions' own table, or else on the truth's."""
+    for splits in options.where or ():
+        found = ((share, split) for share in shares for split in splits if columns_meant(share.table, split[0]))
+        share, (name, value) = next(found, (shares[0], splits[0]))
+        share.conditions.setdefault(find_column(share.table, name, "where"), []).append(value.strip())
+
+
+def _only_for_choosing(share: Share) -> list[int]:
+    """The columns of --where, but for those that may well play a part too."""
+    names = share.table.names
+    is_only_truth = len(usual_columns(share.table, "truth", ())) == 1
+    return [
+        place
+        for place in share.conditions
+        if not any(has_usual_name(names[place], role) for role in MAIN_ROLES)
+        or (is_weak_name(names[place]) and not is_only_truth)
+    ]
+
+
+def _account_for_roles(model: Share, truth: Share, roles: Roles, options: Options, reading: Reading) -> None:
+    reading.inferred |= roles.inferred
+    reading.score_is_confidence = roles.is_confidence
+    if roles.is_confidence and options.score_of is None:
+        reading.inferred.add("score_of")
+    reading.columns = {
+        role: column.name if role in share.places else None
+        for share in (truth, model)
+        for role, column in share.columns.items()
+    }
+    if roles.tool:
+        reading.notes.append(Message("report.note.tool", tool=roles.tool.name))
+
+
+def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> None:
+    """Each is in the predictions' own table, or else in the truth's."""
+    for role, (name, given) in grouping_columns(options, [model.table, truth.table]).items():
+        is_apart = (
+            isinstance(given, str) and not columns_named(model.table, given) and columns_named(truth.table, given)
+        )
+        share = truth if is_apart else model
+        share.read({role: pick(share.table, role.partition(":")[0], given, name)})
+        if role == CLUSTER:
+            reading.columns[role] = share.columns[role].name if role in share.places else None
+        else:
+            reading.segment_columns.append(share.columns[role].name)
+
+
+def _find_probabilities(
+    model: Share, truth: Share, ids: list[int], roles: Roles, options: Options
+) -> Mapping[str, Pick]:
+    """Those that one column holds in lists, those that the options name, or those that were found by name."""
+    prefix, table = options.probabilities, model.table
+    if (
+        isinstance(prefix, str)
+        and (named := columns_named(table, prefix))
+        and are_lists(table.first_cells(named[0]), ())
+    ):
+        model.read({"score": named[0]})
+    for vectors in model.probability_vectors.values():
+        return {label: vectors.as_numbers(position) for position, label in enumerate(vectors.labels(options))}
+    if not options.has_probabilities:
+        return roles.probabilities
+    columns = truth.columns | model.columns
+    seen = [text for role in ("truth", "predicted") if role in columns for text in columns[role].coded.present()]
+    return pick_probabilities(table, options, [*seen, *(options.labels or ())], model.taken + ids)
+
+
+def _read_probabilities(
+    model: Share, truth: Share, picks: Mapping[str, Pick], options: Options, reading: Reading
+) -> None:
+    by_role = {label: probability_role(label) for label in in_order_of_ties(picks, options)}
+    model.read({role: picks[label] for label, role in by_role.items()})
+    names = {label: model.columns[role].name for label, role in by_role.items()}
+    columns, in_lists = list(dict.fromkeys(names.values())), model.probability_vectors.keys()
+    is_inferred = in_lists <= reading.inferred and not options.has_probabilities
+    reading.inferred -= in_lists
+    covers_truth = _are_classes(truth, names, options)
+    if is_inferred and "predicted" in model.columns and not (covers_truth and _add_up(model, by_role, options)):
+        # Columns that nobody asked for must not stand in the way of the report on the predicted labels.
+        for role in by_role.values():
+            model.forget(role)
+        reading.notes.append(Message("report.note.probabilities_not_used", columns=columns))
+        return
+    if in_lists and not covers_truth:
+        raise OptionError("probabilities_need_labels", None, "vectors_need_labels", column=columns[0], size=len(names))
+    if "score" in model.columns:
+        raise ColumnError("predicted_is_second_score", column=columns[0], other=[model.columns["score"].name])
+    reading.probability_columns = names
+    if in_lists:
+        reading.notes.append(Message("report.note.vectors", column=columns[0]))
+    if is_inferred:
+        reading.inferred.add("probabilities")
+
+
+def _are_classes(truth: Share, labels: dict[str, str], options: Options) -> bool:
+    """Whether every true class is among these labels."""
+    keys, missing = {label_key(label).lower() for label in labels}, MissingWords(options.missing)
+    column = truth.columns["truth"]
+    return all(label_key(text).lower() in keys for text in missing.without_gaps(column.coded.present()))
+
+
+def _add_up(model: Share, by_role: Mapping[str, str], options: Options) -> bool:
+    """In every row that has a predicted label, or that counts without one."""
+    lines = np.array([model.columns[role].numbers for role in by_role.values()], np.float64)
+    is_valid = (np.abs(lines.sum(axis=0) - 1) <= SUM_TOLERANCE) & (lines.min(axis=0) >= 0) & (lines.max(axis=0) <= 1)
+    if is_valid.all() or options.invalid is not None:
+        return bool(is_valid.all())
+    return not MissingWords().without_gaps(model.columns["predicted"].take(np.flatnonzero(~is_valid)).coded.present())
+
+
+def _join(
+    model: Share,
+    truth: Share,
+    ids: tuple[list[int], list[int]],
+    options: Options,
+    reading: Reading,
+    workspace: Workspace,
+) -> Integers:
+    """Gives the positions of the predictions that were paired."""
+    if any(getattr(options, role, None) is not None and role not in model.places for role in model.columns):
+        raise OptionError("values_beside_truth_file")
+    sides = []
+    for share, places in zip((model, truth), ids, strict=True):
+        rows = share.data_rows(reading)
+        rows = np.arange(share.table.row_count) if rows is None else rows
+        # The rows that --where leaves out are counted below, with their partners.
+        account = Reading(reading.source, None)
+        chosen = share.chosen_rows(rows, account)
+        assert chosen is not None
+        reading.notes += account.notes
+        sides.append(Side(share.table, places, chosen, np.setdiff1d(rows, chosen, assume_unique=True)))
+        reading.segments_read |= segment_values(share.columns, chosen)
+    pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace)
+    reading.gaps += gaps_by_segment(truth.columns, pairs.unanswered, "answer", len(reading.segment_columns))
+    reading.gaps += Gaps.of_unknown_rows("other", pairs.left_out.get("no_truth", 0) + pairs.left_out.get("missing", 0))
+    model.keep(pairs.predictions)
+    truth.keep(pairs.truths)
+    for reason, count in pairs.left_out.items():
+        reading.leave_out(reason, count)
+    reading.id_columns = [model.table.names[place] for place in ids[0]]
+    if ids[0]:
+        reading.notes.append(Message("report.note.joined", file=truth.table.title, ids=reading.id_columns))
+    else:
+        reading.inferred.discard("id")
+        reading.notes.append(Message("report.note.joined_by_position", file=truth.table.title))
+    if pairs.lone_truths:
+        reading.notes.append(Message("report.note.truths_count_as_read"))
+    return pairs.predictions

@@ -1,0 +1,89 @@
+"""How the rows were sampled and how they group: counts, weights, clusters and segments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.kernels import Coded
+from tallymark.core.options import Options
+from tallymark.data.roles.lookup import columns_meant
+from tallymark.data.tables.column import Column
+from tallymark.data.tables.table import Table
+
+CLUSTER = "cluster"
+_BY = "by:"
+# A list of texts this short names columns even if the first is misspelt.
+_SURELY_NAMES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    counts: Floats | None
+    weights: Floats | None
+    clusters: Coded | None
+    # The columns of segments, with their names.
+    by: tuple[tuple[str, Coded], ...]
+    # Where each row stands in the source; None if every row is there.
+    positions: Integers | None
+    # How many rows of the source each stands for, once equal ones are pooled.
+    rows: Floats | None = None
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Column], positions: Integers | None) -> Grouping:
+        counts, weights = (columns[role].numbers if role in columns else None for role in ("count", "weight"))
+        by = tuple((column.name, column.coded) for role, column in columns.items() if is_segment(role))
+        return cls(counts, weights, columns[CLUSTER].coded if CLUSTER in columns else None, by, positions)
+
+    def take(self, rows: Integers) -> Grouping:
+        return Grouping(
+            None if self.counts is None else self.counts[rows],
+            None if self.weights is None else self.weights[rows],
+            None if self.clusters is None else self.clusters.take(rows),
+            tuple((name, coded.take(rows)) for name, coded in self.by),
+            rows if self.positions is None else self.positions[rows],
+            None if self.rows is None else self.rows[rows],
+        )
+
+
+def is_segment(role: str) -> bool:
+    return role.startswith(_BY)
+
+
+def is_grouping(role: str) -> bool:
+    return role == CLUSTER or is_segment(role)
+
+
+def grouping_columns(options: Options, tables: list[Table]) -> dict[str, tuple[str, Any]]:
+    """For each part, what to call values that were passed directly, and the name or the values given."""
+
+    def is_column(name: str) -> bool:
+        return any(columns_meant(table, name) for table in tables)
+
+    by = options.by
+    given: list[tuple[str, Any]] = [] if by is None else [("by", by)]
+    if isinstance(by, Mapping):
+        given = [(str(name), values) for name, values in by.items()]
+    elif isinstance(by, str) or _names_columns(by, bool(tables[0].names), is_column):
+        names = [by] if isinstance(by, str) else by
+        listed = [name.split(",") if all(map(is_column, name.split(","))) else [name] for name in names]
+        given = [("by", name) for name in dict.fromkeys(name for names in listed for name in names)]
+    found = {f"{_BY}{number}": pair for number, pair in enumerate(given)}
+    return found if options.cluster is None else found | {CLUSTER: (CLUSTER, options.cluster)}
+
+
+def _names_columns(by: Any, has_table: bool, is_column: Callable[[str], bool]) -> bool:
+    """A list of texts may also be the segment of each row."""
+    if not (has_table and isinstance(by, list | tuple) and all(isinstance(name, str) for name in by)):
+        return False
+    return len(by) <= _SURELY_NAMES or all(map(is_column, by))
+
+
+def segment_values(columns: Mapping[str, Column], rows: Integers | None = None) -> dict[str, set[str]]:
+    by = (column for role, column in columns.items() if is_segment(role))
+    found: dict[str, set[str]] = {}
+    for column in by:
+        found.setdefault(column.name, set()).update((column if rows is None else column.take(rows)).coded.present())
+    return found

@@ -1,0 +1,229 @@
+"""Check the used columns row by row: refuse a bad value with its place, or leave its row out and count it."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, Mask
+from tallymark.core.errors import DataError
+from tallymark.core.kernels import Coded
+from tallymark.core.text import Message
+from tallymark.data.numbers.number_notes import refuse_doubt
+from tallymark.data.numbers.numerals import is_numeral
+from tallymark.data.reading import FileAccount, Reading
+from tallymark.data.roles.probabilities import SUM_TOLERANCE, probability_role
+from tallymark.data.rows.gaps import gaps_by_segment, lacks_answer
+from tallymark.data.rows.grouping import CLUSTER, Grouping, is_segment
+from tallymark.data.tables.column import Column, code_text
+from tallymark.data.tables.missing import MissingWords, is_error_cell
+from tallymark.data.tables.table import Table
+
+# Floats count exactly up to here.
+LARGEST_COUNT = 2**53
+LARGEST_TOTAL_WEIGHT = 1e150
+_SIDES = ("truth", "predicted")
+_CELLS_SEEN = 5
+Retry = Mapping[str, object] | None
+
+
+class Screen:
+    """The used columns, by the part that each plays, as rows are left out of them."""
+
+    def __init__(
+        self,
+        table: Table,
+        columns: Mapping[str, Column],
+        missing: MissingWords,
+        tables: Mapping[str, Table],
+        reading: Reading,
+    ) -> None:
+        """`tables` has the parts that may come from another table than the predictions."""
+        self.table = table
+        self._tables = tables
+        self.columns = dict(columns)
+        self.missing = missing
+        self._reading = reading
+        self.word_labels: set[str] = set()
+        self.rows_read = len(columns["truth"])
+        for column in columns.values():
+            if len(column) != self.rows_read:
+                first = columns["truth"].name
+                raise DataError(
+                    "unequal_lengths", first=first, rows=self.rows_read, other=column.name, found=len(column)
+                )
+        if not self.rows_read:
+            raise DataError("empty_table", source=table.title)
+
+    def table_of(self, role: str) -> Table:
+        return self._tables.get(role, self.table)
+
+    def place(self, row: int) -> tuple[int, Message]:
+        position = self._own_column().position(row)
+        return position, self.table.row(position)
+
+    def grouping(self) -> Grouping:
+        return Grouping.of(self.columns, self._own_column().positions)
+
+    def leave_out_weightless(self) -> None:
+        """A row of weight or count 0 is no row, so nothing else in it is checked."""
+        for role in ("count", "weight"):
+            if role not in self.columns:
+                continue
+            refuse_doubt(self.columns[role])
+            values = self.columns[role].numbers
+            meant = ~np.isin(values, self.missing.numbers)
+            self.refuse(role, (values < 0) & meant, f"negative_{role}")
+            self.refuse(role, np.isinf(values), "infinite_value")
+            if role == "count":
+                self.refuse(role, (np.floor(values) < values) & meant, "fractional_count")
+            zero = (values == 0) & meant
+            # The rows of a file are counted whatever their count, 0 included.
+            self._leave_out(zero, "zero_weight" if role == "weight" else None)
+            if zero.all():
+                raise DataError("all_weights_zero", source=self.table.title, column=self.columns[role].name)
+
+    def find_word_labels(self, column_labels: Collection[str], named: Iterable[str]) -> list[str]:
+        """NA, None and the like are labels where the user named them, or where the truth and the model both have
+        them. Returns those of the second kind."""
+        self.word_labels = {text.lower() for text in (*named, *column_labels)}
+        sides = [self.columns[role].data if role in self.columns else None for role in _SIDES]
+        truth, predicted = (side if isinstance(side, Coded) else code_text([]) for side in sides)
+        if not any(text.strip() in self.missing.doubtful for text in truth.spellings + predicted.spellings):
+            return []
+        in_truth, in_model = (
+            {text.strip() for text in side} for side in (truth.present(), [*predicted.present(), *column_labels])
+        )
+        shared = {text.lower() for text in in_truth} & {text.lower() for text in in_model}
+        self.word_labels |= shared
+        return [word for word in sorted((in_truth | in_model) & self.missing.doubtful) if word.lower() in shared]
+
+    def leave_out_plain_gaps(self, roles: Iterable[str]) -> None:
+        """Those that are gaps whether the truth and the predictions are labels or numbers."""
+        # In a column that was read as numbers, NaN may yet stand for a label.
+        plain = [role for role in roles if role not in _SIDES or self.columns[role].original is None]
+        self._drop(self._gaps(sorted(plain), [role for role in _SIDES if isinstance(self.columns[role].data, Coded)]))
+
+    def settle_gaps(self, label_roles: Collection[str], drop: bool, task_inferred: bool) -> None:
+        """All columns but those of labels must hold numbers."""
+        gaps = self._gaps(self.columns, label_roles)
+        if drop or not gaps:
+            self._drop(gaps)
+            return
+        role = min(gaps, key=lambda role: gaps[role].argmax())
+        column, row = self.columns[role], int(gaps[role].argmax())
+        cell = column.cell(row)
+        if not cell:
+            code = "empty_cell"
+        elif role in label_roles or role == CLUSTER:
+            code = "missing_label"
+        elif self.missing.may_be_missing(cell) and (cell in ("#N/A", "#Н/Д") or not is_error_cell(cell)):
+            code = "missing_number"
+        else:
+            code = "not_a_number_or_label" if task_inferred and role in _SIDES else "not_a_number"
+        account = self.table_of(role).part_at(column.position(row))[0].account
+        advice, retry = self._advice(role, gaps, label_roles)
+        self.refuse(role, gaps[role], code, _closer_wording(code, cell, account), retry, advice=advice)
+
+    def _advice(self, role: str, gaps: Mapping[str, Mask], label_roles: Collection[str]) -> tuple[Message, Retry]:
+        """Leaving rows out is advised only where some would be left, and where those that go hold no number."""
+        column, anywhere = self.columns[role], np.logical_or.reduce(list(gaps.values()))
+        cells = {column.cell(row) for row in np.flatnonzero(gaps[role])[:_CELLS_SEEN].tolist()}
+        if anywhere.all():
+            return Message("errors.advice.all_rows"), None
+        if any(
+            re.search("[0-9]", cell) and not self.missing.may_be_missing(cell) and not is_error_cell(cell)
+            for cell in cells
+        ):
+            return Message("errors.advice.mend"), None
+        if not lacks_answer(gaps).any():
+            return Message("errors.advice.drop"), {"drop_missing": True}
+        if "predicted" in label_roles and gaps.keys() <= {*_SIDES}:
+            return Message("errors.advice.count_as_wrong"), {"invalid": "wrong"}
+        return Message("errors.advice.drop_answers"), None
+
+    def weights(self) -> Floats | None:
+        """Count times weight, in an array of its own."""
+        weights = None
+        for role, limit in (("count", LARGEST_COUNT), ("weight", LARGEST_TOTAL_WEIGHT)):
+            if role in self.columns:
+                with np.errstate(over="ignore"):
+                    values = self.columns[role].numbers.astype(np.float64)
+                    weights = values if weights is None else weights * values
+                    if weights.sum() >= limit:
+                        raise DataError("total_too_large", column=self.columns[role].name, limit=limit)
+        return weights
+
+    def probabilities(self, labels: Iterable[str]) -> Floats:
+        """A line for each class, checked and as given."""
+        roles = list(map(probability_role, labels))
+        lines = np.stack([self.columns[role].numbers for role in roles])
+        for role, line in zip(roles, lines, strict=True):
+            if line.min() < 0 or line.max() > 1:
+                self.refuse(role, (line < 0) | (line > 1), "not_a_probability")
+        sums = lines.sum(axis=0, dtype=np.float64)
+        if (wrong := np.abs(sums - 1) > SUM_TOLERANCE).any():
+            row = int(wrong.argmax())
+            names = [self.columns[role].name for role in roles]
+            where = {"source": self.table.title, "row": self.place(row)[1], "such": _such(wrong)}
+            raise DataError("probabilities_do_not_add_up", None, None, columns=names, total=sums[row], **where)
+        return lines
+
+    def refuse(
+        self, role: str, rows: Mask, code: str, wording: str | None = None, retry: Retry = None, **details: object
+    ) -> None:
+        if rows.any():
+            column, row = self.columns[role], int(rows.argmax())
+            cell = self.table_of(role).cell_place(column.position(row), column.name)
+            raise DataError(code, retry, wording, cell=cell, value=column.cell(row), such=_such(rows), **details)
+
+    def _own_column(self) -> Column:
+        return next(column for role, column in self.columns.items() if self.table_of(role) is self.table)
+
+    def _gaps(self, roles: Iterable[str], label_roles: Collection[str]) -> dict[str, Mask]:
+        found = {
+            role: self.missing.among_labels(self.columns[role].coded, self.word_labels, role)
+            if role in label_roles or role == CLUSTER
+            else self.missing.among_numbers(self.columns[role].numbers)
+            # A blank is a segment like any other.
+            for role in roles
+            if not is_segment(role)
+        }
+        return {role: rows for role, rows in found.items() if rows is not None}
+
+    def _drop(self, gaps: Mapping[str, Mask]) -> None:
+        if not gaps:
+            return
+        anywhere = np.logical_or.reduce(list(gaps.values()))
+        unanswered, by_columns = lacks_answer(gaps), sum(map(is_segment, self.columns))
+        for kind, rows in (("answer", unanswered), ("other", anywhere & ~unanswered)):
+            self._reading.gaps += gaps_by_segment(self.columns, np.flatnonzero(rows), kind, by_columns)
+        self._leave_out(anywhere, "missing")
+        if anywhere.all():
+            worst = self.columns[max(gaps, key=lambda role: gaps[role].sum())]
+            raise DataError("nothing_left", source=self.table.title, column=worst.name)
+
+    def _leave_out(self, rows: Mask, reason: str | None) -> None:
+        if rows.any():
+            kept = np.flatnonzero(~rows)
+            self.columns = {role: column.take(kept) for role, column in self.columns.items()}
+            if reason:
+                self._reading.leave_out(reason, int(rows.sum()))
+
+
+def _closer_wording(code: str, cell: str, account: FileAccount | None) -> str | None:
+    if is_error_cell(cell):
+        return "error_cell"
+    if code.startswith("not_a_number") and is_numeral(cell):
+        return "unlike_number"
+    if cell or account is None:
+        return None
+    if account.is_uncalculated:
+        return "empty_or_uncalculated_cell"
+    # The reader of these formats gives an error cell as an empty one.
+    return "empty_or_error_cell" if account.format in ("xls", "xlsb") else None
+
+
+def _such(rows: Mask) -> Message | str:
+    count = int(rows.sum())
+    return Message("places.such_rows", rows=count) if count > 1 else ""

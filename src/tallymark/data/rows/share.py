@@ -1,0 +1,138 @@
+"""The columns that one table gives, and which of its rows are data and were asked for."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tallymark.core.arrays import Integers, Mask
+from tallymark.core.errors import DataError
+from tallymark.core.kernels import Coded
+from tallymark.core.labels import label_key, natural_order
+from tallymark.core.options import Options
+from tallymark.core.text import Message
+from tallymark.data.numbers.styling import styled
+from tallymark.data.reading import Reading
+from tallymark.data.roles.lookup import Pick
+from tallymark.data.roles.names import MAIN_ROLES
+from tallymark.data.rows.grouping import is_grouping
+from tallymark.data.rows.task import asks_for_classes
+from tallymark.data.tables.column import Column, as_names
+from tallymark.data.tables.table import HEAD_ROWS, Form, Table
+from tallymark.data.tables.vectors import Vectors, are_lists, refuse_lists, vectors_in
+
+
+class Share:
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table, self._options = table, options
+        self.columns: dict[str, Column] = {}
+        # The place of each part that is a column of the table, and was not passed as values.
+        self.places: dict[str, int] = {}
+        # A score or a prediction whose cells hold every class's probability.
+        self.probability_vectors: dict[str, Vectors] = {}
+        # For --where: the values that are wanted in each of these columns.
+        self.conditions: dict[int, list[str]] = {}
+        self._wanted: dict[str, tuple[int, Form]] = {}
+        self._forms: dict[str, Form] = {}
+        if options.task != "regression":
+            self._forms = {"truth": "labels" if asks_for_classes(options) else "either", "predicted": "either"}
+
+    @property
+    def taken(self) -> list[int]:
+        return [*self.places.values(), *self.conditions]
+
+    def read(self, picks: Mapping[str, Pick | Vectors]) -> None:
+        self.places |= {role: place for role, place in picks.items() if isinstance(place, int)}
+        picks = {role: self._unpacked(role, given) if role in MAIN_ROLES else given for role, given in picks.items()}
+        forms: dict[str, Form] = {
+            role: "names" if is_grouping(role) else self._forms.get(role, "numbers") for role in picks
+        }
+        wanted = {role: (place, forms[role]) for role, place in picks.items() if isinstance(place, int)}
+        read = dict(zip(wanted, self.table.read(list(wanted.values())), strict=True))
+        self._wanted |= wanted
+        for role, given in picks.items():
+            if isinstance(given, Vectors):
+                self.probability_vectors[role] = given
+            elif isinstance(given, int):
+                self.columns[role] = read[role]
+            elif forms[role] == "names":
+                self.columns[role] = as_names(given)
+            else:
+                self.columns[role] = styled(given, self.table.rules, forms[role] == "numbers")
+
+    def forget(self, role: str) -> None:
+        for held in (self.columns, self.places, self._wanted):
+            held.pop(role, None)
+
+    def data_rows(self, reading: Reading) -> Integers | None:
+        """The positions of the rows that are data, or None if all are. The others are counted in `reading`."""
+        fillers = self.table.fillers([key for role, key in self._wanted.items() if not is_grouping(role)])
+        reading.add_remarks(fillers.notes, fillers.notices)
+        left_out = Counter(reading.left_out) + Counter(fillers.apart)
+        keep = np.ones(self.table.row_count if fillers.among_rows else 0, bool)
+        for reason, rows in fillers.among_rows.items():
+            left_out[reason] += int(keep[rows].sum())
+            keep[rows] = False
+        reading.left_out = dict(+left_out)
+        return np.flatnonzero(keep) if fillers.among_rows else None
+
+    def chosen_rows(self, rows: Integers | None, reading: Reading) -> Integers | None:
+        """Those of these rows that --where asks for."""
+        for place, values in self.conditions.items():
+            (column,) = self.table.read([(place, "names")])
+            rows = np.arange(len(column)) if rows is None else rows
+            among = column.coded.take(rows)
+            rows = rows[_has_value(among, values)]
+            reading.leave_out("where", len(among) - len(rows))
+            reading.notes.append(Message("report.note.where", column=column.name, values=values))
+            if not len(rows):
+                reading.rows_read = sum(reading.left_out.values())
+                found = natural_order(among.present())
+                details = {"source": self.table.title, "column": column.name, "values": values, "found": found}
+                raise DataError("nothing_left", None, "no_rows_where", **details)
+        return rows
+
+    def keep(self, rows: Integers) -> None:
+        """Values passed beside a file may be for all its rows, or for those that are data."""
+        for role, column in self.columns.items():
+            if len(column) == self.table.row_count:
+                self.columns[role] = column.take(rows)
+            elif len(column) == len(rows):
+                self.columns[role] = replace(column, positions=rows)
+
+    def _unpacked(self, role: str, given: Pick | Vectors) -> Pick | Vectors:
+        """A column of lists as the numbers or the classes that they mean. Only probabilities stay vectors."""
+        table, options, text = self.table, self._options, None
+        if isinstance(given, Vectors):
+            vectors: Vectors | None = replace(given, cells=given.cells.astype(np.result_type(given.cells, np.float32)))
+        elif are_lists(self._first_cells(given), table.rules.named):
+            text = table.read([(given, "names")])[0] if isinstance(given, int) else given
+            vectors = vectors_in(text)
+        else:
+            return given
+        if vectors and vectors.cells.shape[1] == 1:
+            return vectors.as_numbers(0)
+        if vectors and options.task != "regression":
+            if role != "score" and vectors.are_one_hot:
+                return vectors.as_classes(options)
+            if role == "score" or (role == "predicted" and vectors.have_fractions):
+                return vectors
+        if text is None:
+            assert vectors
+            raise DataError("not_one_dimensional", None, "array_of_lists", name=role, shape=str(vectors.cells.shape))
+        refuse_lists(text, table.title, options)
+        return given
+
+    def _first_cells(self, given: Pick) -> Sequence[str]:
+        if isinstance(given, int):
+            return list(dict.fromkeys(self.table.first_cells(given)))
+        return given.data.spellings[:HEAD_ROWS] if isinstance(given.data, Coded) else ()
+
+
+def _has_value(column: Coded, values: Sequence[str]) -> Mask:
+    """As labels are matched, so 1 finds 1.0. Letter case counts only where the column has the very spelling."""
+    keys = list(map(label_key, column.spellings))
+    exact = set(map(label_key, values))
+    loose = {key.lower() for key in exact - {*keys}}
+    return np.array([key in exact or key.lower() in loose for key in keys], bool)[column.codes]

@@ -1,0 +1,131 @@
+"""What every table offers, whether it is a file or in memory."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal
+
+from tallymark.core.arrays import Integers
+from tallymark.core.errors import DataError
+from tallymark.core.text import Message, Notice
+from tallymark.data.numbers.numerals import NumberStyle
+from tallymark.data.numbers.styling import NumberRules, styled
+from tallymark.data.reading import FileAccount
+from tallymark.data.tables.column import MOST_CLASSES, Column, as_names, code_text
+
+if TYPE_CHECKING:
+    from tallymark.data.tables.ids import IdStore
+
+# What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
+# "names" is text that is never a number and may have any number of values, as segments and clusters do.
+Form = Literal["labels", "numbers", "either", "names"]
+Wanted = Sequence[tuple[int, Form]]
+HEAD_ROWS = 2048
+
+
+@dataclass
+class Fillers:
+    """The rows of a file that are not data: blank rows, totals, notes and repeats of the header."""
+
+    # Positions, by reason.
+    among_rows: dict[str, Integers] = field(default_factory=dict)
+    # How many more never reached the columns, by reason.
+    apart: dict[str, int] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+
+
+class Table(ABC):
+    title: Message
+    names: Sequence[str]
+    account: FileAccount | None = None
+    # Where its first row stands, if it is a piece of a longer table.
+    first_position = 0
+    # How many empty columns of its sheet lie before its first.
+    first_column = 0
+    # By a column's place, the unit that a row under the header gives it.
+    units: Mapping[int, str] = {}
+
+    def __init__(self) -> None:
+        self.rules = NumberRules()
+        # Known once a column has been read.
+        self.row_count = 0
+        self._read: dict[tuple[int, Form], Column] = {}
+
+    @abstractmethod
+    def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        """The columns at these places, with text as it stands."""
+
+    def read(self, wanted: Wanted) -> list[Column]:
+        """The columns at these places, each with its number style. Fillers are still among the rows."""
+        for place, form in wanted:
+            if form == "names" and (place, form) not in self._read:
+                self._read[place, form] = as_names(self.read_as_names(place))
+                self.row_count = len(self._read[place, form])
+        if new := [key for key in dict.fromkeys(wanted) if key not in self._read]:
+            for (place, form), column in zip(new, self.read_as_spelled(new), strict=True):
+                self._read[place, form] = styled(column, self.rules, form == "numbers", self.style_of_whole(place))
+                self.row_count = len(column)
+        return [self._read[key] for key in wanted]
+
+    def read_as_names(self, place: int) -> Column:
+        return self.read_as_spelled([(place, "labels")])[0]
+
+    @abstractmethod
+    def first_cells(self, place: int) -> list[str]:
+        """The text of a column's first rows, up to `HEAD_ROWS`. Unlike `read`, it is quick for any column."""
+
+    def head(self, place: int) -> Column:
+        """The first rows of a column, with their number style."""
+        column = Column(self.names[place], code_text(self.first_cells(place)))
+        return styled(column, self.rules, of_whole=self.style_of_whole(place))
+
+    def rows_by_value(self, place: int) -> dict[str, int]:
+        """How many rows have each value of a column. A piece answers for its whole file."""
+        return self.read([(place, "names")])[0].coded.present()
+
+    def fillers(self, wanted: Wanted) -> Fillers:
+        """`wanted` are the used columns."""
+        return Fillers()
+
+    def accounts(self) -> list[FileAccount]:
+        return [] if self.account is None else [replace(self.account, rows=self.row_count)]
+
+    def estimated_rows(self) -> int:
+        """Of a table that can be read in pieces. Any other is one piece."""
+        return 0
+
+    def ready_for_pieces(self) -> int:
+        """Gives the number of rows that the pieces span."""
+        return 0
+
+    def piece(self, start: int, stop: int) -> Table:
+        return self
+
+    def style_of_whole(self, place: int) -> Callable[[], NumberStyle] | None:
+        """For a piece of text, whose own cells may be too few to tell how its column writes numbers."""
+        return None
+
+    def forget(self) -> None:
+        """A column refers back to its table, so without this both would wait for the garbage collector."""
+        self._read = {}
+
+    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+        store.add_columns(self.read_as_spelled([(place, "labels") for place in places]))
+
+    def too_many_classes(self, column: str) -> DataError:
+        return DataError("too_many_classes", source=self.title, column=column, limit=MOST_CLASSES)
+
+    def row(self, position: int) -> Message:
+        """A row as its owner would look it up."""
+        return Message("places.position", position=self.first_position + position)
+
+    def part_at(self, position: int) -> tuple[Table, int]:
+        """The file that holds a row, and the row's position there."""
+        return self, position
+
+    def cell_place(self, position: int, column: str) -> Message:
+        part, position = self.part_at(position)
+        return Message("places.cell", source=part.title, row=part.row(position), column=column)

@@ -1,0 +1,1 @@
+"""What a tally holds, and its file."""

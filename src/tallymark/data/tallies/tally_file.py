@@ -1,0 +1,263 @@
+"""The file of a saved tally: a ZIP archive of one JSON document and NumPy arrays. `docs/large.md` has the format."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from tallymark.core.batch import Batch, Key
+from tallymark.core.errors import FileError, TallymarkError
+from tallymark.core.formula import Aggregate, Expr
+from tallymark.core.kernels import Coded, Moments
+from tallymark.core.kernels.moments import Deviations
+from tallymark.core.options import Percent
+from tallymark.core.text import LANGUAGES, Message, Notice, printable
+from tallymark.data import Reading
+from tallymark.data.files import expanded
+from tallymark.data.parts.chunks import Shape
+from tallymark.data.parts.summary import Summary
+from tallymark.data.parts.sums import SUMMED, ScoreSums, Sums, ValueSums
+from tallymark.data.reading import FileAccount, Gap, Gaps
+from tallymark.data.tallies.stored import Block, Stored
+
+FORMAT_VERSION = 2
+# Format 2 is format 1 with these settings. A release that does not know them must refuse the file, not pass them over.
+_SETTINGS_OF_FORMAT_2 = {"score_of", "invalid"}
+_MANIFEST = "tally.json"
+_LARGEST_MANIFEST = 1 << 28
+_OF_READING = ("rows_read", "left_out", "columns", "probability_columns", "segment_columns")
+# zipfile takes a changed byte for an unknown compression (NotImplementedError) or for encryption (RuntimeError).
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    NotImplementedError,
+    RuntimeError,
+    OSError,
+)
+
+
+def is_tally(name: str) -> bool:
+    path = expanded(name)
+    if not os.path.isfile(path):  # noqa: PTH113 - Path's own raises on a name that is too long
+        return False
+    if path.suffix.lower() == ".tally":
+        return True
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _MANIFEST in archive.namelist()
+    except _DAMAGE:
+        return False
+
+
+def format_of(stored: Stored) -> int:
+    """The oldest that can hold it."""
+    return 2 if stored.settings.keys() & _SETTINGS_OF_FORMAT_2 else 1
+
+
+def write_tally(stored: Stored, file: IO[bytes]) -> None:
+    reading, summary = stored.reading, stored.summary
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def put(name: str, array: Any) -> None:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
+
+        def put_pool(number: int, batch: Batch) -> dict[str, Any]:
+            for place, key in enumerate(batch.keys.values()):
+                put(
+                    f"{number}/key{place}",
+                    key.codes.astype(np.min_scalar_type(len(key.spellings))) if isinstance(key, Coded) else key,
+                )
+            for name, amounts in batch.amounts.items():
+                put(f"{number}/{name}", amounts)
+            keys = {role: list(key.spellings) if isinstance(key, Coded) else None for role, key in batch.keys.items()}
+            return {"size": len(batch), "keys": keys, "amounts": list(batch.amounts)}
+
+        batches = [summary.coarse] if summary and summary.coarse else (block.load() for block in stored.blocks)
+        sums = {group: _arrays(each) for group, each in ((summary and summary.sums) or {}).items()}
+        names = list(next(iter(sums.values()), {}))
+        names = [name for name in names if all(name in each for each in sums.values())]
+        for number, name in enumerate(names):
+            put(f"sums/{number}", np.array([each[name] for each in sums.values()], np.float64))
+        manifest = {
+            "format_version": format_of(stored),
+            "shape": stored.shape._asdict(),
+            "settings": stored.settings,
+            "threshold_in_percent": isinstance(stored.settings.get("threshold"), Percent),
+            "positive": stored.positive,
+            "warnings": [
+                [each.code, {lang: each.message.text(lang) for lang in LANGUAGES}] for each in reading.notices
+            ],
+            "reading": {name: getattr(reading, name) for name in _OF_READING}
+            | {
+                "inferred": sorted(reading.inferred),
+                "gaps": [[*gap, cases, reading.gaps.weights[gap]] for gap, cases in reading.gaps.cases.items()],
+                "score_sizes": sorted(reading.score_sizes),
+                "segments_read": {name: sorted(each) for name, each in reading.segments_read.items()},
+            },
+            "blocks": [put_pool(number, batch) for number, batch in enumerate(batches)],
+            "groups": list(sums),
+            "sums": names,
+        }
+        archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
+
+
+def read_tally(name: str, keeper: object = None) -> Stored:
+    """Its blocks are read when they are wanted. `keeper` lives for as long as any of them does."""
+    path, title = expanded(name).resolve(), Message("places.file", name=name)
+    with _opened(path, title) as archive, archive.open(_MANIFEST) as entry:
+        manifest = json.loads(entry.read(_LARGEST_MANIFEST))
+        if (version := manifest["format_version"]) not in (1, FORMAT_VERSION):
+            raise FileError("newer_tally", file=title, version=str(int(version)), known=FORMAT_VERSION)
+        shape, about = Shape(**_with_tuples(manifest["shape"])), manifest["reading"]
+        reading = Reading(
+            title,
+            **{name: about[name] for name in _OF_READING},
+            files=[FileAccount(name, title, "tally", rows=int(about["rows_read"]))],
+            inferred=set(about["inferred"]),
+            gaps=_gaps_in(about),
+            segments_read={column: set(values) for column, values in about["segments_read"].items()},
+            weighted=shape.weighted,
+            score_sizes=frozenset(about["score_sizes"]),
+            notices=[
+                Notice(str(code), Message("large.as_said", words=_Said(str(said["en"]), str(said["ru"]))))
+                for code, said in manifest["warnings"]
+            ],
+        )
+        settings, positive = _with_tuples(manifest["settings"]), manifest["positive"]
+        if manifest.get("threshold_in_percent"):
+            settings["threshold"] = Percent(settings["threshold"])
+        blocks = [
+            Block(int(each["size"]), _InFile(path, title, number, each, keeper))
+            for number, each in enumerate(manifest["blocks"])
+        ]
+        if not manifest["groups"]:
+            return Stored(shape, reading, settings, [blocks[0], *blocks[1:]], None, positive)
+        arrays = {name: _array(archive, f"sums/{number}") for number, name in enumerate(manifest["sums"])}
+        sums = {
+            tuple(group): _sums({name: each[place] for name, each in arrays.items()}, shape)
+            for place, group in enumerate(manifest["groups"])
+        }
+        return Stored(shape, reading, settings, (), Summary((), reading, blocks[0].load(), sums), positive)
+
+
+def _gaps_in(about: Mapping[str, Any]) -> Gaps:
+    """A tally without this account does not tell which value its dropped rows lacked, unless they were unpaired."""
+    if "gaps" not in about:
+        left_out = Counter(about["left_out"])
+        unknown = Gaps.of_unknown_rows("other", left_out["missing"] + left_out["no_truth"])
+        return unknown + Gaps.of_unknown_rows("answer", left_out["no_prediction"])
+    gaps = Gaps()
+    for segment, label, lacks, cases, weight in about["gaps"]:
+        gap = Gap(tuple(segment), str(label), str(lacks))
+        gaps.cases[gap], gaps.weights[gap] = cases, weight
+    return gaps
+
+
+@dataclass(frozen=True)
+class _Said:
+    """A warning from when the rows were read. It is kept as words, since messages change between releases."""
+
+    en: str
+    ru: str
+
+    def text(self, lang: str) -> str:
+        return printable(self.ru if lang == "ru" else self.en)
+
+
+@dataclass(frozen=True, eq=False)
+class _InFile:
+    path: Path
+    title: Message
+    number: int
+    about: Mapping[str, Any]
+    keeper: object
+
+    def __call__(self) -> Batch:
+        with _opened(self.path, self.title) as archive:
+            keys: dict[str, Key] = {}
+            for place, (role, spellings) in enumerate(self.about["keys"].items()):
+                values = _array(archive, f"{self.number}/key{place}")
+                keys[role] = (
+                    values if spellings is None else Coded(values.astype(np.int64, casting="safe"), tuple(spellings))
+                )
+                if np.isnan(values).any() or (
+                    spellings is not None and not 0 <= values.min() <= values.max() < len(spellings)
+                ):
+                    raise ValueError(role)
+            amounts = {name: _array(archive, f"{self.number}/{name}") for name in self.about["amounts"]}
+            if {len(each) for each in (*keys.values(), *amounts.values())} != {self.about["size"]}:
+                raise ValueError(self.number)
+            return Batch(keys, amounts)
+
+
+@contextmanager
+def _opened(path: Path, title: Message) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except TallymarkError:
+        raise
+    except PermissionError as error:
+        raise FileError("unreadable_file", file=title, cause=str(error.strerror)) from None
+    except _DAMAGE:
+        raise FileError("damaged_tally", file=title) from None
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Any:
+    with archive.open(f"{name}.npy") as entry:
+        array = np.lib.format.read_array(entry, allow_pickle=False)
+        # The checksum is tested at the entry's end.
+        entry.read()
+    return array
+
+
+def _with_tuples(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
+
+
+def _name(expression: Expr | object) -> str:
+    """An expression in prefix form, such as mean(abs(-(ŷ,y))). It names a sum in every release."""
+    if not isinstance(expression, Expr):
+        return str(expression)
+    head, *rest = vars(expression).values()
+    parts = [head, *rest] if isinstance(head, Expr) else rest
+    return f"{'if_zero' if isinstance(head, Expr) else head}({','.join(map(_name, parts))})" if parts else str(head)
+
+
+def _arrays(sums: Sums) -> dict[str, Any]:
+    if isinstance(sums, ScoreSums):
+        plain = {field.name: getattr(sums, field.name) for field in fields(sums) if field.name != "losses"}
+        return plain | {f"powers:{name}": each for name, each in sums.losses.items()}
+    states = {_name(part): state for part, state in sums.moments.states.items()}
+    return {
+        "weight": sums.moments.weight,
+        **states,
+        **{f"powers:{_name(part)}": each for part, each in sums.powers.items()},
+    }
+
+
+def _sums(arrays: Mapping[str, Any], shape: Shape) -> Sums:
+    if not shape.is_regression:
+        losses = {name.removeprefix("powers:"): each for name, each in arrays.items() if name.startswith("powers:")}
+        return ScoreSums(losses, *(arrays[field.name] for field in fields(ScoreSums)[1:]))
+    parts: dict[Aggregate, str] = {part: _name(part) for part in SUMMED if _name(part) in arrays}
+    states = {
+        part: Deviations(*arrays[name].tolist()) if part.how == "variance" else float(arrays[name])
+        for part, name in parts.items()
+    }
+    powers = {part: arrays[f"powers:{name}"] for part, name in parts.items() if part.how == "mean"}
+    return ValueSums(Moments(float(arrays["weight"]), states), powers)

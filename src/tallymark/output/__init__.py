@@ -1,0 +1,1 @@
+"""Documents become terminal text, Markdown, JSON, a page, a workbook or a chart."""

@@ -1,0 +1,58 @@
+"""A confusion matrix as a table whose cells are shaded by their share of the row."""
+
+from collections.abc import Callable
+
+from tallymark.core.text import Message
+from tallymark.output.html.markup import Html, said, tag
+from tallymark.present.document import Matrix, in_words, number
+
+# Past this many classes the cells are small, and the names over them stand on end or give way to numbers.
+_MOST_ROOMY = 6
+_LONGEST_LYING, _LONGEST_STANDING, _LONGEST_NAME = 3, 16, 26
+# Given a cell's row and column, either of which is None for a total: its content, and further attributes.
+Filling = Callable[[int | None, int | None, Html], tuple[Html, dict[str, object]]]
+
+
+def heat_map(matrix: Matrix, lang: str, fill: Filling | None = None) -> Html:
+    places = range(len(matrix.labels))
+
+    def cell(row: int | None, column: int | None) -> Html:
+        lines = matrix.cells if row is None else [matrix.cells[row]]
+        whole = sum(map(sum, lines))
+        amount = whole if column is None else sum(line[column] for line in lines)
+        content = said(number(amount), lang)
+        content, attributes = fill(row, column, content) if fill else (content, {})
+        if row is None or column is None:
+            return tag("td", content, class_="total", **attributes)
+        if not (amount or fill):
+            return tag("td", content, class_="empty")
+        shade = f"--share:{amount / (whole or 1):.3f}"
+        return tag("td", content, class_="right" if row == column else "wrong", style=shade, **attributes)
+
+    is_dense = len(places) > _MOST_ROOMY
+    labels = [*(in_words(label, lang) for label in matrix.labels), Message("report.total").text(lang)]
+    row_names = column_names = _shortened(labels)
+    longest = max(map(len, labels[:-1]))
+    if is_dense and longest > _LONGEST_STANDING:
+        column_names = [*(str(place + 1) for place in places), labels[-1]]
+        row_names = [*(f"{row_names[place]} ({place + 1})" for place in places), labels[-1]]
+
+    def name(shown: str, label: str, scope: str) -> Html:
+        return tag("th", tag("span", shown), scope=scope, title=None if shown == label else label)
+
+    corner = tag("td", said(Message("report.truth_and_predicted"), lang), class_="corner")
+    rows = [
+        tag("tr", name(shown, label, "row"), (cell(row, column) for column in (*places, None)))
+        for row, shown, label in zip((*places, None), row_names, labels, strict=True)
+    ]
+    stands = is_dense and _LONGEST_LYING < longest <= _LONGEST_STANDING
+    head = tag("thead", tag("tr", corner, (name(*pair, "col") for pair in zip(column_names, labels, strict=True))))
+    table = tag("table", head, tag("tbody", rows), class_="heat" + " dense" * is_dense + " standing" * stands)
+    return tag("div", table, class_="scroll")
+
+
+def _shortened(labels: list[str]) -> list[str]:
+    """In the middle, and only if they can still be told apart."""
+    half = _LONGEST_NAME // 2
+    short = [label if len(label) <= _LONGEST_NAME else f"{label[:half]}…{label[1 - half :]}" for label in labels]
+    return short if len(set(short)) == len(set(labels)) else labels

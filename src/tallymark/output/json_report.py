@@ -1,0 +1,137 @@
+"""An evaluation as strict JSON: no NaN or Infinity, and the same keys in every language."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis.results import Calibration, Segment
+from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.results import Value
+from tallymark.core.arrays import Floats
+from tallymark.core.text import Notice
+from tallymark.stats.results import Interval
+
+FORMAT_VERSION = 1
+MOST_CLASSES_IN_MATRIX = 2000
+_FILE_KEYS = ("name", "option", "format", "encoding", "delimiter", "sheet", "header_row", "rows")
+
+
+def to_json(document: dict[str, Any]) -> str:
+    return json.dumps(document, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
+
+
+def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
+    names = [name for name in CATALOGUE if name in result.measured.overall]
+    document: dict[str, Any] = {
+        **input_dict(result),
+        **dict.fromkeys(("matrix", "cells")),
+        "metrics": _entries(result, None, lang),
+        "classes": {},
+        "segments": {segment.name: _segment(result, segment, lang) for segment in result.segments},
+        "confidence": result.intervals.confidence if result.intervals else None,
+        **dict.fromkeys(("cost", "calibration", "bins")),
+        "baseline": {
+            "answer": Value(result.mean_truth).finite if isinstance(result, Regression) else result.commonest_label,
+            "metrics": {name: result.baseline.overall[name].finite for name in names},
+        },
+        "warnings": warnings_list(result.notices, lang),
+    }
+    return document | _about_classes(result, lang) if isinstance(result, Classification) else document
+
+
+def input_dict(result: Evaluation) -> dict[str, Any]:
+    """How the input was read. Every command's JSON starts with this."""
+    reading = result.reading
+    about: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "task": result.task,
+        "rows": {"read": reading.rows_read, "used": reading.rows_used},
+        "left_out": dict(reading.left_out),
+        "files": [{key: getattr(file, key) for key in _FILE_KEYS} for file in reading.files],
+        "columns": reading.columns
+        | {"probabilities": dict(reading.probability_columns) or None}
+        | ({"id": list(reading.id_columns)} if reading.id_columns else {})
+        | ({"by": list(reading.segment_columns)} if reading.segment_columns else {}),
+        "inferred": sorted(reading.inferred),
+        **dict.fromkeys(("labels", "positive", "threshold", "beta")),
+        "low_scores_are_positive": isinstance(result, Classification) and result.classes.is_reversed,
+    }
+    if isinstance(result, Classification):
+        about |= {"labels": list(result.classes.names), "positive": result.positive_label}
+        about |= {"threshold": result.threshold, "beta": result.beta}
+    return about
+
+
+def warnings_list(notices: Sequence[Notice], lang: str) -> list[dict[str, str]]:
+    return [{"code": notice.code, "message": notice.message.text(lang)} for notice in notices]
+
+
+def matrix_of(result: Classification) -> list[list[float]] | None:
+    if result.confusion is None or result.confusion.size > MOST_CLASSES_IN_MATRIX:
+        return None
+    return _amounts(result.confusion.dense(), result)
+
+
+def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
+    names, confusion, matrix = result.classes.names, result.confusion, matrix_of(result)
+    cells = None
+    if confusion and matrix is None:
+        filled = zip(confusion.rows, confusion.columns, _amounts(confusion.amounts, result), strict=True)
+        cells = [[names[row], names[column], amount] for row, column, amount in filled]
+    return {
+        "matrix": matrix,
+        "cells": cells,
+        "cost": result.cost,
+        "bins": result.binning and {"count": result.binning.bins, "roc_auc": [result.binning.low, result.binning.high]},
+        "calibration": _calibration(result.calibration),
+        "classes": {label: _entries(result, place, lang) for place, label in enumerate(names[: result.classes.count])},
+    }
+
+
+def _amounts(amounts: Floats, result: Classification) -> list[Any]:
+    return list((amounts if result.reading.weighted else amounts.astype("int64")).tolist())
+
+
+def entry(value: Value, interval: Interval | None, lang: str) -> dict[str, Any]:
+    reason = value.reason or (interval.reason if interval else None)
+    return {
+        "value": value.finite,
+        "interval": list(interval.bounds) if interval and interval.bounds else None,
+        "reason": reason.text(lang) if reason else None,
+        "method": interval.method if interval else None,
+        "falls_short": bool(interval and interval.falls_short),
+    }
+
+
+def _entries(part: Evaluation | Segment, place: int | None, lang: str) -> dict[str, Any]:
+    """The overall metrics, or those of one class."""
+    measured, intervals = part.measured, part.intervals
+    if place is None:
+        values = {name: measured.overall[name] for name in CATALOGUE if name in measured.overall}
+    else:
+        values = {name: each[place] for name, each in measured.by_class.items()}
+    return {
+        name: entry(value, intervals.beside(name, place, value) if intervals else None, lang)
+        for name, value in values.items()
+    }
+
+
+def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
+    labels = result.classes.names[: result.classes.count] if isinstance(result, Classification) else ()
+    return {
+        "values": list(segment.values),
+        "rows": {"read": segment.rows, "used": segment.rows},
+        "metrics": _entries(segment, None, lang),
+        "classes": {label: _entries(segment, place, lang) for place, label in enumerate(labels)},
+        "cost": segment.cost,
+        "flagged": bool(segment.shortfalls),
+        "shortfalls": [asdict(shortfall) for shortfall in segment.shortfalls],
+    }
+
+
+def _calibration(calibration: Calibration | None) -> dict[str, Any] | None:
+    if calibration is None:
+        return None
+    return {"label": calibration.label, "ece": calibration.error, "bands": [asdict(band) for band in calibration.bands]}

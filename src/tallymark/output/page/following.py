@@ -1,0 +1,78 @@
+"""The values, words and worked steps that follow the threshold."""
+
+from collections.abc import Iterator
+
+from tallymark.catalogue.kinds import FP, OUTCOMES, TN, TP, Average, CountMetric, Definition
+from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.core.formula import Expr, Number, Operation, write
+from tallymark.output.html.blocks import Part
+from tallymark.output.html.markup import Html
+from tallymark.output.page.live import Changing, Either, Live, Slot
+from tallymark.output.page.slider import Slider
+from tallymark.output.page.two_classes import TwoClasses
+from tallymark.present.document import Paragraph, Table, Text, number
+from tallymark.present.lessons.sheet import words
+from tallymark.present.parts import cost_sentence
+from tallymark.present.summary import class_details, outcome_details
+
+_SYMBOLS = [write(outcome, "en") for outcome in OUTCOMES]
+
+
+class Following:
+    covers = staticmethod(is_of_labels)
+
+    def __init__(self, slider: Slider, lang: str) -> None:
+        self.live = Live(lang)
+        self._slider, self._result, self._pair = slider, slider.result, TwoClasses(slider.result)
+
+    def value(self, metric: Definition, place: int | None) -> Expr:
+        return self._pair.lines(metric, place)[-1].numbers
+
+    def amount(self, fixed: Text, changing: Expr) -> Html:
+        return self.live.text(fixed, number(changing))
+
+    def work(self, metric: Definition, place: int | None) -> Iterator[Part]:
+        yield Paragraph([metric.words("question")])
+        yield from self._counts(place)
+        lines = self._pair.lines(metric, place)
+        for line in lines:
+            sides = [*line.symbols, line.numbers]
+            match line.numbers:
+                case Operation("/", top, bottom) if not (isinstance(top, Slot) and isinstance(bottom, Slot)):
+                    sides.append(Slot(top) / Slot(bottom))
+            yield self.live.equation(*sides, Slot(line.numbers, metric.shown_as if line is lines[-1] else "interim"))
+        if isinstance(metric, Average) and metric.how != "micro":
+            key = "average.skipped" if self._result.skip_undefined else "average.worst"
+            gaps = [
+                Either(line.numbers, "", words(key, labels=[label], worst=metric.worst))
+                for line, label in zip(lines, self._result.classes.names, strict=False)
+            ]
+            yield Paragraph([self.live.text("", gap) for gap in gaps])
+        yield Paragraph([self.live.text("", self.sentence(metric, place, "sentence"))], "lead")
+
+    def sentence(self, metric: Definition, place: int | None, part: str) -> Changing:
+        """That part of the metric's words, or why it has no value."""
+        result, slider, value = self._result, self._slider, self.value(metric, place)
+        if metric.name == "cost":
+            return cost_sentence(result, value) or ""
+        place = slider.positive if place is None else place
+        guess = slider.extremes[int(result.support.argmax() == slider.positive)].overall[metric.name]
+        details = class_details(result, place) | outcome_details(*self._pair.outcomes(place))
+        details |= {"right": TP + TN, "total": Number.typed(result.support.sum()), "guess": guess.number or 0}
+        told = metric.words(part, value=abs(value), signed=value, shown=number(value, metric.shown_as), **details)
+        nobody, everybody = (
+            each.by_class[metric.name][place] if isinstance(metric, CountMetric) else each.overall[metric.name]
+            for each in slider.extremes
+        )
+        return Either(value, told, Either(1 / (TP + FP), everybody.reason or "", nobody.reason or ""))
+
+    def _counts(self, place: int | None) -> Iterator[Part]:
+        names = self._result.classes.names
+        counts = [[self.amount("", count) for count in self._pair.outcomes(each)] for each in range(len(names))]
+        if place is None:
+            yield Paragraph([words("matrix.each_class")])
+            rows = [[label, *own] for label, own in zip(names, counts, strict=True)]
+            yield Table([words("column.class"), *_SYMBOLS], rows, range(1, 5))
+        else:
+            meanings = [words(f"outcome.{symbol}", label=names[place]) for symbol in _SYMBOLS]
+            yield Table(None, list(zip(_SYMBOLS, counts[place], meanings, strict=True)), [1])

@@ -1,0 +1,231 @@
+"""The sections of the report page, in order."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tallymark.analysis import Classification, Evaluation
+from tallymark.catalogue.cost import cost_metric
+from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC
+from tallymark.catalogue.kinds import FN, FP, TN, TP, Average, Definition
+from tallymark.catalogue.results import Value
+from tallymark.core.formula import Expr, write
+from tallymark.core.formula.exact import written_sum
+from tallymark.core.text import Message
+from tallymark.output.charts import charts_of
+from tallymark.output.charts.of_scores import score_charts
+from tallymark.output.html.blocks import Part, in_html
+from tallymark.output.html.chart import figure
+from tallymark.output.html.heat_map import heat_map
+from tallymark.output.html.markup import Html, joined, said, tag
+from tallymark.output.html.shell import fragment, page
+from tallymark.output.page.figures import Figures
+from tallymark.output.page.overview import cautions, notices_on_page, overview
+from tallymark.output.page.slider import Slider
+from tallymark.present.classes import confusion_blocks, shown_value, widest_matrix
+from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Table, Text, number
+from tallymark.present.intervals import interval_header
+from tallymark.present.parts import calibration_blocks, plain_costs, segment_blocks
+from tallymark.present.provenance import provenance, title
+from tallymark.present.summary import chosen_metrics, footnotes
+
+_MOST_CLASSES_BESIDE, _MOST_CLASSES_LISTED = 3, 30
+_CHART_ORDER = (
+    "roc",
+    "precision_recall",
+    "scores",
+    "threshold",
+    "cost",
+    "calibration",
+    "gain",
+    "predicted",
+    "residuals",
+)
+
+
+def report_page(result: Evaluation, lang: str, opening: Sequence[Block] = (), closing: Sequence[Block] = ()) -> str:
+    """`opening` takes the place of the overview."""
+    figures = Figures(result, lang, interactive=True)
+    assert figures.panels
+    parts = [*_sections(figures, opening, closing), *figures.panels.written()]
+    if figures.slider and figures.following:
+        return page(parts, lang, figures.slider.data() | {"nodes": figures.following.live.nodes})
+    return page(parts, lang)
+
+
+def report_fragment(result: Evaluation, lang: str) -> str:
+    return fragment(_sections(Figures(result, lang, interactive=False), (), ()), lang)
+
+
+def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Block]) -> Iterator[Part]:
+    result, lang = figures.result, figures.lang
+    yield Heading(title(result))
+    slider = figures.slider or (Slider.of(result) if isinstance(result, Classification) and result.prices else None)
+    first = [*opening, *cautions(result, notices_on_page(result))] if opening else overview(result, slider)
+    yield tag("section", figures.aside(*first), class_="overview")
+    if figures.slider:
+        # An opening of its own has chosen a threshold, perhaps under limits that the cheapest would break.
+        yield figures.slider.controls(lang, with_cheapest=not opening)
+    yield from _results(figures)
+    if isinstance(result, Classification) and result.confusion and len(result.support) > _MOST_CLASSES_BESIDE:
+        yield from _classes(figures, result)
+    yield from _charts(figures)
+    if result.segments:
+        yield Heading(Message("page.segments"), 2)
+        yield figures.aside(*segment_blocks(result, False, lambda each, metric: figures.value(metric, None, each), 4))
+    yield from _staircase(figures)
+    yield from closing
+    yield from _further(figures)
+    yield Heading(Message("page.source"), 2)
+    yield figures.aside(Paragraph(list(provenance(result)), "note"))
+
+
+def _results(figures: Figures) -> Iterator[Part]:
+    result, metrics = figures.result, _metrics(figures, everything=False)
+    matrix = list(_matrix(figures, result)) if isinstance(result, Classification) else []
+    if isinstance(result, Classification) and result.confusion and len(result.support) <= _MOST_CLASSES_BESIDE:
+        matrix += _classes(figures, result)
+    hint = tag("span", said(Message("page.opens"), figures.lang), class_="on-screen")
+    notes: list[Text] = [*([hint] if figures.panels else []), *footnotes(result, metrics)]
+    table: list[Part] = [Heading(Message("page.metrics"), 2), _metric_table(figures, metrics)]
+    if figures.slider and result.intervals:
+        table.append(tag("p", said(Message("page.intervals_aside"), figures.lang), class_="moved note"))
+    columns = [
+        tag("section", in_html(parts, figures.lang)) for parts in (matrix, [*table, Paragraph(notes, "note")]) if parts
+    ]
+    yield tag("div", columns, class_="columns")
+
+
+def _metrics(figures: Figures, everything: bool) -> list[Definition]:
+    """With those that a threshold would give, where there is none yet."""
+    result = figures.result
+    names = {*result.measured.overall, *(figures.slider.extremes[0].overall if figures.slider else ())}
+    if everything:
+        return [metric for metric in CATALOGUE.values() if metric.name in names]
+    costs = [cost_metric(result.prices)] if isinstance(result, Classification) and result.prices else []
+    return [*costs, *chosen_metrics(result, names)]
+
+
+def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
+    result = figures.result
+    level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
+
+    def name(metric: Definition) -> Html:
+        has_meaning = metric.name in CATALOGUE and (metric.headline or not isinstance(metric, Average))
+        meaning = figures.meaning(metric) if has_meaning else ""
+        return joined([said(metric.words("title"), figures.lang), tag("small", said(meaning, figures.lang))])
+
+    rows: list[list[Text]] = [
+        [
+            name(metric),
+            figures.value(metric),
+            *([figures.interval(metric) if metric.name in CATALOGUE else ""] if level else []),
+            shown_value(metric, _guess(result, metric)),
+        ]
+        for metric in metrics
+    ]
+    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess")]
+    headers[2:2] = [interval_header(level)] if level else []
+    return Table(headers, rows, range(1, len(headers)))
+
+
+def _guess(result: Evaluation, metric: Definition) -> Value | None:
+    if metric.name == "cost" and isinstance(result, Classification):
+        return Value(plain_costs(result)[int(result.commonest_label == result.positive_label)])
+    return result.baseline.overall.get(metric.name)
+
+
+def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
+    following, lang = figures.following, figures.lang
+    if result.confusion is None and following is None:
+        return
+    yield Heading(Message("metrics.matrix.title"), 2)
+    matrix = widest_matrix(result) if result.confusion else Matrix(result.classes.names, [[0, 0], [0, 0]])
+    positive = result.classes.positive if len(result.support) == 2 else None
+
+    def fill(row: int | None, column: int | None, fixed: Html) -> tuple[Html, dict[str, object]]:
+        outcomes: list[list[Expr]] = [[TN, FP], [FN, TP]] if positive else [[TP, FN], [FP, TN]]
+        lines = outcomes if row is None else [outcomes[row]]
+        whole = written_sum(outcome for line in lines for outcome in line)
+        amount = whole if column is None else written_sum(line[column] for line in lines)
+        content = following.amount(fixed if result.confusion else "", amount) if following else fixed
+        if row is None or column is None:
+            return content, {}
+        caption = tag("small", said(Message(f"page.outcome.{write(amount, 'en')}"), lang))
+        return joined([content, caption]), {"data_shade": following.live.place(amount / whole) if following else None}
+
+    yield heat_map(matrix, lang, None if positive is None else fill)
+    notes = [Message("page.heat_map")]
+    if len(matrix.labels) < len(result.support):
+        notes.append(Message("page.pooled"))
+    if following and result.threshold is None:
+        yield tag(
+            "p",
+            said(Message(f"page.{'no_threshold' if result.confusion is None else 'own_answers'}"), lang),
+            class_="fixed needs-script",
+        )
+    yield Paragraph(notes, "note")
+    if result.confusion and len(result.support) > 2:
+        yield from confusion_blocks(result.confusion, result.classes.names)
+
+
+def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
+    by_class, places = result.measured.by_class, list(range(result.classes.count))
+    metrics = [
+        each for each in (RECALL, PRECISION, F1 if result.beta == 1 else FBETA, ROC_AUC) if each.name in by_class
+    ]
+    yield Heading(Message("page.classes"), 2)
+    if len(places) > _MOST_CLASSES_LISTED:
+        yield Paragraph([Message("page.worst_classes", listed=_MOST_CLASSES_LISTED, classes=len(places))], "note")
+        places = np.lexsort((-result.support, by_class[F1.name].numbers))[:_MOST_CLASSES_LISTED].tolist()
+
+    def cell(metric: Definition, place: int) -> Html:
+        value, interval = (said(show(metric, place), figures.lang) for show in (figures.value, figures.interval))
+        return joined([value, tag("small", interval)])
+
+    rows: list[list[Text]] = [
+        [result.classes.names[place], number(result.support[place]), *(cell(metric, place) for metric in metrics)]
+        for place in places
+    ]
+    headers = [
+        Message("report.column.class"),
+        Message("report.column.support"),
+        *(each.words("short") for each in metrics),
+    ]
+    yield Table(headers, rows, range(1, len(headers)))
+
+
+def _charts(figures: Figures) -> Iterator[Part]:
+    slider = figures.slider
+    charts = score_charts(slider.result, None, slider.scored) if slider else charts_of(figures.result)
+    if charts:
+        bind = figures.following.live.place if figures.following else None
+        yield Heading(Message("page.charts"), 2)
+        if slider:
+            yield Paragraph([Message("page.marks")], "note")
+        yield tag(
+            "div",
+            (figure(charts[name](), figures.lang, bind) for name in _CHART_ORDER if name in charts),
+            class_="charts",
+        )
+
+
+def _staircase(figures: Figures) -> Iterator[Part]:
+    result = figures.result
+    area = result.measured.overall.get(ROC_AUC.name)
+    if figures.panels and area and area.number is not None and isinstance(result, Classification) and result.scores:
+        blocks = figures.panels.lesson(ROC_AUC, result.classes.positive)
+        yield Heading(Message("page.staircase"), 2)
+        yield Paragraph([Message(result.worded("page.staircase_how"), label=result.positive_label)])
+        yield from (block for block in blocks if isinstance(block, Staircase))
+
+
+def _further(figures: Figures) -> Iterator[Part]:
+    result, lang, shown = figures.result, figures.lang, {each.name for each in _metrics(figures, everything=False)}
+    folded: dict[str, Sequence[Part]] = {}
+    if rest := [metric for metric in _metrics(figures, everything=True) if metric.name not in shown]:
+        folded["other_metrics"] = [_metric_table(figures, rest)]
+    if isinstance(result, Classification) and result.calibration:
+        folded["calibration"] = list(calibration_blocks(result.calibration, True))
+    for key, parts in folded.items():
+        yield tag("details", tag("summary", said(Message(f"page.{key}"), lang)), in_html(parts, lang))

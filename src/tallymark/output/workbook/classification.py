@@ -1,0 +1,71 @@
+"""A classification's sheets, in the order in which they depend on each other."""
+
+from collections.abc import Iterator
+
+from tallymark.analysis import Classification
+from tallymark.catalogue.cost import PRICES, cost_metric
+from tallymark.catalogue.kinds import OUTCOMES
+from tallymark.core.formula import Expr
+from tallymark.core.options import OUTCOME_NAMES
+from tallymark.output.workbook import styles
+from tallymark.output.workbook.book import Book, words
+from tallymark.output.workbook.cases import Cases, has_threshold
+from tallymark.output.workbook.class_sheet import ClassSheet
+from tallymark.output.workbook.data_sheet import write_data
+from tallymark.output.workbook.digits import held_threshold
+from tallymark.output.workbook.formulas import NOTHING, Formula, choose, from_expression, is_number
+from tallymark.output.workbook.matrix_sheet import write_matrix
+from tallymark.output.workbook.probabilities import add_losses
+from tallymark.output.workbook.roc_sheet import write_roc
+from tallymark.output.workbook.staircase import MOST_ROWS_IN_STAIRCASE, write_staircase
+
+# With all four outcomes, as the reader may give a price to one that had none.
+COST = cost_metric(dict.fromkeys(OUTCOME_NAMES, 1))
+
+
+def sheets_for(result: Classification, cases: Cases | None) -> Iterator[str]:
+    yield from ("matrix", "classes")
+    if cases:
+        yield "data"
+        if result.classes.positive in cases.scored:
+            yield "roc"
+            if cases.amounts is None and len(cases.truth) <= MOST_ROWS_IN_STAIRCASE:
+                yield "staircase"
+
+
+def write_classification(book: Book, result: Classification, cases: Cases | None) -> None:
+    positive, label = result.classes.positive, result.positive_label
+    book.summary.line(words("section.settings"), styles.SECTION)
+    if has_threshold(result):
+        threshold = None if result.threshold is None else held_threshold(result.threshold)
+        book.threshold = book.add_setting(
+            "threshold", words("threshold.title"), threshold, words(result.worded("threshold.meaning"), label=label)
+        )
+        book.threshold_warning = choose(is_number(book.threshold), NOTHING, book.text("threshold.missing"))
+    prices: dict[Expr, Formula] = {
+        PRICES[name]: book.add_setting(
+            f"cost_{name}", words("price.title", outcome=name.upper()), price, words(f"price.{name}", label=label)
+        )
+        for name, price in (result.prices or {}).items()
+    }
+    beta = book.add_setting("beta", words("beta.title"), result.beta, words("beta.meaning"), positive=True)
+
+    data = write_data(book, result, cases) if cases else None
+    outcomes = write_matrix(book, result, data)
+    ClassSheet(book, result, outcomes, beta).write(data)
+    if positive is not None:
+        counts = {name: outcomes[name].at(positive) for name in OUTCOMES}
+        book.counts = dict(zip(OUTCOME_NAMES, counts.values(), strict=True))
+        if prices:
+            book.results[COST.name] = book.shown(
+                book.or_undefined(from_expression(COST.expression, prices | counts)), of_matrix=True
+            )
+    if not (data and cases and (scores := result.scores or result.bands)):
+        return
+    is_exact = cases.form != "bands"
+    if is_exact and len(cases.scored) == len(scores.columns):
+        add_losses(book, result, data)
+    if positive is not None and label is not None and "roc" in book.sheets:
+        write_roc(book, data, positive, label, is_exact)
+        if "staircase" in book.sheets:
+            write_staircase(book, data, positive, label)

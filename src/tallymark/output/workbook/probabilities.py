@@ -1,0 +1,117 @@
+"""The metrics of probabilities: mean losses, top-2 accuracy, and each class's ROC-AUC."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tallymark.analysis import Classification
+from tallymark.catalogue.definitions import OVO_ROC_AUC, TOP_2_ACCURACY, of_kind
+from tallymark.catalogue.kinds import LossMetric, P, Y
+from tallymark.output.workbook import styles
+from tallymark.output.workbook.book import Book, words
+from tallymark.output.workbook.data_sheet import Data
+from tallymark.output.workbook.formulas import (
+    NOTHING,
+    Formula,
+    all_of,
+    call,
+    choose,
+    first_equal,
+    from_expression,
+    how_many,
+    if_error,
+    index,
+    of_range,
+    quoted,
+    sum_product,
+    total,
+)
+from tallymark.output.workbook.order import Order
+from tallymark.output.workbook.sheets import Block
+
+
+def add_losses(book: Book, result: Classification, data: Data) -> None:
+    """A column of the data sheet for each mean over the rows."""
+    counted, infinite = data.counted, quoted("∞")
+    own = data.own_probability
+    for loss in of_kind(LossMetric):
+        # The one way for a loss to fail on a probability is the logarithm of 0.
+        term = if_error(_loss_term(loss, data, result.classes.positive), infinite)
+        outside = None
+        if not data.probabilities:
+            (scores,) = data.scores.values()
+            term = choose(all_of(scores.each >= 0, scores.each <= 1), term, book.undefined)
+            outside = sum_product((counted.all > 0) * ((scores.all < 0) + (scores.all > 1)))
+        terms = data.table.add(loss.words("title"), choose(counted.each > 0, term, NOTHING), styles.DECIMAL, 14)
+        mean = choose(has_every_row(terms, counted), mean_of(terms, counted), infinite)
+        book.results[loss.name] = book.shown(choose(outside > 0, book.undefined, mean) if outside else mean)
+    if data.probabilities and own:
+        cells, chance = data.probabilities.each, own.each.across()
+        left, level = 2 - how_many(cells > chance), how_many(cells.equals(chance))
+        hit = call("MEDIAN", np.clip((left / level).value, 0, 1), 0, left / level, 1)
+        hits = data.table.add(TOP_2_ACCURACY.words("title"), choose(counted.each > 0, hit, NOTHING), width=16)
+        book.results[TOP_2_ACCURACY.name] = book.shown(mean_of(hits, counted))
+
+
+def mean_of(terms: Block, counted: Block) -> Formula:
+    return sum_product(counted.all, terms.all) / total(counted.all)
+
+
+def has_every_row(terms: Block, counted: Block) -> Formula:
+    """A sum would pass over a word in silence."""
+    return of_range("COUNT", terms.all).equals(how_many(counted.all > 0))
+
+
+def _loss_term(loss: LossMetric, data: Data, positive: int | None) -> Formula:
+    """The cases of `from_scores.loss_terms`, for a row of either class."""
+    two_classes, truth, own = len(data.scores) <= 2, data.truth.each, data.own_probability
+    if positive in data.scores and (not own or (loss.every_column and two_classes)):
+        chance = data.scores[positive].each
+        terms = (
+            from_expression(loss.term, {P: chance, Y: outcome}) for outcome in ((0, 1) if data.negated else (1, 0))
+        )
+        return choose(truth.equals(data.numbers[positive]), *terms)
+    assert own
+    if not loss.every_column:
+        return from_expression(loss.term, {P: own.each, Y: 1})
+    assert data.probabilities
+    assert data.column_classes
+    outcomes = data.column_classes.equals(truth.across()) * 1
+    summed = sum_product(from_expression(loss.term, {P: data.probabilities.each, Y: outcomes}))
+    return summed / 2 if two_classes else summed
+
+
+def class_areas(book: Book, data: Data, names: Sequence[str]) -> dict[int, Formula]:
+    """Each class's ROC-AUC against the rest, by its place. The mean over pairs of classes goes to the results.
+
+    One sort serves every class: that of the rows by their class, and then by the probability that it was given.
+    """
+    assert data.own_probability
+    counted, truth = data.counted.all, data.truth.all
+    classes = book.working_table(words("table.class_areas"), len(names))
+    numbers = classes.add(words("column.class_number"), data.numbers)
+    amounts = np.bincount(truth.value.astype(np.int64) - data.numbers[0], counted.value, len(names))
+    sizes = classes.add(words("column.size"), call("SUMIF", amounts, truth, numbers.each, counted))
+    later = classes.reserve(2)
+
+    order = Order(book, "class_order", data.own_probability, data.truth)
+    table = order.table
+    sums = table.add_running_sum(words("column.weight_so_far"), index(counted, order.row))
+    starts = later.add(words("column.size_before"), [order.through_rank(sums, number, 0) for number in data.numbers])
+    share = if_error(data.counted.each / index(sizes.all, first_equal(data.truth.each, numbers.all)), 0)
+    shares = table.add(words("column.share_of_class"), share, width=14).all
+    areas, others = {}, how_many(sizes.all > 0) - 1
+    against_each: list[Formula | str] = [""] * len(names)
+    for place, scores in data.scores.items():
+        label, number = names[place], data.numbers[place]
+        rank = table.add(words("column.rank", label=label), order.rank_of(scores.each), width=16).each
+        tied = if_error(order.is_tied(scores.each, rank), 0)
+        at_least, above = (order.through_rank(sums, number, last) for last in (rank, rank - tied))
+        ahead = table.add(words("column.ahead", label=label), (at_least + above) / 2 - starts.at(place), width=20).all
+        is_other, size = truth.differs(number), sizes.at(place)
+        area = sum_product(ahead, counted * is_other) / (size * sum_product(counted * is_other))
+        areas[place] = book.shown(book.or_undefined(area))
+        against_each[place] = book.or_undefined(sum_product(ahead, shares * is_other) / (size * others))
+    means = later.add(words("column.area_against_each"), against_each, styles.DECIMAL, 18).all
+    book.results[OVO_ROC_AUC.name] = book.shown(book.or_undefined(total(means) / of_range("COUNT", means)))
+    return areas

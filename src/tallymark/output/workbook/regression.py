@@ -1,0 +1,199 @@
+"""A regression's sheets: each row's terms, the sums that the metrics are made of, and the errors in bands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tallymark.analysis import Regression
+from tallymark.analysis.kept_rows import MOST_KEPT_NUMBERS, MOST_ROWS_IN_WORKBOOK
+from tallymark.catalogue.definitions import BIAS, of_kind
+from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Aggregate, Call, Expr, aggregates, write
+from tallymark.core.text import Message
+from tallymark.output.workbook import charts, styles
+from tallymark.output.workbook.book import LARGEST, Book, words
+from tallymark.output.workbook.cases import too_many_rows
+from tallymark.output.workbook.formulas import (
+    NOTHING,
+    Formula,
+    Operand,
+    call,
+    choose,
+    from_expression,
+    how_many,
+    if_error,
+    index,
+    is_number,
+    lifted,
+    of_each,
+    of_range,
+)
+from tallymark.output.workbook.order import Order
+from tallymark.output.workbook.probabilities import has_every_row, mean_of
+from tallymark.output.workbook.row_checks import Rows
+from tallymark.output.workbook.sheets import Block, Table
+
+# The middle band is that of no error.
+_BANDS = range(-7, 8)
+# Weights such as 0.1 + 0.2 against 0.3 divide evenly, though not in floats.
+_SLACK = 1e-12
+(_MEAN_ERROR,) = aggregates(BIAS.expression)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    truth: Floats
+    predicted: Floats
+    amounts: Floats | None
+
+
+def pairs_of(result: Regression) -> tuple[Pairs | None, list[Message]]:
+    """The rows or, past the limit, their distinct pairs of values if those are few; and what to say of it."""
+    rows = result.rows
+    if rows is None:
+        return None, [words("held.tally")]
+    if rows.is_whole and rows.count <= MOST_ROWS_IN_WORKBOOK:
+        return Pairs(rows.truth, rows.model[0], rows.weights), []
+    limit = too_many_rows(rows.count)
+    if not rows.is_whole:
+        return None, [limit, words("held.sums", limit=MOST_KEPT_NUMBERS)]
+    distinct, places = np.unique(rows.truth + 1j * rows.model[0].astype(np.float64), return_inverse=True)
+    if len(distinct) > MOST_ROWS_IN_WORKBOOK:
+        return None, [limit, words("held.error_bands")]
+    return Pairs(distinct.real, distinct.imag, np.bincount(places, rows.weights) + 0.0), [limit, words("held.groups")]
+
+
+class _Terms:
+    """The data sheet, with a column for each term that some sum needs."""
+
+    def __init__(self, book: Book, result: Regression, pairs: Pairs) -> None:
+        book.sheets["data"].say(*book.notes, words("about.values"))
+        rows = Rows(book, len(pairs.truth))
+        self.truth = rows.add_numbers("truth", words("column.true_value"), pairs.truth)
+        self.predicted = rows.add_numbers("predicted", words("column.predicted_value"), pairs.predicted)
+        for side in (self.truth, self.predicted):
+            rows.require(is_number(side.each), "not_number")
+        rows.add_amounts(result, pairs.amounts)
+        self.book, self.table, self.counted = book, rows.table, rows.close_inputs()
+        self.is_weighted = pairs.amounts is not None
+        self.known: dict[Expr, Formula] = {Y: self.truth.each, Y_HAT: self.predicted.each}
+        self._columns: dict[Expr, Block] = {}
+
+    def column(self, term: Expr) -> Block:
+        if term not in self._columns:
+            book = self.book
+            value = choose(self.counted.each > 0, book.or_undefined(from_expression(term, self.known)), NOTHING)
+            header, sizes = write(term, book.lang), np.abs(value.value[np.isfinite(value.value)])
+            look = styles.amount(float(np.median(sizes) or sizes.max()) if len(sizes) else None)
+            self._columns[term] = self.table.add(header, value, look, max(13, len(header) * 0.9))
+        return self._columns[term]
+
+    def aggregate(self, part: Aggregate) -> Formula:
+        terms = self.column(part.term)
+        if part.how == "variance":
+            deviations = self.column(Call("square", part.term - Aggregate("mean", part.term)))
+            # The mean of equal numbers may be off by a rounding error, yet their variance must be 0.
+            is_constant = of_range("MAX", terms.all).equals(of_range("MIN", terms.all))
+            value = choose(is_constant, 0, mean_of(deviations, self.counted))
+            terms = deviations
+        elif part.how == "median" and self.is_weighted:
+            value = self._weighted_median(terms)
+        else:
+            value = mean_of(terms, self.counted) if part.how == "mean" else of_range(part.how.upper(), terms.all)
+        return self.book.shown(self.book.or_undefined(value, has_every_row(terms, self.counted)))
+
+    def _weighted_median(self, terms: Block) -> Formula:
+        order = Order(self.book, "median", terms)
+        table = order.table
+        sums = table.add_running_sum(words("column.weight_so_far"), index(self.counted.all, order.row))
+        in_order = table.add(words("column.value"), order.value).all
+        half = sums.at(table.size - 1) / 2
+        first, last = how_many(sums.all < half * (1 - _SLACK)), how_many(sums.all <= half * (1 + _SLACK))
+        return (index(in_order, first + 1) + index(in_order, last + 1)) / 2
+
+
+def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> None:
+    sheet, metrics = book.sheets["errors"], of_kind(RegressionMetric)
+    quantities = (guard.quantity for metric in metrics for guard in metric.guards)
+    parts = aggregates(_MEAN_ERROR, *(metric.expression for metric in metrics), *quantities)
+    # A variance is taken about the mean, which must stand before it.
+    needed = ([Aggregate("mean", part.term), part] if part.how == "variance" else [part] for part in parts)
+    parts = tuple(dict.fromkeys(part for group in needed for part in group))
+    terms = _Terms(book, result, pairs) if pairs else None
+
+    sheet.say(*([] if terms else book.notes), words("about.errors"))
+    table, sums = Table(sheet, len(parts), sheet.row), dict[Expr, Formula]()
+    table.add(words("column.sum"), [write(part, book.lang) for part in parts], styles.WORDS, 58)
+    table.add(words("column.value"), [""] * len(parts), width=18)
+    for row, part in enumerate(parts, table.top):
+        exported = result.aggregates.get(part)
+        fixed = exported if exported is not None and abs(exported) < LARGEST else words("undefined")
+        look = styles.RULED | styles.amount(exported) | ({} if terms else styles.FIXED)
+        cell = sheet.put(row, 1, terms.aggregate(part) if terms else fixed, look)
+        cell.refine(look)
+        sums[part] = cell.all
+        if terms:
+            terms.known[part] = cell.all
+    for metric in metrics:
+        guarded = [(from_expression(guard.quantity, sums), guard.when) for guard in metric.guards]
+        needs = [quantity.differs(0) if when == "zero" else quantity >= 0 for quantity, when in guarded]
+        book.results[metric.name] = book.shown(book.or_undefined(from_expression(metric.expression, sums), *needs))
+
+    top = table.top + table.size + 1
+    if terms:
+        _add_live_charts(book, terms, top)
+    elif result.rows and result.rows.is_whole:
+        _add_fixed_bands(book, top, result.rows.model[0].astype(np.float64) - result.rows.truth, result.rows.weights)
+    charts.stack(sheet, table.header_row, table.right + 1, book.charts)
+
+
+def _add_live_charts(book: Book, terms: _Terms, top: int) -> None:
+    sides = [terms.column(side).all for side in (Y, Y_HAT)]
+    values = np.concatenate([side.value for side in sides])
+    limits = [call("MIN", values.min(), *sides), call("MAX", values.max(), *sides)]
+    ends = book.working_table(words("table.diagonal"), 2).add(words("column.value"), limits, width=22)
+    book.charts.append(partial(charts.predicted_against_truth, book, terms.truth, terms.predicted, ends))
+
+    errors = terms.column(_MEAN_ERROR.term)
+    largest = of_range("MAX", terms.column(abs(_MEAN_ERROR.term)).all)
+    scale = book.working_table(words("table.bands"), 1)
+    width = scale.add(words("column.band_width"), [_band_width(largest)], width=22).at(0)
+    numbers = terms.table.add(words("column.band"), if_error(_whole(errors.each / width + 0.5), NOTHING))
+    counted = terms.counted.all
+    amounts = [
+        book.shown(call("SUMIF", counted.value[numbers.value == step].sum(), numbers.all, step, counted))
+        for step in _BANDS
+    ]
+    _add_bands(book, [width * step for step in _BANDS], amounts, top, {})
+
+
+def _add_fixed_bands(book: Book, top: int, errors: Floats, weights: Floats | None) -> None:
+    if (largest := float(np.abs(errors).max())) < LARGEST:
+        width = float(_band_width(lifted(largest)).value)
+        counts = np.bincount(np.floor(errors / width + 0.5).astype(np.int64) - _BANDS[0], weights, len(_BANDS))
+        _add_bands(book, [width * step for step in _BANDS], counts.tolist(), top, styles.FIXED)
+
+
+def _add_bands(
+    book: Book, middles: Sequence[Operand], amounts: Sequence[Operand], top: int, look: styles.Style
+) -> None:
+    table = Table(book.sheets["errors"], len(_BANDS), top)
+    across = table.add(words("column.band_middle"), middles, styles.NUMBER | look)
+    up = table.add(words("column.amount"), amounts, styles.COUNT | look)
+    book.charts.append(partial(charts.error_bands, book, across, up))
+
+
+def _band_width(largest: Formula) -> Formula:
+    """A round number, with which the outermost bands take in the largest error."""
+    least = largest / (_BANDS[-1] + 0.5)
+    power = _whole(of_each("LOG10", least))
+    unit = call("POWER", 10.0**power.value, 10, power) / 2
+    return if_error((_whole(least / unit) + 1) * unit, 1)
+
+
+def _whole(number: Formula) -> Formula:
+    """A hair under a whole number, programs differ on INT."""
+    return of_each("INT", number + 1e-9)

@@ -1,0 +1,45 @@
+"""The segments, as they were at export."""
+
+from tallymark.analysis import Evaluation
+from tallymark.analysis.segments import leading_metrics
+from tallymark.core.text import Message
+from tallymark.output.workbook import styles
+from tallymark.output.workbook.book import Book, fixed, words
+from tallymark.output.workbook.classification import COST
+from tallymark.output.workbook.labels import label_width
+from tallymark.output.workbook.sheets import Table
+from tallymark.present.intervals import shown_interval
+from tallymark.present.parts import segment_name
+from tallymark.present.summary import chosen_metrics
+
+
+def write_segments(book: Book, result: Evaluation) -> None:
+    sheet, segments, leading = book.sheets["segments"], result.segments, leading_metrics(result)
+    opening = Message("segments.opening", columns=result.reading.segment_columns, metric=leading[0].words("title"))
+    is_tested = result.intervals and len(segments) > 1
+    sheet.say(
+        opening, words("about.segments"), *([Message("segments.tested", segments=len(segments))] if is_tested else [])
+    )
+    table = Table(sheet, len(segments), sheet.row)
+    table.freeze(columns=1)
+    names = [
+        Message("segments.flagged", segment=segment_name(part.name)) if part.shortfalls else segment_name(part.name)
+        for part in segments
+    ]
+    table.add(
+        Message("segments.segment"), names, styles.STRONG | styles.WORDS, label_width([part.name for part in segments])
+    )
+    table.add(Message("segments.rows"), [part.rows for part in segments], styles.COUNT | styles.FIXED)
+    if costs := [part.cost for part in segments if part.cost is not None]:
+        table.add(COST.words("title"), costs, styles.COUNT | styles.FIXED, 14)
+    for metric in dict.fromkeys([*leading, *chosen_metrics(result, result.measured.overall)]):
+        values = [part.measured.overall[metric.name] for part in segments]
+        look = styles.of_metric(metric, result.measured.overall[metric.name].finite)
+        table.add(metric.words("title"), list(map(fixed, values)), look | styles.FIXED, 17)
+        spans = [
+            shown_interval(metric, part.intervals.beside(metric.name, None, value))
+            for part, value in zip(segments, values, strict=True)
+            if part.intervals
+        ]
+        if spans:
+            table.add(Message("intervals.short_header"), spans, styles.FITTED | styles.FIXED, 16)

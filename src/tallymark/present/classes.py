@@ -1,0 +1,149 @@
+"""The report's parts on single classes: the matrix, the table of classes, and the commonest confusions."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tallymark.analysis import Classification
+from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC
+from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.results import Value
+from tallymark.core.kernels import Confusion
+from tallymark.core.text import Message
+from tallymark.present.document import Block, Matrix, Paragraph, Table, Text, number
+from tallymark.present.intervals import shown_interval
+from tallymark.stats.results import Intervals
+
+# What fits about one screen of 80 columns.
+_MOST_CLASSES_LISTED = 6
+_WORST_CLASSES = 6
+_WORST_CLASSES_UNDER_MATRIX = 3
+_CONFUSIONS = 5
+_MOST_CLASSES_IN_MATRIX = 10
+_MATRIX_CHARACTERS = 58
+# The first three metrics have long names.
+_METRICS_IN_FIRST_TABLE = 3
+_METRICS_IN_LATER_TABLES = 6
+# With --all the matrix may be wider than the screen, though not without end.
+_MOST_CLASSES_IN_WIDE_MATRIX = 40
+
+
+def shown_value(metric: Definition, value: Value | None) -> Text:
+    if value is None:
+        return ""
+    return "—" if value.number is None else number(value.number, metric.shown_as)
+
+
+def matrix_blocks(result: Classification, everything: bool) -> Iterator[Block]:
+    if result.confusion and _shows_matrix(result.confusion, everything):
+        yield Matrix(result.classes.names, result.confusion.dense().tolist())
+
+
+def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
+    confusion, size = result.confusion, result.classes.count
+    if confusion is None:
+        return
+    names = list(result.measured.by_class)
+    if everything:
+        first, rest = names[:_METRICS_IN_FIRST_TABLE], names[_METRICS_IN_FIRST_TABLE:]
+        later = np.array_split(rest, math.ceil(len(rest) / _METRICS_IN_LATER_TABLES))
+        for group in (first, *(part.tolist() for part in later)):
+            yield _class_table(result, group, range(size), "class", with_averages=True)
+        if result.intervals and not result.intervals.withheld:
+            yield from _class_intervals(result, result.intervals)
+    elif result.task == "multiclass" or result.classes.positive is None:
+        wanted = (RECALL, PRECISION, F1 if result.beta == 1 else FBETA, ROC_AUC)
+        names = [metric.name for metric in wanted if metric.name in names]
+        if size <= _MOST_CLASSES_LISTED:
+            yield _class_table(result, names, range(size), "class")
+        else:
+            # NaN, which here marks a class that was never seen, sorts last.
+            worst = np.lexsort((-result.support[:size], result.measured.by_class[F1.name].numbers[:size]))
+            count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything) else _WORST_CLASSES
+            yield _class_table(result, names, worst[:count].tolist(), "worst_classes")
+    if size > _MOST_CLASSES_LISTED or not _shows_matrix(confusion, everything):
+        yield from confusion_blocks(confusion, result.classes.names)
+
+
+def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
+    if everything:
+        return confusion.size <= _MOST_CLASSES_IN_WIDE_MATRIX
+    cell = max(len(number(amount).text("en")) for amount in (confusion.amounts.max(), confusion.amounts.min()))
+    return confusion.size <= _MOST_CLASSES_IN_MATRIX and confusion.size * (cell + 2) <= _MATRIX_CHARACTERS
+
+
+def _class_table(
+    result: Classification, names: Sequence[str], places: Sequence[int], heading: str, with_averages: bool = False
+) -> Table:
+    metrics = [CATALOGUE[name] for name in names]
+    rows: list[list[Text]] = [
+        [
+            result.classes.names[place],
+            number(result.support[place]),
+            *(shown_value(metric, result.measured.by_class[metric.name][place]) for metric in metrics),
+        ]
+        for place in places
+    ]
+    for how in ("macro", "weighted", "micro") if with_averages else ():
+        values = [shown_value(metric, result.measured.overall.get(f"{how}_{metric.name}")) for metric in metrics]
+        rows.append([Message(f"report.average.{how}"), "", *values])
+    headers = [Message(f"report.column.{heading}"), Message("report.column.support")]
+    return Table([*headers, *(metric.words("short") for metric in metrics)], rows, range(1, len(metrics) + 2))
+
+
+def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[Block]:
+    metrics = RECALL, PRECISION, F1
+    rows: list[list[Text]] = [
+        [
+            label,
+            *(
+                shown_interval(
+                    metric, intervals.beside(metric.name, place, result.measured.by_class[metric.name][place])
+                )
+                for metric in metrics
+            ),
+        ]
+        for place, label in enumerate(result.classes.names[: result.classes.count])
+    ]
+    yield Paragraph([Message("intervals.of_classes", level=intervals.confidence * 100)])
+    yield Table([Message("report.column.class"), *(metric.words("short") for metric in metrics)], rows, (1, 2, 3))
+
+
+def confusion_blocks(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:
+    wrong = np.flatnonzero(confusion.rows != confusion.columns)
+    commonest = wrong[np.argsort(-confusion.amounts[wrong], kind="stable")[:_CONFUSIONS]]
+    pairs = [
+        Message(
+            "report.confusion",
+            truth=names[confusion.rows[cell]],
+            predicted=names[confusion.columns[cell]],
+            amount=confusion.amounts[cell],
+        )
+        for cell in commonest
+    ]
+    if pairs:
+        yield Paragraph([Message("report.confusions", pairs=pairs)])
+
+
+def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -> Matrix:
+    """The classes that are not kept share the last row and column."""
+    confusion = result.confusion
+    assert confusion
+    labels: list[Text] = [result.classes.names[place] for place in kept]
+    if len(kept) < confusion.size:
+        labels.append(Message("lessons.matrix.others", classes=confusion.size - len(kept)))
+    group = np.full(confusion.size, len(kept))
+    group[kept] = range(len(kept))
+    cells = np.zeros((len(labels), len(labels)))
+    np.add.at(cells, (group[confusion.rows], group[confusion.columns]), confusion.amounts)
+    return Matrix(labels, cells.tolist(), None if marked is None else kept.index(marked))
+
+
+def widest_matrix(result: Classification) -> Matrix:
+    """All the classes, or as many as can be drawn of those with the most mistakes."""
+    assert result.confusion
+    _, fp, fn, _ = result.confusion.outcomes
+    room = _MOST_CLASSES_IN_WIDE_MATRIX
+    kept = np.argsort(-(fp + fn), kind="stable")[: room if len(fp) <= room else room * 3 // 4]
+    return pooled_matrix(result, sorted(kept.tolist()), None)

@@ -1,0 +1,157 @@
+"""The chosen threshold, as a document and as JSON."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tallymark.analysis.cutoff import CutoffResult, cost_measure
+from tallymark.analysis.held_out import FOLDS
+from tallymark.analysis.thresholds import Measure
+from tallymark.catalogue.definitions import PRECISION, RECALL
+from tallymark.catalogue.results import Value
+from tallymark.core.text import Message
+from tallymark.present.classes import matrix_blocks, shown_value
+from tallymark.present.document import Block, Heading, Paragraph, Table, Text, number
+from tallymark.present.parts import segment_blocks
+
+# With more metrics than this, their names must be free to wrap.
+_MOST_UNWRAPPED = 3
+
+
+def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
+    lead, *worth = choice_blocks(found)
+    yield from (lead, *matrix_blocks(found.result, everything), *worth, *segment_blocks(found.result, everything))
+    yield from decile_blocks(found)
+
+
+def choice_blocks(found: CutoffResult) -> Iterator[Block]:
+    result, measures = found.result, _measures(found)
+    key = "chosen_nobody" if found.threshold is None else result.worded("chosen")
+    yield Paragraph(
+        [Message(f"cutoff.{key}", threshold=found.threshold, label=result.positive_label), *_goal(found)], "lead"
+    )
+
+    def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
+        values = (shown_value(measure.metric, _value(measure, outcomes)) for measure in measures)
+        flagged: Text = number(outcomes[0] + outcomes[1])
+        if name == "held_out" and not result.reading.weighted:
+            flagged = Message("cutoff.about", amount=round(outcomes[0] + outcomes[1]))
+        return [Message(f"cutoff.choice.{name}"), threshold, flagged, *values]
+
+    rows = [
+        row(name, "" if threshold is None else number(threshold, "exact"), outcomes)
+        for name, threshold, outcomes in found.choices
+    ]
+    if found.held_out:
+        rows.insert(1, row("held_out", "", found.held_out))
+    headers: list[Text] = [
+        "",
+        Message("lessons.column.threshold"),
+        Message("cutoff.flagged"),
+        *(_title(found, measure) for measure in measures),
+    ]
+    yield Table(
+        headers,
+        rows,
+        range(1, len(headers) if len(measures) <= _MOST_UNWRAPPED else 3),
+        [(0, column) for column in range(len(headers)) if rows[0][column]],
+    )
+    sentences = [Message("cutoff.held_out", folds=FOLDS) if found.held_out else Message("cutoff.too_few_to_hold_out")]
+    if found.about_as_good:
+        low, high = found.about_as_good
+        key = "none_as_good" if low == high else result.worded("as_good_up" if high is None else "as_good")
+        sentences.append(Message(f"cutoff.{key}", low=low, high=high))
+    yield Paragraph(sentences)
+
+
+def decile_blocks(found: CutoffResult) -> Iterator[Block]:
+    yield Heading(Message("cutoff.deciles"), 2)
+    yield Paragraph(
+        [Message(found.result.worded("cutoff.deciles_how"), label=found.result.positive_label)], attached=True
+    )
+    names = ("top", found.result.worded("lowest"), "cases", "positives", "lift", "gain", "cumulative_lift")
+    tenths: list[list[Text]] = [
+        [
+            number(tenth / len(found.deciles), "percent"),
+            number(decile.lowest_score),
+            number(decile.amount),
+            number(decile.positives),
+            number(decile.lift, "decimal"),
+            number(decile.gain, "percent"),
+            number(decile.cumulative_lift, "decimal"),
+        ]
+        for tenth, decile in enumerate(found.deciles, 1)
+    ]
+    yield Table([Message(f"cutoff.column.{name}") for name in names], tenths, range(len(names)))
+
+
+def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
+    """`whole` is the JSON of the report at the chosen threshold."""
+    measures, goal = _measures(found), found.goal
+
+    def worth(outcomes: Sequence[float]) -> dict[str, Any]:
+        values = {_key(found, measure): _value(measure, outcomes).finite for measure in measures}
+        return {"flagged": outcomes[0] + outcomes[1], "cost": values.pop("cost", None), "metrics": values}
+
+    return {
+        "threshold": _strict(found.threshold),
+        "goal": {
+            "metric": _key(found, goal.measure) if goal.measure else None,
+            "require": [requirement.text for requirement, _ in goal.constraints],
+            "top": goal.budget,
+        },
+        **{key: whole[key] for key in ("matrix", "metrics", "classes", "segments", "confidence", "cost")},
+        "choices": {
+            name: {"threshold": _strict(threshold), **worth(outcomes)} for name, threshold, outcomes in found.choices
+        },
+        "about_as_good": found.about_as_good and list(map(_strict, found.about_as_good)),
+        "out_of_sample": found.held_out and worth(found.held_out),
+        "deciles": [decile._asdict() | {"lowest_score": _strict(decile.lowest_score)} for decile in found.deciles],
+    }
+
+
+def _strict(threshold: float | None) -> float | str | None:
+    """Null means that nobody is flagged, so an infinite score goes as text."""
+    return str(threshold) if threshold is not None and math.isinf(threshold) else threshold
+
+
+def _measures(found: CutoffResult) -> list[Measure]:
+    result, goal = found.result, found.goal
+    usual = [Measure(metric, False, result.beta, result.skip_undefined) for metric in (PRECISION, RECALL)]
+    costs = [cost_measure(result.prices)] if result.prices else []
+    wanted = [*([goal.measure] if goal.measure else []), *(measure for _, measure in goal.constraints), *costs, *usual]
+    return list({_key(found, measure): measure for measure in wanted}.values())
+
+
+def _negative_label(found: CutoffResult) -> str:
+    return next(name for name in found.result.classes.names if name != found.result.positive_label)
+
+
+def _key(found: CutoffResult, measure: Measure) -> str:
+    return measure.metric.name + (f"[{_negative_label(found)}]" if measure.of_negative else "")
+
+
+def _title(found: CutoffResult, measure: Measure) -> Message:
+    title = measure.metric.words("short" if measure.metric.group == "classes" else "title")
+    return (
+        Message("lessons.term.of_class", metric=title, label=_negative_label(found)) if measure.of_negative else title
+    )
+
+
+def _value(measure: Measure, outcomes: Sequence[float]) -> Value:
+    value = float(measure.of(*outcomes))
+    return Value(value if math.isfinite(value) else None)
+
+
+def _goal(found: CutoffResult) -> Iterator[Message]:
+    goal, total = found.goal, float(found.result.support.sum())
+    if goal.measure is None:
+        yield Message("cutoff.goal.most")
+    else:
+        key = "cost" if goal.measure.prices else goal.measure.metric.better
+        yield Message(f"cutoff.goal.{key}", metric=_title(found, goal.measure))
+    limits: list[Text] = [requirement.text for requirement, _ in goal.constraints]
+    if goal.budget is not None:
+        limits.append(Message("cutoff.goal.budget", cases=goal.budget * total))
+    if limits:
+        yield Message("cutoff.goal.limits", limits=limits)

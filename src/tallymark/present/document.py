@@ -1,0 +1,113 @@
+"""The blocks of a document, in no language and no format yet."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tallymark.core.formula import Expr
+from tallymark.core.formula.equation import Equation
+from tallymark.core.text import Message, Wording, printable
+from tallymark.stats.results import Bounds
+
+# A plain string is users' text or a name: shown as it is in every language, and never read as markup.
+Text = Wording | str
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: Text
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    sentences: Sequence[Text]
+    style: Literal["plain", "lead", "note", "warning"] = "plain"
+    # Whether the terminal leaves no empty line above it.
+    attached: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: Sequence[Text] | None
+    rows: Sequence[Sequence[Text]]
+    # The places of the columns of numbers: aligned right, and never wrapped or cut.
+    numeric: Sequence[int] = ()
+    # The cells to stress, by row and column. Their text must mark them too, as there may be no colour.
+    strong: Collection[tuple[int, int]] = ()
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A confusion matrix with the truth in rows."""
+
+    labels: Sequence[Text]
+    cells: Sequence[Sequence[float]]
+    # The class that stands against the rest: its row and column get arrows, and every cell its TP, FN, FP or TN.
+    marked: int | None = None
+
+    def table(self, corner: Text, row_names: Sequence[Text], column_names: Sequence[Text]) -> Table:
+        places = range(len(self.labels))
+        rows = [
+            [
+                self._name(name, row, "row"),
+                *(self._cell(row, column) for column in places),
+                number(sum(self.cells[row])),
+            ]
+            for row, name in enumerate(row_names)
+        ]
+        headers = [self._name(name, column, "column") for column, name in enumerate(column_names)]
+        cross = [(row, column + 1) for row in places for column in places if self.marked in (row, column)]
+        return Table([corner, *headers, Message("report.total")], rows, range(1, len(places) + 2), cross)
+
+    def _name(self, name: Text, place: int, side: str) -> Text:
+        return Message(f"report.marked.{side}", label=name) if place == self.marked else name
+
+    def _cell(self, row: int, column: int) -> Text:
+        if self.marked is None:
+            return number(self.cells[row][column])
+        outcome = (("TN", "FP"), ("FN", "TP"))[row == self.marked][column == self.marked]
+        return Message("report.marked.cell", amount=self.cells[row][column], outcome=outcome)
+
+
+# The largest grid whose cells can be counted on a screen of 80 columns.
+WIDEST_GRID, TALLEST_GRID = 18, 15
+
+
+@dataclass(frozen=True)
+class Staircase:
+    """A path from the bottom left corner of a grid, which need not have reached the top right one."""
+
+    # Across and up. In cells, if the grid is `countable`; otherwise in shares of its sides.
+    corners: Sequence[tuple[float, float]]
+    width: float
+    height: float
+    countable: bool
+    across: Message
+    up: Message
+    # Where a player stops: the place of a corner, and what has happened by then.
+    stages: Sequence[tuple[int, Message]] = ()
+
+
+Block = Heading | Paragraph | Table | Matrix | Equation | Staircase
+Document = Sequence[Block]
+
+
+def number(value: float | Expr, shown_as: str = "amount") -> Message:
+    return Message(f"report.number.{shown_as}", value=value)
+
+
+def in_words(text: Text, lang: str) -> str:
+    return printable(text) if isinstance(text, str) else text.text(lang)
+
+
+class Range(NamedTuple):
+    """An interval to draw as a bar beside a limit."""
+
+    name: Text
+    value: float | None
+    bounds: Bounds | None
+    limit: float
+    # Whether the wanted side is above the limit; None if neither is.
+    wants_more: bool | None
+    verdict: Text

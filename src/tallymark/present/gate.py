@@ -1,0 +1,104 @@
+"""A gate's verdict, as a document and as JUnit XML."""
+
+from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
+
+from tallymark.analysis.gate import Ruling, worst_of
+from tallymark.core.text import Message, Notice
+from tallymark.present.classes import shown_value
+from tallymark.present.document import Block, Paragraph, Range, Table, Text, in_words
+from tallymark.present.intervals import interval_header, methods_note, shown_interval
+from tallymark.present.parts import segment_name
+
+# XML cannot hold these two, and `printable` leaves them.
+_NOT_IN_XML = str.maketrans({"\ufffe": "\\ufffe", "\uffff": "\\uffff"})
+
+
+def gate_blocks(rulings: Sequence[Ruling], confidence: float | None, models: Sequence[str]) -> Iterator[Block]:
+    counts = {
+        verdict: sum(ruling.verdict == verdict for ruling in rulings) for verdict in ("pass", "fail", "inconclusive")
+    }
+    yield Paragraph(
+        [
+            Message(f"gate.whole.{worst_of(rulings)}"),
+            Message("gate.counts", passed=counts["pass"], failed=counts["fail"], unclear=counts["inconclusive"]),
+        ],
+        "lead",
+    )
+    if len(models) > 1:
+        yield Paragraph([Message("gate.models", a=models[0], b=models[1])], attached=True)
+    has_segments = any(ruling.segment is not None for ruling in rulings)
+    rows: list[list[Text]] = [
+        [
+            ruling.requirement.text,
+            *([_where(ruling)] if has_segments else []),
+            shown_value(ruling.requirement.metric, ruling.value),
+            *([shown_interval(ruling.requirement.metric, ruling.interval)] if confidence else []),
+            Message(f"gate.verdict.{ruling.verdict}"),
+        ]
+        for ruling in rulings
+    ]
+    headers = [
+        Message("gate.requirement"),
+        *([Message("segments.segment")] if has_segments else []),
+        Message("gate.value"),
+        *([interval_header(confidence)] if confidence else []),
+        Message("claims.column.verdict"),
+    ]
+    yield Table(headers, rows, range(1 + has_segments, len(headers) - 1))
+    by_reason: dict[str, list[Ruling]] = {}
+    for ruling in rulings:
+        if ruling.reason:
+            by_reason.setdefault(ruling.reason.text("en"), []).append(ruling)
+    for place, alike in enumerate(by_reason.values()):
+        yield Paragraph(
+            [Message("gate.because", requirements=list(map(_name, alike)), reason=alike[0].reason)], attached=place > 0
+        )
+    shown = (
+        (ruling.requirement.metric.words("title"), ruling.interval)
+        for ruling in rulings
+        if ruling.interval and ruling.interval.bounds
+    )
+    yield Paragraph([Message("gate.by_intervals" if confidence else "gate.by_values"), *methods_note(shown)], "note")
+
+
+def gate_ranges(rulings: Sequence[Ruling]) -> Iterator[Range]:
+    for ruling in rulings:
+        required, bounds = ruling.requirement, ruling.interval.bounds if ruling.interval else None
+        verdict = Message(f"gate.verdict.{ruling.verdict}")
+        yield Range(_name(ruling), ruling.value.number, bounds, required.limit, required.at_least, verdict)
+
+
+def to_junit(rulings: Sequence[Ruling], notices: Sequence[Notice], lang: str) -> str:
+    """An inconclusive requirement is an error, since a skipped test would look like a pass."""
+    tags = {"fail": "failure", "inconclusive": "error"}
+    counts = {f"{tag}s": str(sum(ruling.verdict == verdict for ruling in rulings)) for verdict, tag in tags.items()}
+    suites = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(suites, "testsuite", counts, name="tallymark gate", tests=str(len(rulings)))
+    warnings = [f"{notice.message.text(lang)} [{notice.code}]" for notice in notices]
+    for ruling in rulings:
+        metric = ruling.requirement.metric
+        case = ElementTree.SubElement(suite, "testcase", classname="tallymark.gate", name=in_words(_name(ruling), lang))
+        parts = [shown_value(metric, ruling.value), shown_interval(metric, ruling.interval), ruling.reason or ""]
+        message = "; ".join(filter(None, (in_words(part, lang) for part in parts)))
+        if tag := tags.get(ruling.verdict):
+            # GitLab and others show this text, and not the attribute.
+            about = f"{case.get('name')}: {Message(f'gate.verdict.{ruling.verdict}').text(lang)}"
+            ElementTree.SubElement(case, tag, message=message, type=ruling.verdict).text = "\n".join(
+                [about, message, *warnings]
+            )
+        ElementTree.SubElement(case, "system-out").text = message
+        if warnings:
+            ElementTree.SubElement(case, "system-err").text = "\n".join(warnings)
+    ElementTree.indent(suites)
+    text = ElementTree.tostring(suites, encoding="unicode").translate(_NOT_IN_XML)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _where(ruling: Ruling) -> Text:
+    return Message("gate.all_rows") if ruling.segment is None else segment_name(ruling.segment)
+
+
+def _name(ruling: Ruling) -> Text:
+    text = ruling.requirement.text
+    return text if ruling.segment is None else Message("gate.in_segment", requirement=text, segment=_where(ruling))

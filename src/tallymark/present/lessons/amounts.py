@@ -1,0 +1,68 @@
+"""Counts and weights as exact numbers."""
+
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from tallymark.catalogue.kinds import BETA, OUTCOMES, Definition
+from tallymark.catalogue.over_classes import counts_invalid
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr, Number
+from tallymark.core.kernels import Confusion
+
+_MOST_PLACES = 9
+# Sums of floats are off by about this share at most, which under this total is far less than a unit.
+_NOISE, _LARGEST_TOTAL = 1e-13, 1e11
+
+
+class Grain:
+    """The decimal place at which some amounts are all whole, if there is one.
+
+    Weights of 0.1 and 0.2 add up to 0.30000000000000004 in floats. In tenths that is plainly 3.
+    """
+
+    def __init__(self, *parts: Floats) -> None:
+        scales = (10**places for places in range(_MOST_PLACES + 1))
+        self.scale = next((scale for scale in scales if _are_whole(parts, scale)), None)
+
+    def number(self, amount: float) -> Number:
+        """For any sum of the amounts."""
+        if self.scale is None:
+            return Number.typed(amount, exact=not amount)
+        return Number(Fraction(round(float(amount) * self.scale), self.scale))
+
+
+def _are_whole(parts: tuple[Floats, ...], scale: int) -> bool:
+    total = sum(float(part.sum()) for part in parts) * scale
+    noise = _NOISE if total < _LARGEST_TOTAL else 0
+    if total > (2**53 if scale == 1 else _LARGEST_TOTAL):
+        return False
+    return all((np.abs(part * scale - np.round(part * scale)) <= part * scale * noise).all() for part in parts)
+
+
+class Counts:
+    """A confusion matrix in the numbers that its formulas take."""
+
+    def __init__(self, confusion: Confusion, beta: float) -> None:
+        self.confusion = confusion
+        self.number = Grain(confusion.amounts).number
+        self._beta = Number.typed(beta)
+
+    @cached_property
+    def seen(self) -> list[int]:
+        """The classes that the truth or the predictions have."""
+        return [place for place in self.filled if place != self.confusion.invalid]
+
+    @cached_property
+    def filled(self) -> list[int]:
+        """Those classes, and the column of invalid answers if it has any."""
+        tp, fp, fn, _ = self.confusion.outcomes
+        return np.flatnonzero(tp + fp + fn > 0).tolist()
+
+    def summed_by(self, metric: Definition) -> list[int]:
+        return self.filled if counts_invalid(metric) else self.seen
+
+    def of(self, place: int) -> dict[Expr, Number]:
+        amounts = (self.number(outcome[place]) for outcome in self.confusion.outcomes)
+        return {BETA: self._beta, **dict(zip(OUTCOMES, amounts, strict=True))}

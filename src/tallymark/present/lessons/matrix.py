@@ -1,0 +1,89 @@
+"""The confusion matrix, whole or with one class against the rest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
+from tallymark.core.formula import write
+from tallymark.core.formula.equation import Figure
+from tallymark.core.kernels import Confusion
+from tallymark.present.classes import pooled_matrix
+from tallymark.present.document import Table, Text, number
+from tallymark.present.lessons.sheet import FEW, Sheet, words
+
+# How many characters of cells fit on a screen, beside the names and the totals.
+_ROOM, _ROOM_WITH_ALL = 56, 400
+
+
+def show_matrix(sheet: Sheet) -> None:
+    if not sheet.is_new("matrix"):
+        return
+    confusion = sheet.counts.confusion
+    tp, fp, fn, _ = confusion.outcomes
+    kept = _fitting(sheet, np.argsort(-(fp + fn), kind="stable").tolist(), mark=0)
+    matrix, right = pooled_matrix(sheet.classification, kept, None), np.delete(tp, kept).sum()
+    pooled = words("matrix.pooled_errors", right=right, wrong=max(matrix.cells[-1][-1] - right, 0))
+    sheet.say(words("matrix.how"), *([pooled] if len(kept) < confusion.size else []))
+    sheet.add(matrix)
+
+
+def show_class(sheet: Sheet, place: int) -> None:
+    """Which cells make TP, FN, FP and TN."""
+    if not sheet.is_new("class", place):
+        return
+    counts, label = sheet.counts, sheet.label(place)
+    kept = _fitting(sheet, _by_confusion_with(counts.confusion, place), mark=len(" TP"))
+    matrix = pooled_matrix(sheet.classification, kept, place)
+    pooled = [words("matrix.pooled_class")] if len(kept) < counts.confusion.size else []
+    sheet.say(words("matrix.against_rest", label=label), *pooled)
+    sheet.add(matrix)
+    outcomes = {TP: (True, True), FN: (True, False), FP: (False, True), TN: (False, False)}
+    sheet.add(Table(None, [[name.symbol, words(f"outcome.{name.symbol}", label=label)] for name in outcomes]))
+    for name, sides in outcomes.items():
+        cells = [
+            counts.number(amount)
+            for row, line in enumerate(matrix.cells)
+            for column, amount in enumerate(line)
+            if (row == matrix.marked, column == matrix.marked) == sides
+        ]
+        sheet.total(name, cells, cells)
+
+
+def show_outcomes(sheet: Sheet, places: Sequence[int]) -> None:
+    """TP, FP, FN and TN of each of these classes."""
+    if not sheet.is_new("outcomes", *places):
+        return
+    sheet.say(words("matrix.each_class"))
+    rows: list[list[Text]] = [
+        [sheet.label(place), *(Figure(sheet.counts.of(place)[name]) for name in OUTCOMES)] for place in places
+    ]
+    sheet.add(
+        Table([words("column.class"), *(write(name, "en") for name in OUTCOMES)], rows, range(1, len(OUTCOMES) + 1))
+    )
+
+
+def listed_classes(sheet: Sheet, places: Sequence[int]) -> Sequence[int]:
+    """All of them, or the first few."""
+    if len(places) <= sheet.longest:
+        return places
+    listed = places[: sheet.longest if sheet.everything else FEW]
+    sheet.say(words("matrix.first_classes", listed=len(listed), classes=len(places)), style="note")
+    return listed
+
+
+def _by_confusion_with(confusion: Confusion, place: int) -> list[int]:
+    """The class itself, then the others from the most confused with it."""
+    shared = np.zeros(confusion.size)
+    for own, other in ((confusion.rows, confusion.columns), (confusion.columns, confusion.rows)):
+        shared[other[own == place]] += confusion.amounts[own == place]
+    shared[place] = np.inf
+    return list(np.argsort(-shared, kind="stable").tolist())
+
+
+def _fitting(sheet: Sheet, wanted: list[int], mark: int) -> list[int]:
+    """As many of these classes as fit, in their own order."""
+    confusion = sheet.counts.confusion
+    cell = max(len(number(amount).text("en")) for amount in (confusion.amounts.max(), confusion.amounts.min()))
+    room = max((_ROOM_WITH_ALL if sheet.everything else _ROOM) // (max(cell + mark, 3) + 2), 3)
+    return sorted(wanted if len(wanted) <= room else wanted[: min(room - 1, FEW - 1)])

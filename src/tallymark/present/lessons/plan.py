@@ -1,0 +1,102 @@
+"""What goes on the sheet and in what order: the metrics asked for, or a short lesson on the data."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis.lookup import find_class, find_value
+from tallymark.catalogue.definitions import ACCURACY, CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC, SPECIFICITY
+from tallymark.catalogue.kinds import Definition, RankingMetric
+from tallymark.catalogue.names import find_metric, find_topic
+from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.core.errors import OptionError
+
+
+class Item(NamedTuple):
+    """A metric or a topic. A metric of one class with no `place` is worked out for every class."""
+
+    subject: Definition | str
+    place: int | None = None
+    in_lesson: bool = False
+
+
+def subjects_named(names: Sequence[str]) -> list[Definition | str]:
+    return list(dict.fromkeys(find_topic(name) or find_metric(name) for name in names))
+
+
+def plan_for(result: Evaluation, subjects: Sequence[Definition | str], label: object, option: str) -> list[Item]:
+    """`label` goes to those subjects that belong to a class, and one of them must."""
+    place = None if label is None else find_class(result, label, option)[1]
+    if not subjects:
+        return [item._replace(in_lesson=True) for item in _lesson(result, place)]
+    items = [_item(result, subject, place, option) for subject in subjects]
+    if label is not None and all(item.place is None for item in items) and isinstance(subjects[0], Definition):
+        find_value(result, subjects[0], label, option)
+    return items
+
+
+def can_work_out(result: Evaluation, metric: Definition) -> bool:
+    """Not where the data came in parts and left only its sums."""
+    return (
+        result.rows is not None if isinstance(result, Regression) else is_of_labels(metric) or result.scores is not None
+    )
+
+
+def _item(result: Evaluation, subject: Definition | str, place: int | None, option: str) -> Item:
+    positive = result.classes.positive if isinstance(result, Classification) else None
+    if isinstance(subject, str):
+        return _topic(result, subject, place, option)
+    if subject.name in (*result.measured.overall, *result.measured.by_class) and not can_work_out(result, subject):
+        raise OptionError("steps_need_rows", name=subject.name)
+    if subject.name in result.measured.by_class:
+        return Item(subject, positive if place is None else place)
+    is_ranking = isinstance(subject, RankingMetric)
+    label = (
+        result.classes.names[place] if is_ranking and place is not None and isinstance(result, Classification) else None
+    )
+    find_value(result, subject, label, option)
+    return Item(subject, positive if is_ranking else None)
+
+
+def _topic(result: Evaluation, topic: str, place: int | None, option: str) -> Item:
+    if topic == "cost":
+        if not isinstance(result, Classification) or result.cost is None:
+            raise OptionError("no_cost_to_explain")
+        return Item(topic, result.classes.positive)
+    if not isinstance(result, Classification) or not (result.confusion if topic == "matrix" else result.scores):
+        raise OptionError(f"no_{topic}_to_explain")
+    if topic == "cutoff" and result.scores:
+        place = result.classes.positive if place is None else place
+        if place not in result.scores.columns:
+            labels = [result.classes.names[scored] for scored in result.scores.columns]
+            raise OptionError("cutoff_needs_class", option=option, labels=labels)
+    return Item(topic, place)
+
+
+def _lesson(result: Evaluation, place: int | None) -> list[Item]:
+    measured = result.measured
+    if isinstance(result, Regression):
+        if result.rows is None:
+            raise OptionError("steps_need_rows", name="mae")
+        relative = "wape" if measured.overall["mape"].reason else "mape"
+        return [Item(CATALOGUE[name]) for name in ("mae", "rmse", "r2", relative)]
+    if place is None:
+        place = hardest_class(result) if result.classes.positive is None else result.classes.positive
+    items = []
+    if result.confusion:
+        of_class = [RECALL, PRECISION, SPECIFICITY, F1, *([] if result.beta == 1 else [FBETA])]
+        items += [Item("matrix"), Item(ACCURACY), *(Item(metric, place) for metric in of_class)]
+        items += [Item(CATALOGUE[name]) for name in ("macro_f1", "weighted_f1")]
+    if result.cost is not None:
+        items.append(Item("cost", result.classes.positive))
+    if result.scores:
+        scored = place if place in result.scores.columns else next(iter(result.scores.columns))
+        items += [Item("cutoff", scored), Item(ROC_AUC, scored)]
+    return items
+
+
+def hardest_class(result: Classification) -> int:
+    """Of the classes in the truth, the one with the lowest F1."""
+    return int(np.where(result.support > 0, result.measured.by_class[F1.name].numbers, np.inf).argmin())

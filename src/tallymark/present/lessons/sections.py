@@ -1,0 +1,142 @@
+"""A section for each item of a plan: its question, its work, and what the result means."""
+
+from collections.abc import Sequence
+
+from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.catalogue.definitions import ACCURACY, F1, FBETA, OVO_ROC_AUC, PRECISION, RECALL
+from tallymark.catalogue.kinds import (
+    TP,
+    Average,
+    CountMetric,
+    Definition,
+    LossMetric,
+    MatrixMetric,
+    RankingMetric,
+    RegressionMetric,
+    TruthAverage,
+)
+from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.core.text import Message
+from tallymark.present.classes import shown_value
+from tallymark.present.document import Block, Heading, Paragraph
+from tallymark.present.lessons.averages import class_areas, class_values, work_average, work_pairwise_area
+from tallymark.present.lessons.cutoff import show_cutoffs
+from tallymark.present.lessons.matrix import show_class, show_matrix
+from tallymark.present.lessons.one_class import show_betas, work_cost, work_count_metric
+from tallymark.present.lessons.plan import Item, can_work_out
+from tallymark.present.lessons.probabilities import work_loss, work_top_two
+from tallymark.present.lessons.ranking import work_ranking
+from tallymark.present.lessons.regression import work_regression
+from tallymark.present.lessons.sheet import Sheet, words
+from tallymark.present.lessons.whole_matrix import show_lazy_accuracy, work_matrix_metric
+from tallymark.present.lessons.wilson import show_wilson
+from tallymark.present.provenance import opening, warning_blocks
+from tallymark.present.summary import by_sign, class_details
+
+
+def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
+    for number, item in enumerate(items, 1):
+        heading = name_of(sheet.result, item)
+        sheet.add(Heading(words("numbered", number=number, title=heading) if len(items) > 1 else heading, 2))
+        subject, place, is_lesson = item
+        question = Message(f"metrics.{subject}.question") if isinstance(subject, str) else subject.words("question")
+        sheet.add(Paragraph([question], attached=True))
+        if isinstance(subject, Definition):
+            if is_lesson and subject is RECALL and place is not None and place != sheet.classification.classes.positive:
+                sheet.say(words("chosen_class", label=sheet.label(place)))
+            work(sheet, subject, place)
+            if ((place is not None and not is_lesson) or subject is ACCURACY) and is_of_labels(subject):
+                show_wilson(sheet, subject, place)
+            _aside(sheet, subject, place, is_lesson)
+        elif subject == "cutoff" and place is not None:
+            show_cutoffs(sheet, place)
+        elif subject == "cost" and place is not None:
+            work_cost(sheet, place)
+        elif place is None:
+            show_matrix(sheet)
+        else:
+            show_class(sheet, place)
+
+
+def name_of(result: Evaluation, item: Item) -> Message:
+    subject, place, _ = item
+    name = Message(f"metrics.{subject}.title") if isinstance(subject, str) else subject.words("title")
+    if place is None or isinstance(result, Regression):
+        return name
+    return words("for_class", title=name, label=result.classes.names[place])
+
+
+def framed(result: Evaluation, blocks: Sequence[Block]) -> list[Block]:
+    """What was read and what to watch out for come first, as all the rest depends on them."""
+    # An average's own work says what became of its undefined classes, and only Wilson's interval is worked out.
+    notices = [notice for notice in result.notices if notice.code not in ("undefined_in_average", "small_sample")]
+    return [*opening(result), *warning_blocks(notices), *blocks]
+
+
+def work(sheet: Sheet, metric: Definition, place: int | None) -> None:
+    """The work and its meaning. The metric's own step is the last."""
+    if not can_work_out(sheet.result, metric):
+        sheet.say(Message("large.needs_rows"))
+        return
+    if place is None and isinstance(metric, CountMetric | RankingMetric):
+        if isinstance(metric, CountMetric):
+            show_matrix(sheet)
+            class_values(sheet, metric, range(len(sheet.classification.classes.names)))
+        else:
+            class_areas(sheet, metric)
+        sheet.say(words("no_class", name=metric.name), style="note")
+        return
+    _dispatch(sheet, metric, place)
+    value = sheet.measured(metric, place)
+    if value.reason:
+        remedy = words(f"remedy.{value.reason.key.partition('.')[2]}", **value.reason.details)
+        sheet.say(words("no_value", reason=value.reason), remedy, style="lead")
+    elif value.number is not None:
+        result = sheet.result
+        details = class_details(result, place) if isinstance(result, Classification) else {}
+        guess = result.baseline.overall.get(metric.name)
+        sentence = metric.words(
+            "sentence" + by_sign(metric, value.number),
+            value=abs(value.number),
+            signed=value.number,
+            shown=shown_value(metric, value),
+            guess=(guess and guess.number) or 0,
+            **details,
+        )
+        sheet.say(sentence, *([words("by_weight")] if result.reading.weighted else []), style="lead")
+
+
+def _dispatch(sheet: Sheet, metric: Definition, place: int | None) -> None:
+    match metric:
+        case CountMetric() if place is not None:
+            work_count_metric(sheet, metric, place)
+        case RankingMetric() if place is not None:
+            work_ranking(sheet, metric, place)
+        case MatrixMetric():
+            work_matrix_metric(sheet, metric)
+        case Average() | TruthAverage():
+            work_average(sheet, metric)
+        case LossMetric():
+            work_loss(sheet, metric)
+        case RegressionMetric() if isinstance(sheet.result, Regression):
+            work_regression(sheet, sheet.result, metric)
+        case _ if metric is OVO_ROC_AUC:
+            work_pairwise_area(sheet)
+        case _:
+            work_top_two(sheet)
+
+
+def _aside(sheet: Sheet, metric: Definition, place: int | None, is_lesson: bool) -> None:
+    """What else a reader of this metric should know."""
+    if metric is ACCURACY:
+        show_lazy_accuracy(sheet)
+    elif is_lesson and metric.name == "weighted_f1":
+        sheet.say(words("average.micro_is_accuracy"))
+    elif place is None or is_lesson:
+        return
+    elif metric in (F1, FBETA) and sheet.counts.of(place)[TP].value and sheet.is_new("betas", place):
+        show_betas(sheet, place)
+    elif metric in (PRECISION, RECALL) and sheet.classification.threshold is not None and sheet.classification.scores:
+        result = sheet.classification
+        if place == result.classes.positive:
+            show_cutoffs(sheet, place)

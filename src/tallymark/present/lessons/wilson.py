@@ -1,0 +1,54 @@
+"""How Wilson's interval for a share is reached."""
+
+from tallymark.catalogue.definitions import ACCURACY, F1, JACCARD, sqrt, square
+from tallymark.catalogue.kinds import CountMetric, Definition
+from tallymark.core.formula import Expr, Number, Var
+from tallymark.core.formula.exact import substitute, work_out
+from tallymark.present.lessons.sheet import Sheet, term, words
+from tallymark.stats.distributions import critical
+
+P, N, Z, J = Var("p"), Var("n"), Var("z"), Var("J")
+_CENTRE, _REACH = term("centre"), term("reach")
+_FORMULAS: dict[Expr, Expr] = {
+    _CENTRE: (P + square(Z) / (2 * N)) / (1 + square(Z) / N),
+    _REACH: Z * sqrt(P * (1 - P) / N + square(Z) / (4 * square(N))) / (1 + square(Z) / N),
+}
+
+
+def show_wilson(sheet: Sheet, metric: Definition, place: int | None) -> None:
+    """For accuracy, the shares of one class, and F1. It follows the metric's own step."""
+    intervals, value = sheet.result.intervals, sheet.measured(metric, place)
+    interval = intervals.beside(metric.name, place, value) if intervals else None
+    share = sheet.steps[-1].number
+    if not (
+        intervals and interval and interval.size and share and (metric is ACCURACY or isinstance(metric, CountMetric))
+    ):
+        return
+    if interval.method != "wilson" and metric is not F1:
+        return
+    level = intervals.confidence * 100
+    sheet.say(words("wilson.why", level=level), *([words("wilson.f1")] if metric is F1 else []))
+    if metric is F1 and place is not None:
+        known_counts = sheet.counts.of(place)
+        share = work_out(JACCARD.expression, known_counts)
+        sheet.equate(P, JACCARD.expression, substitute(JACCARD.expression, known_counts))
+    else:
+        sheet.equate(P, share)
+    known: dict[Expr, Expr] = {
+        P: share,
+        N: Number.typed(interval.size, exact=interval.size.is_integer()),
+        Z: Number.typed(critical(intervals.confidence), exact=False),
+    }
+    sheet.equate(N, known[N])
+    sheet.equate(Z, known[Z])
+    for name, formula in _FORMULAS.items():
+        sheet.equate(name, formula, substitute(formula, known))
+        known[name] = work_out(formula, known)
+    for name, formula, edge in ((term("low"), _CENTRE - _REACH, 0), (term("high"), _CENTRE + _REACH, 1)):
+        # At a share of 0 or 1 the two are equal, which rounded numbers would hide.
+        end = share if share.value == edge else substitute(formula, known)
+        reached = sheet.equate(name, formula, end, shown_as="decimal" if metric is F1 else "percent")
+        if metric is F1 and reached:
+            sheet.equate(term("of_f1", end=name.name), substitute(2 * J / (1 + J), {J: reached}), shown_as="decimal")
+    if sheet.result.reading.weighted or "cluster" in sheet.result.reading.columns:
+        sheet.say(words("wilson.effective"))

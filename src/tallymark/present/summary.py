@@ -1,0 +1,150 @@
+"""The report on an evaluation: what was read, the verdict, the metrics beside a guess, and the warnings."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.catalogue.definitions import BIAS, CATALOGUE, FBETA, MAE, R2, ROC_AUC, TOP_2_ACCURACY
+from tallymark.catalogue.kinds import Average, Definition, TruthAverage
+from tallymark.core.text import Message, Notice
+from tallymark.present.classes import class_blocks, matrix_blocks, shown_value
+from tallymark.present.document import Block, Document, Paragraph, Table, Text
+from tallymark.present.intervals import interval_header, methods_note, shown_interval
+from tallymark.present.parts import calibration_blocks, cost_sentence, segment_blocks
+from tallymark.present.provenance import opening, warning_blocks
+from tallymark.stats.results import Interval
+
+
+def summary(result: Evaluation, everything: bool = False) -> Document:
+    return list(_blocks(result, everything))
+
+
+def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
+    yield from opening(result)
+    if lead := verdict(result):
+        cost = cost_sentence(result) if isinstance(result, Classification) else None
+        yield Paragraph([lead, *([cost] if cost else [])], "lead")
+
+    metrics = _shown_metrics(result, everything)
+    if isinstance(result, Regression):
+        yield _metric_table(result, metrics)
+    else:
+        yield from matrix_blocks(result, everything)
+        yield _metric_table(result, metrics)
+        yield from class_blocks(result, everything)
+        yield from calibration_blocks(result.calibration, everything)
+    yield from segment_blocks(result, everything)
+    yield from warning_blocks(shown_notices(result, everything))
+    yield Paragraph([*footnotes(result, metrics), *([] if everything else [Message("report.see_all")])], "note")
+
+
+def shown_notices(result: Evaluation, everything: bool) -> list[Notice]:
+    metrics = _shown_metrics(result, everything)
+    # The warning on averages would only puzzle a reader who is shown none.
+    shows_averages = everything or any(isinstance(metric, Average) for metric in metrics)
+    notices = [notice for notice in result.notices if shows_averages or notice.code != "undefined_in_average"]
+    intervals = [_interval(result, metric) for metric in metrics]
+    # So would the one on small samples, where no interval shown is marked.
+    if not (everything or result.segments or any(interval and interval.falls_short for interval in intervals)):
+        notices = [notice for notice in notices if notice.code != "small_sample"]
+    return notices
+
+
+def footnotes(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:
+    if isinstance(result, Regression):
+        guess = [Message("report.guess.mean", mean=result.mean_truth)]
+    else:
+        guess = [Message("report.guess.commonest", label=result.commonest_label)]
+        guess += [Message("report.guess.shares")] if "log_loss" in result.measured.overall else []
+    measured = [metric for metric in metrics if metric.name in result.measured.overall]
+    methods = methods_note((metric.words("title"), _interval(result, metric)) for metric in measured)
+    return [*methods, *guess, Message("report.rounded")]
+
+
+def _interval(result: Evaluation, metric: Definition) -> Interval | None:
+    return (
+        result.intervals.beside(metric.name, None, result.measured.overall[metric.name]) if result.intervals else None
+    )
+
+
+def verdict(result: Evaluation) -> Message | None:
+    model, guess = result.measured.overall, result.baseline.overall
+    if isinstance(result, Regression):
+        error, guess_error = model[MAE.name].number, guess[MAE.name].number
+        if error is None:
+            return None
+        return Message(f"report.verdict.{'error' if guess_error is None else 'values'}", error=error, guess=guess_error)
+    if result.confusion:
+        commonest = int(result.support.argmax())
+        return Message(
+            "report.verdict.classes",
+            wrong=result.confusion.outcomes.fn.sum(),
+            total=result.confusion.total,
+            label=result.commonest_label,
+            guess=result.support[:commonest].sum() + result.support[commonest + 1 :].sum(),
+        )
+    area = model[ROC_AUC.name].number
+    return None if area is None else Message("report.verdict.ranking", label=result.positive_label, area=area)
+
+
+def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
+    names = result.measured.overall
+    # The averages stand under their classes instead.
+    every = [metric for metric in CATALOGUE.values() if metric.name in names and not isinstance(metric, Average)]
+    return every if everything else chosen_metrics(result, names)
+
+
+def chosen_metrics(result: Evaluation, names: Collection[str]) -> list[Definition]:
+    """Those of a short report."""
+    measured = [metric for metric in CATALOGUE.values() if metric.name in names]
+    if isinstance(result, Regression):
+        return [metric for metric in measured if metric.headline]
+    chosen = [metric for metric in measured if metric.headline or (metric is FBETA and result.beta != 1)]
+    if result.task == "binary":
+        chosen = [metric for metric in chosen if metric is not TOP_2_ACCURACY]
+        if result.classes.positive is not None:
+            chosen = [metric for metric in chosen if not isinstance(metric, Average | TruthAverage)]
+    return chosen
+
+
+def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> Table:
+    rows: list[list[Text]] = []
+    level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
+    for metric in metrics:
+        value, guess = result.measured.overall[metric.name], result.baseline.overall[metric.name]
+        meaning = meaning_of(result, metric)
+        spans = [shown_interval(metric, _interval(result, metric))] if level else []
+        rows.append([metric.words("title"), shown_value(metric, value), *spans, shown_value(metric, guess), meaning])
+    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")]
+    headers[2:2] = [interval_header(level)] if level else []
+    return Table(headers, rows, range(1, len(headers) - 1))
+
+
+def meaning_of(result: Evaluation, metric: Definition) -> Message:
+    value = result.measured.overall[metric.name]
+    details = class_details(result, result.classes.positive) if isinstance(result, Classification) else {}
+    number = value.number or 0
+    return value.reason or metric.words("meaning" + by_sign(metric, number), value=abs(number), **details)
+
+
+def by_sign(metric: Definition, number: float) -> str:
+    """The ending of the key, for the metrics whose words change with the sign of the value."""
+    if metric is BIAS and number == 0:
+        return "_at_zero"
+    return "_below_zero" if number < 0 and metric in (R2, BIAS) else ""
+
+
+def class_details(result: Classification, place: int | None) -> dict[str, object]:
+    """What a metric's meaning may speak of."""
+    details: dict[str, object] = {"label": None if place is None else result.classes.names[place], "beta": result.beta}
+    if result.confusion:
+        details |= {"right": result.confusion.outcomes.tp.sum(), "total": result.confusion.total}
+        if place is not None:
+            details |= outcome_details(*(counts[place] for counts in result.confusion.outcomes))
+    return details
+
+
+def outcome_details(tp: Any, fp: Any, fn: Any, tn: Any) -> dict[str, object]:
+    """From numbers, or from expressions."""
+    sums = {"either": tp + fp + fn, "actual": tp + fn, "others": tn + fp, "called": tp + fp, "passed": tn + fn}
+    return {"tp": tp, "fp": fp, "fn": fn, "tn": tn, **sums}

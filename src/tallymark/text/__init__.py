@@ -1,6 +1,0 @@
-"""Messages and numbers in English and Russian."""
-
-from tallymark.text.language import LANGUAGES, choose_language
-from tallymark.text.message import Message, Notice, Wording, printable
-
-__all__ = ["LANGUAGES", "Message", "Notice", "Wording", "choose_language", "printable"]
