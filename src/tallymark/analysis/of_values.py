@@ -100,7 +100,7 @@ class ValueMetrics:
             self._guess[part] = float(_quantiles(passes, whole, part.term, mean, np.array([[0.5]])).sum() / 2)
         lines = list(zip(self._known, self._median_slopes, (each.moments.weight for each in self._sums), strict=True))
         tally = partial(_guess_and_spreads, mean, self._layout, lines if self._options.intervals else [])
-        guess, self._spreads = passes.parts.reduce(tally, _add_both)
+        guess, self._spreads = passes.parts.fold(tally, _add_both)
         self._guess |= guess.values()
 
 

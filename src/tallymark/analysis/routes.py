@@ -11,6 +11,7 @@ from tallymark.analysis.evaluation import evaluating, evaluation_of
 from tallymark.analysis.in_parts import evaluate_pool, evaluate_surveyed, pooled_rows
 from tallymark.analysis.results import Evaluation
 from tallymark.core.batch import Batch
+from tallymark.core.dataset import Dataset
 from tallymark.core.errors import OptionError
 from tallymark.core.options import Options, flag
 from tallymark.core.text import Message
@@ -18,8 +19,8 @@ from tallymark.data import Reading, Rows, Workspace, read_rows
 from tallymark.data.files import STANDARD_INPUT
 from tallymark.data.parts.chunks import doubtful_words, read_chunk
 from tallymark.data.parts.engines import dask_cluster, engine_of, frame_parts
+from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.of_files import Files
-from tallymark.data.parts.parts import LocalParts, Parts
 from tallymark.data.parts.passes import DEFAULT_MEMORY
 from tallymark.data.parts.progress import Progress
 from tallymark.data.parts.source import Source, refuse_unclear_task, survey
@@ -110,8 +111,8 @@ def source_for(data: Any, options: Options, workspace: Workspace, may_be_whole: 
     if may_be_whole:
         return tables
 
-    def as_one_chunk(options: Options, words: PartWords) -> Parts:
-        return LocalParts(
+    def as_one_chunk(options: Options, words: PartWords) -> Dataset[Any]:
+        return LocalDataset(
             lambda: iter([(read_chunk((), tables, options, words, workspace), 0.0)]), Progress(0, "en"), workspace
         )
 

@@ -16,7 +16,7 @@ from tallymark.core.options import Options
 from tallymark.data import Workspace
 from tallymark.data.parts.chunks import Chunk, Shape, added
 from tallymark.data.parts.engines import dask_cluster
-from tallymark.data.parts.parts import LocalParts
+from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.source import survey
 from tallymark.data.parts.summary import MOST_POOLED, Summary, survey_of
 from tallymark.data.tallies.stored import Block, Stored, agreed, chunks_of, settings_in, title_of
@@ -36,7 +36,7 @@ def store_input(data: Any, options: Options) -> Stored:
         stored = _stored(shape, summary, options)
         if stored.summary or stored.blocks:
             return stored
-        if not isinstance(parts, LocalParts):
+        if not isinstance(parts, LocalDataset):
             raise OptionError("tally_needs_bins")
         # Too many distinct scores to hold, so they wait in a file that goes with the tally.
         folder, chunks = tempfile.TemporaryDirectory(prefix="tallymark-"), (each.batch for each in parts if each.batch)

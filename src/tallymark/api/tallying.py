@@ -87,7 +87,7 @@ class Tally:
             table = MemoryTable({}, [])
             table.title, table.rules = Message("places.batch", number=self._batches + 1), NumberRules.of(options)
             chunk = read_chunk((self._batches,), (table, None), options, True, workspace)
-            if chunk.pool is None:
+            if chunk.batch is None:
                 self._unused = added(self._unused, chunk.reading)
             else:
                 if options.task == "classification" and self._options.task is None and predicted is not None:

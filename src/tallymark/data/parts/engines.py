@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from tallymark.core.dataset import Dataset, Join, Split
 from tallymark.core.errors import OptionError, TallymarkError
 from tallymark.core.options import Options
 from tallymark.core.text import Message
 from tallymark.data import Workspace
 from tallymark.data.numbers.styling import NumberRules
 from tallymark.data.parts.chunks import Chunk, read_chunk
-from tallymark.data.parts.parts import Merge, Parts, Split
 from tallymark.data.roles.needed import likely_columns
 from tallymark.data.rows.rows import PartWords
 from tallymark.data.tables.memory import MemoryTable, as_table, packages_of
@@ -32,19 +32,19 @@ def engine_of(data: object) -> str | None:
     return name if hasattr(type(data), "columns") else None
 
 
-def frame_parts(frame: Any, options: Options, words: PartWords) -> Parts:
+def frame_parts(frame: Any, options: Options, words: PartWords) -> Dataset[Any]:
     """Only the columns that may be used leave the engine's own memory."""
     names = list(frame.columns)
     wanted = [names[place] for place in likely_columns(MemoryTable({}, names), options)]
     if engine_of(frame) == "Dask":
         partitions = frame[wanted].to_delayed()
-        return DaskParts.of(
+        return DaskDataset.of(
             [(_read_partition, part, number, 0, options, words) for number, part in enumerate(partitions)]
         )
     frame = frame.to_spark() if type(frame).__module__.startswith("pyspark.pandas") else frame
     used = frame.select(*("`{}`".format(name.replace("`", "``")) for name in wanted))
     chunks = used.mapInArrow(partial(_read_batches, options, words), "chunk binary").rdd
-    return SparkParts(chunks.map(lambda row: pickle.loads(row.chunk)))
+    return SparkDataset(chunks.map(lambda row: pickle.loads(row.chunk)))
 
 
 def _read_partition(frame: Any, number: int, first_row: int, options: Options, words: PartWords) -> list[Chunk]:
@@ -66,12 +66,12 @@ class _Sealed:
     value: Any
 
 
-class DaskParts(Parts):
+class DaskDataset(Dataset[Any]):
     def __init__(self, bag: Any) -> None:
         self._bag = bag
 
     @classmethod
-    def of(cls, calls: Iterable[tuple[Any, ...]]) -> DaskParts:
+    def of(cls, calls: Iterable[tuple[Any, ...]]) -> DaskDataset:
         """Each call is a function that gives a list of parts, and its arguments."""
         import dask.bag
 
@@ -81,19 +81,19 @@ class DaskParts(Parts):
 
         return cls(dask.bag.from_delayed([task(*call) for call in calls]))
 
-    def reduce(self, tally: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> Any:
-        sealed = self._bag.map(lambda part: _Sealed(tally(part)))
+    def fold(self, start: Callable[[Any], Any], merge: Callable[[Any, Any], Any]) -> Any:
+        sealed = self._bag.map(lambda part: _Sealed(start(part)))
         return (
-            sealed.fold(lambda one, other: _Sealed(add(one.value, other.value)), split_every=_BRANCHES)
+            sealed.fold(lambda one, other: _Sealed(merge(one.value, other.value)), split_every=_BRANCHES)
             .compute(scheduler=_scheduler())
             .value
         )
 
-    def regroup(self, split: Split, merge: Merge, count: int) -> Parts:
+    def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
         pieces = self._bag.map(lambda part: list(split(part))).flatten()
         grouped = pieces.groupby(operator.itemgetter(0), shuffle="tasks")
-        return DaskParts(
-            grouped.map(lambda pair: merge(pair[0], [piece for _, piece in pair[1]])).persist(scheduler=_scheduler())
+        return DaskDataset(
+            grouped.map(lambda pair: join(pair[0], [piece for _, piece in pair[1]])).persist(scheduler=_scheduler())
         )
 
     def release(self) -> None:
@@ -155,24 +155,26 @@ def _outcome(function: Callable[..., Any], *arguments: Any) -> Any:
         return error
 
 
-class SparkParts(Parts):
+class SparkDataset(Dataset[Any]):
     def __init__(self, rdd: Any) -> None:
         self._rdd = rdd
 
-    def reduce(self, tally: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> Any:
+    def fold(self, start: Callable[[Any], Any], merge: Callable[[Any, Any], Any]) -> Any:
         def either(first: Any, second: Any) -> Any:
-            return second if first is None else first if second is None else _outcome(add, first, second)
+            return second if first is None else first if second is None else _outcome(merge, first, second)
 
-        total = self._rdd.map(partial(_outcome, tally)).treeAggregate(None, either, either, depth=3)
+        total = self._rdd.map(partial(_outcome, start)).treeAggregate(None, either, either, depth=3)
         if isinstance(total, TallymarkError):
             raise total
         return total
 
-    def regroup(self, split: Split, merge: Merge, count: int) -> Parts:
+    def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
         from pyspark import StorageLevel
 
         grouped = self._rdd.flatMap(split).groupByKey(count, partitionFunc=int)
-        return SparkParts(grouped.map(lambda pair: merge(pair[0], list(pair[1]))).persist(StorageLevel.MEMORY_AND_DISK))
+        return SparkDataset(
+            grouped.map(lambda pair: join(pair[0], list(pair[1]))).persist(StorageLevel.MEMORY_AND_DISK)
+        )
 
     def release(self) -> None:
         self._rdd.unpersist()

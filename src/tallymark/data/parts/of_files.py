@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+from tallymark.core.dataset import Dataset
 from tallymark.core.options import Options, checked_language
 from tallymark.data import Workspace
 from tallymark.data.files import expanded
 from tallymark.data.parts.chunks import Chunk, read_chunk
-from tallymark.data.parts.engines import DaskParts
-from tallymark.data.parts.parts import LocalParts, Parts
+from tallymark.data.parts.engines import DaskDataset
+from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.passes import DEFAULT_MEMORY, rows_at_once
 from tallymark.data.parts.progress import Progress
 from tallymark.data.parts.source import Source
@@ -62,8 +64,8 @@ class Files:
         self.workspace.keep_within(self.options.memory or DEFAULT_MEMORY)
         progress = Progress(sum(self._sizes), checked_language(self.options.lang))
 
-        def here(options: Options, words: PartWords) -> Parts:
-            return LocalParts(lambda: self._chunks(options, words, progress), progress, self.workspace)
+        def here(options: Options, words: PartWords) -> Dataset[Any]:
+            return LocalDataset(lambda: self._chunks(options, words, progress), progress, self.workspace)
 
         return Source(self.table.title, here if self.options.scheduler is None else self._on_workers)
 
@@ -79,10 +81,10 @@ class Files:
                     done / (progress.rows or 1),
                 )
 
-    def _on_workers(self, options: Options, words: PartWords) -> Parts:
+    def _on_workers(self, options: Options, words: PartWords) -> Dataset[Any]:
         """A task for each chunk of a Parquet file, and for each file of another kind."""
         step = rows_at_once(options, self._columns)
-        return DaskParts.of(
+        return DaskDataset.of(
             (_read_on_worker, place, str(expanded(table.accounts()[0].name).absolute()), span, step, options, words)
             for place, (table, size) in enumerate(zip(self._tables, self._sizes, strict=True))
             for span in (_spans(size, step) if table.account and table.account.format == "parquet" else [None])

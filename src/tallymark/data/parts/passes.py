@@ -3,10 +3,11 @@
 import math
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 from tallymark.core.arrays import Floats
+from tallymark.core.dataset import Dataset
 from tallymark.core.options import Options
-from tallymark.data.parts.parts import Parts
 from tallymark.data.parts.ranges import Column, Layout, Ranges, ranges_of
 
 DEFAULT_MEMORY = 2 * 10**9
@@ -22,7 +23,7 @@ def rows_at_once(options: Options, columns: int = 2) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Passes:
-    parts: Parts
+    parts: Dataset[Any]
     # A sample of each line of numbers.
     sample: Floats
     rows: int

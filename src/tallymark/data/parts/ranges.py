@@ -13,10 +13,10 @@ import numpy as np
 
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.batch import Batch
+from tallymark.core.dataset import Dataset
 from tallymark.core.errors import DataError
 from tallymark.core.kernels.coded import rows_of_each
 from tallymark.data.parts.chunks import Chunk
-from tallymark.data.parts.parts import Parts
 from tallymark.data.parts.sums import Group, groups_of
 
 Column = Callable[[Batch], Floats]
@@ -67,25 +67,25 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    _parts: Parts
+    _parts: Dataset[Any]
     # [range, line, class], from the lowest range.
     totals: Floats
 
     def fold(self, work: Callable[[int, Piece], Any]) -> list[Any]:
         """`work` on each range that has values, from the lowest."""
-        found = self._parts.reduce(lambda pair: {pair[0]: work(*pair)}, operator.or_)
+        found = self._parts.fold(lambda pair: {pair[0]: work(*pair)}, operator.or_)
         return [found[number] for number in sorted(found)]
 
 
 @contextmanager
 def ranges_of(
-    parts: Parts, column: Column, sample: Floats, count: int, layout: Layout, mass: float
+    parts: Dataset[Any], column: Column, sample: Floats, count: int, layout: Layout, mass: float
 ) -> Iterator[Ranges]:
     """`sample` is of the column, and `mass` what the rows must add up to."""
     edges = np.unique(np.sort(sample)[np.arange(1, count + 1) * len(sample) // (count + 1)])
     regrouped = parts.regroup(partial(_split, column, edges, layout), _merge, len(edges) + 1)
     try:
-        found = regrouped.reduce(lambda pair: {pair[0]: layout.totals(pair[1])}, operator.or_) or {}
+        found = regrouped.fold(lambda pair: {pair[0]: layout.totals(pair[1])}, operator.or_) or {}
         totals = np.zeros((len(edges) + 1, len(layout.segments) + 1, layout.classes))
         for number, each in found.items():
             totals[number] = each

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from tallymark.core.dataset import Dataset
 from tallymark.core.errors import DataError
 from tallymark.core.labels import label_key, number_in
 from tallymark.core.options import CONFIDENCE, Options
 from tallymark.core.text import Message
 from tallymark.data import Reading
 from tallymark.data.parts.chunks import Shape, doubtful_words
-from tallymark.data.parts.parts import Parts
 from tallymark.data.parts.summary import Summary, Survey, add_surveys, survey_of
 from tallymark.data.rows.rows import PartWords
 from tallymark.data.rows.task import likelier_task, which_task
@@ -22,7 +22,7 @@ from tallymark.data.tables.profile import FEW_VALUES
 @dataclass(frozen=True, eq=False)
 class Source:
     title: Message
-    read: Callable[[Options, PartWords], Parts]
+    read: Callable[[Options, PartWords], Dataset[Any]]
     # Parts of which only the tally is left.
     summaries: Sequence[tuple[Shape, Summary]] = ()
 
@@ -30,7 +30,7 @@ class Source:
 class Surveyed(NamedTuple):
     shape: Shape
     summary: Summary
-    parts: Parts
+    parts: Dataset[Any]
 
 
 def survey(source: Source, options: Options, judges_words: bool = True) -> Surveyed:
@@ -46,15 +46,15 @@ def survey(source: Source, options: Options, judges_words: bool = True) -> Surve
     return _judged(source, options, found, parts, judges_words)
 
 
-def _first_pass(source: Source, options: Options, words: PartWords) -> tuple[Survey, Parts]:
+def _first_pass(source: Source, options: Options, words: PartWords) -> tuple[Survey, Dataset[Any]]:
     parts = source.read(options, words)
-    found = parts.reduce(partial(survey_of, options=options), add_surveys) or {}
+    found = parts.fold(partial(survey_of, options=options), add_surveys) or {}
     for shape, summary in source.summaries:
         found = add_surveys(found, {shape: summary})
     return found, parts
 
 
-def _judged(source: Source, options: Options, found: Survey, parts: Parts, judges_words: bool) -> Surveyed:
+def _judged(source: Source, options: Options, found: Survey, parts: Dataset[Any], judges_words: bool) -> Surveyed:
     shape, summary = _only(source, found)
     assert summary.coarse
     labels, gaps = doubtful_words(summary.coarse, shape, options)

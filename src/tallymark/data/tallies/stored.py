@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Any
 
 from tallymark.core.batch import Batch
+from tallymark.core.dataset import Dataset
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.labels import label_key, polarity
 from tallymark.core.options import Options, Percent, checked_language, flag
@@ -15,7 +16,7 @@ from tallymark.core.text import Message
 from tallymark.data import Reading, Workspace
 from tallymark.data.parts.bins import edges_of
 from tallymark.data.parts.chunks import Chunk, Shape, added, without_words
-from tallymark.data.parts.parts import LocalParts, Parts
+from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.progress import Progress
 from tallymark.data.parts.source import Source
 from tallymark.data.parts.summary import Summary
@@ -195,12 +196,12 @@ def source_of(tallies: Sequence[Stored], options: Options, workspace: Workspace)
     count = sum(len(each.blocks) for each in tallies)
     progress = Progress(sum(each.reading.rows_used or 0 for each in tallies), checked_language(options.lang))
 
-    def read(options: Options, words: PartWords) -> Parts:
+    def read(options: Options, words: PartWords) -> Dataset[Any]:
         def each() -> Iterator[tuple[Chunk, float]]:
             yield Chunk((len(tallies),), Reading(title_of(tallies), 0), None, None), 0
             yield from ((chunk, done / count) for done, chunk in enumerate(chunks_of(tallies, options, words), 1))
 
-        return LocalParts(each, progress, workspace)
+        return LocalDataset(each, progress, workspace)
 
     summaries = [
         (each.shape, replace(each.summary, number=(place,), reading=each.reading))

@@ -1,36 +1,19 @@
-"""The three things that an engine must do with parts, and the engine that does them on this machine."""
+"""The engine that works through the parts on this machine."""
 
 from __future__ import annotations
 
 import pickle
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from tallymark.core.dataset import Dataset, Join, Split
 from tallymark.data import Workspace
 from tallymark.data.parts.progress import Progress
 
-Split = Callable[[Any], Iterable[tuple[int, Any]]]
-Merge = Callable[[int, list[Any]], Any]
 
-
-class Parts(ABC):
-    @abstractmethod
-    def reduce(self, tally: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> Any:
-        """The sum of the parts' tallies, added in any order."""
-
-    @abstractmethod
-    def regroup(self, split: Split, merge: Merge, count: int) -> Parts:
-        """New parts, each merged from the pieces of one number under `count`. They are kept, to be reduced again."""
-
-    @abstractmethod
-    def release(self) -> None:
-        """Give up what `regroup` has kept."""
-
-
-class LocalParts(Parts):
+class LocalDataset(Dataset[Any]):
     """One part is in memory at a time. Pieces wait in temporary files."""
 
     def __init__(
@@ -43,10 +26,10 @@ class LocalParts(Parts):
     def __iter__(self) -> Iterator[Any]:
         return self._progress.over(self._each())
 
-    def reduce(self, tally: Callable[[Any], Any], add: Callable[[Any, Any], Any]) -> Any:
-        return reduce(add, map(tally, self))
+    def fold(self, start: Callable[[Any], Any], merge: Callable[[Any, Any], Any]) -> Any:
+        return reduce(merge, map(start, self))
 
-    def regroup(self, split: Split, merge: Merge, count: int) -> Parts:
+    def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
         files: dict[int, Path] = {}
         for part in self:
             for number, piece in split(part):
@@ -55,9 +38,9 @@ class LocalParts(Parts):
 
         def merged() -> Iterator[tuple[Any, float]]:
             for done, (number, path) in enumerate(files.items(), 1):
-                yield merge(number, list(_pieces(path))), done / len(files)
+                yield join(number, list(_pieces(path))), done / len(files)
 
-        regrouped = LocalParts(merged, self._progress, self._workspace)
+        regrouped = LocalDataset(merged, self._progress, self._workspace)
         regrouped._files = files
         return regrouped
 

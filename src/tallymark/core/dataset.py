@@ -1,0 +1,72 @@
+"""Data in parts, and the two things that can be done with it: fold the parts, and deal them out anew."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
+from typing import Any, Generic, TypeVar
+
+Part = TypeVar("Part")
+Other = TypeVar("Other")
+State = TypeVar("State")
+# Cuts a part into numbered pieces.
+Split = Callable[[Any], Iterable[tuple[int, Any]]]
+# Makes a new part from its number and all the pieces that have it.
+Join = Callable[[int, list[Any]], Any]
+
+
+class Dataset(ABC, Generic[Part]):
+    """Rows in memory are one part. Chunks of files, a tally's blocks and an engine's partitions are many.
+
+    The functions that are passed in may run in another process, so they must not change anything outside themselves.
+    """
+
+    @abstractmethod
+    def fold(self, start: Callable[[Part], State], merge: Callable[[State, State], State]) -> State:
+        """Make a state of each part, and merge the states in any order."""
+
+    @abstractmethod
+    def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
+        """New parts, each joined from the pieces of one number under `count`. They are kept until `release`."""
+
+    def release(self) -> None:
+        """Give up what `regroup` has kept."""
+
+    def map(self, change: Callable[[Part], Other]) -> Dataset[Other]:
+        """The same data set, with each part changed whenever it is read."""
+        return _Mapped(self, change)
+
+
+class InMemory(Dataset[Part]):
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.parts = parts
+
+    def fold(self, start: Callable[[Part], State], merge: Callable[[State, State], State]) -> State:
+        return reduce(merge, map(start, self.parts))
+
+    def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
+        pieces = defaultdict(list)
+        for part in self.parts:
+            for number, piece in split(part):
+                pieces[number].append(piece)
+        return InMemory([join(number, own) for number, own in pieces.items()])
+
+    def map(self, change: Callable[[Part], Other]) -> Dataset[Other]:
+        return InMemory([change(part) for part in self.parts])
+
+
+class _Mapped(Dataset[Any]):
+    def __init__(self, source: Dataset[Any], change: Callable[[Any], Any]) -> None:
+        self._source, self._change = source, change
+
+    def fold(self, start: Callable[[Any], State], merge: Callable[[State, State], State]) -> State:
+        return self._source.fold(partial(_after, self._change, start), merge)
+
+    def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
+        return self._source.regroup(partial(_after, self._change, split), join, count)
+
+
+def _after(first: Callable[[Any], Any], second: Callable[[Any], State], part: Any) -> State:
+    return second(first(part))
