@@ -5,7 +5,7 @@ import pytest
 from support import EXAMPLES, IRIS, SPECIES, refused
 
 import tallymark as tm
-from tallymark.core.options import Keywords, Options
+from tallymark.core.options import Options, ReportKeywords
 
 ELEPHANT = {"data": EXAMPLES / "elephant.csv", "truth": "bought"}
 
@@ -20,7 +20,7 @@ def test_the_public_names():
 
 
 def test_every_option_is_a_typed_keyword():
-    assert {*Keywords.__annotations__, "matrix"} == set(Options.names())
+    assert {*ReportKeywords.__annotations__, "matrix"} == set(Options.names())
 
 
 def test_asking_for_a_metric():
@@ -99,3 +99,18 @@ def test_reports_and_errors_cross_between_processes():
     with pytest.raises(tm.DataError) as caught:
         tm.evaluate(truth=[1], score=[None], lang="ru")
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_a_metric_that_is_asked_for_joins_the_short_report():
+    data = {"truth": [1, 1, 0, 0] * 2, "predicted": [1, 0, 0, 0] * 2, "by": list("aaaabbbb")}
+    assert "MCC" not in str(tm.evaluate(**data))
+    text = str(tm.evaluate(**data, metric=["Matthews", "mcc", "weighted f1"]))
+    # Once in the table of metrics, and once over the segments.
+    assert [line.split()[0] for line in text.splitlines() if "  MCC  " in line] == ["MCC", "Segment"]
+    assert "Weighted F1" in text
+    assert "Jaccard" in str(tm.from_matrix([[1, 2, 0], [0, 3, 1], [1, 0, 4]], metric="iou"))
+
+
+def test_a_metric_that_the_input_cannot_give_is_refused():
+    with refused("metric_not_measured", "roc_auc", "--score"):
+        tm.from_matrix([[1, 2], [3, 4]], metric="auc")

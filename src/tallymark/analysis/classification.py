@@ -7,8 +7,10 @@ from functools import partial
 import numpy as np
 
 from tallymark.analysis.results import Classification
+from tallymark.catalogue.definitions import metrics_for
 from tallymark.catalogue.from_counts import measure_counts
 from tallymark.catalogue.from_scores import ClassScores, Locate, measure_scores, measure_top_two
+from tallymark.catalogue.names import find_metrics
 from tallymark.catalogue.results import Measured
 from tallymark.core.arrays import Floats
 from tallymark.core.errors import ColumnError, DataError, OptionError
@@ -60,19 +62,31 @@ def evaluate_classes(
 
     skip = options.undefined == "skip"
     measured, baseline = Measured(), Measured()
+    metrics = metrics_for(options.beta, find_metrics(options.metric))
     if confusion:
-        measured |= measure_counts(confusion, classes.names, positive, options.beta, skip)
+        measured |= measure_counts(confusion, classes.names, positive, metrics.values(), skip)
         guess = replace(_always_commonest(support), invalid=classes.invalid)
-        baseline |= measure_counts(guess, classes.names, positive, options.beta, skip)
+        baseline |= measure_counts(guess, classes.names, positive, metrics.values(), skip)
     if scores:
-        measured |= measure_scores(scores, positive, locate)
+        measured |= measure_scores(scores, positive, metrics.values(), locate)
         baseline |= guess_at_scores(scores, support, positive, tally.top_two is not None)
     if tally.top_two:
         hits = Confusion.of(tally.top_two, classes.place, size).outcomes.tp.sum()
         measured |= measure_top_two(hits, support.sum())
     tied_rows = tally.tied_rows if threshold is None else 0
     return Classification(
-        reading, measured, baseline, classes, support, confusion, scores, threshold, options.beta, skip, tied_rows
+        reading,
+        measured,
+        baseline,
+        classes,
+        support,
+        confusion,
+        scores,
+        threshold,
+        options.beta,
+        skip,
+        tied_rows,
+        metrics=metrics,
     )
 
 
@@ -155,7 +169,7 @@ def _always_commonest(support: Floats) -> Confusion:
 
 
 def guess_at_scores(scores: ClassScores, support: Floats, positive: int | None, with_top_two: bool) -> Measured:
-    guess = measure_scores(_always_the_shares(scores, support), positive)
+    guess = measure_scores(_always_the_shares(scores, support), positive, ())
     return guess | measure_top_two(np.sort(support)[-2:].sum(), support.sum()) if with_top_two else guess
 
 

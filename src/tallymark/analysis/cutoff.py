@@ -138,8 +138,8 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
     def measure_of(metric: Definition, label: str | None) -> Measure:
         if not is_of_labels(metric):
             raise OptionError("metric_ignores_threshold", name=metric.name)
-        place = find_value(result, metric, label, f"{metric.name}[…]").place
-        return Measure(metric, place not in (None, result.classes.positive), result.beta, result.skip_undefined)
+        metric, place, _ = find_value(result, metric, label, f"{metric.name}[…]")
+        return Measure(metric, place not in (None, result.classes.positive), result.skip_undefined)
 
     measure = None
     if wishes.subject:
@@ -155,7 +155,7 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
 
 
 def cost_measure(prices: dict[str, float]) -> Measure:
-    return Measure(cost_metric(prices), False, 1, False, prices)
+    return Measure(cost_metric(prices), False, False, prices)
 
 
 def _budget(top: object, total: float) -> float:

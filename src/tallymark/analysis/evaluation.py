@@ -13,6 +13,8 @@ from tallymark.analysis.observed import Observed
 from tallymark.analysis.results import Evaluation, Regression
 from tallymark.analysis.segments import segments_of
 from tallymark.analysis.warnings import warnings_for
+from tallymark.catalogue.definitions import metrics_for
+from tallymark.catalogue.names import find_metrics
 from tallymark.core.errors import OptionError
 from tallymark.core.kernels import ClassificationTally
 from tallymark.core.labels import settle
@@ -44,6 +46,8 @@ def in_full(model: Model, options: Options, amend: Amend | None = None) -> Evalu
         result = replace(result, calibration=calibration_of(model.observed))
     result = amend(model, result, None) if amend else result
     result = replace(result, segments=segments_of(replace(model, result=result), options, amend))
+    asked = find_metrics(options.metric)
+    result = replace(result, metrics=metrics_for(options.beta, asked), asked=tuple(each.name for each in asked))
     return replace(result, notices=tuple(warnings_for(result, options)))
 
 
@@ -55,4 +59,6 @@ def _of_matrix(data: Any, options: Options) -> Evaluation:
     result = with_prices(evaluate_classes(ClassificationTally(counts), classes, reading, options), options)
     if options.intervals:
         result = replace(result, intervals=intervals_for(result, None, settings_of(options)))
+    asked = find_metrics(options.metric)
+    result = replace(result, metrics=metrics_for(options.beta, asked), asked=tuple(each.name for each in asked))
     return replace(result, notices=tuple(warnings_for(result, options)))

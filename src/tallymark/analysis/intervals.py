@@ -124,8 +124,11 @@ def _add_labels(
 ) -> None:
     sample, truth, predicted = label_cells(result, observed, settings)
     totals = ClassTotals(sample, truth, predicted, len(result.support))
-    for metric in of_kind(CountMetric):
-        each = found.by_class[metric.name] = totals.intervals(metric, result.beta, settings.confidence)
+    for metric in of_kind(CountMetric, result.metrics.values()):
+        if not metric.is_share:
+            found.by_class[metric.name] = dict.fromkeys(range(len(result.support)), Interval.withheld("extreme"))
+            continue
+        each = found.by_class[metric.name] = totals.intervals(metric, settings.confidence)
         if result.classes.positive is not None:
             found.overall[metric.name] = each[result.classes.positive]
     found.overall.update(
@@ -134,11 +137,15 @@ def _add_labels(
     if (invalid := result.classes.invalid) is not None:
         found.overall[ANSWERED.name] = share_interval(sample, predicted != invalid, settings.confidence)
     rest = {
-        name: value for name, value in values.items() if is_of_labels(CATALOGUE[name]) and name not in found.overall
+        name: value
+        for name, value in values.items()
+        if is_of_labels(result.metrics[name]) and name not in found.overall
     }
-    family = label_family(result, [truth, predicted], list(rest))
+    family = label_family(result, [truth, predicted], list(rest), result.classes.positive)
     for name, interval in _of_family(family, sample, rest, settings, sizes.is_small()).items():
-        is_short = not interval.falls_short and interval.error < label_floor(result, CATALOGUE[name], None, sample)
+        is_short = not interval.falls_short and interval.error < label_floor(
+            result, result.metrics[name], result.classes.positive, sample
+        )
         found.overall[name] = short_if(is_short, interval)
 
 
@@ -176,7 +183,7 @@ def _add_scores(
     means = {
         name: value
         for name, value in values.items()
-        if isinstance(CATALOGUE[name], LossMetric) or name == "top_2_accuracy"
+        if isinstance(observed.result.metrics[name], LossMetric) or name == "top_2_accuracy"
     }
     precision = {name: value for name, value in values.items() if name == AVERAGE_PRECISION.name}
     needs_rows = sample.clusters is not None or (grouping.counts is not None and grouping.weights is not None)
@@ -223,7 +230,7 @@ def _add_areas(
             found.overall[name] = by_class.get(positive) or of_class(
                 positive, area, observed.area_influence(ROC_AUC, positive)
             )
-        elif is_area(CATALOGUE[name]) and name != GINI.name:
+        elif is_area(result.metrics[name]) and name != GINI.name:
             variance = unbiased(sample.spread(observed.area_influence(CATALOGUE[name], None)).variance, sample.units)
             found.overall[name] = area_interval(
                 area, variance if sizes.rarer()[0] > 1 else None, sample, sizes, None, settings

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from tallymark.analysis.results import Classification, Evaluation, Segment
-from tallymark.catalogue.definitions import CATALOGUE
-from tallymark.catalogue.kinds import Average, Definition, MatrixMetric, RankingMetric
+from tallymark.catalogue.kinds import Definition, MatrixMetric
 from tallymark.catalogue.results import Value
 from tallymark.core.errors import OptionError
 from tallymark.core.labels import spelling_of
@@ -18,8 +17,30 @@ class Found(NamedTuple):
     value: Value
 
 
+def own_metric(result: Evaluation, metric: Definition) -> Definition:
+    """The result's metric of that name. Its fbeta differs from the catalogue's where --beta was given."""
+    if metric.name not in result.metrics:
+        raise OptionError("metric_not_measured", wording="metric_not_asked", name=metric.name)
+    return result.metrics[metric.name]
+
+
+def check_asked(result: Evaluation) -> None:
+    """Refuse a metric that was asked for and that this input cannot give, either overall or for each class."""
+    for name in result.asked:
+        if name not in result.measured.by_class:
+            find_value(result, result.metrics[name], None)
+
+
+def class_of(result: Evaluation, metric: Definition, place: int | None) -> int | None:
+    """The class that a value belongs to. Where none is named, a metric of one class is the positive one's."""
+    if place is None and metric.is_of_one_class and isinstance(result, Classification):
+        return result.classes.positive
+    return place
+
+
 def find_value(result: Evaluation, metric: Definition, label: object, option: str = "label=…") -> Found:
-    """`option` is how the caller names a class."""
+    """`option` is how the caller names a class. The metric that comes back is the result's own, with its β."""
+    metric = own_metric(result, metric)
     name, measured = metric.name, result.measured
     is_positive = False
     if label is not None:
@@ -28,14 +49,14 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
             return Found(metric, place, measured.by_class[name][place])
         is_positive = place == result.classes.positive and metric.group == "scores"
         if name in measured.overall and not is_positive:
-            wording = "score_is_for_positive" if isinstance(metric, RankingMetric) else None
+            wording = "score_is_for_positive" if metric.is_of_one_class else None
             details = {"name": name, "label": result.classes.names[place], "positive": result.positive_label}
             raise OptionError("metric_has_no_class", None, wording, option=option, **details)
     if name in measured.overall:
         return Found(metric, None, measured.overall[name])
     if name in measured.by_class and isinstance(result, Classification):
         raise OptionError("metric_needs_label", name=name, labels=result.classes.names, option=option)
-    available = [known for known in CATALOGUE if known in measured.overall]
+    available = [known for known in result.metrics if known in measured.overall]
     code = "metric_not_measured" if label is None or is_positive else "metric_has_no_class"
     needs = Message(f"errors.needs.{_needs(result, metric)}")
     raise OptionError(code, wording="metric_not_measured", name=name, needs=needs, available=available)
@@ -44,10 +65,9 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
 def _needs(result: Evaluation, metric: Definition) -> str:
     if isinstance(metric, MatrixMetric) and metric.of_invalid:
         return "invalid"
-    if metric.group in ("scores", "probabilities", "regression"):
-        has_scores = isinstance(result, Classification) and result.scores
-        return "positive" if metric.group == "scores" and has_scores else metric.group
-    return "probabilities" if isinstance(metric, Average) and isinstance(metric.base, RankingMetric) else "labels"
+    if metric.needs == "scores" and isinstance(result, Classification) and (result.scores or result.bands):
+        return "positive"
+    return metric.needs
 
 
 def find_class(result: Evaluation, label: object, option: str = "label=…") -> tuple[Classification, int]:

@@ -58,11 +58,11 @@ def value_family(result: Regression, rows: ValueRows) -> Family:
 
 
 def over_classes(result: Classification, metric: Definition, place: int | None) -> OverClasses:
-    return OverClasses(metric, result.beta, result.skip_undefined, place, result.classes.invalid)
+    return OverClasses(result.metrics[metric.name], result.skip_undefined, place, result.classes.invalid)
 
 
 def label_family(result: Classification, columns: Columns, names: Sequence[str], place: int | None = None) -> Family:
-    metrics = {name: over_classes(result, CATALOGUE[name], place) for name in names}
+    metrics = {name: over_classes(result, result.metrics[name], place) for name in names}
     size = len(result.classes.names)
     return Family(columns, lambda sample, merged: LabelStatistic(sample, merged[0], merged[1], size, metrics))
 

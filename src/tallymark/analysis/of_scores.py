@@ -18,6 +18,7 @@ from tallymark.analysis.results import Binning, Calibration, Classification, Eva
 from tallymark.catalogue.definitions import AVERAGE_PRECISION, CATALOGUE, GINI, KS, ROC_AUC, of_kind
 from tallymark.catalogue.from_scores import ClassScores, class_areas, loss_terms, measure_top_two, ranking_values
 from tallymark.catalogue.kinds import LossMetric
+from tallymark.catalogue.names import find_metric
 from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.catalogue.ranking import at_every_score
 from tallymark.catalogue.results import Measured, Value
@@ -155,7 +156,7 @@ class ScoreMetrics:
             result.classes.positive,
         )
         values = {name: value.finite for name, value in result.measured.overall.items() if value.finite is not None}
-        found = {name: Interval.withheld("needs_rows") for name in values if not is_of_labels(CATALOGUE[name])}
+        found = {name: Interval.withheld("needs_rows") for name in values if not is_of_labels(find_metric(name))}
         found[KS.name] = Interval.withheld("extreme")
         areas = {}
         for place, each in ranked.items():

@@ -1,12 +1,14 @@
 """The results of an evaluation, in no language yet. Every kind of output is made from these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from tallymark.analysis.kept_rows import KeptRows
 from tallymark.catalogue.cost import cost_of
+from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.from_scores import ClassScores
+from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Measured
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
@@ -106,6 +108,8 @@ class Classification:
     binning: Binning | None = None
     # How many rows were used, each as often as its count says.
     cases: float = 0
+    metrics: dict[str, Definition] = field(default_factory=CATALOGUE.copy)
+    asked: tuple[str, ...] = ()
 
     @property
     def cost(self) -> float | None:
@@ -150,6 +154,8 @@ class Regression:
     intervals: Intervals | None = None
     segments: tuple[Segment, ...] = ()
     cases: float = 0
+    metrics: dict[str, Definition] = field(default_factory=CATALOGUE.copy)
+    asked: tuple[str, ...] = ()
 
     task = "regression"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallymark.analysis.requirements import Requirement
 from tallymark.catalogue.cost import PRICES
-from tallymark.catalogue.kinds import BETA, OUTCOMES, CountMetric, Definition
+from tallymark.catalogue.kinds import OUTCOMES, CountMetric, Definition
 from tallymark.catalogue.over_classes import OverClasses
 from tallymark.catalogue.ranking import at_every_score
 from tallymark.core.arrays import Floats, Mask
@@ -49,7 +49,6 @@ class Measure:
     metric: Definition
     # Whether it is asked of the negative class.
     of_negative: bool
-    beta: float
     skip_undefined: bool
     prices: dict[str, float] | None = None
 
@@ -57,13 +56,16 @@ class Measure:
         """NaN where it is undefined."""
         if isinstance(self.metric, CountMetric):
             known: dict[Expr, Any] = {PRICES[name]: price for name, price in (self.prices or {}).items()}
-            known |= {BETA: self.beta, **dict(zip(OUTCOMES, outcomes[:: -1 if self.of_negative else 1], strict=True))}
+            known |= {
+                **self.metric.parameters,
+                **dict(zip(OUTCOMES, outcomes[:: -1 if self.of_negative else 1], strict=True)),
+            }
             return compute(self.metric.expression, known)
         total = sum(outcomes)
         both = (
             np.stack(pair, axis=-1) / np.expand_dims(total, -1) for pair in zip(outcomes, outcomes[::-1], strict=True)
         )
-        return OverClasses(self.metric, self.beta, self.skip_undefined).value(dict(zip(OUTCOMES, both, strict=True)))
+        return OverClasses(self.metric, self.skip_undefined).value(dict(zip(OUTCOMES, both, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)

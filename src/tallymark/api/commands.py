@@ -11,6 +11,7 @@ from tallymark.analysis.comparison import compare_models, usual_subjects
 from tallymark.analysis.cutoff import find_cutoff, read_wishes
 from tallymark.analysis.evaluation import in_full
 from tallymark.analysis.gate import read_max_missing, run_gate
+from tallymark.analysis.lookup import check_asked
 from tallymark.analysis.model import Model, settings_of
 from tallymark.analysis.models import are_several, each_model, measure_models, together
 from tallymark.analysis.requirements import read_requirement, read_subject
@@ -22,8 +23,9 @@ from tallymark.api.report import Report
 from tallymark.api.storing import store_input
 from tallymark.api.tallying import OF_REPORT, Tally, holding
 from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.names import find_metrics
 from tallymark.core.errors import OptionError, errors_in
-from tallymark.core.options import Keywords, Options, checked_language, flag
+from tallymark.core.options import Keywords, Options, ReportKeywords, checked_language, flag
 from tallymark.core.text import Notice
 from tallymark.data import Workspace
 from tallymark.data.files import Identity, identities
@@ -35,7 +37,7 @@ from tallymark.present.glossary import chosen_metrics, describe
 from tallymark.present.lessons.plan import plan_for, subjects_named
 
 
-def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Report:
+def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[ReportKeywords]) -> Report:
     """How good are these predictions?
 
     `data` is the path of a CSV, Excel, Parquet or JSON file ("-" for standard input), a list of paths, a pandas,
@@ -51,8 +53,9 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords
     """
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
-        inputs = _input_files(data, parsed)
+        parsed, inputs = _for_metrics(parsed, find_metrics(parsed.metric)), _input_files(data, parsed)
         result, lang = evaluate_any(data, parsed), checked_language(parsed.lang)
+        check_asked(result)
         return Report(result, lang, parsed.all, inputs, reading_whole(data, parsed))
 
 
@@ -135,6 +138,8 @@ def cutoff(
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
         wishes = read_wishes(maximize, minimize, _texts(require), top)
+        named = [*([wishes.subject[0]] if wishes.subject else []), *(each.metric for each in wishes.requirements)]
+        parsed = replace(parsed, metric=tuple(each.name for each in named))
         inputs = _input_files(data, parsed)
         _refuse_parts(data, parsed, "cutoff")
         if tallies := stored_in(data):
@@ -263,7 +268,8 @@ def _evaluated(
 
 
 def _for_metrics(options: Options, asked: Iterable[Definition]) -> Options:
-    tasks = {"regression" if metric.group == "regression" else "classification" for metric in asked}
+    asked = list(asked)
+    options, tasks = replace(options, metric=tuple(each.name for each in asked)), {metric.task for metric in asked}
     return replace(options, task_of_metrics=tasks.pop()) if len(tasks) == 1 else options
 
 

@@ -10,7 +10,6 @@ from tallymark.analysis.lookup import find_class, find_segment, find_value
 from tallymark.analysis.results import Segment
 from tallymark.api.explanation import Explanation
 from tallymark.catalogue import ranking
-from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.names import find_metric
 from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
 from tallymark.core.errors import DataError, OptionError, errors_in
@@ -59,7 +58,7 @@ class Metric(_FromReport):
             if not hasattr(self, "_report"):
                 raise OptionError("metric_without_report")
         report = self._report
-        items = plan_for(report._result, [CATALOGUE[self.name]], self.label, "label=…")
+        items = plan_for(report._result, [report._result.metrics[self.name]], self.label, "label=…")
         return Explanation(report._result, items, report._language(lang), report._inputs, all, steps)
 
 
@@ -117,7 +116,7 @@ class Report:
     def metrics(self) -> dict[str, Metric]:
         """Every overall result, with those of the positive class."""
         overall = self._result.measured.overall
-        return {name: self._metric(name, None, None) for name in CATALOGUE if name in overall}
+        return {name: self._metric(name, None, None) for name in self._result.metrics if name in overall}
 
     @property
     def warnings(self) -> list[ReportWarning]:

@@ -10,11 +10,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from tallymark.analysis.lookup import check_asked
 from tallymark.analysis.routes import evaluate_any
 from tallymark.api.report import Report
 from tallymark.api.storing import store_chunk, together
 from tallymark.core.errors import DataError, OptionError, errors_in
-from tallymark.core.options import Keywords, Options, checked_language, flag
+from tallymark.core.options import Options, ReportKeywords, checked_language, flag
 from tallymark.core.text import Message
 from tallymark.data import Reading, Workspace
 from tallymark.data.files import Identity
@@ -30,7 +31,7 @@ from tallymark.present.document import Document, Heading, Paragraph
 from tallymark.present.provenance import about_reading, warning_blocks
 
 # The options that shape only the report.
-OF_REPORT = ("beta", "undefined", "cost", "confidence", "seed", "intervals", "all")
+OF_REPORT = ("metric", "beta", "undefined", "cost", "confidence", "seed", "intervals", "all")
 
 
 class Tally:
@@ -44,7 +45,7 @@ class Tally:
     The keywords are those of `evaluate`, but for the columns. Two tallies add with `+`.
     """
 
-    def __init__(self, **options: Unpack[Keywords]) -> None:
+    def __init__(self, **options: Unpack[ReportKeywords]) -> None:
         with errors_in(options.get("lang")):
             self._options = Options.parse(options)
             for name, value in options.items():
@@ -95,12 +96,13 @@ class Tally:
                 self._content = self._plus(store_chunk(chunk, options))
             self._batches += 1
 
-    def report(self, **options: Unpack[Keywords]) -> Report:
+    def report(self, **options: Unpack[ReportKeywords]) -> Report:
         """That of all the rows so far. The keywords are those of `evaluate` that do not concern reading."""
         given = self._for_report | options
         with errors_in(given.get("lang")):
             parsed = Options.parse(given)
-            return Report(evaluate_any(self, parsed), checked_language(parsed.lang), parsed.all, self._inputs)
+            check_asked(result := evaluate_any(self, parsed))
+            return Report(result, checked_language(parsed.lang), parsed.all, self._inputs)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Write .tally files, which `evaluate` and `tally` take in place of rows."""

@@ -1,6 +1,7 @@
 """What the outcomes cost in all. It depends on the user's prices, and so is no entry of the catalogue."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from math import inf
 from typing import Any
 
@@ -13,21 +14,32 @@ from tallymark.core.text import Message
 PRICES: dict[str, Expr] = {name: Term(Message("metrics.cost.price", outcome=name.upper())) for name in OUTCOME_NAMES}
 
 
-def cost_metric(prices: Mapping[str, float]) -> CountMetric:
-    """Without the outcomes that cost nothing."""
+@dataclass(frozen=True)
+class Cost(CountMetric):
+    """The total price of the positive class's outcomes. Its parameters are the prices."""
+
+    # Each outcome's name with its price.
+    prices: tuple[tuple[str, float], ...]
+
+    @property
+    def parameters(self) -> dict[Expr, float]:
+        return {PRICES[name]: price for name, price in self.prices}
+
+
+def cost_metric(prices: Mapping[str, float]) -> Cost:
+    """Its expression leaves out the outcomes that cost nothing."""
     terms = [PRICES[name] * outcome for name, outcome in zip(OUTCOME_NAMES, OUTCOMES, strict=True) if prices[name]]
     expression = written_sum(terms or [PRICES["fp"] * OUTCOMES[1]])
-    return CountMetric("cost", expression, better="lower", bounds=(-inf, inf), shown_as="amount")
+    return Cost("cost", expression, tuple(prices.items()), better="lower", bounds=(-inf, inf), shown_as="amount")
 
 
 def cost_of(prices: Mapping[str, float], *outcomes: Any) -> Any:
     """From TP, FP, FN and TN, as numbers or arrays."""
-    known = {PRICES[name]: price for name, price in prices.items()} | dict(zip(OUTCOMES, outcomes, strict=True))
-    return compute(cost_metric(prices).expression, known)
+    metric = cost_metric(prices)
+    return compute(metric.expression, metric.parameters | dict(zip(OUTCOMES, outcomes, strict=True)))
 
 
 def priced(prices: Mapping[str, float]) -> Expr:
-    """With the prices as numbers."""
-    return substitute(
-        cost_metric(prices).expression, {PRICES[name]: Number.typed(price) for name, price in prices.items()}
-    )
+    """The expression of the cost, with the prices as numbers."""
+    metric = cost_metric(prices)
+    return substitute(metric.expression, {symbol: Number.typed(price) for symbol, price in metric.parameters.items()})

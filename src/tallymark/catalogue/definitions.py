@@ -1,5 +1,7 @@
 """Every metric. Reports, JSON, the glossary and the laws in the tests all follow this list and its order."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import inf
 from typing import TypeVar
 
@@ -17,15 +19,18 @@ from tallymark.catalogue.kinds import (
     LossMetric,
     MatrixMetric,
     P,
-    ProbabilityMetric,
+    PairwiseArea,
+    Parameter,
     RankingMetric,
     RegressionMetric,
+    TopTwo,
     TruthAverage,
     Y,
 )
 from tallymark.catalogue.ranking import RankSums
 from tallymark.core.formula import Aggregate, Call, Expr, IfZero
 from tallymark.core.formula.tree import Const
+from tallymark.core.options import LARGEST_BETA
 
 
 def total(term: Expr) -> Aggregate:
@@ -51,10 +56,15 @@ def ln(term: Expr) -> Expr:
 RECALL = CountMetric("recall", TP / (TP + FN), shown_as="percent", aliases=("sensitivity", "tpr"), headline=True)
 PRECISION = CountMetric("precision", TP / (TP + FP), shown_as="percent", aliases=("ppv",), headline=True)
 F1 = CountMetric("f1", 2 * TP / (2 * TP + FP + FN), aliases=("dice",), headline=True)
-FBETA = CountMetric("fbeta", (1 + square(BETA)) * TP / ((1 + square(BETA)) * TP + square(BETA) * FN + FP))
+FBETA = CountMetric(
+    "fbeta",
+    (1 + square(BETA)) * TP / ((1 + square(BETA)) * TP + square(BETA) * FN + FP),
+    parameter=Parameter("beta", BETA, 1.0, LARGEST_BETA),
+)
 SPECIFICITY = CountMetric("specificity", TN / (TN + FP), shown_as="percent", aliases=("tnr",), headline=True)
 JACCARD = CountMetric("jaccard", TP / (TP + FP + FN), aliases=("iou",))
 FPR = CountMetric("fpr", FP / (FP + TN), better="lower", shown_as="percent")
+FNR = CountMetric("fnr", FN / (FN + TP), better="lower", shown_as="percent")
 
 COUNT_METRICS = (
     RECALL,
@@ -65,7 +75,7 @@ COUNT_METRICS = (
     FBETA,
     JACCARD,
     FPR,
-    CountMetric("fnr", FN / (FN + TP), better="lower", shown_as="percent"),
+    FNR,
 )
 
 # Textbooks write MCC and kappa with N² − Σ…, which loses every digit when one class dwarfs the rest. These are equal.
@@ -83,31 +93,26 @@ KAPPA = MatrixMetric("kappa", _AGREEMENT / total((TP + FP) * (FP + TN)), bounds=
 ANSWERED = MatrixMetric("answered", total(TP + FP) / total(TP + FN), of_invalid=True, shown_as="percent", headline=True)
 LABEL_METRICS = (ACCURACY, ANSWERED, BALANCED_ACCURACY, MCC, KAPPA)
 
-ROC_AUC = RankingMetric("roc_auc", RankSums.area, aliases=("auc", "auroc"), headline=True)
+ROC_AUC = RankingMetric("roc_auc", RankSums.area, aliases=("auc", "auroc"), headline=True, is_roc_area=True)
 GINI = RankingMetric("gini", RankSums.gini, bounds=(-1, 1))
-KS = RankingMetric("ks", RankSums.widest_gap)
+KS = RankingMetric("ks", RankSums.widest_gap, is_extreme=True)
 AVERAGE_PRECISION = RankingMetric(
     "average_precision", RankSums.mean_precision, needs_negatives=False, aliases=("ap",), headline=True
 )
-
-SCORE_METRICS = (
-    ROC_AUC,
-    GINI,
-    KS,
-    AVERAGE_PRECISION,
-    LossMetric(
-        "log_loss",
-        IfZero(Y, -ln(1 - P), -ln(P)),
-        better="lower",
-        bounds=(0, inf),
-        aliases=("cross_entropy",),
-        headline=True,
-    ),
-    LossMetric("brier", square(P - Y), every_column=True, better="lower", bounds=(0, 2)),
+LOG_LOSS = LossMetric(
+    "log_loss",
+    IfZero(Y, -ln(1 - P), -ln(P)),
+    better="lower",
+    bounds=(0, inf),
+    aliases=("cross_entropy",),
+    headline=True,
 )
+BRIER = LossMetric("brier", square(P - Y), every_column=True, better="lower", bounds=(0, 2))
 
-OVO_ROC_AUC = ProbabilityMetric("ovo_roc_auc", aliases=("hand_till",))
-TOP_2_ACCURACY = ProbabilityMetric("top_2_accuracy", shown_as="percent", headline=True)
+SCORE_METRICS = (ROC_AUC, GINI, KS, AVERAGE_PRECISION, LOG_LOSS, BRIER)
+
+OVO_ROC_AUC = PairwiseArea("ovo_roc_auc", aliases=("hand_till",))
+TOP_2_ACCURACY = TopTwo("top_2_accuracy", shown_as="percent", headline=True)
 
 _ERROR = Y_HAT - Y
 _SIZE = abs(Y) + abs(Y_HAT)
@@ -134,25 +139,29 @@ WAPE = RegressionMetric(
     "wape", MAE.expression / MEAN_SIZE, (Guard(MEAN_SIZE, "zero", "all_zero_truth"),), shown_as="percent", headline=True
 )
 BIAS = RegressionMetric("bias", mean(_ERROR), better="zero", bounds=(-inf, inf), headline=True)
+RMSE = RegressionMetric("rmse", sqrt(MSE.expression), headline=True)
+SMAPE = RegressionMetric(
+    "smape", mean(IfZero(_SIZE, Const(0), 2 * abs(_ERROR) / _SIZE)), bounds=(0, 2), shown_as="percent"
+)
+MAX_ERROR = RegressionMetric("max_error", Aggregate("max", abs(_ERROR)), headline=True, is_extreme=True)
+RMSLE = RegressionMetric(
+    "rmsle",
+    sqrt(mean(square(ln(1 + Y_HAT) - ln(1 + Y)))),
+    tuple(Guard(Aggregate("min", side), "negative", "negative_values") for side in (Y, Y_HAT)),
+)
 
 REGRESSION_METRICS = (
     MAE,
-    RegressionMetric("rmse", sqrt(MSE.expression), headline=True),
+    RMSE,
     MSE,
     R2,
     MAPE,
     WAPE,
-    RegressionMetric(
-        "smape", mean(IfZero(_SIZE, Const(0), 2 * abs(_ERROR) / _SIZE)), bounds=(0, 2), shown_as="percent"
-    ),
+    SMAPE,
     BIAS,
     RegressionMetric("median_ae", Aggregate("median", abs(_ERROR))),
-    RegressionMetric("max_error", Aggregate("max", abs(_ERROR)), headline=True),
-    RegressionMetric(
-        "rmsle",
-        sqrt(mean(square(ln(1 + Y_HAT) - ln(1 + Y)))),
-        tuple(Guard(Aggregate("min", side), "negative", "negative_values") for side in (Y, Y_HAT)),
-    ),
+    MAX_ERROR,
+    RMSLE,
 )
 
 AVERAGES = (
@@ -178,8 +187,24 @@ CATALOGUE: dict[str, Definition] = {
     )
 }
 
+MACRO_F1, WEIGHTED_F1 = CATALOGUE["macro_f1"], CATALOGUE["weighted_f1"]
+
 Kind = TypeVar("Kind", bound=Definition)
 
 
-def of_kind(kind: type[Kind]) -> list[Kind]:
-    return [metric for metric in CATALOGUE.values() if isinstance(metric, kind)]
+def of_kind(kind: type[Kind], among: Iterable[Definition] = CATALOGUE.values()) -> list[Kind]:
+    return [metric for metric in among if isinstance(metric, kind)]
+
+
+def metrics_for(beta: float, asked: Sequence[Definition]) -> dict[str, Definition]:
+    """The metrics of one report, in order: the catalogue with this β, and then those asked for that it lacks."""
+    assert FBETA.parameter
+    fbeta = replace(FBETA, parameter=replace(FBETA.parameter, value=beta))
+    averages = [Average.of(fbeta, average.how) for average in AVERAGES if average.base is FBETA]
+    metrics = CATALOGUE | {metric.name: metric for metric in (fbeta, *averages)}
+    for metric in asked:
+        # The steps and the workbook reach an average through each class's own value.
+        if isinstance(metric, Average):
+            metrics.setdefault(metric.base.name, metric.base)
+        metrics.setdefault(metric.name, metric)
+    return metrics

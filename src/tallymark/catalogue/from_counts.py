@@ -1,13 +1,13 @@
 """Measure the metrics of predicted labels from a confusion matrix."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from tallymark.catalogue.definitions import CATALOGUE, of_kind
-from tallymark.catalogue.kinds import BETA, FN, FP, OUTCOMES, TN, TP, CountMetric, MatrixMetric
+from tallymark.catalogue.definitions import of_kind
+from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP, CountMetric, Definition, MatrixMetric
 from tallymark.catalogue.over_classes import OverClasses, is_of_labels
 from tallymark.catalogue.ranking import unit_scale
 from tallymark.catalogue.results import ClassValues, Measured, Value
@@ -27,27 +27,31 @@ _CAUSES: dict[frozenset[Expr], str] = {
 
 
 def measure_counts(
-    confusion: Confusion, names: Sequence[str], positive: int | None, beta: float, skip_undefined: bool
+    confusion: Confusion,
+    names: Sequence[str],
+    positive: int | None,
+    metrics: Iterable[Definition],
+    skip_undefined: bool,
 ) -> Measured:
     tp, fp, fn, _ = confusion.outcomes
     support, seen = tp + fn, tp + fp + fn > 0
     scale = unit_scale(confusion.total)
     counts = {name: outcome * scale for name, outcome in zip(OUTCOMES, confusion.outcomes, strict=True)}
-    each: dict[Expr, Any] = {BETA: beta, **counts}
+    metrics = list(metrics)
 
     measured = Measured()
-    for metric in of_kind(CountMetric):
-        values = measured.by_class[metric.name] = _class_values(metric, each, names)
+    for metric in of_kind(CountMetric, metrics):
+        values = measured.by_class[metric.name] = _class_values(metric, {**metric.parameters, **counts}, names)
         if positive is not None:
             measured.overall[metric.name] = values[positive]
         if gaps := [place for place in values.reasons if seen[place] and place != confusion.invalid]:
             measured.gaps_in_averages[metric.name] = gaps
 
-    for whole in CATALOGUE.values():
+    for whole in metrics:
         if isinstance(whole, MatrixMetric) and whole.of_invalid and confusion.invalid is None:
             continue
         if is_of_labels(whole) and not isinstance(whole, CountMetric):
-            number = OverClasses(whole, beta, skip_undefined, invalid=confusion.invalid).value(counts)
+            number = OverClasses(whole, skip_undefined, invalid=confusion.invalid).value(counts)
             if not math.isnan(number):
                 measured.overall[whole.name] = Value.of(number, whole.bounds)
             elif isinstance(whole, MatrixMetric):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.catalogue.definitions import OVO_ROC_AUC, ROC_AUC, TOP_2_ACCURACY, of_kind
-from tallymark.catalogue.kinds import Average, LossMetric, P, RankingMetric, Y
+from tallymark.catalogue.kinds import Average, Definition, LossMetric, P, RankingMetric, Y
 from tallymark.catalogue.ranking import RankSums, pairwise_areas, rank_sums
 from tallymark.catalogue.results import ClassValues, Measured, Value
 from tallymark.core.arrays import Floats
@@ -67,7 +67,9 @@ class ClassScores:
         return [line.negated() for line in lines] if self.is_reversed else lines
 
 
-def measure_scores(scores: ClassScores, positive: int | None, locate: Locate | None = None) -> Measured:
+def measure_scores(
+    scores: ClassScores, positive: int | None, metrics: Iterable[Definition], locate: Locate | None = None
+) -> Measured:
     measured = Measured()
     if positive is not None and positive in scores.columns:
         measured.overall.update(_ranking(scores, positive))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Literal, NamedTuple
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from tallymark.catalogue.ranking import RankSums
-from tallymark.core.formula import Expr, Var
+from tallymark.core.formula import Expr, Operation, Var, compute, walk
 from tallymark.core.text import Message
 
 TP, FP, FN, TN, BETA = Var("TP"), Var("FP"), Var("FN"), Var("TN"), Var("β")
@@ -17,27 +17,98 @@ OUTCOMES: tuple[Expr, ...] = (TP, FP, FN, TN)
 Y, Y_HAT, P = Var("y"), Var("ŷ"), Var("p")
 
 
+# What the input must have: predicted labels, a score for the positive class, each class's probability, or quantities.
+Needs = Literal["labels", "scores", "probabilities", "regression"]
+Averaging = Literal["macro", "weighted", "micro"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A number in a metric's expression that the user may choose, as β in fbeta(2)."""
+
+    # What the metric's words call it.
+    name: str
+    symbol: Var
+    value: float
+    # The value must be above 0 and at most this.
+    largest: float
+
+
 @dataclass(frozen=True)
 class Definition:
-    """What every metric has. Its words are under its name in `text/messages/metrics.toml`."""
+    """What every metric has. Its words are under its family in `text/messages/metrics.toml`.
 
+    Each subclass is a kind of metric. A metric with a parameter, such as fbeta(2), is one more instance of its kind.
+    """
+
+    # The section of the glossary that lists the kind.
     group: ClassVar[str]
+    # Whether a value belongs to one class against the rest. The overall value is then the positive class's.
+    is_of_one_class: ClassVar[bool] = False
 
+    # Its key in JSON and in the results.
     name: str
     _: KW_ONLY
+    # The name without a parameter: "fbeta" for fbeta(2). Unless given, it is the name itself.
+    family: str = ""
+    parameter: Parameter | None = None
+    needs: Needs = "labels"
     better: Literal["higher", "lower", "zero"] = "higher"
     bounds: tuple[float, float] = (0, 1)
     shown_as: Literal["percent", "decimal", "amount"] = "decimal"
     aliases: tuple[str, ...] = ()
-    # Whether the short report shows it.
+    # Whether the short report shows it without being asked.
     headline: bool = False
+    # Whether it is the largest of many values. No resample can pass that, so it has no interval.
+    is_extreme: bool = False
+    # Whether it is an area under a ROC curve, or a mean of such areas.
+    is_roc_area: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.family:
+            object.__setattr__(self, "family", self.name)
+
+    @property
+    def task(self) -> Literal["classification", "regression"]:
+        return "regression" if self.needs == "regression" else "classification"
+
+    @property
+    def needs_scores(self) -> bool:
+        return self.needs in ("scores", "probabilities")
+
+    @property
+    def steps_need_rows(self) -> bool:
+        """Whether its worked steps go through the rows, which data that came in parts does not keep."""
+        return self.needs != "labels"
 
     @property
     def worst(self) -> float:
         return self.bounds[0] if self.better == "higher" else self.bounds[1]
 
+    @property
+    def parameters(self) -> dict[Expr, float]:
+        """The numbers that every computation of its expression is given, beside the data."""
+        return {self.parameter.symbol: self.parameter.value} if self.parameter else {}
+
+    @property
+    def has_parameter_in_name(self) -> bool:
+        """This is true of fbeta(2), and false of fbeta, which takes its β from --beta."""
+        return self.name != self.family
+
+    def with_parameter(self, value: float) -> Self:
+        """The member of its family that has this value in its name, as fbeta(2) has 2."""
+        assert self.parameter
+        name = f"{self.family}({_spelt(value)})"
+        return replace(self, name=name, parameter=replace(self.parameter, value=value), aliases=(), headline=False)
+
     def words(self, part: str, /, **details: object) -> Message:
-        return Message(f"metrics.{self.name}.{part}", **details)
+        if self.parameter is None:
+            return Message(f"metrics.{self.family}.{part}", **details)
+        symbol, value = self.parameter.symbol.symbol, self.parameter.value
+        message = Message(f"metrics.{self.family}.{part}", **{self.parameter.name: value}, **details)
+        if self.has_parameter_in_name and part in ("title", "short"):
+            return Message(f"metrics.with_parameter.{part}", name=message, symbol=symbol, value=value)
+        return message
 
 
 @dataclass(frozen=True)
@@ -45,7 +116,13 @@ class CountMetric(Definition):
     """One class against the rest, from TP, FP, FN and TN."""
 
     group = "classes"
+    is_of_one_class = True
     expression: Expr
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is a sum of outcomes over a larger such sum. Wilson's interval applies only then."""
+        return _is_share(self.expression, self.parameters)
 
 
 @dataclass(frozen=True)
@@ -63,8 +140,11 @@ class RankingMetric(Definition):
     """A function of the order of the scores."""
 
     group = "scores"
+    is_of_one_class = True
     procedure: Callable[[RankSums], float]
     needs_negatives: bool = True
+    _: KW_ONLY
+    needs: Needs = "scores"
 
 
 @dataclass(frozen=True)
@@ -75,13 +155,27 @@ class LossMetric(Definition):
     term: Expr
     # With class probabilities: whether the term is summed over every class's column, or taken for the true one.
     every_column: bool = False
+    _: KW_ONLY
+    needs: Needs = "scores"
 
 
 @dataclass(frozen=True)
-class ProbabilityMetric(Definition):
-    """A procedure that needs a probability for every class."""
+class PairwiseArea(Definition):
+    """The mean of ROC-AUC over every ordered pair of classes, as Hand and Till define it."""
 
     group = "probabilities"
+    _: KW_ONLY
+    needs: Needs = "probabilities"
+    is_roc_area: bool = True
+
+
+@dataclass(frozen=True)
+class TopTwo(Definition):
+    """The share of rows whose true class is one of the two likeliest."""
+
+    group = "probabilities"
+    _: KW_ONLY
+    needs: Needs = "probabilities"
 
 
 class Guard(NamedTuple):
@@ -100,6 +194,7 @@ class RegressionMetric(Definition):
     expression: Expr
     guards: tuple[Guard, ...] = ()
     _: KW_ONLY
+    needs: Needs = "regression"
     better: Literal["higher", "lower", "zero"] = "lower"
     bounds: tuple[float, float] = (0, math.inf)
     shown_as: Literal["percent", "decimal", "amount"] = "amount"
@@ -111,17 +206,31 @@ class Average(Definition):
 
     group = "averages"
     base: CountMetric | RankingMetric
-    how: Literal["macro", "weighted", "micro"]
+    how: Averaging
 
     @classmethod
-    def of(
-        cls, base: CountMetric | RankingMetric, how: Literal["macro", "weighted", "micro"], headline: bool = False
-    ) -> Average:
-        name = f"{how}_{base.name}"
-        return cls(name, base, how, better=base.better, bounds=base.bounds, shown_as=base.shown_as, headline=headline)
+    def of(cls, base: CountMetric | RankingMetric, how: Averaging, headline: bool = False) -> Average:
+        return cls(
+            f"{how}_{base.name}",
+            base,
+            how,
+            family=f"{how}_{base.family}",
+            parameter=base.parameter,
+            # To rank every class against the rest, each needs a score of its own.
+            needs="probabilities" if base.needs_scores else base.needs,
+            better=base.better,
+            bounds=base.bounds,
+            shown_as=base.shown_as,
+            headline=headline,
+            is_roc_area=base.is_roc_area,
+        )
+
+    def with_parameter(self, value: float) -> Average:
+        return Average.of(self.base.with_parameter(value), self.how)
 
     def words(self, part: str, /, **details: object) -> Message:
-        return Message(f"metrics.{self.how}.{part}", base=self.base.words("short"), **details)
+        best = self.bounds[1] if self.better == "higher" else self.bounds[0]
+        return Message(f"metrics.{self.how}.{part}", base=self.base.words("short"), best=best, **details)
 
 
 @dataclass(frozen=True)
@@ -130,3 +239,35 @@ class TruthAverage(Definition):
 
     group = "labels"
     base: CountMetric
+
+
+def _spelt(number: float) -> str:
+    """The shortest text that gives this number, so that equal parameters make equal names."""
+    return repr(float(number)).removesuffix(".0")
+
+
+def _is_share(expression: Expr, parameters: dict[Expr, float]) -> bool:
+    if not (isinstance(expression, Operation) and expression.operator == "/"):
+        return False
+    if not (_is_linear(expression.left) and _is_linear(expression.right)):
+        return False
+    # With one outcome at 1 and the others at 0, a linear sum gives that outcome's coefficient.
+    for outcome in OUTCOMES:
+        known = parameters | {other: float(other == outcome) for other in OUTCOMES}
+        if not 0 <= compute(expression.left, known) <= compute(expression.right, known):
+            return False
+    return True
+
+
+def _is_linear(expression: Expr) -> bool:
+    """Whether it is a sum of outcomes, each perhaps multiplied by a constant."""
+    match expression:
+        case Operation("+" | "-", left, right):
+            return _is_linear(left) and _is_linear(right)
+        case Operation("*", left, right):
+            return (_is_constant(left) and _is_linear(right)) or (_is_linear(left) and _is_constant(right))
+    return expression in OUTCOMES
+
+
+def _is_constant(expression: Expr) -> bool:
+    return not any(part in OUTCOMES for part in walk(expression))

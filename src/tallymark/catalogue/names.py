@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 from tallymark.catalogue.definitions import CATALOGUE
@@ -50,6 +51,11 @@ def find_metric(name: str) -> Definition:
         raise OptionError("unknown_metric", wording=wording, name=str(name))
     nearest = [known[match].name for match in difflib.get_close_matches(key, known, n=1)]
     raise OptionError("unknown_metric_near" if nearest else "unknown_metric", name=str(name), nearest=nearest)
+
+
+def find_metrics(names: Iterable[str]) -> list[Definition]:
+    """Each metric comes once, however many of its names are given."""
+    return list(dict.fromkeys(map(find_metric, names)))
 
 
 def find_topic(name: str) -> str | None:

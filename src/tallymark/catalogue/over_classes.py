@@ -28,7 +28,6 @@ from tallymark.core.formula import Expr, aggregates, compute
 @dataclass(frozen=True)
 class OverClasses:
     metric: Definition
-    beta: float
     skip_undefined: bool
     # The class, for a metric of one.
     place: int | None = None
@@ -40,7 +39,7 @@ class OverClasses:
         return self.from_sums([term.sum(axis=-1) for term in self.terms(counts)])
 
     def terms(self, counts: Mapping[Expr, Any]) -> list[Any]:
-        metric, known = self.metric, {BETA: self.beta, **counts}
+        metric, known = self.metric, {**self.metric.parameters, **counts}
         seen = (counts[TP] + counts[FP] + counts[FN]).real > 0
         if self.invalid is not None and not counts_invalid(metric):
             seen = seen & (np.arange(seen.shape[-1]) != self.invalid)
@@ -67,7 +66,7 @@ class OverClasses:
         if isinstance(metric, MatrixMetric):
             return compute(metric.expression, dict(zip(aggregates(metric.expression), sums, strict=True)))
         if isinstance(metric, CountMetric) or self._how == "micro":
-            return compute(self._base.expression, {BETA: self.beta, **dict(zip(OUTCOMES, sums, strict=True))})
+            return compute(self._base.expression, {**metric.parameters, **dict(zip(OUTCOMES, sums, strict=True))})
         with np.errstate(all="ignore"):
             return sums[0] / sums[1]
 

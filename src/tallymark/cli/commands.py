@@ -57,7 +57,7 @@ def build_commands(lang: str) -> Group:
         return Command(name, lang, {name: own, **_input_options(models), "output": [files, *output]}, callback=callback)
 
     commands = [
-        on_data("evaluate", _evaluate, []),
+        on_data("evaluate", _evaluate, [_repeated("metric", "NAME")]),
         on_data("explain", _explain, explained),
         on_data("check", _check, checked),
         on_data("cutoff", _cutoff, chosen),

@@ -17,6 +17,7 @@ _OWN_WORDS = (
     "compare_id",
     "cutoff_require",
     "cutoff_threshold",
+    "evaluate_metric",
     "evaluate_output",
     "gate_output",
     "tally_output",

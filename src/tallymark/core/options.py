@@ -25,7 +25,7 @@ CHOICES = {
     "lang": LANGUAGES,
 }
 # Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
-_LARGEST_BETA = 1e100
+LARGEST_BETA = 1e100
 OUTCOME_NAMES = ("tp", "fp", "fn", "tn")
 _LARGEST_COST = 1e100
 _LEAST_MEMORY, _MOST_BINS = 10**6, 10**6
@@ -92,6 +92,12 @@ class Keywords(TypedDict, total=False):
     all: bool
 
 
+class ReportKeywords(Keywords, total=False):
+    """The keywords of a report. In `explain` and `compare`, `metric` has a meaning of its own."""
+
+    metric: str | Iterable[str] | None
+
+
 @dataclass(frozen=True, eq=False)
 class Options:
     truth: Any = None
@@ -123,6 +129,8 @@ class Options:
     delimiter: str | None = None
     decimal: str | None = None
     beta: float = 1.0
+    # The names of the metrics to add to the report, as they were typed.
+    metric: tuple[str, ...] = ()
     undefined: str = "zero"
     by: Any = None
     cluster: Any = None
@@ -206,7 +214,7 @@ def _parse(name: str, value: Any) -> Any:
             number = typed_number(name, value)
             return Percent(number) if "%" in str(value) or isinstance(value, Percent) else number
         case "beta":
-            if not 0 < (beta := typed_number(name, value)) <= _LARGEST_BETA:
+            if not 0 < (beta := typed_number(name, value)) <= LARGEST_BETA:
                 raise OptionError("bad_beta", value=str(value))
             return beta
         case "positive" | "score_of":
@@ -256,6 +264,12 @@ def _words(value: Any) -> list[str]:
     if isinstance(value, str):
         return next(csv.reader([" ".join(value.splitlines())], skipinitialspace=True), [])
     return list(map(spelling_of, value if isinstance(value, Iterable) else [value]))
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    """Text is one name, and is not split at commas, as fbeta(0,5) has one."""
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value if is_several else [value]))
 
 
 def _labels(name: str, values: Iterable[object]) -> tuple[str, ...]:
@@ -332,6 +346,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "map": partial(_pairs, "map"),
     "no_header": lambda value: bool(value) or None,
     "cost": _cost,
+    "metric": _names,
     "confidence": _confidence,
     "seed": _seed,
     "memory": _memory,

@@ -7,7 +7,6 @@ from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.results import Calibration, Segment
-from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.results import Value
 from tallymark.core.arrays import Floats
 from tallymark.core.text import Notice
@@ -23,7 +22,7 @@ def to_json(document: dict[str, Any]) -> str:
 
 
 def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
-    names = [name for name in CATALOGUE if name in result.measured.overall]
+    names = [name for name in result.metrics if name in result.measured.overall]
     document: dict[str, Any] = {
         **input_dict(result),
         **dict.fromkeys(("matrix", "cells")),
@@ -105,11 +104,11 @@ def entry(value: Value, interval: Interval | None, lang: str) -> dict[str, Any]:
     }
 
 
-def _entries(part: Evaluation | Segment, place: int | None, lang: str) -> dict[str, Any]:
+def _entries(part: Evaluation, place: int | None, lang: str) -> dict[str, Any]:
     """The overall metrics, or those of one class."""
     measured, intervals = part.measured, part.intervals
     if place is None:
-        values = {name: measured.overall[name] for name in CATALOGUE if name in measured.overall}
+        values = {name: measured.overall[name] for name in part.metrics if name in measured.overall}
     else:
         values = {name: each[place] for name, each in measured.by_class.items()}
     return {
@@ -123,8 +122,8 @@ def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
     return {
         "values": list(segment.values),
         "rows": {"read": segment.rows, "used": segment.rows},
-        "metrics": _entries(segment, None, lang),
-        "classes": {label: _entries(segment, place, lang) for place, label in enumerate(labels)},
+        "metrics": _entries(segment.result, None, lang),
+        "classes": {label: _entries(segment.result, place, lang) for place, label in enumerate(labels)},
         "cost": segment.cost,
         "flagged": bool(segment.shortfalls),
         "shortfalls": [asdict(shortfall) for shortfall in segment.shortfalls],

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tallymark.analysis import Classification
-from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC
-from tallymark.catalogue.kinds import Definition
+from tallymark.analysis import Classification, Evaluation
+from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, ROC_AUC
+from tallymark.catalogue.kinds import BETA, Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
@@ -35,6 +35,22 @@ def shown_value(metric: Definition, value: Value | None) -> Text:
     return "—" if value.number is None else number(value.number, metric.shown_as)
 
 
+def f_score_of(result: Evaluation) -> Definition:
+    """The F-score that a report shows: F1, unless --beta has made F-beta differ from it."""
+    fbeta = result.metrics[FBETA.name]
+    return F1 if fbeta.parameters[BETA] == 1 else fbeta
+
+
+def asked_metrics(result: Evaluation) -> list[Definition]:
+    return [result.metrics[name] for name in result.asked]
+
+
+def class_metrics(result: Classification) -> list[Definition]:
+    """The columns of a short table of the classes."""
+    wanted = dict.fromkeys([RECALL, PRECISION, f_score_of(result), ROC_AUC, *asked_metrics(result)])
+    return [metric for metric in wanted if metric.name in result.measured.by_class]
+
+
 def matrix_blocks(result: Classification, everything: bool) -> Iterator[Block]:
     if result.confusion and _shows_matrix(result.confusion, everything):
         yield Matrix(result.classes.names, result.confusion.dense().tolist())
@@ -53,8 +69,7 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         if result.intervals and not result.intervals.withheld:
             yield from _class_intervals(result, result.intervals)
     elif result.task == "multiclass" or result.classes.positive is None:
-        wanted = (RECALL, PRECISION, F1 if result.beta == 1 else FBETA, ROC_AUC)
-        names = [metric.name for metric in wanted if metric.name in names]
+        names = [metric.name for metric in class_metrics(result)]
         if size <= _MOST_CLASSES_LISTED:
             yield _class_table(result, names, range(size), "class")
         else:
@@ -76,7 +91,7 @@ def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
 def _class_table(
     result: Classification, names: Sequence[str], places: Sequence[int], heading: str, with_averages: bool = False
 ) -> Table:
-    metrics = [CATALOGUE[name] for name in names]
+    metrics = [result.metrics[name] for name in names]
     rows: list[list[Text]] = [
         [
             result.classes.names[place],

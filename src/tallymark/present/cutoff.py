@@ -117,7 +117,7 @@ def _strict(threshold: float | None) -> float | str | None:
 
 def _measures(found: CutoffResult) -> list[Measure]:
     result, goal = found.result, found.goal
-    usual = [Measure(metric, False, result.beta, result.skip_undefined) for metric in (PRECISION, RECALL)]
+    usual = [Measure(metric, False, result.skip_undefined) for metric in (PRECISION, RECALL)]
     costs = [cost_measure(result.prices)] if result.prices else []
     wanted = [*([goal.measure] if goal.measure else []), *(measure for _, measure in goal.constraints), *costs, *usual]
     return list({_key(found, measure): measure for measure in wanted}.values())

@@ -1,12 +1,24 @@
 """The catalogue of metrics as a document and as JSON."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import CATALOGUE
-from tallymark.catalogue.kinds import Average, CountMetric, Definition, LossMetric, MatrixMetric, RegressionMetric
+from tallymark.catalogue.kinds import (
+    Average,
+    CountMetric,
+    Definition,
+    LossMetric,
+    MatrixMetric,
+    PairwiseArea,
+    RankingMetric,
+    RegressionMetric,
+    TopTwo,
+    TruthAverage,
+)
 from tallymark.catalogue.names import find_metric, synonyms
 from tallymark.core.formula import Aggregate, write
 from tallymark.core.text import Message
@@ -77,8 +89,31 @@ def _averages(averages: Sequence[Average], everything: bool) -> Iterator[Block]:
 
 
 def formula_in_symbols(metric: Definition, lang: str) -> str:
-    if isinstance(metric, CountMetric | MatrixMetric | RegressionMetric):
-        return write(metric.expression, lang)
-    if isinstance(metric, LossMetric):
-        return write(Aggregate("mean", metric.term), lang)
+    return FORMULAS[type(metric)](metric, lang)
+
+
+def _from_expression(metric: CountMetric | MatrixMetric | RegressionMetric, lang: str) -> str:
+    return write(metric.expression, lang)
+
+
+def _from_term(metric: LossMetric, lang: str) -> str:
+    return write(Aggregate("mean", metric.term), lang)
+
+
+def _from_words(metric: Definition, lang: str) -> str:
     return metric.words("formula").text(lang)
+
+
+# How the formula of each kind of metric is written.
+FORMULAS: dict[type[Definition], Callable[[Any, str], str]] = {
+    CountMetric: _from_expression,
+    Cost: _from_expression,
+    MatrixMetric: _from_expression,
+    Average: _from_words,
+    TruthAverage: _from_words,
+    RankingMetric: _from_words,
+    LossMetric: _from_term,
+    PairwiseArea: _from_words,
+    TopTwo: _from_words,
+    RegressionMetric: _from_expression,
+}

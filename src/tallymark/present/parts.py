@@ -6,11 +6,11 @@ from tallymark.analysis import Classification, Evaluation
 from tallymark.analysis.results import Calibration, Segment
 from tallymark.analysis.segments import leading_metrics
 from tallymark.catalogue.cost import cost_of
-from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.definitions import ACCURACY, MACRO_F1, PRECISION, RMSE
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message
-from tallymark.present.classes import shown_value
+from tallymark.present.classes import asked_metrics, shown_value
 from tallymark.present.document import Block, Paragraph, Table, Text, number
 from tallymark.present.intervals import shown_interval
 
@@ -32,11 +32,12 @@ def segment_blocks(
     if not result.segments:
         return
     leading, measured = leading_metrics(result), result.measured.overall
-    others = [
-        metric for metric in CATALOGUE.values() if metric.headline and metric.name in measured and metric not in leading
+    usual: list[Definition] = [metric for metric in (PRECISION, MACRO_F1, RMSE) if metric.name in measured][:1]
+    if everything:
+        usual = [metric for metric in result.metrics.values() if metric.headline]
+    metrics = [
+        metric for metric in dict.fromkeys([*leading, *usual, *asked_metrics(result)]) if metric.name in measured
     ]
-    usual = [metric for metric in others if metric.name == "precision"]
-    usual = usual or [metric for metric in others if metric.name in ("macro_f1", "rmse")]
     listed = [
         segment
         for place, segment in enumerate(result.segments)
@@ -49,16 +50,15 @@ def segment_blocks(
         else []
     )
     yield Paragraph([opening, *cut], "lead")
-    metrics = leading + (others if everything else usual)
     for start in range(0, len(metrics), metrics_in_a_table):
         yield _segment_table(result, listed, metrics[start : start + metrics_in_a_table], show)
     findings = [
         Message(
             "segments.shortfall",
             segment=segment_name(segment.name),
-            metric=CATALOGUE[found.metric].words("title"),
-            value=shown_value(CATALOGUE[found.metric], segment.measured.overall[found.metric]),
-            others=number(found.others, CATALOGUE[found.metric].shown_as),
+            metric=result.metrics[found.metric].words("title"),
+            value=shown_value(result.metrics[found.metric], segment.measured.overall[found.metric]),
+            others=number(found.others, result.metrics[found.metric].shown_as),
         )
         for segment in listed
         for found in segment.shortfalls
@@ -96,7 +96,7 @@ def _segment_table(result: Evaluation, segments: list[Segment], metrics: list[De
 
 
 def _short_title(metric: Definition) -> Message:
-    return metric.words("short" if metric.group == "classes" or metric.name == "accuracy" else "title")
+    return metric.words("short" if metric.group == "classes" or metric is ACCURACY else "title")
 
 
 def calibration_blocks(calibration: Calibration | None, everything: bool) -> Iterator[Block]:

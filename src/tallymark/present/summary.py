@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.catalogue.definitions import BIAS, CATALOGUE, FBETA, MAE, R2, ROC_AUC, TOP_2_ACCURACY
+from tallymark.catalogue.definitions import BIAS, MAE, R2, ROC_AUC, TOP_2_ACCURACY
 from tallymark.catalogue.kinds import Average, Definition, TruthAverage
 from tallymark.core.text import Message, Notice
-from tallymark.present.classes import class_blocks, matrix_blocks, shown_value
+from tallymark.present.classes import asked_metrics, class_blocks, f_score_of, matrix_blocks, shown_value
 from tallymark.present.document import Block, Document, Paragraph, Table, Text
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
 from tallymark.present.parts import calibration_blocks, cost_sentence, segment_blocks
@@ -89,22 +89,27 @@ def verdict(result: Evaluation) -> Message | None:
 
 def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
     names = result.measured.overall
-    # The averages stand under their classes instead.
-    every = [metric for metric in CATALOGUE.values() if metric.name in names and not isinstance(metric, Average)]
-    return every if everything else chosen_metrics(result, names)
+    if not everything:
+        return chosen_metrics(result, names)
+    # The averages stand under their classes instead, unless they were asked for.
+    measured = [metric for metric in result.metrics.values() if metric.name in names]
+    return [metric for metric in measured if metric.name in result.asked or not isinstance(metric, Average)]
 
 
 def chosen_metrics(result: Evaluation, names: Collection[str]) -> list[Definition]:
-    """Those of a short report."""
-    measured = [metric for metric in CATALOGUE.values() if metric.name in names]
-    if isinstance(result, Regression):
-        return [metric for metric in measured if metric.headline]
-    chosen = [metric for metric in measured if metric.headline or (metric is FBETA and result.beta != 1)]
-    if result.task == "binary":
-        chosen = [metric for metric in chosen if metric is not TOP_2_ACCURACY]
-        if result.classes.positive is not None:
-            chosen = [metric for metric in chosen if not isinstance(metric, Average | TruthAverage)]
-    return chosen
+    """Of the metrics with these names, a short report shows the usual ones and then those that were asked for."""
+    usual = [metric for metric in result.metrics.values() if _is_usual(result, metric)]
+    return [metric for metric in dict.fromkeys([*usual, *asked_metrics(result)]) if metric.name in names]
+
+
+def _is_usual(result: Evaluation, metric: Definition) -> bool:
+    if isinstance(result, Classification) and result.task == "binary":
+        # Of two classes, the true one is always among the top two.
+        if metric is TOP_2_ACCURACY:
+            return False
+        if result.classes.positive is not None and isinstance(metric, Average | TruthAverage):
+            return False
+    return metric.headline or metric is f_score_of(result)
 
 
 def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> Table:
@@ -124,7 +129,9 @@ def meaning_of(result: Evaluation, metric: Definition) -> Message:
     value = result.measured.overall[metric.name]
     details = class_details(result, result.classes.positive) if isinstance(result, Classification) else {}
     number = value.number or 0
-    return value.reason or metric.words("meaning" + by_sign(metric, number), value=abs(number), **details)
+    return value.reason or metric.words(
+        "meaning" + by_sign(metric, number), value=abs(number), signed=number, **details
+    )
 
 
 def by_sign(metric: Definition, number: float) -> str:
@@ -136,7 +143,7 @@ def by_sign(metric: Definition, number: float) -> str:
 
 def class_details(result: Classification, place: int | None) -> dict[str, object]:
     """What a metric's meaning may speak of."""
-    details: dict[str, object] = {"label": None if place is None else result.classes.names[place], "beta": result.beta}
+    details: dict[str, object] = {"label": None if place is None else result.classes.names[place]}
     if result.confusion:
         details |= {"right": result.confusion.outcomes.tp.sum(), "total": result.confusion.total}
         if place is not None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.names import find_metric
 from tallymark.core.arrays import Floats
 from tallymark.stats.distributions import critical, normal_quantile, normal_share
 from tallymark.stats.results import Bounds, Interval
@@ -45,7 +45,7 @@ def intervals_of(statistic: Statistic, values: Mapping[str, float], settings: Se
     spreads = statistic.spreads(names)
     if not settings.resamples_for(sample):
         return {
-            name: by_formula(values[name], spread, sample.units, CATALOGUE[name].bounds, settings.confidence)
+            name: by_formula(values[name], spread, sample.units, find_metric(name).bounds, settings.confidence)
             for name, spread in zip(names, spreads, strict=True)
         }
     with np.errstate(all="ignore"):
@@ -87,7 +87,9 @@ def _by_bootstrap(name: str, value: float, draws: Floats, spread: Spread, units:
     reach = widened(confidence, units)
     levels = [normal_share(bias + z / max(1 - spread.skew / 6 * z, 0.1)) for z in (bias - reach, bias + reach)]
     low, high = np.quantile(defined, levels).tolist()
-    interval = Interval.of(min(low, value), max(high, value), CATALOGUE[name].bounds, "bootstrap", float(defined.std()))
+    interval = Interval.of(
+        min(low, value), max(high, value), find_metric(name).bounds, "bootstrap", float(defined.std())
+    )
     return _marked(interval, spread)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.catalogue.definitions import F1, FBETA
-from tallymark.catalogue.kinds import BETA, OUTCOMES, CountMetric
+from tallymark.catalogue.kinds import OUTCOMES, CountMetric
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.formula import Operation, compute
 from tallymark.core.kernels import Confusion
@@ -40,13 +40,13 @@ class ClassTotals:
         else:
             self._products = _cluster_products(sample, sample.clusters, truth, predicted, classes)
 
-    def intervals(self, metric: CountMetric, beta: float, confidence: float) -> WilsonIntervals:
+    def intervals(self, metric: CountMetric, confidence: float) -> WilsonIntervals:
         assert isinstance(metric.expression, Operation)
-        units = {BETA: beta, **dict(zip(OUTCOMES, np.eye(len(OUTCOMES)), strict=True))}
+        units = {**metric.parameters, **dict(zip(OUTCOMES, np.eye(len(OUTCOMES)), strict=True))}
         hits = compute(metric.expression.left, units)
         # Counted apart from the hits, as a large β would swallow FP in the sum.
         misses = np.where(hits == 0, compute(metric.expression.right, units), 0)
-        is_f_score = metric in (F1, FBETA)
+        is_f_score = metric.family in (F1.name, FBETA.name)
         if is_f_score:
             # F = 2J / (1 + J), where J is Jaccard's share; in F-beta its two kinds of miss have unequal weights.
             hits, misses = hits / hits.max(), 2 * misses / hits.max()

@@ -139,7 +139,7 @@ def _against_threshold(scored: Scored, name: Message | None, measure: Measure, c
 def _by_threshold(scored: Scored) -> Chart:
     metrics = RECALL, PRECISION, F1
     series = [
-        _against_threshold(scored, metric.words("short"), Measure(metric, False, 1, False), colour)
+        _against_threshold(scored, metric.words("short"), Measure(metric, False, False), colour)
         for colour, metric in enumerate(metrics)
     ]
     marks = [Mark(THRESHOLD), *(Mark(THRESHOLD, metric.expression) for metric in metrics)]

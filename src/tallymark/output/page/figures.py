@@ -2,6 +2,7 @@
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.analysis.results import Segment
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
@@ -67,7 +68,7 @@ class Figures:
 
 def _measured(result: Evaluation, metric: Definition, place: int | None) -> Value | None:
     """None for a metric of labels where there is no threshold yet."""
-    if metric.name == "cost":
+    if isinstance(metric, Cost):
         return Value(result.cost) if isinstance(result, Classification) else None
     if place is None:
         return result.measured.overall.get(metric.name)

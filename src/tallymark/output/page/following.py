@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tallymark.catalogue.kinds import FP, OUTCOMES, TN, TP, Average, CountMetric, Definition
-from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.kinds import FP, OUTCOMES, TN, TP, Average, Definition
 from tallymark.core.formula import Expr, Number, Operation, write
 from tallymark.output.html.blocks import Part
 from tallymark.output.html.markup import Html
@@ -19,11 +19,14 @@ _SYMBOLS = [write(outcome, "en") for outcome in OUTCOMES]
 
 
 class Following:
-    covers = staticmethod(is_of_labels)
-
     def __init__(self, slider: Slider, lang: str) -> None:
         self.live = Live(lang)
         self._slider, self._result, self._pair = slider, slider.result, TwoClasses(slider.result)
+
+    @staticmethod
+    def covers(metric: Definition) -> bool:
+        """The threshold gives the predicted labels, so only their metrics move with it."""
+        return metric.needs == "labels"
 
     def value(self, metric: Definition, place: int | None) -> Expr:
         return self._pair.lines(metric, place)[-1].numbers
@@ -53,7 +56,7 @@ class Following:
     def sentence(self, metric: Definition, place: int | None, part: str) -> Changing:
         """That part of the metric's words, or why it has no value."""
         result, slider, value = self._result, self._slider, self.value(metric, place)
-        if metric.name == "cost":
+        if isinstance(metric, Cost):
             return cost_sentence(result, value) or ""
         place = slider.positive if place is None else place
         guess = slider.extremes[int(result.support.argmax() == slider.positive)].overall[metric.name]
@@ -61,7 +64,7 @@ class Following:
         details |= {"right": TP + TN, "total": Number.typed(result.support.sum()), "guess": guess.number or 0}
         told = metric.words(part, value=abs(value), signed=value, shown=number(value, metric.shown_as), **details)
         nobody, everybody = (
-            each.by_class[metric.name][place] if isinstance(metric, CountMetric) else each.overall[metric.name]
+            each.by_class[metric.name][place] if metric.is_of_one_class else each.overall[metric.name]
             for each in slider.extremes
         )
         return Either(value, told, Either(1 / (TP + FP), everybody.reason or "", nobody.reason or ""))

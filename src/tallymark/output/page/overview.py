@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.catalogue.definitions import ACCURACY, BIAS, MAE, RECALL, ROC_AUC
+from tallymark.catalogue.definitions import ACCURACY, BIAS, MAE, MAX_ERROR, RECALL, ROC_AUC
 from tallymark.core.text import Message, Notice
 from tallymark.output.page.slider import Slider
 from tallymark.present.document import Paragraph, number
@@ -80,7 +80,7 @@ def _sureness(result: Evaluation) -> Message | None:
 
 def _weak_point(result: Evaluation) -> Message | None:
     if isinstance(result, Regression):
-        worst, bias = (result.measured.overall[name].number for name in ("max_error", BIAS.name))
+        worst, bias = (result.measured.overall[metric.name].number for metric in (MAX_ERROR, BIAS))
         if not worst or bias is None:
             return None
         return Message(

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis.lookup import class_of
 from tallymark.analysis.results import Segment
-from tallymark.catalogue.kinds import CountMetric, Definition, RankingMetric
+from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.output.html.blocks import in_html
 from tallymark.output.html.markup import Html, tag
@@ -44,8 +46,7 @@ class Panels:
             isinstance(result, Classification) and place not in (None, result.classes.positive) and not self._following
         ):
             title = Message("page.class", label=result.classes.names[place or 0])
-        if place is None and isinstance(metric, CountMetric | RankingMetric) and isinstance(result, Classification):
-            place = result.classes.positive
+        place = class_of(result, metric, place)
         key = (segment,) if segment else (place, None if title else metric.name)
         panel = self._panels.setdefault(key, _Panel(f"work-{len(self._panels)}", title, result))
         if Item(metric, place) not in panel.items:
@@ -54,7 +55,7 @@ class Panels:
 
     def lesson(self, metric: Definition, place: int | None) -> list[Block]:
         sheet = Sheet(self._result, descents=self._descents)
-        write_sections(sheet, [Item("cost" if metric.name == "cost" else metric, place)])
+        write_sections(sheet, [Item("cost" if isinstance(metric, Cost) else metric, place)])
         return sheet.blocks[1:]
 
     def written(self) -> Iterator[Html]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.catalogue.cost import cost_metric
-from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC
+from tallymark.catalogue.cost import Cost, cost_metric
+from tallymark.catalogue.definitions import F1, ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, TN, TP, Average, Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.formula import Expr, write
@@ -22,7 +22,7 @@ from tallymark.output.html.shell import fragment, page
 from tallymark.output.page.figures import Figures
 from tallymark.output.page.overview import cautions, notices_on_page, overview
 from tallymark.output.page.slider import Slider
-from tallymark.present.classes import confusion_blocks, shown_value, widest_matrix
+from tallymark.present.classes import class_metrics, confusion_blocks, shown_value, widest_matrix
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Table, Text, number
 from tallymark.present.intervals import interval_header
 from tallymark.present.parts import calibration_blocks, plain_costs, segment_blocks
@@ -101,7 +101,7 @@ def _metrics(figures: Figures, everything: bool) -> list[Definition]:
     result = figures.result
     names = {*result.measured.overall, *(figures.slider.extremes[0].overall if figures.slider else ())}
     if everything:
-        return [metric for metric in CATALOGUE.values() if metric.name in names]
+        return [metric for metric in result.metrics.values() if metric.name in names]
     costs = [cost_metric(result.prices)] if isinstance(result, Classification) and result.prices else []
     return [*costs, *chosen_metrics(result, names)]
 
@@ -111,7 +111,8 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
     level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
 
     def name(metric: Definition) -> Html:
-        has_meaning = metric.name in CATALOGUE and (metric.headline or not isinstance(metric, Average))
+        is_main = metric.headline or metric.name in result.asked
+        has_meaning = not isinstance(metric, Cost) and (is_main or not isinstance(metric, Average))
         meaning = figures.meaning(metric) if has_meaning else ""
         return joined([said(metric.words("title"), figures.lang), tag("small", said(meaning, figures.lang))])
 
@@ -119,7 +120,7 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
         [
             name(metric),
             figures.value(metric),
-            *([figures.interval(metric) if metric.name in CATALOGUE else ""] if level else []),
+            *(["" if isinstance(metric, Cost) else figures.interval(metric)] if level else []),
             shown_value(metric, _guess(result, metric)),
         ]
         for metric in metrics
@@ -130,7 +131,7 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
 
 
 def _guess(result: Evaluation, metric: Definition) -> Value | None:
-    if metric.name == "cost" and isinstance(result, Classification):
+    if isinstance(metric, Cost) and isinstance(result, Classification):
         return Value(plain_costs(result)[int(result.commonest_label == result.positive_label)])
     return result.baseline.overall.get(metric.name)
 
@@ -171,9 +172,7 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
 
 def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
     by_class, places = result.measured.by_class, list(range(result.classes.count))
-    metrics = [
-        each for each in (RECALL, PRECISION, F1 if result.beta == 1 else FBETA, ROC_AUC) if each.name in by_class
-    ]
+    metrics = class_metrics(result)
     yield Heading(Message("page.classes"), 2)
     if len(places) > _MOST_CLASSES_LISTED:
         yield Paragraph([Message("page.worst_classes", listed=_MOST_CLASSES_LISTED, classes=len(places))], "note")

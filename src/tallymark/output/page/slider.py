@@ -63,7 +63,7 @@ class Slider:
                 Confusion(2, rows, np.full(2, answer), result.support),
                 result.classes.names,
                 self.positive,
-                result.beta,
+                result.metrics.values(),
                 result.skip_undefined,
             )
             for answer in (1 - self.positive, self.positive)

@@ -3,14 +3,13 @@
 The truth must have both classes.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from tallymark.analysis import Classification
-from tallymark.catalogue.cost import PRICES
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import total
 from tallymark.catalogue.kinds import (
-    BETA,
     FN,
     OUTCOMES,
     TP,
@@ -37,11 +36,6 @@ class Line(NamedTuple):
 class TwoClasses:
     def __init__(self, result: Classification) -> None:
         self._result = result
-        self._given: dict[Expr, Expr] = {BETA: Slot(Number.typed(result.beta))}
-        self._given |= {
-            PRICES[name]: Brackets(Slot(Number.typed(price))) if price < 0 else Slot(Number.typed(price))
-            for name, price in (result.prices or {}).items()
-        }
 
     def outcomes(self, place: int | None) -> tuple[Expr, ...]:
         """The other class's TP is the positive one's TN, and so on."""
@@ -49,43 +43,70 @@ class TwoClasses:
 
     def lines(self, metric: Definition, place: int | None) -> list[Line]:
         """The last one gives the value."""
-        name = Term(metric.words("title"))
-        if isinstance(metric, CountMetric):
-            return [Line([name, metric.expression], self._filled(metric.expression, place))]
-        if isinstance(metric, MatrixMetric):
-            return list(self._from_sums(name, metric.expression))
-        assert isinstance(metric, Average | TruthAverage)
+        return list(LINES[type(metric)](self, metric, place))
+
+    def of_one_class(self, metric: CountMetric, place: int | None) -> Iterator[Line]:
+        yield Line([_name(metric), metric.expression], self._filled(metric, metric.expression, place))
+
+    def of_matrix(self, metric: MatrixMetric, _place: None) -> Iterator[Line]:
+        return self._from_sums(metric, metric.expression)
+
+    def of_average(self, metric: Average, _place: None) -> Iterator[Line]:
         assert isinstance(metric.base, CountMetric)
-        how = metric.how if isinstance(metric, Average) else "macro"
-        if how == "micro":
+        if metric.how == "micro":
             pooled = rewritten(metric.base.expression, {outcome: total(outcome) for outcome in OUTCOMES}.get)
-            return list(self._from_sums(name, pooled))
-        return list(self._mean(name, metric.base, how == "weighted"))
+            return self._from_sums(metric, pooled)
+        return self._mean(_name(metric), metric.base, is_weighted=metric.how == "weighted")
 
-    def _filled(self, expression: Expr, place: int | None) -> Expr:
+    def of_truth_average(self, metric: TruthAverage, _place: None) -> Iterator[Line]:
+        return self._mean(_name(metric), metric.base, is_weighted=False)
+
+    def _filled(self, metric: Definition, expression: Expr, place: int | None) -> Expr:
         slots: dict[Expr, Expr] = dict(zip(OUTCOMES, map(Slot, self.outcomes(place)), strict=True))
-        return rewritten(expression, (self._given | slots).get)
+        return rewritten(expression, (_parameter_slots(metric) | slots).get)
 
-    def _from_sums(self, name: Expr, formula: Expr) -> Iterator[Line]:
-        sums = dict(self._given)
+    def _from_sums(self, metric: Definition, formula: Expr) -> Iterator[Line]:
+        sums = _parameter_slots(metric)
         for part in aggregates(formula):
-            terms = [self._filled(part.term, place) for place in (0, 1)]
+            terms = [self._filled(metric, part.term, place) for place in (0, 1)]
             is_sum = isinstance(part.term, Operation) and part.term.operator in "+-"
             summed = written_sum(map(Brackets, terms) if is_sum else terms)
             yield Line([part], summed)
             sums[part] = Slot(summed)
-        yield Line([name, formula], rewritten(formula, sums.get))
+        yield Line([_name(metric), formula], rewritten(formula, sums.get))
 
     def _mean(self, name: Expr, base: CountMetric, is_weighted: bool) -> Iterator[Line]:
         skips, terms, weights = self._result.skip_undefined, [], []
         for place, label in enumerate(self._result.classes.names):
-            value = self._filled(base.expression, place)
+            value = self._filled(base, base.expression, place)
             yield Line([of_class(base, label), base.expression], value)
             assert isinstance(value, Operation)
-            weight = self._filled(TP + FN, place) if is_weighted else Const(1)
+            weight = self._filled(base, TP + FN, place) if is_weighted else Const(1)
             counted = Slot(IfZero(value.right, Number.typed(0 if skips else base.worst), value))
             terms.append(Slot(weight) * counted if is_weighted else counted)
             weights.append(IfZero(value.right, Const(0), weight) if skips else weight)
         each, size = Term(base.words("short")), Var("n")
         formula = total(size * each) / total(size) if is_weighted else total(each) / term("classes")
         yield Line([name, formula], written_sum(terms) / Slot(written_sum(weights)))
+
+
+def _name(metric: Definition) -> Expr:
+    return Term(metric.words("title"))
+
+
+def _parameter_slots(metric: Definition) -> dict[Expr, Expr]:
+    """A negative one, such as a price that is a gain, stands in brackets."""
+    return {
+        symbol: Brackets(Slot(Number.typed(value))) if value < 0 else Slot(Number.typed(value))
+        for symbol, value in metric.parameters.items()
+    }
+
+
+# The lines of each kind of metric that moves with the threshold. The other kinds show their lesson, which stays still.
+LINES: dict[type[Definition], Callable[[TwoClasses, Any, Any], Iterator[Line]]] = {
+    CountMetric: TwoClasses.of_one_class,
+    Cost: TwoClasses.of_one_class,
+    MatrixMetric: TwoClasses.of_matrix,
+    Average: TwoClasses.of_average,
+    TruthAverage: TwoClasses.of_truth_average,
+}

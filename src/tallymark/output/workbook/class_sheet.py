@@ -7,7 +7,7 @@ import numpy as np
 
 from tallymark.analysis import Classification
 from tallymark.catalogue.definitions import PRECISION, RECALL, ROC_AUC, of_kind
-from tallymark.catalogue.kinds import BETA, FN, FP, TP, Average, CountMetric, MatrixMetric, TruthAverage
+from tallymark.catalogue.kinds import FN, FP, TP, Average, CountMetric, MatrixMetric, RankingMetric, TruthAverage
 from tallymark.catalogue.over_classes import counts_invalid
 from tallymark.core.formula import Expr, aggregates, write
 from tallymark.core.text import Message
@@ -16,6 +16,7 @@ from tallymark.output.workbook.book import Book, fixed, words
 from tallymark.output.workbook.data_sheet import Data
 from tallymark.output.workbook.formulas import (
     Formula,
+    Operand,
     choose,
     from_expression,
     is_number,
@@ -32,8 +33,14 @@ _MOST_CLASSES_IN_CHART = 40
 
 
 class ClassSheet:
-    def __init__(self, book: Book, result: Classification, outcomes: Mapping[Expr, Block], beta: Formula) -> None:
-        self.book, self.result, self.outcomes, self.beta = book, result, outcomes, beta
+    def __init__(
+        self, book: Book, result: Classification, outcomes: Mapping[Expr, Block], settings: Mapping[Expr, Formula]
+    ) -> None:
+        """`settings` are the input cells of the parameters that the reader may change."""
+        self.book, self.result, self.outcomes, self.settings = book, result, outcomes, settings
+        self.count_metrics = of_kind(CountMetric, result.metrics.values())
+        # There is a formula for it only where the data sheet has each class's probability.
+        self.pairwise_area: Formula | None = None
         self.sheet, self.names = book.sheets["classes"], shown_names(result.classes)
         self.shown = partial(book.shown, of_matrix=True)
         self.each = {name: column.each for name, column in outcomes.items()}
@@ -49,14 +56,12 @@ class ClassSheet:
         )
         self.columns = {
             metric.name: table.add(metric.words("short"), self._of(metric, self.each), styles.of_metric(metric), 14)
-            for metric in of_kind(CountMetric)
+            for metric in self.count_metrics
         }
 
     def write(self, data: Data | None) -> None:
-        book, positive = self.book, self.result.classes.positive
-        if positive is not None:
-            book.results |= {name: column.at(positive) for name, column in self.columns.items()}
-        self._average_counts()
+        book = self.book
+        self._add_terms()
         if data and data.probabilities:
             self._add_areas(data)
         elif areas := self.result.measured.by_class.get(ROC_AUC.name):
@@ -67,23 +72,55 @@ class ClassSheet:
         for row, how in enumerate(_AVERAGES, foot):
             for column in range(self.table.right):
                 self.sheet.put(row, column, words(f"average.{how}") if column == 1 else "", styles.HEADER)
-        for average in of_kind(Average):
-            if average.name in book.results:
-                row, column = foot + _AVERAGES.index(average.how), self.columns[average.base.name].left
-                look = styles.of_metric(average)
-                cell = self.sheet.put(row, column, book.results[average.name], styles.HEADER | look)
-                cell.refine(look)
-                book.results[average.name] = cell.all
         self.sheet.row = foot + len(_AVERAGES) + 1
-        for metric in of_kind(CountMetric):
+        for metric in self.count_metrics:
             symbols = formula_in_symbols(metric, book.lang)
             self.sheet.say(words("legend", name=metric.words("short"), formula=symbols), metric.words("question"))
         self._add_chart()
 
-    def _of(self, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Formula:
-        return self.shown(self.book.or_undefined(from_expression(metric.expression, {BETA: self.beta, **counts})))
+    def of_positive(self, metric: CountMetric) -> Formula | None:
+        positive = self.result.classes.positive
+        return None if positive is None else self.columns[metric.name].at(positive)
 
-    def _average_counts(self) -> None:
+    def of_matrix(self, metric: MatrixMetric) -> Formula | None:
+        if metric not in self.matrix_metrics:
+            return None
+        shares = self.filled if counts_invalid(metric) else self.seen
+        sums: dict[Expr, Formula] = {
+            part: sum_product(shares, self.terms[part]) for part in aggregates(metric.expression)
+        }
+        return self.shown(self.book.or_undefined(from_expression(metric.expression, sums)))
+
+    def mean_over_truth(self, metric: TruthAverage) -> Formula:
+        return self._mean(metric.base, self.in_truth)
+
+    def add_average(self, average: Average) -> Formula | None:
+        """It stands under the column of its base, if that column is made of formulas."""
+        if (column := self.columns.get(average.base.name)) is None:
+            return None
+        row, look = self.table.top + self.table.size + _AVERAGES.index(average.how), styles.of_metric(average)
+        cell = self.sheet.put(row, column.left, self._average(average, column), styles.HEADER | look)
+        cell.refine(look)
+        return cell.all
+
+    def _average(self, average: Average, column: Block) -> Formula:
+        base = average.base
+        if isinstance(base, RankingMetric):
+            shares = self.support.all if average.how == "weighted" else self.in_truth
+            mean = sum_product(shares, column.all) / total(shares)
+            return self.shown(self.book.or_undefined(mean, total(self.in_truth) > 1))
+        if average.how == "micro":
+            return self._of(base, {name: sum_product(self.seen, counts.all) for name, counts in self.outcomes.items()})
+        return self._mean(base, self.support.all if average.how == "weighted" else self.seen)
+
+    def _of(self, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Formula:
+        known: dict[Expr, Operand] = {**metric.parameters, **counts}
+        # A parameter that is part of the metric's name must not follow an input cell.
+        if not metric.has_parameter_in_name:
+            known.update(self.settings)
+        return self.shown(self.book.or_undefined(from_expression(metric.expression, known)))
+
+    def _add_terms(self) -> None:
         book, each, size = self.book, self.each, self.table.size
         terms = book.working_table(words("table.class_terms"), size)
         self.short_names = terms.add(Message("report.column.class"), short_names(self.result.classes), {}, 24)
@@ -99,26 +136,13 @@ class ClassSheet:
             is_class = terms.add(words("column.is_class"), (np.arange(size) != invalid) * 1, width=14)
             # A column of its own, as SUM cannot multiply two ranges outside an array formula.
             seen = terms.add(words("column.is_averaged"), self.shown(is_seen.each * is_class.each), width=14).all
-        of_matrix = [metric for metric in of_kind(MatrixMetric) if invalid is not None or not metric.of_invalid]
-        columns: dict[Expr, Formula] = {}
-        for part in aggregates(*(metric.expression for metric in of_matrix)):
-            term = self.shown(book.or_undefined(from_expression(part.term, {BETA: self.beta, **each})))
-            columns[part] = terms.add(write(part.term, book.lang), term, width=20).all
-        for whole in of_matrix:
-            shares = filled if counts_invalid(whole) else seen
-            sums: dict[Expr, Formula] = {
-                part: sum_product(shares, columns[part]) for part in aggregates(whole.expression)
-            }
-            book.results[whole.name] = self.shown(book.or_undefined(from_expression(whole.expression, sums)))
-        for balanced in of_kind(TruthAverage):
-            book.results[balanced.name] = self._mean(balanced.base, self.in_truth)
-        pooled = {name: sum_product(seen, column.all) for name, column in self.outcomes.items()}
-        for average in of_kind(Average):
-            if isinstance(base := average.base, CountMetric):
-                shares = self.support.all if average.how == "weighted" else seen
-                book.results[average.name] = (
-                    self._of(base, pooled) if average.how == "micro" else self._mean(base, shares)
-                )
+        self.filled, self.seen = filled, seen
+        of_matrix = of_kind(MatrixMetric, self.result.metrics.values())
+        self.matrix_metrics = [metric for metric in of_matrix if invalid is not None or not metric.of_invalid]
+        self.terms: dict[Expr, Formula] = {}
+        for part in aggregates(*(metric.expression for metric in self.matrix_metrics)):
+            term = self.shown(book.or_undefined(from_expression(part.term, each)))
+            self.terms[part] = terms.add(write(part.term, book.lang), term, width=20).all
 
     def _mean(self, base: CountMetric, shares: Formula) -> Formula:
         # SUMPRODUCT takes the word for an undefined class as 0.
@@ -131,14 +155,9 @@ class ClassSheet:
 
     def _add_areas(self, data: Data) -> None:
         book = self.book
-        areas = class_areas(book, data, short_names(self.result.classes))
+        areas, self.pairwise_area = class_areas(book, data, short_names(self.result.classes))
         cells = [areas.get(place, book.shown(book.undefined)) for place in range(self.table.size)]
-        column = self.columns[ROC_AUC.name] = self.table.add(ROC_AUC.words("short"), cells, styles.DECIMAL, 14)
-        for average in of_kind(Average):
-            if average.base is ROC_AUC:
-                shares = self.support.all if average.how == "weighted" else self.in_truth
-                mean = sum_product(shares, column.all) / total(shares)
-                book.results[average.name] = self.shown(book.or_undefined(mean, total(self.in_truth) > 1))
+        self.columns[ROC_AUC.name] = self.table.add(ROC_AUC.words("short"), cells, styles.DECIMAL, 14)
 
     def _add_chart(self) -> None:
         if self.table.size <= _MOST_CLASSES_IN_CHART:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tallymark.analysis import Classification
 from tallymark.catalogue.cost import PRICES, cost_metric
-from tallymark.catalogue.kinds import OUTCOMES
+from tallymark.catalogue.kinds import BETA, OUTCOMES
 from tallymark.core.formula import Expr
 from tallymark.core.options import OUTCOME_NAMES
 from tallymark.output.workbook import styles
@@ -15,7 +15,7 @@ from tallymark.output.workbook.data_sheet import write_data
 from tallymark.output.workbook.digits import held_threshold
 from tallymark.output.workbook.formulas import NOTHING, Formula, choose, from_expression, is_number
 from tallymark.output.workbook.matrix_sheet import write_matrix
-from tallymark.output.workbook.probabilities import add_losses
+from tallymark.output.workbook.results import Sources, add_results
 from tallymark.output.workbook.roc_sheet import write_roc
 from tallymark.output.workbook.staircase import MOST_ROWS_IN_STAIRCASE, write_staircase
 
@@ -52,7 +52,8 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
 
     data = write_data(book, result, cases) if cases else None
     outcomes = write_matrix(book, result, data)
-    ClassSheet(book, result, outcomes, beta).write(data)
+    classes = ClassSheet(book, result, outcomes, {BETA: beta})
+    classes.write(data)
     if positive is not None:
         counts = {name: outcomes[name].at(positive) for name in OUTCOMES}
         book.counts = dict(zip(OUTCOME_NAMES, counts.values(), strict=True))
@@ -60,12 +61,14 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
             book.results[COST.name] = book.shown(
                 book.or_undefined(from_expression(COST.expression, prices | counts)), of_matrix=True
             )
-    if not (data and cases and (scores := result.scores or result.bands)):
-        return
-    is_exact = cases.form != "bands"
-    if is_exact and len(cases.scored) == len(scores.columns):
-        add_losses(book, result, data)
-    if positive is not None and label is not None and "roc" in book.sheets:
-        write_roc(book, data, positive, label, is_exact)
-        if "staircase" in book.sheets:
-            write_staircase(book, data, positive, label)
+    exact_scores, exact_ranked = None, None
+    if data and cases and (scores := result.scores or result.bands):
+        is_exact = cases.form != "bands"
+        if is_exact and len(cases.scored) == len(scores.columns):
+            exact_scores = data
+        if positive is not None and label is not None and "roc" in book.sheets:
+            ranked = write_roc(book, data, classes, positive, label, is_exact)
+            exact_ranked = ranked if is_exact else None
+            if "staircase" in book.sheets:
+                write_staircase(book, data, positive, label)
+    add_results(Sources(book, classes, exact_scores, exact_ranked), result)

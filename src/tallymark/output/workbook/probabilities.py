@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tallymark.analysis import Classification
-from tallymark.catalogue.definitions import OVO_ROC_AUC, TOP_2_ACCURACY, of_kind
-from tallymark.catalogue.kinds import LossMetric, P, Y
+from tallymark.catalogue.kinds import LossMetric, P, TopTwo, Y
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.data_sheet import Data
@@ -30,27 +28,30 @@ from tallymark.output.workbook.order import Order
 from tallymark.output.workbook.sheets import Block
 
 
-def add_losses(book: Book, result: Classification, data: Data) -> None:
-    """A column of the data sheet for each mean over the rows."""
+def mean_loss(book: Book, data: Data, loss: LossMetric, positive: int | None) -> Formula:
+    """The data sheet gets a column of each row's loss."""
     counted, infinite = data.counted, quoted("∞")
-    own = data.own_probability
-    for loss in of_kind(LossMetric):
-        # The one way for a loss to fail on a probability is the logarithm of 0.
-        term = if_error(_loss_term(loss, data, result.classes.positive), infinite)
-        outside = None
-        if not data.probabilities:
-            (scores,) = data.scores.values()
-            term = choose(all_of(scores.each >= 0, scores.each <= 1), term, book.undefined)
-            outside = sum_product((counted.all > 0) * ((scores.all < 0) + (scores.all > 1)))
-        terms = data.table.add(loss.words("title"), choose(counted.each > 0, term, NOTHING), styles.DECIMAL, 14)
-        mean = choose(has_every_row(terms, counted), mean_of(terms, counted), infinite)
-        book.results[loss.name] = book.shown(choose(outside > 0, book.undefined, mean) if outside else mean)
-    if data.probabilities and own:
-        cells, chance = data.probabilities.each, own.each.across()
-        left, level = 2 - how_many(cells > chance), how_many(cells.equals(chance))
-        hit = call("MEDIAN", np.clip((left / level).value, 0, 1), 0, left / level, 1)
-        hits = data.table.add(TOP_2_ACCURACY.words("title"), choose(counted.each > 0, hit, NOTHING), width=16)
-        book.results[TOP_2_ACCURACY.name] = book.shown(mean_of(hits, counted))
+    # The one way for a loss to fail on a probability is the logarithm of 0.
+    term = if_error(_loss_term(loss, data, positive), infinite)
+    outside = None
+    if not data.probabilities:
+        (scores,) = data.scores.values()
+        term = choose(all_of(scores.each >= 0, scores.each <= 1), term, book.undefined)
+        outside = sum_product((counted.all > 0) * ((scores.all < 0) + (scores.all > 1)))
+    terms = data.table.add(loss.words("title"), choose(counted.each > 0, term, NOTHING), styles.DECIMAL, 14)
+    mean = choose(has_every_row(terms, counted), mean_of(terms, counted), infinite)
+    return book.shown(choose(outside > 0, book.undefined, mean) if outside else mean)
+
+
+def top_two_share(book: Book, data: Data, metric: TopTwo) -> Formula | None:
+    """The data sheet gets a column of each row's credit, if it has a probability for each class."""
+    if not (data.probabilities and data.own_probability):
+        return None
+    cells, chance = data.probabilities.each, data.own_probability.each.across()
+    left, level = 2 - how_many(cells > chance), how_many(cells.equals(chance))
+    hit = call("MEDIAN", np.clip((left / level).value, 0, 1), 0, left / level, 1)
+    hits = data.table.add(metric.words("title"), choose(data.counted.each > 0, hit, NOTHING), width=16)
+    return book.shown(mean_of(hits, data.counted))
 
 
 def mean_of(terms: Block, counted: Block) -> Formula:
@@ -81,8 +82,8 @@ def _loss_term(loss: LossMetric, data: Data, positive: int | None) -> Formula:
     return summed / 2 if two_classes else summed
 
 
-def class_areas(book: Book, data: Data, names: Sequence[str]) -> dict[int, Formula]:
-    """Each class's ROC-AUC against the rest, by its place. The mean over pairs of classes goes to the results.
+def class_areas(book: Book, data: Data, names: Sequence[str]) -> tuple[dict[int, Formula], Formula]:
+    """Each class's ROC-AUC against the rest, by the class's index, and the mean area over pairs of classes.
 
     One sort serves every class: that of the rows by their class, and then by the probability that it was given.
     """
@@ -113,5 +114,4 @@ def class_areas(book: Book, data: Data, names: Sequence[str]) -> dict[int, Formu
         areas[place] = book.shown(book.or_undefined(area))
         against_each[place] = book.or_undefined(sum_product(ahead, shares * is_other) / (size * others))
     means = later.add(words("column.area_against_each"), against_each, styles.DECIMAL, 18).all
-    book.results[OVO_ROC_AUC.name] = book.shown(book.or_undefined(total(means) / of_range("COUNT", means)))
-    return areas
+    return areas, book.shown(book.or_undefined(total(means) / of_range("COUNT", means)))

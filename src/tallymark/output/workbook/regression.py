@@ -33,6 +33,7 @@ from tallymark.output.workbook.formulas import (
 )
 from tallymark.output.workbook.order import Order
 from tallymark.output.workbook.probabilities import has_every_row, mean_of
+from tallymark.output.workbook.results import Sources, add_results
 from tallymark.output.workbook.row_checks import Rows
 from tallymark.output.workbook.sheets import Block, Table
 
@@ -116,7 +117,7 @@ class _Terms:
 
 
 def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> None:
-    sheet, metrics = book.sheets["errors"], of_kind(RegressionMetric)
+    sheet, metrics = book.sheets["errors"], of_kind(RegressionMetric, result.metrics.values())
     quantities = (guard.quantity for metric in metrics for guard in metric.guards)
     parts = aggregates(_MEAN_ERROR, *(metric.expression for metric in metrics), *quantities)
     # A variance is taken about the mean, which must stand before it.
@@ -137,10 +138,7 @@ def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> Non
         sums[part] = cell.all
         if terms:
             terms.known[part] = cell.all
-    for metric in metrics:
-        guarded = [(from_expression(guard.quantity, sums), guard.when) for guard in metric.guards]
-        needs = [quantity.differs(0) if when == "zero" else quantity >= 0 for quantity, when in guarded]
-        book.results[metric.name] = book.shown(book.or_undefined(from_expression(metric.expression, sums), *needs))
+    add_results(Sources(book, aggregates=sums), result)
 
     top = table.top + table.size + 1
     if terms:

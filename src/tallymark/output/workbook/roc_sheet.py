@@ -1,18 +1,19 @@
 """The scores from the highest down: the outcomes at each as a threshold, the curves, and the ranking metrics."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tallymark.catalogue.definitions import FPR, PRECISION, RECALL, of_kind
+from tallymark.catalogue.definitions import FPR, PRECISION, RECALL
 from tallymark.catalogue.kinds import FN, FP, TN, TP, CountMetric, RankingMetric
 from tallymark.catalogue.ranking import RankSums
 from tallymark.core.formula import Expr
 from tallymark.output.workbook import charts, styles
 from tallymark.output.workbook.book import Book, words
+from tallymark.output.workbook.class_sheet import ClassSheet
 from tallymark.output.workbook.data_sheet import Data
 from tallymark.output.workbook.formulas import (
     Formula,
@@ -31,7 +32,17 @@ from tallymark.output.workbook.sheets import Block, Table
 _NOWHERE = -1
 
 
-def write_roc(book: Book, data: Data, positive: int, label: str, is_exact: bool) -> None:
+@dataclass(frozen=True)
+class Ranked:
+    """The cells from which the metrics of the order of the scores are worked out."""
+
+    positives: Formula
+    negatives: Formula
+    # It holds formulas in place of numbers.
+    sums: RankSums
+
+
+def write_roc(book: Book, data: Data, classes: ClassSheet, positive: int, label: str, is_exact: bool) -> Ranked:
     sheet, size = book.sheets["roc"], data.table.size
     order, ending = Order(book, "order", data.negated or data.scores[positive]), "_reversed" if data.negated else ""
     steps, amount, truth = order.table, index(data.counted.all, order.row), index(data.truth.all, order.row)
@@ -62,8 +73,7 @@ def write_roc(book: Book, data: Data, positive: int, label: str, is_exact: bool)
         reaches = f"{score}{'<=' if data.negated else '>='}{threshold}"
         whole.highlight(f"AND(ISNUMBER({threshold}),{reaches})", {"bg_color": "#E6F1FA"})
 
-    _add_charts(book, table, recall, fpr, precision)
-    # The catalogue's procedures are plain arithmetic, and so work on formulas as they do on numbers.
+    _add_charts(book, classes, table, recall, fpr, precision)
     right = total(pairs.all)
     parts: list[Any] = [
         right,
@@ -72,10 +82,14 @@ def write_roc(book: Book, data: Data, positive: int, label: str, is_exact: bool)
         total(precisions.all),
         of_range("MAX", gaps.all),
     ]
-    for metric in of_kind(RankingMetric) if is_exact else ():
-        value: Any = metric.procedure(RankSums(*parts))
-        needs = [positives > 0, *([negatives > 0] if metric.needs_negatives else [])]
-        book.results[metric.name] = book.shown(book.or_undefined(value, *needs))
+    return Ranked(positives, negatives, RankSums(*parts))
+
+
+def ranking_formula(book: Book, ranked: Ranked, metric: RankingMetric) -> Formula:
+    # The catalogue's procedures are plain arithmetic, and so work on formulas as they do on numbers.
+    value: Any = metric.procedure(ranked.sums)
+    needs = [ranked.positives > 0, *([ranked.negatives > 0] if metric.needs_negatives else [])]
+    return book.shown(book.or_undefined(value, *needs))
 
 
 def _add_metric(book: Book, table: Table, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Block:
@@ -83,17 +97,16 @@ def _add_metric(book: Book, table: Table, metric: CountMetric, counts: Mapping[E
     return table.add(metric.words("short"), value, styles.of_metric(metric), 14)
 
 
-def _add_charts(book: Book, table: Table, recall: Block, fpr: Block, precision: Block) -> None:
+def _add_charts(book: Book, classes: ClassSheet, table: Table, recall: Block, fpr: Block, precision: Block) -> None:
     def from_origin(column: Block) -> Block:
         return replace(column, top=column.top - 1, value=np.append(0, column.value))
 
     chance = book.working_table(words("table.chance"), 2).add(words("column.share"), np.array([0.0, 1.0]), width=16)
-    point = {}
-    if RECALL.name in book.results:
-        marks = book.working_table(words("table.point"), 1)
-        for metric in (RECALL, FPR, PRECISION):
-            value = book.results[metric.name]
-            point[metric] = marks.add(metric.words("short"), [choose(is_number(value), value, _NOWHERE)])
+    marks, point = book.working_table(words("table.point"), 1), {}
+    for metric in (RECALL, FPR, PRECISION):
+        value = classes.of_positive(metric)
+        assert value
+        point[metric] = marks.add(metric.words("short"), [choose(is_number(value), value, _NOWHERE)])
     makers = [
         partial(charts.curve, book, "roc", {FPR: from_origin(fpr), RECALL: from_origin(recall)}, point, chance),
         partial(charts.curve, book, "precision_recall", {RECALL: recall, PRECISION: precision}, point, None),

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.kinds import Average, Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
@@ -40,7 +39,7 @@ def open_summary(book: Book, has_inputs: bool) -> None:
 
 def close_summary(book: Book, result: Evaluation) -> None:
     sheet = book.summary
-    metrics = [metric for metric in CATALOGUE.values() if metric.name in result.measured.overall | book.results]
+    metrics = [metric for metric in result.metrics.values() if metric.name in result.measured.overall | book.results]
     main = chosen_metrics(result, [metric.name for metric in metrics])
     label = result.positive_label if isinstance(result, Classification) else None
     _table(

@@ -11,11 +11,32 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.catalogue.definitions import CATALOGUE, F1, FBETA, GINI, PRECISION, RECALL, ROC_AUC, SPECIFICITY
+from tallymark.catalogue.definitions import (
+    ACCURACY,
+    AVERAGE_PRECISION,
+    BALANCED_ACCURACY,
+    BIAS,
+    BRIER,
+    FNR,
+    FPR,
+    GINI,
+    KS,
+    LOG_LOSS,
+    MAE,
+    MSE,
+    PRECISION,
+    R2,
+    RECALL,
+    RMSE,
+    RMSLE,
+    ROC_AUC,
+    SMAPE,
+    SPECIFICITY,
+)
 from tallymark.catalogue.from_counts import measure_counts
 from tallymark.catalogue.from_moments import measure_regression, tally_regression
 from tallymark.catalogue.from_scores import measure_scores
-from tallymark.catalogue.kinds import BETA, Average, CountMetric, Definition, RankingMetric
+from tallymark.catalogue.kinds import Average, CountMetric, Definition, RankingMetric
 from tallymark.catalogue.ranking import precision_recall_curve, rank_sums
 from tallymark.catalogue.results import ClassValues, Measured
 from tallymark.core.arrays import Floats
@@ -32,10 +53,10 @@ from tallymark.present.lessons.sheet import WorkedStep
 
 # Among more classes than this, one of them would fit any number by chance.
 _MOST_CLASSES_TRIED = 10
-_WITH_OPPOSITES = ("accuracy", "recall", "fnr", "specificity", "fpr")
+_WITH_OPPOSITES = (ACCURACY, RECALL, FNR, SPECIFICITY, FPR)
 # What other tools put for a probability of 0: the step of a 64-bit float, and the usual round numbers.
 _FLOORS = (2.0**-52, 1e-15, 1e-7)
-_MEANS_OF_ROWS = ("mae", "mse", "bias", "log_loss", "brier")
+_MEANS_OF_ROWS = (MAE, MSE, BIAS, LOG_LOSS, BRIER)
 
 
 @dataclass(frozen=True)
@@ -65,7 +86,7 @@ class Case:
         assert self.classes
         names, positive = self.classes.classes.names, self.classes.classes.positive
         skip = self.classes.skip_undefined if skip is None else skip
-        return self.value_in(measure_counts(confusion, names, positive, self.classes.beta, skip))
+        return self.value_in(measure_counts(confusion, names, positive, [self.metric], skip))
 
     def sides(self) -> tuple[SortedScores, SortedScores] | None:
         """The positives' scores and the negatives', for a ranking metric that has a value."""
@@ -151,7 +172,7 @@ def _other_class(case: Case) -> Tries:
     for place, label in enumerate(case.classes.classes.names):
         if case.metric.name in case.result.measured.by_class:
             yield case.value_in(case.result.measured, place=place), {"label": label}
-        elif case.metric.name == "average_precision" and case.classes.task == "binary" and (sides := case.sides()):
+        elif case.metric is AVERAGE_PRECISION and case.classes.task == "binary" and (sides := case.sides()):
             positives, negatives = sides
             for pair in ((negatives, positives), (_negated(negatives), _negated(positives))):
                 if place != case.step.place and len(negatives):
@@ -165,14 +186,14 @@ def _negated(scores: SortedScores) -> SortedScores:
 def _other_average(case: Case) -> Tries:
     base = case.metric.base.name if isinstance(case.metric, Average) else case.metric.name
     family = [f"{how}_{base}" for how in ("macro", "weighted", "micro")]
-    if case.metric.name.endswith("roc_auc"):
+    if case.metric.is_roc_area:
         family = ["macro_roc_auc", "weighted_roc_auc", "ovo_roc_auc"]
-    if base.endswith("accuracy") and case.metric.group == "labels":
+    if case.metric in (ACCURACY, BALANCED_ACCURACY):
         family = ["accuracy", "balanced_accuracy"]
     overall = case.result.measured.overall
     for name in family:
         if name in overall:
-            yield overall[name].finite, {"other": CATALOGUE[name].words("title")}
+            yield overall[name].finite, {"other": case.result.metrics[name].words("title")}
     if case.classes and isinstance(case.metric, Average) and base in overall:
         yield overall[base].finite, {"wording": "no_average", "label": case.classes.positive_label}
 
@@ -183,19 +204,21 @@ def _f_of_averages(case: Case) -> Tries:
         case.classes
         and isinstance(metric, Average)
         and isinstance(metric.base, CountMetric)
-        and metric.base in (F1, FBETA)
+        and metric.base.family in FROM_RATES
     ):
         precision, recall = (overall[f"{metric.how}_{rate.name}"].number for rate in (PRECISION, RECALL))
         if precision and recall:
-            rates = {P: precision, R: recall, BETA: case.classes.beta}
+            rates = metric.parameters | {P: precision, R: recall}
             yield (
-                work_out(FROM_RATES[metric.base], {name: Number.typed(rate, False) for name, rate in rates.items()}),
+                work_out(
+                    FROM_RATES[metric.base.family], {name: Number.typed(rate, False) for name, rate in rates.items()}
+                ),
                 {},
             )
 
 
 def _flipped(case: Case) -> Tries:
-    if case.right and (case.metric is GINI or case.metric.name.endswith("roc_auc")):
+    if case.right and (case.metric is GINI or case.metric.is_roc_area):
         yield work_out(-case.right if case.metric is GINI else 1 - case.right), {}
 
 
@@ -204,7 +227,9 @@ def _hard_labels(case: Case) -> Tries:
         return
     result = case.classes
     for confusion in filter(None, (result.confusion, _above_threshold(result))):
-        measured = measure_counts(confusion, result.classes.names, None, result.beta, result.skip_undefined)
+        measured = measure_counts(
+            confusion, result.classes.names, None, (RECALL, PRECISION, SPECIFICITY), result.skip_undefined
+        )
         yield from _from_one_point(case, measured.by_class, result.support)
 
 
@@ -214,8 +239,13 @@ def _from_one_point(case: Case, by_class: dict[str, ClassValues], support: Float
     if (place := case.step.place) is not None and isinstance(case.metric, RankingMetric):
         share = support[place] / support.sum()
         steps = np.nan_to_num(precision[place]) * recall[place] + share * (1 - recall[place])
-        found = {"roc_auc": areas[place], "gini": 2 * areas[place] - 1, "ks": abs(2 * areas[place] - 1)}
-        yield found.get(case.metric.name, steps), {}
+        found = {
+            ROC_AUC: areas[place],
+            GINI: 2 * areas[place] - 1,
+            KS: abs(2 * areas[place] - 1),
+            AVERAGE_PRECISION: steps,
+        }
+        yield found[case.metric], {}
     elif isinstance(case.metric, Average) and case.metric.base is ROC_AUC:
         shares = support if case.metric.how == "weighted" else (support > 0) * 1.0
         yield float(np.average(areas[support > 0], weights=shares[support > 0])), {}
@@ -245,7 +275,7 @@ def _ties(case: Case) -> Tries:
 
 
 def _trapezoid(case: Case) -> Tries:
-    if case.metric.name == "average_precision" and (sides := case.sides()):
+    if case.metric is AVERAGE_PRECISION and (sides := case.sides()):
         precision, recall, _ = precision_recall_curve(*sides)
         # Tools differ on where the curve starts: at precision 1, level with its first point, or at that point.
         for start in (1, precision[0], -precision[0]):
@@ -269,19 +299,19 @@ def _undefined_as_worst(case: Case) -> Tries:
 
 
 def _smape_scale(case: Case) -> Tries:
-    if case.right and case.metric.name == "smape":
+    if case.right and case.metric is SMAPE:
         yield work_out(case.right / 2), {}
         if not case.stated.percent:
             yield work_out(case.right * 50), {}
 
 
-def _look_alike(case: Case, pairs: dict[str, str]) -> Tries:
-    if other := pairs.get(case.metric.name):
-        yield case.value_in(case.result.measured, other), {"other": CATALOGUE[other].words("title")}
+def _look_alike(case: Case, pairs: dict[Definition, Definition]) -> Tries:
+    if other := pairs.get(case.metric):
+        yield case.value_in(case.result.measured, other.name), {"other": other.words("title")}
 
 
 def _complement(case: Case) -> Tries:
-    if case.right and case.metric.name in _WITH_OPPOSITES:
+    if case.right and case.metric in _WITH_OPPOSITES:
         yield work_out(1 - case.right), {}
 
 
@@ -293,7 +323,7 @@ def _clipped(case: Case) -> Tries:
                 replace(part, values=part.values.astype(float).clip(floor, 1 - floor))
                 for part in result.scores.by_class
             ]
-            measured = measure_scores(replace(result.scores, by_class=parts), result.classes.positive)
+            measured = measure_scores(replace(result.scores, by_class=parts), result.classes.positive, [case.metric])
             yield case.value_in(measured), {"floor": floor}
 
 
@@ -303,25 +333,20 @@ def _swapped(case: Case) -> Tries:
 
 
 def _squared_correlation(case: Case) -> Tries:
-    if (
-        case.metric.name == "r2"
-        and isinstance(case.result, Regression)
-        and (rows := case.result.rows)
-        and rows.is_whole
-    ):
+    if case.metric is R2 and isinstance(case.result, Regression) and (rows := case.result.rows) and rows.is_whole:
         with np.errstate(all="ignore"):
             spread = np.cov(rows.truth, rows.model[0], aweights=rows.weights, ddof=0)
             yield spread[0, 1] ** 2 / (spread[0, 0] * spread[1, 1]), {}
 
 
 def _log_base(case: Case) -> Tries:
-    if case.right and case.metric.name in ("log_loss", "rmsle"):
+    if case.right and case.metric in (LOG_LOSS, RMSLE):
         for base in (2, 10):
             yield float(case.right.value) / math.log(base), {"base": base}
 
 
 def _sum_for_mean(case: Case) -> Tries:
-    if case.right and case.metric.name in _MEANS_OF_ROWS:
+    if case.right and case.metric in _MEANS_OF_ROWS:
         count = case.result.total if isinstance(case.result, Regression) else case.result.support.sum()
         yield work_out(case.right * Number.typed(count)), {}
 
@@ -344,10 +369,10 @@ SLIPS = (
     Slip("undefined_skipped", _undefined_skipped),
     Slip("undefined_as_zero", _undefined_as_worst),
     Slip("smape_scale", _smape_scale),
-    Slip("mse_for_rmse", partial(_look_alike, pairs={"rmse": "mse", "mse": "rmse"})),
+    Slip("mse_for_rmse", partial(_look_alike, pairs={RMSE: MSE, MSE: RMSE})),
     Slip("swapped", _swapped),
     Slip("complement", _complement),
-    Slip("auc_for_gini", partial(_look_alike, pairs={"gini": "roc_auc", "roc_auc": "gini"})),
+    Slip("auc_for_gini", partial(_look_alike, pairs={GINI: ROC_AUC, ROC_AUC: GINI})),
     Slip("clipped", _clipped),
     Slip("squared_correlation", _squared_correlation),
     Slip("log_base", _log_base),

@@ -1,16 +1,27 @@
 """Whether a claim is right, and which slips would give it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.analysis.lookup import find_value
+from tallymark.analysis.lookup import class_of, find_value
 from tallymark.catalogue.definitions import BIAS, MAE
-from tallymark.catalogue.kinds import CountMetric, Definition, LossMetric, RankingMetric, RegressionMetric
+from tallymark.catalogue.kinds import (
+    Average,
+    CountMetric,
+    Definition,
+    LossMetric,
+    MatrixMetric,
+    PairwiseArea,
+    RankingMetric,
+    RegressionMetric,
+    TopTwo,
+    TruthAverage,
+)
 from tallymark.core.errors import OptionError
 from tallymark.core.formula import Number
 from tallymark.present.claims.slips import SLIPS, Case, Slip
@@ -49,8 +60,7 @@ def judge(result: Evaluation, claim: TypedClaim) -> Verdict:
     classes = result.classes if isinstance(result, Classification) else None
     label = claim.label if classes and classes.find(claim.label or "") is not None else claim.unquoted_label
     metric, place, measured = find_value(result, claim.metric, label, "[…]")
-    if place is None and classes and isinstance(metric, CountMetric | RankingMetric):
-        place = classes.positive
+    place = class_of(result, metric, place)
     if not can_work_out(result, metric):
         raise OptionError("steps_need_rows", name=metric.name)
     work(sheet := Sheet(result), metric, place)
@@ -58,17 +68,22 @@ def judge(result: Evaluation, claim: TypedClaim) -> Verdict:
     right = None if measured.finite is None else step.number or Number.typed(measured.finite, exact=False)
     if not readings:
         return Verdict(claim, item, step, None, right, measured.number == (math.inf if claim.is_infinite else None), [])
-    if right is not None and _is_right(result, metric, readings[0], right):
+    if right is not None and JUDGES[type(metric)](result, metric, readings[0], right):
         return Verdict(claim, item, step, readings[0], right, True, [])
     tried = [(stated, _fits(Case(result, step, stated, right))) for stated in readings]
     stated, fits = next((pair for pair in tried if pair[1]), tried[0])
     return Verdict(claim, item, step, stated, right, False, fits)
 
 
-def _is_right(result: Evaluation, metric: Definition, stated: Stated, right: Number) -> bool:
+def _is_rounded(_result: Evaluation, _metric: Definition, stated: Stated, right: Number) -> bool:
+    """A value that comes from counts is exact, so a claim must be that value, rounded."""
+    return stated.is_rounded(right)
+
+
+def _is_within_float_noise(result: Evaluation, metric: Definition, stated: Stated, right: Number) -> bool:
     """A sum over rows in floats, ours or the claim's, is off by as much as the data's own floats are."""
     rows = result.rows
-    if rows is None or not isinstance(metric, LossMetric | RegressionMetric):
+    if rows is None:
         return stated.is_rounded(right)
     kinds = [side.dtype for side in (rows.truth, rows.model) if side.dtype.kind == "f"]
     step, size = max(float(np.finfo(kind).eps) for kind in kinds), abs(float(right.value))
@@ -78,6 +93,20 @@ def _is_right(result: Evaluation, metric: Definition, stated: Stated, right: Num
     is_narrow = step > np.finfo(np.float64).eps and stated.places is not None
     noise = min(_FLOAT_STEPS * step * size, max(abs(float(right.value)) * _MOST_NOISE, step * size * (not right.value)))
     return stated.is_rounded(replace(right, exact=False) if is_narrow else right, Fraction(noise))
+
+
+# How a claim about each kind of metric is set against the right value.
+JUDGES: dict[type[Definition], Callable[[Evaluation, Definition, Stated, Number], bool]] = {
+    CountMetric: _is_rounded,
+    MatrixMetric: _is_rounded,
+    Average: _is_rounded,
+    TruthAverage: _is_rounded,
+    RankingMetric: _is_rounded,
+    LossMetric: _is_within_float_noise,
+    PairwiseArea: _is_rounded,
+    TopTwo: _is_rounded,
+    RegressionMetric: _is_within_float_noise,
+}
 
 
 def _fits(case: Case) -> list[Fit]:

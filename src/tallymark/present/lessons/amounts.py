@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallymark.catalogue.kinds import BETA, OUTCOMES, Definition
+from tallymark.catalogue.kinds import OUTCOMES, Definition
 from tallymark.catalogue.over_classes import counts_invalid
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr, Number
@@ -44,10 +44,9 @@ def _are_whole(parts: tuple[Floats, ...], scale: int) -> bool:
 class Counts:
     """A confusion matrix in the numbers that its formulas take."""
 
-    def __init__(self, confusion: Confusion, beta: float) -> None:
+    def __init__(self, confusion: Confusion) -> None:
         self.confusion = confusion
         self.number = Grain(confusion.amounts).number
-        self._beta = Number.typed(beta)
 
     @cached_property
     def seen(self) -> list[int]:
@@ -65,4 +64,12 @@ class Counts:
 
     def of(self, place: int) -> dict[Expr, Number]:
         amounts = (self.number(outcome[place]) for outcome in self.confusion.outcomes)
-        return {BETA: self._beta, **dict(zip(OUTCOMES, amounts, strict=True))}
+        return dict(zip(OUTCOMES, amounts, strict=True))
+
+    def known_for(self, metric: Definition, place: int) -> dict[Expr, Number]:
+        """The class's outcomes and the metric's parameters: all that its expression takes."""
+        return typed_parameters(metric) | self.of(place)
+
+
+def typed_parameters(metric: Definition) -> dict[Expr, Number]:
+    return {symbol: Number.typed(value) for symbol, value in metric.parameters.items()}

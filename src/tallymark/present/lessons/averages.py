@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.catalogue.definitions import OVO_ROC_AUC, PRECISION, RECALL, total
+from tallymark.catalogue.definitions import PRECISION, RECALL, total
 from tallymark.catalogue.kinds import (
-    BETA,
     FN,
     OUTCOMES,
     TP,
     Average,
     CountMetric,
     Definition,
+    PairwiseArea,
     RankingMetric,
     TruthAverage,
 )
@@ -24,7 +24,7 @@ from tallymark.core.formula.equation import Figure
 from tallymark.core.formula.exact import add_up, substitute, work_out, written_sum
 from tallymark.core.formula.tree import Brackets
 from tallymark.present.document import Table, Text
-from tallymark.present.lessons.amounts import Grain
+from tallymark.present.lessons.amounts import Grain, typed_parameters
 from tallymark.present.lessons.descent import Descent
 from tallymark.present.lessons.matrix import listed_classes, show_outcomes
 from tallymark.present.lessons.one_class import FROM_RATES, P, R
@@ -67,8 +67,10 @@ def class_values(sheet: Sheet, base: CountMetric, places: Sequence[int]) -> list
     if sheet.is_new("class values", base.name, *listed):
         sheet.say(words("average.each_class"))
         for place in listed:
-            sheet.step(base, place, base.expression, sheet.counts.of(place), of_class(base, sheet.label(place)))
-    each = {place: sheet.counts.of(place) for place in places}
+            sheet.step(
+                base, place, base.expression, sheet.counts.known_for(base, place), of_class(base, sheet.label(place))
+            )
+    each = {place: sheet.counts.known_for(base, place) for place in places}
     return [
         _Share(
             place,
@@ -79,7 +81,7 @@ def class_values(sheet: Sheet, base: CountMetric, places: Sequence[int]) -> list
     ]
 
 
-def work_pairwise_area(sheet: Sheet) -> None:
+def work_pairwise_area(sheet: Sheet, metric: PairwiseArea) -> None:
     scores = sheet.classification.scores
     assert scores
     present = [place for place, part in enumerate(scores.by_class) if len(part)]
@@ -98,10 +100,10 @@ def work_pairwise_area(sheet: Sheet) -> None:
     if listed < count:
         sheet.say(words("ovo.first_pairs", listed=listed), style="note")
     if not is_counted:
-        areas = [Number.typed((sheet.measured(OVO_ROC_AUC, None).number or 0) * count, exact=False)]
+        areas = [Number.typed((sheet.measured(metric, None).number or 0) * count, exact=False)]
     top = written_sum(areas) if len(areas) <= MOST_TERMS else add_up(areas)
     sheet.say(words("average.macro"))
-    sheet.step(OVO_ROC_AUC, None, summed / pairs, {summed: top, pairs: Number(Fraction(count))})
+    sheet.step(metric, None, summed / pairs, {summed: top, pairs: Number(Fraction(count))})
 
 
 def _rows(sheet: Sheet) -> int:
@@ -157,7 +159,7 @@ def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: lis
     terms = weighed([value for _, value in counted])
     is_short = len(terms) <= MOST_TERMS
     routes = []
-    if is_short and base in FROM_RATES:
+    if is_short and isinstance(base, CountMetric) and base.family in FROM_RATES:
         by_rates = [Brackets(_from_rates(sheet, base, share.place, value)) for share, value in counted]
         routes.append(written_sum(weighed(by_rates)) / size)
     if is_short and how == "weighted":
@@ -167,18 +169,18 @@ def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: lis
 
 
 def _from_rates(sheet: Sheet, base: CountMetric, place: int, value: Number) -> Expr:
-    known = sheet.counts.of(place)
+    known = sheet.counts.known_for(base, place)
     if not known[TP].value:
         return value
     rates: dict[Expr, Number] = {P: work_out(PRECISION.expression, known), R: work_out(RECALL.expression, known)}
-    return substitute(FROM_RATES[base], known | rates)
+    return substitute(FROM_RATES[base.family], known | rates)
 
 
 def _pool(sheet: Sheet, metric: Definition, base: CountMetric) -> None:
     show_outcomes(sheet, listed_classes(sheet, sheet.counts.seen))
     sheet.say(words("average.micro"))
     formula = substitute(base.expression, {name: total(name) for name in OUTCOMES})
-    known: dict[Expr, Expr] = {BETA: sheet.counts.of(0)[BETA]}
+    known: dict[Expr, Expr] = {**typed_parameters(base)}
     for part in aggregates(formula):
         known[part] = sum_over_classes(sheet, metric, part)
     sheet.step(metric, None, formula, known)

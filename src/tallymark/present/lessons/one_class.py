@@ -1,6 +1,6 @@
 """The metrics of one class against the rest."""
 
-from tallymark.catalogue.cost import PRICES, cost_metric
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, square
 from tallymark.catalogue.kinds import BETA, TP, CountMetric
 from tallymark.core.formula import Expr, Number, Operation, Term, Var
@@ -10,19 +10,19 @@ from tallymark.present.lessons.sheet import Sheet, term, words
 from tallymark.present.parts import cost_sentence
 
 P, R = Var("P"), Var("R")
-# The forms that textbooks start from. The values come from the counts, which need no P or R to be defined.
-FROM_RATES: dict[CountMetric, Expr] = {
-    F1: 2 * P * R / (P + R),
-    FBETA: (1 + square(BETA)) * P * R / (square(BETA) * P + R),
+# The forms that textbooks start from, by family. The values come from the counts, which need no P or R to be defined.
+FROM_RATES: dict[str, Expr] = {
+    F1.family: 2 * P * R / (P + R),
+    FBETA.family: (1 + square(BETA)) * P * R / (square(BETA) * P + R),
 }
 _USUAL_BETAS = (0.5, 1.0, 2.0)
 
 
 def work_count_metric(sheet: Sheet, metric: CountMetric, place: int) -> None:
     show_class(sheet, place)
-    known = sheet.counts.of(place)
-    routes = _f_score_from_rates(sheet, metric, place) if metric in FROM_RATES else []
-    sheet.say(words("f.by_counts" if metric in FROM_RATES else "by_formula"))
+    known = sheet.counts.known_for(metric, place)
+    routes = _f_score_from_rates(sheet, metric, place) if metric.family in FROM_RATES else []
+    sheet.say(words("f.by_counts" if metric.family in FROM_RATES else "by_formula"))
     sheet.step(metric, place, metric.expression, known, routes=routes)
 
 
@@ -36,26 +36,26 @@ def show_betas(sheet: Sheet, place: int) -> None:
 
 
 def _f_score_from_rates(sheet: Sheet, metric: CountMetric, place: int) -> list[Expr]:
-    known, name = sheet.counts.of(place), Term(metric.words("title"))
-    sheet.say(words(f"f.{metric.name}"))
+    known, name = sheet.counts.known_for(metric, place), Term(metric.words("title"))
+    sheet.say(words(f"f.{metric.family}"))
     rates = {
         symbol: sheet.step(rate, place, rate.expression, known, symbol)
         for symbol, rate in ((P, PRECISION), (R, RECALL))
     }
-    if metric is FBETA:
+    if BETA in known:
         sheet.equate(BETA, known[BETA])
     if not known[TP].value:
         sheet.say(words("f.no_finds"))
         return []
-    route = substitute(FROM_RATES[metric], known | {symbol: rate for symbol, rate in rates.items() if rate})
-    sheet.equate(name, FROM_RATES[metric], route, shown_as="decimal")
+    route = substitute(FROM_RATES[metric.family], known | {symbol: rate for symbol, rate in rates.items() if rate})
+    sheet.equate(name, FROM_RATES[metric.family], route, shown_as="decimal")
     sheet.say(words("f.why_the_same"))
     weight = square(BETA)
     over_p, over_r = _upside_down(PRECISION), _upside_down(RECALL)
     forms = [2 / (1 / P + 1 / R), 2 / (over_p + over_r)]
-    if metric is FBETA:
+    if BETA in known:
         forms = [(1 + weight) / (1 / P + weight / R), (1 + weight) / (over_p + weight * over_r)]
-    sheet.equate(FROM_RATES[metric], *forms, metric.expression)
+    sheet.equate(FROM_RATES[metric.family], *forms, metric.expression)
     return [route]
 
 
@@ -64,17 +64,9 @@ def _upside_down(rate: CountMetric) -> Expr:
     return rate.expression.right / rate.expression.left
 
 
-def work_cost(sheet: Sheet, place: int) -> None:
-    result = sheet.classification
-    assert result.prices
-    metric, known = cost_metric(result.prices), sheet.counts.of(place)
+def work_cost(sheet: Sheet, metric: Cost, place: int) -> None:
     show_class(sheet, place)
     sheet.say(words("cost.how"))
-    sheet.step(
-        metric,
-        place,
-        metric.expression,
-        known | {PRICES[name]: Number.typed(price) for name, price in result.prices.items()},
-    )
-    if sentence := cost_sentence(result):
+    sheet.step(metric, place, metric.expression, sheet.counts.known_for(metric, place))
+    if sentence := cost_sentence(sheet.classification):
         sheet.say(sentence, style="lead")

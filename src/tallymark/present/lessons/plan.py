@@ -6,12 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.analysis.lookup import find_class, find_value
-from tallymark.catalogue.definitions import ACCURACY, CATALOGUE, F1, FBETA, PRECISION, RECALL, ROC_AUC, SPECIFICITY
-from tallymark.catalogue.kinds import Definition, RankingMetric
+from tallymark.analysis.lookup import find_class, find_value, own_metric
+from tallymark.catalogue.definitions import (
+    ACCURACY,
+    F1,
+    MACRO_F1,
+    MAE,
+    MAPE,
+    PRECISION,
+    R2,
+    RECALL,
+    RMSE,
+    ROC_AUC,
+    SPECIFICITY,
+    WAPE,
+    WEIGHTED_F1,
+)
+from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.names import find_metric, find_topic
-from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.core.errors import OptionError
+from tallymark.present.classes import f_score_of
 
 
 class Item(NamedTuple):
@@ -39,25 +53,25 @@ def plan_for(result: Evaluation, subjects: Sequence[Definition | str], label: ob
 
 def can_work_out(result: Evaluation, metric: Definition) -> bool:
     """Not where the data came in parts and left only its sums."""
-    return (
-        result.rows is not None if isinstance(result, Regression) else is_of_labels(metric) or result.scores is not None
-    )
+    if not metric.steps_need_rows:
+        return True
+    return result.rows is not None if isinstance(result, Regression) else result.scores is not None
 
 
 def _item(result: Evaluation, subject: Definition | str, place: int | None, option: str) -> Item:
     positive = result.classes.positive if isinstance(result, Classification) else None
     if isinstance(subject, str):
         return _topic(result, subject, place, option)
+    subject = own_metric(result, subject)
     if subject.name in (*result.measured.overall, *result.measured.by_class) and not can_work_out(result, subject):
         raise OptionError("steps_need_rows", name=subject.name)
     if subject.name in result.measured.by_class:
         return Item(subject, positive if place is None else place)
-    is_ranking = isinstance(subject, RankingMetric)
-    label = (
-        result.classes.names[place] if is_ranking and place is not None and isinstance(result, Classification) else None
-    )
-    find_value(result, subject, label, option)
-    return Item(subject, positive if is_ranking else None)
+    if not (subject.is_of_one_class and isinstance(result, Classification)):
+        find_value(result, subject, None, option)
+        return Item(subject)
+    find_value(result, subject, None if place is None else result.classes.names[place], option)
+    return Item(subject, positive)
 
 
 def _topic(result: Evaluation, topic: str, place: int | None, option: str) -> Item:
@@ -80,15 +94,15 @@ def _lesson(result: Evaluation, place: int | None) -> list[Item]:
     if isinstance(result, Regression):
         if result.rows is None:
             raise OptionError("steps_need_rows", name="mae")
-        relative = "wape" if measured.overall["mape"].reason else "mape"
-        return [Item(CATALOGUE[name]) for name in ("mae", "rmse", "r2", relative)]
+        relative = WAPE if measured.overall[MAPE.name].reason else MAPE
+        return [Item(metric) for metric in (MAE, RMSE, R2, relative)]
     if place is None:
         place = hardest_class(result) if result.classes.positive is None else result.classes.positive
     items = []
     if result.confusion:
-        of_class = [RECALL, PRECISION, SPECIFICITY, F1, *([] if result.beta == 1 else [FBETA])]
+        of_class = dict.fromkeys([RECALL, PRECISION, SPECIFICITY, F1, f_score_of(result)])
         items += [Item("matrix"), Item(ACCURACY), *(Item(metric, place) for metric in of_class)]
-        items += [Item(CATALOGUE[name]) for name in ("macro_f1", "weighted_f1")]
+        items += [Item(MACRO_F1), Item(WEIGHTED_F1)]
     if result.cost is not None:
         items.append(Item("cost", result.classes.positive))
     if result.scores:

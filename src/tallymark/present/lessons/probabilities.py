@@ -6,9 +6,9 @@ from functools import cache
 from tallymark.analysis.calibration import scored_classes
 from tallymark.analysis.kept_rows import KeptRows
 from tallymark.catalogue.by_row import row_losses, top_two_places, true_class_ranks
-from tallymark.catalogue.definitions import TOP_2_ACCURACY, mean
+from tallymark.catalogue.definitions import mean
 from tallymark.catalogue.from_scores import ClassScores, loss_terms
-from tallymark.catalogue.kinds import Definition, LossMetric, P, Y
+from tallymark.catalogue.kinds import Definition, LossMetric, P, TopTwo, Y
 from tallymark.core.formula import Expr, IfZero, Number
 from tallymark.core.formula.equation import Figure
 from tallymark.core.formula.exact import add_up, substitute, work_out, written_sum
@@ -41,7 +41,7 @@ def work_loss(sheet: Sheet, metric: LossMetric) -> None:
         _mean_of_rows(sheet, metric, terms, measured.number)
 
 
-def work_top_two(sheet: Sheet) -> None:
+def work_top_two(sheet: Sheet, metric: TopTwo) -> None:
     result = sheet.classification
     assert result.scores
     assert result.rows
@@ -59,7 +59,7 @@ def work_top_two(sheet: Sheet) -> None:
     sheet.say(words("top_two.how"))
     headers = [words(f"column.{name}") for name in ("truth", "p_of_truth", "ahead", "level")]
     terms = RowTerms(rows, term("credit"), headers, cells, worked, places_left / level, is_credit=True)
-    _mean_of_rows(sheet, TOP_2_ACCURACY, terms, sheet.measured(TOP_2_ACCURACY, None).number or 0)
+    _mean_of_rows(sheet, metric, terms, sheet.measured(metric, None).number or 0)
 
 
 def _mean_of_rows(sheet: Sheet, metric: Definition, terms: RowTerms, measured: float) -> None:

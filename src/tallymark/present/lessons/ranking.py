@@ -31,21 +31,24 @@ def work_ranking(sheet: Sheet, metric: RankingMetric, place: int) -> None:
     if place not in scores.columns:
         sheet.step(metric, place, UNDER / ALL_CELLS, None)
         return
-    descent = sheet.descents.of(scores, place)
-    if metric is KS:
-        _widest_gap(sheet, descent, place)
-    elif metric is AVERAGE_PRECISION:
-        _mean_precision(sheet, descent, place)
-    else:
-        if sheet.is_new("staircase", place):
-            _staircase(sheet, descent, sheet.label(place))
-        area = sheet.step(ROC_AUC, place, UNDER / ALL_CELLS, {UNDER: descent.cells_under, ALL_CELLS: descent.all_cells})
-        if metric is GINI:
-            name = Term(ROC_AUC.words("title"))
-            sheet.say(words("gini.how"))
-            sheet.step(GINI, place, 2 * name - 1, {name: area} if area else None)
-        elif area:
-            _pairs(sheet, descent, sheet.label(place))
+    _LESSONS[metric](sheet, sheet.descents.of(scores, place), place)
+
+
+def _roc_auc(sheet: Sheet, descent: Descent, place: int) -> None:
+    if _area(sheet, descent, place):
+        _pairs(sheet, descent, sheet.label(place))
+
+
+def _gini(sheet: Sheet, descent: Descent, place: int) -> None:
+    area, name = _area(sheet, descent, place), Term(ROC_AUC.words("title"))
+    sheet.say(words("gini.how"))
+    sheet.step(GINI, place, 2 * name - 1, {name: area} if area else None)
+
+
+def _area(sheet: Sheet, descent: Descent, place: int) -> Number | None:
+    if sheet.is_new("staircase", place):
+        _staircase(sheet, descent, sheet.label(place))
+    return sheet.step(ROC_AUC, place, UNDER / ALL_CELLS, {UNDER: descent.cells_under, ALL_CELLS: descent.all_cells})
 
 
 def _staircase(sheet: Sheet, descent: Descent, label: str) -> None:
@@ -206,3 +209,7 @@ def _mean_precision(sheet: Sheet, descent: Descent, place: int) -> None:
         mean = Fraction(sheet.measured(AVERAGE_PRECISION, place).number or 0)
         top = Number(mean * descent.height.value, exact=False)
     sheet.step(AVERAGE_PRECISION, place, summed / _POSITIVES, {summed: top, _POSITIVES: descent.height})
+
+
+# A ranking metric is a procedure and has no expression to show, so each needs a lesson of its own.
+_LESSONS = {ROC_AUC: _roc_auc, GINI: _gini, KS: _widest_gap, AVERAGE_PRECISION: _mean_precision}

@@ -30,7 +30,9 @@ from tallymark.present.lessons.sheet import FEW, Sheet, words
 _CENTRE = Var("ȳ")
 
 
-def work_regression(sheet: Sheet, result: Regression, metric: RegressionMetric) -> None:
+def work_regression(sheet: Sheet, metric: RegressionMetric) -> None:
+    result = sheet.result
+    assert isinstance(result, Regression)
     if sheet.is_new("regression symbols"):
         sheet.say(words("rows.symbols"))
     parts = aggregates(metric.expression)

@@ -1,9 +1,10 @@
 """A section for each item of a plan: its question, its work, and what the result means."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.catalogue.definitions import ACCURACY, F1, FBETA, OVO_ROC_AUC, PRECISION, RECALL
+from tallymark.catalogue.cost import cost_metric
+from tallymark.catalogue.definitions import ACCURACY, PRECISION, RECALL, ROC_AUC, WEIGHTED_F1
 from tallymark.catalogue.kinds import (
     TP,
     Average,
@@ -11,18 +12,19 @@ from tallymark.catalogue.kinds import (
     Definition,
     LossMetric,
     MatrixMetric,
+    PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    TopTwo,
     TruthAverage,
 )
-from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Block, Heading, Paragraph
 from tallymark.present.lessons.averages import class_areas, class_values, work_average, work_pairwise_area
 from tallymark.present.lessons.cutoff import show_cutoffs
 from tallymark.present.lessons.matrix import show_class, show_matrix
-from tallymark.present.lessons.one_class import show_betas, work_cost, work_count_metric
+from tallymark.present.lessons.one_class import FROM_RATES, show_betas, work_cost, work_count_metric
 from tallymark.present.lessons.plan import Item, can_work_out
 from tallymark.present.lessons.probabilities import work_loss, work_top_two
 from tallymark.present.lessons.ranking import work_ranking
@@ -32,6 +34,19 @@ from tallymark.present.lessons.whole_matrix import show_lazy_accuracy, work_matr
 from tallymark.present.lessons.wilson import show_wilson
 from tallymark.present.provenance import opening, warning_blocks
 from tallymark.present.summary import by_sign, class_details
+
+# The work behind each kind of metric. It takes the sheet and the metric, and for a kind of one class that class too.
+LESSONS: dict[type[Definition], Callable[..., None]] = {
+    CountMetric: work_count_metric,
+    MatrixMetric: work_matrix_metric,
+    Average: work_average,
+    TruthAverage: work_average,
+    RankingMetric: work_ranking,
+    LossMetric: work_loss,
+    PairwiseArea: work_pairwise_area,
+    TopTwo: work_top_two,
+    RegressionMetric: work_regression,
+}
 
 
 def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
@@ -45,13 +60,14 @@ def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
             if is_lesson and subject is RECALL and place is not None and place != sheet.classification.classes.positive:
                 sheet.say(words("chosen_class", label=sheet.label(place)))
             work(sheet, subject, place)
-            if ((place is not None and not is_lesson) or subject is ACCURACY) and is_of_labels(subject):
+            if (place is not None and not is_lesson) or subject is ACCURACY:
                 show_wilson(sheet, subject, place)
             _aside(sheet, subject, place, is_lesson)
         elif subject == "cutoff" and place is not None:
             show_cutoffs(sheet, place)
         elif subject == "cost" and place is not None:
-            work_cost(sheet, place)
+            assert sheet.classification.prices
+            work_cost(sheet, cost_metric(sheet.classification.prices), place)
         elif place is None:
             show_matrix(sheet)
         else:
@@ -78,15 +94,14 @@ def work(sheet: Sheet, metric: Definition, place: int | None) -> None:
     if not can_work_out(sheet.result, metric):
         sheet.say(Message("large.needs_rows"))
         return
-    if place is None and isinstance(metric, CountMetric | RankingMetric):
-        if isinstance(metric, CountMetric):
-            show_matrix(sheet)
-            class_values(sheet, metric, range(len(sheet.classification.classes.names)))
-        else:
-            class_areas(sheet, metric)
-        sheet.say(words("no_class", name=metric.name), style="note")
+    if place is None and metric.is_of_one_class:
+        _work_every_class(sheet, metric)
         return
-    _dispatch(sheet, metric, place)
+    lesson = LESSONS[type(metric)]
+    if metric.is_of_one_class:
+        lesson(sheet, metric, place)
+    else:
+        lesson(sheet, metric)
     value = sheet.measured(metric, place)
     if value.reason:
         remedy = words(f"remedy.{value.reason.key.partition('.')[2]}", **value.reason.details)
@@ -106,35 +121,26 @@ def work(sheet: Sheet, metric: Definition, place: int | None) -> None:
         sheet.say(sentence, *([words("by_weight")] if result.reading.weighted else []), style="lead")
 
 
-def _dispatch(sheet: Sheet, metric: Definition, place: int | None) -> None:
-    match metric:
-        case CountMetric() if place is not None:
-            work_count_metric(sheet, metric, place)
-        case RankingMetric() if place is not None:
-            work_ranking(sheet, metric, place)
-        case MatrixMetric():
-            work_matrix_metric(sheet, metric)
-        case Average() | TruthAverage():
-            work_average(sheet, metric)
-        case LossMetric():
-            work_loss(sheet, metric)
-        case RegressionMetric() if isinstance(sheet.result, Regression):
-            work_regression(sheet, sheet.result, metric)
-        case _ if metric is OVO_ROC_AUC:
-            work_pairwise_area(sheet)
-        case _:
-            work_top_two(sheet)
+def _work_every_class(sheet: Sheet, metric: Definition) -> None:
+    """A metric of one class is worked out for each, where none is named and none is positive."""
+    if isinstance(metric, CountMetric):
+        show_matrix(sheet)
+        class_values(sheet, metric, range(len(sheet.classification.classes.names)))
+    else:
+        assert metric is ROC_AUC
+        class_areas(sheet, ROC_AUC)
+    sheet.say(words("no_class", name=metric.name), style="note")
 
 
 def _aside(sheet: Sheet, metric: Definition, place: int | None, is_lesson: bool) -> None:
     """What else a reader of this metric should know."""
     if metric is ACCURACY:
         show_lazy_accuracy(sheet)
-    elif is_lesson and metric.name == "weighted_f1":
+    elif is_lesson and metric is WEIGHTED_F1:
         sheet.say(words("average.micro_is_accuracy"))
     elif place is None or is_lesson:
         return
-    elif metric in (F1, FBETA) and sheet.counts.of(place)[TP].value and sheet.is_new("betas", place):
+    elif metric.family in FROM_RATES and sheet.counts.of(place)[TP].value and sheet.is_new("betas", place):
         show_betas(sheet, place)
     elif metric in (PRECISION, RECALL) and sheet.classification.threshold is not None and sheet.classification.scores:
         result = sheet.classification

@@ -7,6 +7,7 @@ from typing import Literal
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.analysis.kept_rows import FEW_ROWS
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.formula import Expr, Number, Term
@@ -62,7 +63,7 @@ class Sheet:
     @cached_property
     def counts(self) -> Counts:
         assert self.classification.confusion
-        return Counts(self.classification.confusion, self.classification.beta)
+        return Counts(self.classification.confusion)
 
     def label(self, place: int) -> str:
         return self.classification.classes.names[place]
@@ -90,7 +91,7 @@ class Sheet:
         return total
 
     def measured(self, metric: Definition, place: int | None) -> Value:
-        if metric.name == "cost":
+        if isinstance(metric, Cost):
             return Value(self.classification.cost)
         by_class = self.result.measured.by_class
         if place is not None and metric.name in by_class:
@@ -122,7 +123,7 @@ class Sheet:
 
 def shown_as(metric: Definition) -> ShownAs:
     # An area is a share of the grid, and people quote it in both ways.
-    return "percent" if metric.name.endswith("roc_auc") else metric.shown_as
+    return "percent" if metric.is_roc_area else metric.shown_as
 
 
 def words(key: str, /, **details: object) -> Message:

@@ -17,12 +17,12 @@ _FORMULAS: dict[Expr, Expr] = {
 
 def show_wilson(sheet: Sheet, metric: Definition, place: int | None) -> None:
     """For accuracy, the shares of one class, and F1. It follows the metric's own step."""
+    if not (metric is ACCURACY or (isinstance(metric, CountMetric) and metric.is_share)):
+        return
     intervals, value = sheet.result.intervals, sheet.measured(metric, place)
     interval = intervals.beside(metric.name, place, value) if intervals else None
     share = sheet.steps[-1].number
-    if not (
-        intervals and interval and interval.size and share and (metric is ACCURACY or isinstance(metric, CountMetric))
-    ):
+    if not (intervals and interval and interval.size and share):
         return
     if interval.method != "wilson" and metric is not F1:
         return
