@@ -85,6 +85,26 @@ def of_ranking(is_positive, scores, weights):
     return found
 
 
+def in_top(tp, flagged, positives, total):
+    return {}
+
+
+def of_top(is_positive, scores, weights, top):
+    """`top` is spelt as in a name. Each row is inside by the share of its tie for which there is room."""
+    rows = list(zip(is_positive, scores, map(Fraction, weights), strict=True))
+    total, positives = sum(weight for *_, weight in rows), sum(weight for flag, _, weight in rows if flag)
+    flagged = Fraction(top[:-1]) / 100 * total if top.endswith("%") else Fraction(top)
+
+    def inside(score):
+        above = sum(weight for _, other, weight in rows if other > score)
+        tied = sum(weight for _, other, weight in rows if other == score)
+        return min(max((flagged - above) / tied, 0), 1)
+
+    tp = sum(weight * inside(score) for flag, score, weight in rows if flag)
+    found = in_top(tp, flagged, positives, total)
+    return {f"{stem}@{top}": value if flagged <= total else None for stem, value in found.items()}
+
+
 def mean(terms, weights):
     return sum(term * Fraction(weight) for term, weight in zip(terms, weights, strict=True)) / sum(
         map(Fraction, weights)

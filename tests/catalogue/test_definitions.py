@@ -2,7 +2,7 @@ import pytest
 from support import refused
 
 import tallymark as tm
-from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.definitions import CATALOGUE, GLOSSARY
 
 ONE_CLASS = "precision recall specificity npv f1 fbeta jaccard fpr fnr"
 OTHERS = """accuracy balanced_accuracy mcc kappa roc_auc gini ks average_precision log_loss brier macro_roc_auc
@@ -22,7 +22,7 @@ def test_no_name_or_alias_is_taken_twice():
 @pytest.mark.parametrize("lang", ["en", "ru"])
 def test_every_metric_is_described(lang):
     described = tm.metrics(lang=lang)
-    assert [entry["name"] for entry in described] == list(CATALOGUE)
+    assert [entry["name"] for entry in described] == [metric.name for metric in GLOSSARY]
     assert all(entry["question"].endswith("?") and entry["formula"] and entry["misleads"] for entry in described)
 
 

@@ -37,6 +37,12 @@ def test_ranking_and_the_labels_at_the_threshold(data, block):
     agree(data, expected | exact.of_labels(truth, predicted, weights), block)
 
 
+@given(strategies.chances | strategies.logits, st.sampled_from(["1", "2", "5", "60", "2.5%", "50%", "100%"]), BLOCKS)
+def test_the_highest_scores(data, top, block):
+    expected = exact.of_top([label == "1" for label in data["truth"]], data["score"], weights_of(data), top)
+    agree(data | {"metric": list(expected)}, expected, block)
+
+
 @given(strategies.chances, BLOCKS)
 def test_losses(data, block):
     rows = [(int(label), Fraction(score)) for label, score in zip(data["truth"], data["score"], strict=True)]

@@ -1,15 +1,17 @@
 """Settle a classification tally's labels, then measure the model and the model-free guess."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from tallymark.analysis.results import Classification
-from tallymark.catalogue.definitions import metrics_for
+from tallymark.catalogue.definitions import metrics_for, of_kind
 from tallymark.catalogue.from_counts import measure_counts
-from tallymark.catalogue.from_scores import ClassScores, Locate, measure_scores, measure_top_two
+from tallymark.catalogue.from_scores import ClassScores, Locate, cut_of, measure_scores, measure_top_two
+from tallymark.catalogue.kinds import Definition, TopMetric
 from tallymark.catalogue.names import find_metrics
 from tallymark.catalogue.results import Measured
 from tallymark.core.arrays import Floats
@@ -69,10 +71,15 @@ def evaluate_classes(
         baseline |= measure_counts(guess, classes.names, positive, metrics.values(), skip)
     if scores:
         measured |= measure_scores(scores, positive, metrics.values(), locate)
-        baseline |= guess_at_scores(scores, support, positive, tally.top_two is not None)
+        baseline |= guess_at_scores(scores, support, positive, tally.top_two is not None, metrics.values())
     if tally.top_two:
         hits = Confusion.of(tally.top_two, classes.place, size).outcomes.tp.sum()
         measured |= measure_top_two(hits, support.sum())
+    cuts = {
+        metric.name: cut
+        for metric in of_kind(TopMetric, metrics.values())
+        if scores and positive is not None and positive in scores.columns and (cut := cut_of(scores, positive, metric))
+    }
     tied_rows = tally.tied_rows if threshold is None else 0
     return Classification(
         reading,
@@ -87,6 +94,7 @@ def evaluate_classes(
         skip,
         tied_rows,
         metrics=metrics,
+        cuts=cuts,
     )
 
 
@@ -168,8 +176,10 @@ def _always_commonest(support: Floats) -> Confusion:
     return Confusion(len(support), rows, np.full_like(rows, support.argmax()), support[rows])
 
 
-def guess_at_scores(scores: ClassScores, support: Floats, positive: int | None, with_top_two: bool) -> Measured:
-    guess = measure_scores(_always_the_shares(scores, support), positive, ())
+def guess_at_scores(
+    scores: ClassScores, support: Floats, positive: int | None, with_top_two: bool, metrics: Iterable[Definition] = ()
+) -> Measured:
+    guess = measure_scores(_always_the_shares(scores, support), positive, metrics)
     return guess | measure_top_two(np.sort(support)[-2:].sum(), support.sum()) if with_top_two else guess
 
 

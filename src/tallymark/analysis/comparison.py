@@ -89,7 +89,7 @@ def difference_of(first: Model, second: Model, metric: Definition, label: str | 
         reason = before.value.reason or after.value.reason
         return Difference(metric, label, before.value, after.value, None, Interval(None, reason=reason), None)
     value = after.value.finite - before.value.finite
-    if metric.name in EXTREMES:
+    if metric.name in EXTREMES or "@" in metric.name:
         paired = Paired(Interval.withheld("extreme"), None)
     elif first.sample.units < 2:
         paired = Paired(Interval.withheld("one_unit"), None)

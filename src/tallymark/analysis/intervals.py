@@ -46,6 +46,7 @@ def intervals_for(result: Evaluation, rows: Observed | ValueRows | None, setting
     found.overall.update(
         {name: Interval.withheld("extreme") for name in EXTREMES if values.pop(name, None) is not None}
     )
+    found.overall.update({name: Interval.withheld("extreme") for name in values if "@" in name})
     if isinstance(result, Regression):
         assert isinstance(rows, ValueRows)
         sample = sample_of(rows)

@@ -9,7 +9,7 @@ from tallymark.catalogue.cost import cost_of
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.kinds import Definition
-from tallymark.catalogue.results import Measured
+from tallymark.catalogue.results import Cut, Measured
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
 from tallymark.core.kernels import Confusion
@@ -106,6 +106,7 @@ class Classification:
     # Where the data came in parts and `scores` were too many to keep: each as the start of its band, for drawing.
     bands: ClassScores | None = None
     binning: Binning | None = None
+    cuts: dict[str, Cut] = field(default_factory=dict)
     # How many rows were used, each as often as its count says.
     cases: float = 0
     metrics: dict[str, Definition] = field(default_factory=CATALOGUE.copy)

@@ -23,6 +23,7 @@ from tallymark.catalogue.kinds import (
     Parameter,
     RankingMetric,
     RegressionMetric,
+    TopMetric,
     TopTwo,
     TruthAverage,
     Y,
@@ -111,6 +112,8 @@ BRIER = LossMetric("brier", square(P - Y), every_column=True, better="lower", bo
 
 SCORE_METRICS = (ROC_AUC, GINI, KS, AVERAGE_PRECISION, LOG_LOSS, BRIER)
 
+TOP_METRICS: tuple[TopMetric, ...] = ()
+
 OVO_ROC_AUC = PairwiseArea("ovo_roc_auc", aliases=("hand_till",))
 TOP_2_ACCURACY = TopTwo("top_2_accuracy", shown_as="percent", headline=True)
 
@@ -174,18 +177,18 @@ AVERAGES = (
     Average.of(ROC_AUC, "weighted"),
 )
 
-CATALOGUE: dict[str, Definition] = {
-    metric.name: metric
-    for metric in (
-        *LABEL_METRICS,
-        *COUNT_METRICS,
-        *AVERAGES,
-        *SCORE_METRICS,
-        OVO_ROC_AUC,
-        TOP_2_ACCURACY,
-        *REGRESSION_METRICS,
-    )
-}
+GLOSSARY: tuple[Definition, ...] = (
+    *LABEL_METRICS,
+    *COUNT_METRICS,
+    *AVERAGES,
+    *SCORE_METRICS,
+    *TOP_METRICS,
+    OVO_ROC_AUC,
+    TOP_2_ACCURACY,
+    *REGRESSION_METRICS,
+)
+# What is measured without being asked for. A metric of the top has no value until its K is given.
+CATALOGUE: dict[str, Definition] = {metric.name: metric for metric in GLOSSARY if not isinstance(metric, TopMetric)}
 
 MACRO_F1, WEIGHTED_F1 = CATALOGUE["macro_f1"], CATALOGUE["weighted_f1"]
 

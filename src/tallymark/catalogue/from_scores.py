@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from tallymark.catalogue.definitions import OVO_ROC_AUC, ROC_AUC, TOP_2_ACCURACY, of_kind
-from tallymark.catalogue.kinds import Average, Definition, LossMetric, P, RankingMetric, Y
-from tallymark.catalogue.ranking import RankSums, pairwise_areas, rank_sums
-from tallymark.catalogue.results import ClassValues, Measured, Value
+from tallymark.catalogue.kinds import OUTCOMES, Average, Definition, LossMetric, P, RankingMetric, TopMetric, Y
+from tallymark.catalogue.ranking import RankSums, at_every_score, pairwise_areas, rank_sums
+from tallymark.catalogue.results import ClassValues, Cut, Measured, Value
 from tallymark.core.arrays import Floats
-from tallymark.core.formula import Aggregate
+from tallymark.core.formula import Aggregate, compute
 from tallymark.core.kernels import Confusion, Moments, SortedScores
 from tallymark.core.text import Message
 
@@ -73,9 +73,28 @@ def measure_scores(
     measured = Measured()
     if positive is not None and positive in scores.columns:
         measured.overall.update(_ranking(scores, positive))
+        for metric in of_kind(TopMetric, metrics):
+            sizes = [side.total for side in scores.against_rest(positive)]
+            value = Value.undefined("top_exceeds_rows", top=metric.top.amount, total=sum(sizes))
+            if cut := cut_of(scores, positive, metric):
+                number = compute(metric.expression, dict(zip(OUTCOMES, cut.outcomes(*sizes), strict=True)))
+                value = Value.undefined("never_true", label=scores.names[positive])
+                value = Value.of(number, metric.bounds) if math.isfinite(number) else value
+            measured.overall[metric.name] = value
     for loss in of_kind(LossMetric):
         measured.overall[loss.name] = _loss(loss, scores, positive, locate)
     return measured | _class_areas(scores) if scores.has_probabilities else measured
+
+
+def cut_of(scores: ClassScores, positive: int, metric: TopMetric) -> Cut | None:
+    ranked, tp, fp = at_every_score(*scores.against_rest(positive))
+    tp, fp = np.append(0, tp), np.append(0, fp)
+    if (flagged := metric.top.of(tp[-1] + fp[-1])) > (tp[-1] + fp[-1]) * (1 + 1e-12):
+        return None
+    at = int((tp + fp).searchsorted(flagged * (1 - 1e-12))) - 1
+    tied = tp[at + 1] - tp[at], fp[at + 1] - fp[at]
+    score = scores.oriented(float(str(ranked[at])))
+    return Cut(score, tp[at], fp[at], *tied, min((flagged - tp[at] - fp[at]) / sum(tied), 1))
 
 
 def measure_top_two(hits: float, total: float) -> Measured:

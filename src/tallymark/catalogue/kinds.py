@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
 from typing import ClassVar, Literal, NamedTuple, Self
 
 from tallymark.catalogue.ranking import RankSums
@@ -145,6 +147,65 @@ class RankingMetric(Definition):
     needs_negatives: bool = True
     _: KW_ONLY
     needs: Needs = "scores"
+
+
+@dataclass(frozen=True)
+class Top:
+    """How many of the highest scores are flagged: a number of cases, or a share of them all, as 0.1 for 10%."""
+
+    amount: float
+    is_share: bool
+
+    def of(self, total: float) -> float:
+        """The amount that is flagged out of this total weight."""
+        # A fraction keeps 7% of 100 at 7, which floats would not.
+        return float(Fraction(str(self.amount)) * Fraction(float(total))) if self.is_share else self.amount
+
+    def text(self, lang: str) -> str:
+        """It has no groups of digits in either language, as it is part of a name."""
+        digits = f"{Decimal(str(self.amount)).scaleb(2 if self.is_share else 0).normalize():f}"
+        return (digits.replace(".", ",") if lang == "ru" else digits) + ("%" if self.is_share else "")
+
+
+@dataclass(frozen=True)
+class TopMetric(Definition):
+    """A metric of the positive class's TP, FP, FN and TN, when just the highest scores are flagged.
+
+    Where the cut falls inside a tie or a row, that counts in proportion. A family's own entry, such as precision@K, is
+    only listed in the glossary: `at` makes the metrics that are measured.
+    """
+
+    group = "scores"
+    is_of_one_class = True
+    expression: Expr
+    top: Top = Top(1.0, is_share=True)
+    _: KW_ONLY
+    needs: Needs = "scores"
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is a sum of outcomes over a larger such sum."""
+        return _is_share(self.expression, self.parameters)
+
+    @property
+    def steps_need_rows(self) -> bool:
+        """Its steps start from the cut, which every result has."""
+        return False
+
+    @property
+    def stem(self) -> str:
+        """The part of its name before the @."""
+        return self.family.partition("@")[0]
+
+    @property
+    def shown_top(self) -> Top | str:
+        return self.top if self.has_parameter_in_name else "K"
+
+    def at(self, top: Top) -> TopMetric:
+        return replace(self, name=f"{self.stem}@{top.text('en')}", top=top)
+
+    def words(self, part: str, /, **details: object) -> Message:
+        return super().words(part, top=self.shown_top, **details)
 
 
 @dataclass(frozen=True)

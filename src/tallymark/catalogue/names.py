@@ -6,9 +6,10 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cache
 
-from tallymark.catalogue.definitions import CATALOGUE
-from tallymark.catalogue.kinds import Average, Definition
+from tallymark.catalogue.definitions import CATALOGUE, TOP_METRICS
+from tallymark.catalogue.kinds import Average, Definition, Top, TopMetric
 from tallymark.core.errors import OptionError
+from tallymark.core.options import typed_number
 from tallymark.core.text import LANGUAGES, Message
 
 # What can be explained, though it is no metric.
@@ -20,37 +21,98 @@ _AVERAGES = {
 }
 # In Russian this is both accuracy and precision.
 _TWO_WAYS = "точность"
+# The part before the sign, and the K after it: precision@10%, "recall at 25", "полнота в топ-25".
+_AT_TOP = re.compile(r"(.+?)(?:@\s*|[\s_]+(?:at|(?:in (?:the )?)?top|(?:в )?топ)(?:[\s_-]+|(?=\d)))(.*)", re.DOTALL)
 
 
 def find_metric(name: str) -> Definition:
-    """By name, alias, title or synonym, in any letter case, with spaces or hyphens for underscores."""
-    if metric := CATALOGUE.get(str(name)):
+    """By name, alias, title or synonym, in any letter case, with spaces or hyphens for underscores.
+
+    The name may carry a parameter, as precision@10% does.
+    """
+    name = str(name)
+    if metric := CATALOGUE.get(name) or _with_top(name) or _plain(name):
         return metric
+    raise _not_found(name)
+
+
+def find_entry(name: str) -> Definition:
+    """An entry of the glossary, which may also be a family with no K given, such as precision@K."""
+    family, top = _split_at_top(str(name))
+    return family if family and top in ("", "k", "к") else find_metric(name)
+
+
+def _plain(name: str) -> Definition | None:
     key, known = _key(name), _known()
     # Libraries end their functions' names so.
     if metric := known.get(key) or known.get(key.removesuffix("_score")):
         return metric
-    bases = [
-        (how, found[1] or found[2])
-        for how, word in _AVERAGES.items()
-        if (found := re.fullmatch(rf"(?:{word})_?(.+)|(.+?)_(?:{word})", key))
-    ]
-    for how, base in bases:
+    for how, base in _averaged(key):
         # There is no macro or micro accuracy, though "weighted accuracy" is a name for the balanced one.
         base = "precision" if base == _TWO_WAYS and how != "weighted" else base
         if base in known and (average := CATALOGUE.get(f"{how}_{known[base].name}")):
             return average
-    if key in (_TWO_WAYS, f"средняя_{_TWO_WAYS}") or any(base == _TWO_WAYS for _, base in bases):
-        raise OptionError("ambiguous_metric", wording=None if key == _TWO_WAYS else "ambiguous_average", name=str(name))
-    if f"{key}_accuracy" in known and key.endswith(_TWO_WAYS):
-        return known[f"{key}_accuracy"]
+    return known.get(f"{key}_accuracy") if key.endswith(_TWO_WAYS) and not _is_ambiguous(key) else None
+
+
+def _averaged(key: str) -> list[tuple[str, str]]:
+    """The ways to read it as an average: how that is taken, and of what."""
+    return [
+        (how, found[1] or found[2])
+        for how, word in _AVERAGES.items()
+        if (found := re.fullmatch(rf"(?:{word})_?(.+)|(.+?)_(?:{word})", key))
+    ]
+
+
+def _is_ambiguous(key: str) -> bool:
+    return key in (_TWO_WAYS, f"средняя_{_TWO_WAYS}") or any(base == _TWO_WAYS for _, base in _averaged(key))
+
+
+def _with_top(name: str) -> TopMetric | None:
+    family, text = _split_at_top(name)
+    if family is None:
+        return None
+    if (top := _read_top(text)) is None:
+        raise OptionError("bad_metric_top", name=name, stem=family.stem)
+    return family.at(top)
+
+
+def _split_at_top(name: str) -> tuple[TopMetric | None, str]:
+    """The family that the name starts with, if any, and the text of its K."""
+    if not (found := _AT_TOP.fullmatch(_folded(name).strip())):
+        # Without a K, precision is a metric of its own, but lift is not.
+        return None if _plain(name) or _is_ambiguous(_key(name)) else _top_families().get(_key(name)), ""
+    # There is no accuracy of the top, so here the Russian word has one meaning.
+    stem = "precision" if _key(found[1]) == _TWO_WAYS else _key(found[1])
+    if metric := _known().get(stem):
+        stem = metric.name
+    return _top_families().get(stem), found[2]
+
+
+def _read_top(text: str) -> Top | None:
+    if found := re.fullmatch(r"([0-9]{1,3}(?:[.,][0-9]{1,9})?)\s*%", text):
+        share = typed_number("metric", found[1].replace(",", ".") + "%")
+        return Top(share, is_share=True) if 0 < share <= 1 else None
+    if re.fullmatch(r"[0-9]{1,15}|[1-9][0-9]{0,2}(?:[,\s][0-9]{3}){1,4}", text):
+        count = float(re.sub(r"[,\s]", "", text))
+        return Top(count, is_share=False) if count else None
+    return None
+
+
+def _not_found(name: str) -> OptionError:
+    key, known = _key(name), _known()
+    if _is_ambiguous(key):
+        return OptionError("ambiguous_metric", wording=None if key == _TWO_WAYS else "ambiguous_average", name=name)
     if found := re.fullmatch(r"[fф]_?(\d+(?:_\d+)?)(?:_score|_мера)?", key):
-        raise OptionError("unknown_metric", wording="f_needs_beta", name=str(name), beta=found[1].replace("_", "."))
+        return OptionError("unknown_metric", wording="f_needs_beta", name=name, beta=found[1].replace("_", "."))
+    if "@" in name:
+        families = [family.name for family in TOP_METRICS]
+        return OptionError("unknown_metric", wording="metric_has_no_top", name=name, families=families)
     if topic := find_topic(name):
         wording = "cost_is_no_metric" if topic == "cost" else "topic_is_no_metric"
-        raise OptionError("unknown_metric", wording=wording, name=str(name))
+        return OptionError("unknown_metric", wording=wording, name=name)
     nearest = [known[match].name for match in difflib.get_close_matches(key, known, n=1)]
-    raise OptionError("unknown_metric_near" if nearest else "unknown_metric", name=str(name), nearest=nearest)
+    return OptionError("unknown_metric_near" if nearest else "unknown_metric", name=name, nearest=nearest)
 
 
 def find_metrics(names: Iterable[str]) -> list[Definition]:
@@ -66,15 +128,21 @@ def find_topic(name: str) -> str | None:
 
 
 def synonyms(metric: Definition, lang: str) -> list[str]:
-    return [] if isinstance(metric, Average) else _listed(metric.words("synonyms"), lang)
+    if isinstance(metric, Average) or metric.has_parameter_in_name:
+        return []
+    return _listed(metric.words("synonyms"), lang)
 
 
 def _listed(words: Message, lang: str) -> list[str]:
     return [word for word in words.text(lang).split(", ") if word]
 
 
+def _folded(name: object) -> str:
+    return unicodedata.normalize("NFKC", str(name)).lower().replace("ё", "е")
+
+
 def _key(name: object) -> str:
-    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", str(name)).lower().replace("ё", "е")))
+    return "_".join(re.findall(r"[^\W_]+", _folded(name)))
 
 
 @cache
@@ -84,4 +152,15 @@ def _known() -> dict[str, Definition]:
         for metric in CATALOGUE.values()
         for lang in LANGUAGES
         for name in (metric.name, *metric.aliases, metric.words("title").text(lang), *synonyms(metric, lang))
+    }
+
+
+@cache
+def _top_families() -> dict[str, TopMetric]:
+    """Each family is under every name that may stand before its @."""
+    return {
+        _key(name.partition("@")[0]): family
+        for family in TOP_METRICS
+        for lang in LANGUAGES
+        for name in (family.name, *synonyms(family, lang))
     }

@@ -42,6 +42,29 @@ class ClassValues:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Where a top ends among the scores, from the highest down. The amounts are rows, counts or weights."""
+
+    # The score at the cut, in the file's own units.
+    score: float
+    # The amounts that are strictly above that score.
+    above_positives: float
+    above_negatives: float
+    # The amounts that have just that score.
+    tied_positives: float
+    tied_negatives: float
+    # The share of the tied that is inside the top.
+    taken: float
+
+    def outcomes(self, positives: float, negatives: float) -> tuple[float, float, float, float]:
+        """TP, FP, FN and TN, given the whole amounts of the positive class and of the rest."""
+        tp = self.above_positives + self.taken * self.tied_positives
+        fp = self.above_negatives + self.taken * self.tied_negatives
+        # Sums of fractional weights can pass their total by a rounding error.
+        return tp, fp, max(positives - tp, 0.0), max(negatives - fp, 0.0)
+
+
+@dataclass(frozen=True)
 class Measured:
     overall: dict[str, Value] = field(default_factory=dict)
     by_class: dict[str, ClassValues] = field(default_factory=dict)

@@ -45,6 +45,11 @@ def asked_metrics(result: Evaluation) -> list[Definition]:
     return [result.metrics[name] for name in result.asked]
 
 
+def class_and_rest(result: Classification, index: int) -> tuple[float, float]:
+    """How much of the truth is of this class, and how much is not."""
+    return float(result.support[index]), float(np.delete(result.support, index).sum())
+
+
 def class_metrics(result: Classification) -> list[Definition]:
     """The columns of a short table of the classes."""
     wanted = dict.fromkeys([RECALL, PRECISION, f_score_of(result), ROC_AUC, *asked_metrics(result)])

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from tallymark.catalogue.cost import Cost
-from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.definitions import GLOSSARY
 from tallymark.catalogue.kinds import (
     Average,
     CountMetric,
@@ -16,17 +16,18 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    TopMetric,
     TopTwo,
     TruthAverage,
 )
-from tallymark.catalogue.names import find_metric, synonyms
+from tallymark.catalogue.names import find_entry, synonyms
 from tallymark.core.formula import Aggregate, write
 from tallymark.core.text import Message
 from tallymark.present.document import Block, Document, Heading, Paragraph, Table, Text
 
 
 def chosen_metrics(names: Sequence[str]) -> list[Definition]:
-    return [find_metric(name) for name in names] or list(CATALOGUE.values())
+    return [find_entry(name) for name in names] or list(GLOSSARY)
 
 
 def glossary(names: Sequence[str], lang: str, everything: bool) -> Document:
@@ -36,7 +37,7 @@ def glossary(names: Sequence[str], lang: str, everything: bool) -> Document:
     blocks: list[Block] = [Heading(Message("glossary.title"))]
     if everything:
         blocks.append(Paragraph([Message("glossary.symbols")]))
-    for group, members in groupby(CATALOGUE.values(), lambda metric: metric.group):
+    for group, members in groupby(GLOSSARY, lambda metric: metric.group):
         metrics = list(members)
         blocks.append(Heading(Message(f"glossary.group.{group}"), 2))
         if averages := [metric for metric in metrics if isinstance(metric, Average)]:
@@ -96,6 +97,10 @@ def _from_expression(metric: CountMetric | MatrixMetric | RegressionMetric, lang
     return write(metric.expression, lang)
 
 
+def _from_top(metric: TopMetric, lang: str) -> str:
+    return Message("glossary.in_top", formula=write(metric.expression, lang), top=metric.shown_top).text(lang)
+
+
 def _from_term(metric: LossMetric, lang: str) -> str:
     return write(Aggregate("mean", metric.term), lang)
 
@@ -112,6 +117,7 @@ FORMULAS: dict[type[Definition], Callable[[Any, str], str]] = {
     Average: _from_words,
     TruthAverage: _from_words,
     RankingMetric: _from_words,
+    TopMetric: _from_top,
     LossMetric: _from_term,
     PairwiseArea: _from_words,
     TopTwo: _from_words,

@@ -4,10 +4,18 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis.lookup import class_of
 from tallymark.catalogue.definitions import BIAS, MAE, R2, ROC_AUC, TOP_2_ACCURACY
 from tallymark.catalogue.kinds import Average, Definition, TruthAverage
 from tallymark.core.text import Message, Notice
-from tallymark.present.classes import asked_metrics, class_blocks, f_score_of, matrix_blocks, shown_value
+from tallymark.present.classes import (
+    asked_metrics,
+    class_and_rest,
+    class_blocks,
+    f_score_of,
+    matrix_blocks,
+    shown_value,
+)
 from tallymark.present.document import Block, Document, Paragraph, Table, Text
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
 from tallymark.present.parts import calibration_blocks, cost_sentence, segment_blocks
@@ -127,7 +135,7 @@ def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> Table:
 
 def meaning_of(result: Evaluation, metric: Definition) -> Message:
     value = result.measured.overall[metric.name]
-    details = class_details(result, result.classes.positive) if isinstance(result, Classification) else {}
+    details = details_of(result, metric, class_of(result, metric, None))
     number = value.number or 0
     return value.reason or metric.words(
         "meaning" + by_sign(metric, number), value=abs(number), signed=number, **details
@@ -139,6 +147,16 @@ def by_sign(metric: Definition, number: float) -> str:
     if metric is BIAS and number == 0:
         return "_at_zero"
     return "_below_zero" if number < 0 and metric in (R2, BIAS) else ""
+
+
+def details_of(result: Evaluation, metric: Definition, index: int | None) -> dict[str, object]:
+    """What the metric's words may speak of. A metric of the top speaks of the outcomes at its own cut."""
+    if isinstance(result, Regression):
+        return {}
+    details = class_details(result, index)
+    if index is not None and (cut := result.cuts.get(metric.name)):
+        details |= outcome_details(*cut.outcomes(*class_and_rest(result, index)))
+    return details
 
 
 def class_details(result: Classification, place: int | None) -> dict[str, object]:

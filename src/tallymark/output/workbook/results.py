@@ -14,6 +14,7 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    TopMetric,
     TopTwo,
     TruthAverage,
 )
@@ -24,6 +25,7 @@ from tallymark.output.workbook.data_sheet import Data
 from tallymark.output.workbook.formulas import Formula, from_expression
 from tallymark.output.workbook.probabilities import mean_loss, top_two_share
 from tallymark.output.workbook.roc_sheet import Ranked, ranking_formula
+from tallymark.output.workbook.top import top_formula
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ def _of_ranking(sources: Sources, metric: RankingMetric) -> Formula | None:
     return ranking_formula(sources.book, sources.ranked, metric) if sources.ranked else None
 
 
+def _of_top(sources: Sources, metric: TopMetric) -> Formula | None:
+    return top_formula(sources.book, sources.ranked, metric) if sources.ranked else None
+
+
 def _of_loss(sources: Sources, metric: LossMetric) -> Formula | None:
     if not (sources.scores and sources.classes):
         return None
@@ -95,6 +101,7 @@ FORMULAS: dict[type[Definition], Callable[[Sources, Any], Formula | None]] = {
     Average: _of_average,
     TruthAverage: _of_truth_average,
     RankingMetric: _of_ranking,
+    TopMetric: _of_top,
     LossMetric: _of_loss,
     PairwiseArea: _of_pairwise_area,
     TopTwo: _of_top_two,

@@ -38,6 +38,9 @@ class Ranked:
 
     positives: Formula
     negatives: Formula
+    # The positives and the negatives that have each row's score or more, from the highest score down.
+    tp: Block
+    fp: Block
     # It holds formulas in place of numbers.
     sums: RankSums
 
@@ -82,7 +85,7 @@ def write_roc(book: Book, data: Data, classes: ClassSheet, positive: int, label:
         total(precisions.all),
         of_range("MAX", gaps.all),
     ]
-    return Ranked(positives, negatives, RankSums(*parts))
+    return Ranked(positives, negatives, tp, fp, RankSums(*parts))
 
 
 def ranking_formula(book: Book, ranked: Ranked, metric: RankingMetric) -> Formula:
@@ -92,15 +95,17 @@ def ranking_formula(book: Book, ranked: Ranked, metric: RankingMetric) -> Formul
     return book.shown(book.or_undefined(value, *needs))
 
 
+def from_origin(column: Block) -> Block:
+    """The column with the 0 that stands over it, for flagging nobody."""
+    return replace(column, top=column.top - 1, value=np.append(0, column.value))
+
+
 def _add_metric(book: Book, table: Table, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Block:
     value = book.or_undefined(from_expression(metric.expression, counts))
     return table.add(metric.words("short"), value, styles.of_metric(metric), 14)
 
 
 def _add_charts(book: Book, classes: ClassSheet, table: Table, recall: Block, fpr: Block, precision: Block) -> None:
-    def from_origin(column: Block) -> Block:
-        return replace(column, top=column.top - 1, value=np.append(0, column.value))
-
     chance = book.working_table(words("table.chance"), 2).add(words("column.share"), np.array([0.0, 1.0]), width=16)
     marks, point = book.working_table(words("table.point"), 1), {}
     for metric in (RECALL, FPR, PRECISION):

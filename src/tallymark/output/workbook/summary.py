@@ -27,6 +27,7 @@ _VALUE, _MEANING, _EXPORTED, _INTERVAL, _GUESS, _FORMULA = range(1, 7)
 # A value differs from the library's if it does so by more than this share.
 _NOISE = 1e-6
 _SHOWN_NOISE = 1e-12
+_SPELT_OUT = str.maketrans({"@": "_at_", "%": "_percent", "(": "_", ")": "", ".": "_", "+": "", "-": "_minus_"})
 
 
 def open_summary(book: Book, has_inputs: bool) -> None:
@@ -76,6 +77,11 @@ def close_summary(book: Book, result: Evaluation) -> None:
             sheet.say(words("reason", metric=metric.words("title"), reason=value.reason))
     sheet.page.set_portrait()
     sheet.page.print_area(0, 0, sheet.row, _GUESS)
+
+
+def defined_name(name: str) -> str:
+    """The name of a metric's cell, in the characters that spreadsheets allow: metric_precision_at_10_percent."""
+    return f"metric_{name.translate(_SPELT_OUT)}"
 
 
 def _section(book: Book, title: Message) -> None:
@@ -134,7 +140,7 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> None:
         column: sheet.put(sheet.row, column, content, styles.RULED | style)
         for column, (content, style) in cells.items()
     }
-    book.named(f"metric_{metric.name}", put[_VALUE])
+    book.named(defined_name(metric.name), put[_VALUE])
     for column in (_VALUE, _EXPORTED, _GUESS):
         put[column].refine(look)
     now, then = put[_VALUE].first_cell, put[_EXPORTED].first_cell

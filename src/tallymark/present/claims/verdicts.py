@@ -19,6 +19,7 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    TopMetric,
     TopTwo,
     TruthAverage,
 )
@@ -102,6 +103,7 @@ JUDGES: dict[type[Definition], Callable[[Evaluation, Definition, Stated, Number]
     Average: _is_rounded,
     TruthAverage: _is_rounded,
     RankingMetric: _is_rounded,
+    TopMetric: _is_rounded,
     LossMetric: _is_within_float_noise,
     PairwiseArea: _is_rounded,
     TopTwo: _is_rounded,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Evaluation, Regression
 from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import ACCURACY, PRECISION, RECALL, ROC_AUC, WEIGHTED_F1
 from tallymark.catalogue.kinds import (
@@ -15,6 +15,7 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    TopMetric,
     TopTwo,
     TruthAverage,
 )
@@ -30,10 +31,11 @@ from tallymark.present.lessons.probabilities import work_loss, work_top_two
 from tallymark.present.lessons.ranking import work_ranking
 from tallymark.present.lessons.regression import work_regression
 from tallymark.present.lessons.sheet import Sheet, words
+from tallymark.present.lessons.top import work_top
 from tallymark.present.lessons.whole_matrix import show_lazy_accuracy, work_matrix_metric
 from tallymark.present.lessons.wilson import show_wilson
 from tallymark.present.provenance import opening, warning_blocks
-from tallymark.present.summary import by_sign, class_details
+from tallymark.present.summary import by_sign, details_of
 
 # The work behind each kind of metric. It takes the sheet and the metric, and for a kind of one class that class too.
 LESSONS: dict[type[Definition], Callable[..., None]] = {
@@ -42,6 +44,7 @@ LESSONS: dict[type[Definition], Callable[..., None]] = {
     Average: work_average,
     TruthAverage: work_average,
     RankingMetric: work_ranking,
+    TopMetric: work_top,
     LossMetric: work_loss,
     PairwiseArea: work_pairwise_area,
     TopTwo: work_top_two,
@@ -108,7 +111,7 @@ def work(sheet: Sheet, metric: Definition, place: int | None) -> None:
         sheet.say(words("no_value", reason=value.reason), remedy, style="lead")
     elif value.number is not None:
         result = sheet.result
-        details = class_details(result, place) if isinstance(result, Classification) else {}
+        details = details_of(result, metric, place)
         guess = result.baseline.overall.get(metric.name)
         sentence = metric.words(
             "sentence" + by_sign(metric, value.number),
