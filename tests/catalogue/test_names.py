@@ -42,7 +42,5 @@ def test_the_russian_word_with_two_meanings_is_asked_about():
         find_metric("Точность")
     with refused("ambiguous_metric", "macro_precision", "balanced_accuracy"):
         find_metric("средняя точность")
-    with refused("unknown_metric", "--beta 0.5"):
-        find_metric("F0.5")
     with refused("unknown_metric", "explain"):
         find_metric("матрица ошибок")

@@ -29,6 +29,16 @@ def test_labels(data, skip):
     agree(data | {"undefined": "skip" if skip else "zero"}, expected)
 
 
+@given(strategies.labels)
+def test_a_beta_in_the_name_stands_beside_that_of_the_option(data):
+    expected = {}
+    for beta, name in ((data["beta"], "fbeta"), (Fraction(1, 2), "fbeta(0.5)")):
+        found = exact.of_labels(data["truth"], data["predicted"], weights_of(data), beta)
+        expected |= {f"{how}_{name}": found[f"{how}_fbeta"] for how in ("macro", "weighted", "micro")}
+        expected |= {(name, label): found["fbeta", label] for label in data["truth"]}
+    agree(data | {"metric": ["macro_fbeta(0.5)", "weighted_fbeta(0.5)", "micro_fbeta(0.5)"]}, expected)
+
+
 @given(strategies.chances | strategies.logits, BLOCKS)
 def test_ranking_and_the_labels_at_the_threshold(data, block):
     truth, scores, weights = data["truth"], data["score"], weights_of(data)

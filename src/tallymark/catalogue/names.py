@@ -1,12 +1,13 @@
 """From what a person calls a metric, in either language, to its definition."""
 
 import difflib
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
 
-from tallymark.catalogue.definitions import CATALOGUE, TOP_METRICS
+from tallymark.catalogue.definitions import CATALOGUE, FBETA, TOP_METRICS
 from tallymark.catalogue.kinds import Average, Definition, Top, TopMetric
 from tallymark.core.errors import OptionError
 from tallymark.core.options import typed_number
@@ -23,15 +24,19 @@ _AVERAGES = {
 _TWO_WAYS = "точность"
 # The part before the sign, and the K after it: precision@10%, "recall at 25", "полнота в топ-25".
 _AT_TOP = re.compile(r"(.+?)(?:@\s*|[\s_]+(?:at|(?:in (?:the )?)?top|(?:в )?топ)(?:[\s_-]+|(?=\d)))(.*)", re.DOTALL)
+# What stands before the brackets, the value in them, and what follows: "macro fbeta(2)", "F-beta (β = 2), macro".
+_IN_BRACKETS = re.compile(r"([^()]+)\((?:\s*\w+\s*=)?([^()]+)\)([^()]*)")
+# F2 and F0.5 are the usual short names of fbeta(2) and fbeta(0.5). F05 might be either 5 or 0.5, and so is not one.
+_F_SCORE = re.compile(r"(?<![^\W_])[fф][-_ ]?((?:0|[1-9][0-9]*)(?:[.,_][0-9]+)?)(?![0-9])(?:[-_ ]?(?:score|мера))?")
 
 
 def find_metric(name: str) -> Definition:
     """By name, alias, title or synonym, in any letter case, with spaces or hyphens for underscores.
 
-    The name may carry a parameter, as precision@10% does.
+    The name may carry a parameter, as fbeta(2) and precision@10% do.
     """
     name = str(name)
-    if metric := CATALOGUE.get(name) or _with_top(name) or _plain(name):
+    if metric := CATALOGUE.get(name) or _with_top(name) or _plain(name) or _with_parameter(name):
         return metric
     raise _not_found(name)
 
@@ -66,6 +71,22 @@ def _averaged(key: str) -> list[tuple[str, str]]:
 
 def _is_ambiguous(key: str) -> bool:
     return key in (_TWO_WAYS, f"средняя_{_TWO_WAYS}") or any(base == _TWO_WAYS for _, base in _averaged(key))
+
+
+def _with_parameter(name: str) -> Definition | None:
+    in_full = _F_SCORE.sub(lambda short: f"{FBETA.name}({short[1].replace('_', '.')})", _folded(name))
+    found = _IN_BRACKETS.fullmatch(in_full)
+    family = _plain(f"{found[1]} {found[3]}") if found else None
+    if not (found and family and family.parameter):
+        return None
+    try:
+        value = typed_number("metric", found[2])
+    except OptionError:
+        value = math.nan
+    if not 0 < value <= family.parameter.largest:
+        symbol, largest = family.parameter.symbol.symbol, f"{family.parameter.largest:g}"
+        raise OptionError("bad_metric_parameter", name=name, family=family.name, symbol=symbol, largest=largest)
+    return family.with_parameter(value)
 
 
 def _with_top(name: str) -> TopMetric | None:
@@ -103,8 +124,6 @@ def _not_found(name: str) -> OptionError:
     key, known = _key(name), _known()
     if _is_ambiguous(key):
         return OptionError("ambiguous_metric", wording=None if key == _TWO_WAYS else "ambiguous_average", name=name)
-    if found := re.fullmatch(r"[fф]_?(\d+(?:_\d+)?)(?:_score|_мера)?", key):
-        return OptionError("unknown_metric", wording="f_needs_beta", name=name, beta=found[1].replace("_", "."))
     if "@" in name:
         families = [family.name for family in TOP_METRICS]
         return OptionError("unknown_metric", wording="metric_has_no_top", name=name, families=families)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from fractions import Fraction
@@ -112,10 +113,16 @@ def _readings(text: str) -> list[Stated]:
 
 
 def _metric_and_label(name: str, label: str | None) -> tuple[Definition, str | None]:
-    """Round brackets hold a class too, unless they are part of the name, as in "точность (precision)"."""
+    """Round brackets hold a class too, unless they are part of the name, as in fbeta(2) or "точность (precision)"."""
     try:
         return find_metric(name), label
     except OptionError:
-        if label is None and (found := re.fullmatch(r"(.+?)\((.+)\)", name)):
-            return find_metric(found[1].strip()), found[2]
-        raise
+        if label is not None or not name.endswith(")") or "(" not in name[1:]:
+            raise
+    # Both the name and the class may have brackets of their own, so the longest name that is a metric's is taken.
+    first, *later = (index for index in range(1, len(name)) if name[index] == "(")
+    for index in reversed(later):
+        if name[:index].count("(") == name[:index].count(")"):
+            with suppress(OptionError):
+                return find_metric(name[:index].strip()), name[index + 1 : -1]
+    return find_metric(name[:first].strip()), name[first + 1 : -1] or None
