@@ -23,6 +23,10 @@ def one_class(tp, fp, fn, tn, beta):
     }
 
 
+def not_averaged(tp, fp, fn, tn):
+    return {}
+
+
 def of_labels(truth, predicted, weights, beta=1, skip=False):
     rows = list(zip(truth, predicted, map(Fraction, weights), strict=True))
     seen, total = sorted({*truth, *predicted}), sum(weight for *_, weight in rows)
@@ -41,6 +45,7 @@ def of_labels(truth, predicted, weights, beta=1, skip=False):
     covariance = right * total - chance
 
     found = {(name, label): value for label in seen for name, value in each[label].items()}
+    found |= {(name, label): value for label in seen for name, value in not_averaged(*counts[label]).items()}
     recalls = [each[label]["recall"] for label in seen if size[label]]
     found |= {
         "accuracy": right / total,

@@ -89,6 +89,9 @@ def test_a_perfect_model_gets_the_best_value_of_every_metric():
     found |= tm.evaluate(truth=[1.5, 4.0], predicted=[1.5, 4.0]).metrics
     found["answered"] = tm.evaluate(truth=[0, 1], predicted=[0, 1], invalid="wrong").metric("answered")
     best = {"higher": lambda low, high: high, "lower": lambda low, high: low, "zero": lambda low, high: 0}
-    expected = {name: best[metric.better](*metric.bounds) for name, metric in CATALOGUE.items()}
-    assert {name: metric.value for name, metric in found.items()} == expected
+    expected = {
+        name: best[metric.better](*metric.bounds) for name, metric in CATALOGUE.items() if metric.better != "neither"
+    }
+    assert found.keys() == CATALOGUE.keys()
+    assert {name: found[name].value for name in expected} == expected
     assert all(map(math.isfinite, expected.values()))

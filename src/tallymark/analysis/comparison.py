@@ -54,7 +54,7 @@ class Finding:
     difference: Difference
     # Holm's, across the models.
     p_value: float | None
-    verdict: Literal["better", "worse", "cannot_tell"]
+    verdict: Literal["better", "worse", "differs", "cannot_tell"]
     rows_needed: int | None
 
 
@@ -149,8 +149,10 @@ def _family(model: Model, metric: Definition, place: int | None) -> Family:
     return observed.means_family([metric.name])
 
 
-def _verdict(difference: Difference) -> Literal["better", "worse", "cannot_tell"]:
+def _verdict(difference: Difference) -> Literal["better", "worse", "differs", "cannot_tell"]:
     before, after = difference.first.number or 0, difference.second.number or 0
+    if difference.metric.better == "neither":
+        return "differs"
     if difference.metric.better == "zero":
         # Biases of opposite signs differ, but that does not tell which is the smaller.
         return "cannot_tell" if before * after < 0 else "better" if abs(after) < abs(before) else "worse"

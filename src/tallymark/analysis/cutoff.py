@@ -81,6 +81,8 @@ def read_wishes(maximize: str | None, minimize: str | None, require: Sequence[st
         raise OptionError("options_conflict", option="--maximize", other="--minimize")
     named = minimize if maximize is None else maximize
     subject = None if named is None else read_subject(str(named))
+    if subject and subject[0].better == "neither":
+        raise OptionError("goal_has_no_direction", name=subject[0].name)
     if subject and (subject[0].better == "higher") != (maximize is not None):
         raise OptionError("goal_is_backwards", name=subject[0].name, option="--maximize" if minimize else "--minimize")
     return Wishes(subject, list(map(read_requirement, require)), top)

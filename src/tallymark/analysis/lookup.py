@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tallymark.analysis.results import Classification, Evaluation, Segment
+from tallymark.catalogue.definitions import has_averages
 from tallymark.catalogue.kinds import Definition, MatrixMetric
 from tallymark.catalogue.results import Value
 from tallymark.core.errors import OptionError
@@ -55,7 +56,8 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
     if name in measured.overall:
         return Found(metric, None, measured.overall[name])
     if name in measured.by_class and isinstance(result, Classification):
-        raise OptionError("metric_needs_label", name=name, labels=result.classes.names, option=option)
+        wording = None if has_averages(metric) else "metric_without_average"
+        raise OptionError("metric_needs_label", None, wording, name=name, labels=result.classes.names, option=option)
     available = [known for known in result.metrics if known in measured.overall]
     code = "metric_not_measured" if label is None or is_positive else "metric_has_no_class"
     needs = Message(f"errors.needs.{_needs(result, metric)}")

@@ -74,7 +74,7 @@ class Difference:
     reason: str | None
     p_value: float | None
     p_unadjusted: float | None
-    verdict: Literal["better", "worse", "cannot_tell"]
+    verdict: Literal["better", "worse", "differs", "cannot_tell"]
     rows_needed: int | None
 
 

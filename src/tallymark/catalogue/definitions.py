@@ -67,7 +67,7 @@ JACCARD = CountMetric("jaccard", TP / (TP + FP + FN), aliases=("iou",))
 FPR = CountMetric("fpr", FP / (FP + TN), better="lower", shown_as="percent")
 FNR = CountMetric("fnr", FN / (FN + TP), better="lower", shown_as="percent")
 
-COUNT_METRICS = (
+_AVERAGED = (
     RECALL,
     PRECISION,
     SPECIFICITY,
@@ -78,6 +78,7 @@ COUNT_METRICS = (
     FPR,
     FNR,
 )
+COUNT_METRICS = (*_AVERAGED,)
 
 # Textbooks write MCC and kappa with N² − Σ…, which loses every digit when one class dwarfs the rest. These are equal.
 _AGREEMENT = total(TP * TN - FP * FN)
@@ -170,7 +171,7 @@ REGRESSION_METRICS = (
 AVERAGES = (
     *(
         Average.of(base, how, headline=base is F1 and how == "macro")
-        for base in COUNT_METRICS
+        for base in _AVERAGED
         for how in ("macro", "weighted", "micro")
     ),
     Average.of(ROC_AUC, "macro", headline=True),
@@ -197,6 +198,10 @@ Kind = TypeVar("Kind", bound=Definition)
 
 def of_kind(kind: type[Kind], among: Iterable[Definition] = CATALOGUE.values()) -> list[Kind]:
     return [metric for metric in among if isinstance(metric, kind)]
+
+
+def has_averages(metric: Definition) -> bool:
+    return any(average.base.family == metric.family for average in AVERAGES)
 
 
 def metrics_for(beta: float, asked: Sequence[Definition]) -> dict[str, Definition]:

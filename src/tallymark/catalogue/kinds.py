@@ -21,6 +21,8 @@ Y, Y_HAT, P = Var("y"), Var("ŷ"), Var("p")
 
 # What the input must have: predicted labels, a score for the positive class, each class's probability, or quantities.
 Needs = Literal["labels", "scores", "probabilities", "regression"]
+# A metric that only describes the answers, and does not judge them, is better in neither direction.
+Better = Literal["higher", "lower", "zero", "neither"]
 Averaging = Literal["macro", "weighted", "micro"]
 
 
@@ -55,7 +57,7 @@ class Definition:
     family: str = ""
     parameter: Parameter | None = None
     needs: Needs = "labels"
-    better: Literal["higher", "lower", "zero"] = "higher"
+    better: Better = "higher"
     bounds: tuple[float, float] = (0, 1)
     shown_as: Literal["percent", "decimal", "amount"] = "decimal"
     aliases: tuple[str, ...] = ()
@@ -256,7 +258,7 @@ class RegressionMetric(Definition):
     guards: tuple[Guard, ...] = ()
     _: KW_ONLY
     needs: Needs = "regression"
-    better: Literal["higher", "lower", "zero"] = "lower"
+    better: Better = "lower"
     bounds: tuple[float, float] = (0, math.inf)
     shown_as: Literal["percent", "decimal", "amount"] = "amount"
 

@@ -11,6 +11,8 @@ from tallymark.present.document import Block, Heading, Paragraph, Range, Table, 
 from tallymark.present.intervals import Span, interval_header, methods_note
 
 _SMALLEST_P = 0.001
+# Whether a positive difference is the good one. For some metrics its sign does not tell.
+_WANTS_MORE = {"higher": True, "lower": False, "zero": None, "neither": None}
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,12 @@ def _row(finding: Finding) -> list[Text]:
 
 def _sentences(finding: Finding, pair: dict[str, str]) -> Iterator[Message]:
     difference = finding.difference
-    yield Message(f"compare.{finding.verdict}", metric=_title(difference), **pair)
+    has_no_direction = finding.verdict == "cannot_tell" and difference.metric.better == "neither"
+    yield Message(
+        "compare.cannot_tell_apart" if has_no_direction else f"compare.{finding.verdict}",
+        metric=_title(difference),
+        **pair,
+    )
     if finding.rows_needed:
         yield Message("compare.rows_needed", rows=finding.rows_needed)
     elif difference.value is None:
@@ -98,5 +105,5 @@ def comparison_ranges(names: Sequence[str], findings: Sequence[Finding]) -> Iter
             if len(names) > 2
             else _title(found)
         )
-        wants_more = None if found.metric.better == "zero" else found.metric.better == "higher"
+        wants_more = _WANTS_MORE[found.metric.better]
         yield Range(name, found.value, found.interval.bounds, 0, wants_more, Message(f"page.verdict.{finding.verdict}"))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from tallymark.analysis import Evaluation, Regression
 from tallymark.catalogue.cost import cost_metric
-from tallymark.catalogue.definitions import ACCURACY, PRECISION, RECALL, ROC_AUC, WEIGHTED_F1
+from tallymark.catalogue.definitions import ACCURACY, PRECISION, RECALL, ROC_AUC, WEIGHTED_F1, has_averages
 from tallymark.catalogue.kinds import (
     TP,
     Average,
@@ -132,7 +132,7 @@ def _work_every_class(sheet: Sheet, metric: Definition) -> None:
     else:
         assert metric is ROC_AUC
         class_areas(sheet, ROC_AUC)
-    sheet.say(words("no_class", name=metric.name), style="note")
+    sheet.say(words("no_class" if has_averages(metric) else "no_class_or_average", name=metric.name), style="note")
 
 
 def _aside(sheet: Sheet, metric: Definition, place: int | None, is_lesson: bool) -> None:
