@@ -24,7 +24,9 @@ def one_class(tp, fp, fn, tn, beta):
 
 
 def not_averaged(tp, fp, fn, tn):
-    return {}
+    return {
+        "youden": ratio(tp * tn - fp * fn, (tp + fn) * (tn + fp)),
+    }
 
 
 def of_labels(truth, predicted, weights, beta=1, skip=False):

@@ -78,7 +78,10 @@ _AVERAGED = (
     FPR,
     FNR,
 )
-COUNT_METRICS = (*_AVERAGED,)
+COUNT_METRICS = (
+    *_AVERAGED,
+    CountMetric("youden", RECALL.expression + SPECIFICITY.expression - 1, bounds=(-1, 1), aliases=("informedness",)),
+)
 
 # Textbooks write MCC and kappa with N² − Σ…, which loses every digit when one class dwarfs the rest. These are equal.
 _AGREEMENT = total(TP * TN - FP * FN)
