@@ -26,6 +26,7 @@ def one_class(tp, fp, fn, tn, beta):
 def not_averaged(tp, fp, fn, tn):
     return {
         "youden": ratio(tp * tn - fp * fn, (tp + fn) * (tn + fp)),
+        "selection_rate": ratio(tp + fp, tp + fp + fn + tn),
     }
 
 

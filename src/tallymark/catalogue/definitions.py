@@ -81,6 +81,7 @@ _AVERAGED = (
 COUNT_METRICS = (
     *_AVERAGED,
     CountMetric("youden", RECALL.expression + SPECIFICITY.expression - 1, bounds=(-1, 1), aliases=("informedness",)),
+    CountMetric("selection_rate", (TP + FP) / (TP + FP + FN + TN), better="neither", shown_as="percent"),
 )
 
 # Textbooks write MCC and kappa with N² − Σ…, which loses every digit when one class dwarfs the rest. These are equal.
