@@ -94,7 +94,9 @@ def of_ranking(is_positive, scores, weights):
 
 
 def in_top(tp, flagged, positives, total):
-    return {}
+    return {
+        "precision": tp / flagged,
+    }
 
 
 def of_top(is_positive, scores, weights, top):
