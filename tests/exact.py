@@ -96,6 +96,7 @@ def of_ranking(is_positive, scores, weights):
 def in_top(tp, flagged, positives, total):
     return {
         "precision": tp / flagged,
+        "recall": ratio(tp, positives),
     }
 
 

@@ -117,7 +117,10 @@ BRIER = LossMetric("brier", square(P - Y), every_column=True, better="lower", bo
 
 SCORE_METRICS = (ROC_AUC, GINI, KS, AVERAGE_PRECISION, LOG_LOSS, BRIER)
 
-TOP_METRICS: tuple[TopMetric, ...] = (TopMetric("precision@K", PRECISION.expression, shown_as="percent"),)
+TOP_METRICS: tuple[TopMetric, ...] = (
+    TopMetric("precision@K", PRECISION.expression, shown_as="percent"),
+    TopMetric("recall@K", RECALL.expression, shown_as="percent"),
+)
 
 OVO_ROC_AUC = PairwiseArea("ovo_roc_auc", aliases=("hand_till",))
 TOP_2_ACCURACY = TopTwo("top_2_accuracy", shown_as="percent", headline=True)
