@@ -97,6 +97,7 @@ def in_top(tp, flagged, positives, total):
     return {
         "precision": tp / flagged,
         "recall": ratio(tp, positives),
+        "lift": ratio(tp * total, flagged * positives),
     }
 
 

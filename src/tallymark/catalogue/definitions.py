@@ -120,6 +120,7 @@ SCORE_METRICS = (ROC_AUC, GINI, KS, AVERAGE_PRECISION, LOG_LOSS, BRIER)
 TOP_METRICS: tuple[TopMetric, ...] = (
     TopMetric("precision@K", PRECISION.expression, shown_as="percent"),
     TopMetric("recall@K", RECALL.expression, shown_as="percent"),
+    TopMetric("lift@K", PRECISION.expression / ((TP + FN) / (TP + FP + FN + TN)), bounds=(0, inf)),
 )
 
 OVO_ROC_AUC = PairwiseArea("ovo_roc_auc", aliases=("hand_till",))
