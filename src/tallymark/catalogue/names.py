@@ -101,8 +101,9 @@ def _with_top(name: str) -> TopMetric | None:
 def _split_at_top(name: str) -> tuple[TopMetric | None, str]:
     """The family that the name starts with, if any, and the text of its K."""
     if not (found := _AT_TOP.fullmatch(_folded(name).strip())):
-        # Without a K, precision is a metric of its own, but lift is not.
-        return None if _plain(name) or _is_ambiguous(_key(name)) else _top_families().get(_key(name)), ""
+        # Without a K, precision is a metric of its own, and a lone letter may be anything. Lift needs one.
+        is_something_else = _plain(name) or _is_ambiguous(_key(name)) or len(_key(name)) == 1
+        return None if is_something_else else _top_families().get(_key(name)), ""
     # There is no accuracy of the top, so here the Russian word has one meaning.
     stem = "precision" if _key(found[1]) == _TWO_WAYS else _key(found[1])
     if metric := _known().get(stem):

@@ -91,6 +91,8 @@ class _Screen:
 
     def _widths(self, table: Table) -> list[int]:
         widths = [max(map(_width, column)) for column in zip(*self._words(table), strict=True)]
+        if table.wraps_headers:
+            widths = self._with_wrapped_headers(table, widths)
         flexible = [place for place in range(len(widths)) if place not in table.numeric]
         for place in flexible:
             widths[place] = min(widths[place], self.width)
@@ -100,6 +102,16 @@ class _Screen:
             and widths[widest := max(flexible, key=widths.__getitem__)] > _NARROWEST_TEXT
         ):
             widths[widest] -= 1
+        return widths
+
+    def _with_wrapped_headers(self, table: Table, widths: list[int]) -> list[int]:
+        """The widest headers give way first, and only until the table fits. No word or number is broken."""
+        headers, *rows = self._words(table)
+        widths = list(widths)
+        for column in sorted(table.numeric, key=widths.__getitem__, reverse=True):
+            unbroken = [*_BREAK.split(headers[column]), *(row[column] for row in rows)]
+            excess = max(self._total(widths) - self.width, 0)
+            widths[column] = max(widths[column] - excess, *map(_width, unbroken))
         return widths
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _MATRIX_CHARACTERS = 58
 # The first three metrics have long names.
 _METRICS_IN_FIRST_TABLE = 3
 _METRICS_IN_LATER_TABLES = 6
+_METRICS_IN_SHORT_TABLE = 4
 # With --all the matrix may be wider than the screen, though not without end.
 _MOST_CLASSES_IN_WIDE_MATRIX = 40
 
@@ -65,8 +67,8 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
     confusion, size = result.confusion, result.classes.count
     if confusion is None:
         return
-    names = list(result.measured.by_class)
     if everything:
+        names = list(result.measured.by_class)
         first, rest = names[:_METRICS_IN_FIRST_TABLE], names[_METRICS_IN_FIRST_TABLE:]
         later = np.array_split(rest, math.ceil(len(rest) / _METRICS_IN_LATER_TABLES))
         for group in (first, *(part.tolist() for part in later)):
@@ -74,16 +76,24 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         if result.intervals and not result.intervals.withheld:
             yield from _class_intervals(result, result.intervals)
     elif result.task == "multiclass" or result.classes.positive is None:
-        names = [metric.name for metric in class_metrics(result)]
-        if size <= _MOST_CLASSES_LISTED:
-            yield _class_table(result, names, range(size), "class")
-        else:
-            # NaN, which here marks a class that was never seen, sorts last.
-            worst = np.lexsort((-result.support[:size], result.measured.by_class[F1.name].numbers[:size]))
-            count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything) else _WORST_CLASSES
-            yield _class_table(result, names, worst[:count].tolist(), "worst_classes")
+        yield from _short_class_tables(result, confusion)
     if size > _MOST_CLASSES_LISTED or not _shows_matrix(confusion, everything):
         yield from confusion_blocks(confusion, result.classes.names)
+
+
+def _short_class_tables(result: Classification, confusion: Confusion) -> Iterator[Table]:
+    """They list every class or the worst few. Metrics that do not fit beside the usual ones get further tables."""
+    size = result.classes.count
+    listed, heading = list(range(size)), "class"
+    if size > _MOST_CLASSES_LISTED:
+        # NaN, which here marks a class that was never seen, sorts last.
+        worst = np.lexsort((-result.support[:size], result.measured.by_class[F1.name].numbers[:size]))
+        count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything=False) else _WORST_CLASSES
+        listed, heading = worst[:count].tolist(), "worst_classes"
+    names = [metric.name for metric in class_metrics(result)]
+    for start in range(0, len(names), _METRICS_IN_SHORT_TABLE):
+        table = _class_table(result, names[start : start + _METRICS_IN_SHORT_TABLE], listed, heading)
+        yield replace(table, wraps_headers=bool(result.asked))
 
 
 def _shows_matrix(confusion: Confusion, everything: bool) -> bool:

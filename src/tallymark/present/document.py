@@ -35,6 +35,8 @@ class Table:
     numeric: Sequence[int] = ()
     # The cells to stress, by row and column. Their text must mark them too, as there may be no colour.
     strong: Collection[tuple[int, int]] = ()
+    # Whether the headers over the numbers may wrap on a narrow screen, as the titles of some metrics are long.
+    wraps_headers: bool = False
 
 
 @dataclass(frozen=True)

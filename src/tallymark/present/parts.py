@@ -92,7 +92,10 @@ def _segment_table(result: Evaluation, segments: list[Segment], metrics: list[De
         ]
         for segment in segments
     ]
-    return Table([Message("segments.segment"), Message("segments.rows"), *headers], rows, range(1, len(headers) + 2))
+    headers = [Message("segments.segment"), Message("segments.rows"), *headers]
+    return Table(
+        headers, rows, range(1, len(headers)), wraps_headers=any(metric.name in result.asked for metric in metrics)
+    )
 
 
 def _short_title(metric: Definition) -> Message:

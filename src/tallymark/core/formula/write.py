@@ -36,6 +36,9 @@ def _text_and_binding(expression: Expr, lang: str) -> tuple[str, int]:
     match expression:
         case Operation("*", left, Number(value) as right) if value > 0 and value.denominator > 1:
             return f"{_write(left, lang, _PRODUCT)}·{write(right, lang)}", _FRACTION
+        case Operation("/", Operation("/") as left, Operation("/") as right):
+            # A ratio of two ratios would be hard to read with brackets on one side only.
+            return f"({write(left, lang)}) / ({write(right, lang)})", _PRODUCT
         case Operation(operator, left, right):
             sign, binding = _OPERATORS[operator]
             right_binding = binding + 1 if operator in "-/" else binding

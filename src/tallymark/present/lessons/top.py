@@ -76,12 +76,13 @@ def _show_size(sheet: Sheet, top: Top, total: Number) -> Number:
 
 def _show_cut(sheet: Sheet, cut: Cut, label: str, above: _Amounts, tied: _Amounts, whole: _Amounts) -> None:
     score = Figure(Number.typed(cut.score), is_data=True) if np.isfinite(cut.score) else number(cut.score, "exact")
-    lines = {sheet.classification.worded("top.before"): above, "top.at": tied, "top.any": whole}
+    parts = {sheet.classification.worded("top.before"): above, "top.at": tied, "top.any": whole}
     rows: list[list[Text]] = [
-        [words(key, score=score), *map(Figure, (*amounts, amounts.total))] for key, amounts in lines.items()
+        [words(key, score=score), *map(Figure, (*amounts, amounts.total))] for key, amounts in parts.items()
     ]
     sheet.say(words("top.cut", score=score))
-    sheet.add(Table([words("column.score"), label, words("top.rest"), words("top.together")], rows, (1, 2, 3)))
+    headers = [words("column.score"), words("top.of_class", label=label), words("top.rest"), words("top.together")]
+    sheet.add(Table(headers, rows, (1, 2, 3)))
 
 
 def _show_share_taken(sheet: Sheet, share: Expr) -> Number | None:

@@ -1,7 +1,7 @@
 """How Wilson's interval for a share is reached."""
 
 from tallymark.catalogue.definitions import ACCURACY, F1, JACCARD, sqrt, square
-from tallymark.catalogue.kinds import CountMetric, Definition
+from tallymark.catalogue.kinds import CountMetric, Definition, TopMetric
 from tallymark.core.formula import Expr, Number, Var
 from tallymark.core.formula.exact import substitute, work_out
 from tallymark.present.lessons.sheet import Sheet, term, words
@@ -17,7 +17,7 @@ _FORMULAS: dict[Expr, Expr] = {
 
 def show_wilson(sheet: Sheet, metric: Definition, place: int | None) -> None:
     """For accuracy, the shares of one class, and F1. It follows the metric's own step."""
-    if not (metric is ACCURACY or (isinstance(metric, CountMetric) and metric.is_share)):
+    if not (metric is ACCURACY or (isinstance(metric, CountMetric | TopMetric) and metric.is_share)):
         return
     intervals, value = sheet.result.intervals, sheet.measured(metric, place)
     interval = intervals.beside(metric.name, place, value) if intervals else None
