@@ -1,6 +1,7 @@
 """Workbooks as a reader uses them: edited through their defined names, and recalculated by LibreOffice."""
 
 import math
+import re
 import subprocess
 
 import openpyxl
@@ -68,12 +69,20 @@ class Workbook:
             cell.data_type = "s"
 
 
+def cell_of(name):
+    """How a metric's name is spelt in that of its cell."""
+    return "_".join(re.findall(r"[a-z0-9]+", name.replace("@", " at ").replace("%", " percent")))
+
+
 def as_shown(report, lang="en", precision=1e-9):
     """The overall results as a workbook should show them."""
     words = {None: {"en": "undefined", "ru": "нет значения"}[lang], math.inf: "∞"}
     values = {name: metric.value for name, metric in report.metrics.items()}
     values |= {} if report.cost is None else {"cost": report.cost}
-    return {name: words.get(value) or pytest.approx(value, rel=precision, abs=1e-12) for name, value in values.items()}
+    return {
+        cell_of(name): words.get(value) or pytest.approx(value, rel=precision, abs=1e-12)
+        for name, value in values.items()
+    }
 
 
 def differences(stored, recalculated):

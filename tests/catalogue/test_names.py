@@ -24,6 +24,18 @@ from tallymark.catalogue.names import find_metric, synonyms
         ("взвешенная полнота", "weighted_recall"),
         ("микро-F1", "micro_f1"),
         ("weighted absolute percentage error", "wape"),
+        ("fbeta(2.0)", "fbeta(2)"),
+        ("F-бета (β = 0,5)", "fbeta(0.5)"),
+        ("F2", "fbeta(2)"),
+        ("F0,5-мера", "fbeta(0.5)"),
+        ("f2_macro", "macro_fbeta(2)"),
+        ("взвешенная fbeta( 3 )", "weighted_fbeta(3)"),
+        ("Precision @ 10 %", "precision@10%"),
+        ("точность@2,50%", "precision@2.5%"),
+        ("sensitivity at 1,000", "recall@1000"),
+        ("Полнота в топ-25", "recall@25"),
+        ("Lift in top 7%", "lift@7%"),
+        ("индекс Юдена", "youden"),
     ],
 )
 def test_names_in_either_language(typed, name):
@@ -44,3 +56,25 @@ def test_the_russian_word_with_two_meanings_is_asked_about():
         find_metric("средняя точность")
     with refused("unknown_metric", "explain"):
         find_metric("матрица ошибок")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["precision@0", "precision@120%", "precision@0%", "recall@2.5", "recall@-1", "precision@", "precision@K", "lift"],
+)
+def test_a_bad_top_is_refused_with_an_example(name):
+    with refused("bad_metric_top", name, "@25", "@10%"):
+        find_metric(name)
+
+
+@pytest.mark.parametrize("name", ["fbeta(-1)", "fbeta(0)", "fbeta(two)", "macro_fbeta(1e200)", "fbeta(nan)"])
+def test_a_bad_beta_is_refused(name):
+    with refused("bad_metric_parameter", name, "above 0"):
+        find_metric(name)
+
+
+def test_only_some_metrics_take_a_parameter():
+    with refused("unknown_metric", "precision@K"):
+        find_metric("f1@10")
+    with refused("unknown_metric_near"):
+        find_metric("f1(2)")

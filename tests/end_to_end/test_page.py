@@ -85,6 +85,10 @@ def marks_on(page):
     [
         (CHURN, [0.3, 0.0517, 0.87654, 0, 1]),
         (CHURN | {"lang": "ru", "positive": "no", "undefined": "skip", "beta": 2}, [0.21, 0, 1]),
+        (
+            ELEPHANT | {"metric": ["fbeta(3)", "micro_f2", "macro_f0.5", "youden", "selection_rate", "lift@30%"]},
+            [0.3, 0, 1],
+        ),
         ({"truth": TRUTH[:300], "score": SCORE[:300], "weight": SCORE[-300:] * 30, "lang": "ru"}, [0.2, 0.75, 1]),
         ({"truth": [0, 1, 0, 1], "score": np.float32([0.1, 0.7, 0.3, 0.9])}, [0.7, 0.70000001, 0.7000001]),
         ({"truth": [0, 1, 0, 1, 1], "score": [-math.inf, 2, 5, math.inf, -1], "threshold": 0}, [-9, 2, 100]),

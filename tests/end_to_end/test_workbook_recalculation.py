@@ -21,6 +21,15 @@ TRICKY = ["=1+1", ">5", "a*", "ab", "AB", "?b", "007", "7", "#N/A", "<r>&</r>", 
 THREE = {"a": [0.5, 0.2, 0.1, 0.4, 0.2, 0.3], "b": [0.3, 0.4, 0.1, 0.4, 0.5, 0.3], "c": [0.2, 0.4, 0.8, 0.2, 0.3, 0.4]}
 VALUES = {"truth": [1.5, 2, 3, 4.25, 8], "predicted": [1, 2.5, 3, 7, 6.5]}
 MANY = 10_001
+WITH_PARAMETERS = [
+    "fbeta(2)",
+    "macro_fbeta(0.5)",
+    "precision@1",
+    "precision@9",
+    "recall@100%",
+    "lift@37.5%",
+    "recall@6",
+]
 
 
 @dataclass
@@ -63,6 +72,14 @@ FOLLOWS = {
     "binary": Case(
         BINARY | {"cost": {"fp": 10, "fn": 200}},
         {"truth": {1: "Yes"}, "score": {2: 0.7}, "threshold": 0.4, "cost_fp": 25, "cost_tp": -3, "beta": 2},
+    ),
+    "parameters": Case(
+        BINARY | {"metric": WITH_PARAMETERS}, {"truth": {1: "Yes"}, "score": {2: 0.7}, "threshold": 0.4, "beta": 3}
+    ),
+    "parameters_with_weights": Case(
+        BINARY | {"metric": WITH_PARAMETERS, "weight": [0.1, 0.2, 3, 1.5, 1, 2, 0.3, 1], "score_of": "no"},
+        {"weight": {2: 0, 3: 0.25}, "score": {0: 0.4}},
+        "ru",
     ),
     "low_scores_are_positive": Case(
         BINARY | {"score_of": "no", "threshold": 0.4}, {"score": {2: 0.7}, "threshold": 0.55}
@@ -134,6 +151,7 @@ FOLLOWS = {
 }
 # Between them these have every kind of cell, and are recalculated as written too.
 UNTOUCHED = [
+    "parameters",
     "binary",
     "no_threshold_and_infinite",
     "scores_a_hair_apart",
