@@ -58,7 +58,7 @@ def test_the_metric_reference_is_the_catalogue(command):
 
 
 def test_every_option_key_warning_and_public_name_is_documented():
-    warnings = tomllib.loads((ROOT / "src/tallymark/text/messages/warnings.toml").read_text(encoding="utf-8"))
+    warnings = tomllib.loads((ROOT / "src/tallymark/core/text/messages/warnings.toml").read_text(encoding="utf-8"))
     members = [
         name
         for kind in (tm.Report, tm.Explanation, tm.Check, tm.Cutoff, tm.Comparison, tm.Gate, tm.Tally)
