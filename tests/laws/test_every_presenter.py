@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from html import escape
+from html import unescape
 
 import printed
 import pytest
@@ -127,8 +127,8 @@ def test_every_metric_has_a_formula_in_the_workbook(asked, tmp_path):
 def test_every_metric_is_on_the_page_with_its_steps(asked, tmp_path):
     report, metrics, lang = asked
     report.save(path := tmp_path / "report.html")
-    page = path.read_text(encoding="utf-8")
+    page = unescape(path.read_text(encoding="utf-8"))
     shown = dict(re.findall(r'data-metric="([^"]+)" data-value="([^"]*)"', page))
     for metric in metrics:
         assert float(shown[metric.name]) == close(report.metric(metric.name).value)
-        assert escape(metric.words("question").text(lang)) in page
+        assert metric.words("question").text(lang) in page

@@ -11,7 +11,7 @@ from strategies import KINDS
 from support import close
 
 import tallymark as tm
-from tallymark.catalogue.definitions import CATALOGUE
+from tallymark.catalogue.definitions import CATALOGUE, TOP_METRICS
 
 
 def every_metric(report):
@@ -97,3 +97,13 @@ def test_the_reader_catches_a_false_line(chain):
         printed.check(true, names)
     with pytest.raises(AssertionError):
         printed.check(chain, names)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_highest_scores_with_untidy_weights(seed):
+    random = np.random.default_rng(seed)
+    weights = [None, random.integers(1, 900, 30), random.random(30).round(2) + 1, random.random(30) * 50][seed % 4]
+    names = [f"{family.stem}@{top}" for family in TOP_METRICS for top in ("1", "7", "33.3%", "100%", "99999")]
+    data = {"truth": random.integers(0, 2, 30), "score": random.random(30).round(1 + seed // 4 * 9), "weight": weights}
+    report = tm.evaluate(**data, metric=names, intervals=False)
+    assert sum(follow(report.metric(name)) for name in names) > 50
