@@ -61,5 +61,5 @@ def test_a_label_with_a_comma_goes_in_quotes(command):
 
 def test_metrics(command):
     names = [entry["name"] for entry in command("metrics", "--json").json["metrics"]]
-    assert set(names) <= set(re.findall(r"\w+", command("metrics").out))
+    assert set(names) <= set(re.findall(r"[\w@]+", command("metrics").out))
     assert "TP / (TP + FN)" in command("metrics", "recall").out

@@ -52,10 +52,12 @@ def class_and_rest(result: Classification, index: int) -> tuple[float, float]:
     return float(result.support[index]), float(np.delete(result.support, index).sum())
 
 
-def class_metrics(result: Classification) -> list[Definition]:
-    """The columns of a short table of the classes."""
+def class_columns(result: Classification) -> list[list[Definition]]:
+    """The metrics of each short table of the classes. Those that do not fit in the first one get further tables."""
     wanted = dict.fromkeys([RECALL, PRECISION, f_score_of(result), ROC_AUC, *asked_metrics(result)])
-    return [metric for metric in wanted if metric.name in result.measured.by_class]
+    metrics = [metric for metric in wanted if metric.name in result.measured.by_class]
+    size = _METRICS_IN_SHORT_TABLE
+    return [metrics[start : start + size] for start in range(0, len(metrics), size)]
 
 
 def matrix_blocks(result: Classification, everything: bool) -> Iterator[Block]:
@@ -82,7 +84,7 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
 
 
 def _short_class_tables(result: Classification, confusion: Confusion) -> Iterator[Table]:
-    """They list every class or the worst few. Metrics that do not fit beside the usual ones get further tables."""
+    """They list every class or the worst few."""
     size = result.classes.count
     listed, heading = list(range(size)), "class"
     if size > _MOST_CLASSES_LISTED:
@@ -90,9 +92,8 @@ def _short_class_tables(result: Classification, confusion: Confusion) -> Iterato
         worst = np.lexsort((-result.support[:size], result.measured.by_class[F1.name].numbers[:size]))
         count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything=False) else _WORST_CLASSES
         listed, heading = worst[:count].tolist(), "worst_classes"
-    names = [metric.name for metric in class_metrics(result)]
-    for start in range(0, len(names), _METRICS_IN_SHORT_TABLE):
-        table = _class_table(result, names[start : start + _METRICS_IN_SHORT_TABLE], listed, heading)
+    for metrics in class_columns(result):
+        table = _class_table(result, [metric.name for metric in metrics], listed, heading)
         yield replace(table, wraps_headers=bool(result.asked))
 
 

@@ -14,9 +14,6 @@ from tallymark.present.classes import matrix_blocks, shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Table, Text, number
 from tallymark.present.parts import segment_blocks
 
-# With more metrics than this, their names must be free to wrap.
-_MOST_UNWRAPPED = 3
-
 
 def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
     lead, *worth = choice_blocks(found)
@@ -53,8 +50,9 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     yield Table(
         headers,
         rows,
-        range(1, len(headers) if len(measures) <= _MOST_UNWRAPPED else 3),
+        range(1, len(headers)),
         [(0, column) for column in range(len(headers)) if rows[0][column]],
+        wraps_headers=True,
     )
     sentences = [Message("cutoff.held_out", folds=FOLDS) if found.held_out else Message("cutoff.too_few_to_hold_out")]
     if found.about_as_good:

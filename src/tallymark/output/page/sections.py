@@ -22,7 +22,7 @@ from tallymark.output.html.shell import fragment, page
 from tallymark.output.page.figures import Figures
 from tallymark.output.page.overview import cautions, notices_on_page, overview
 from tallymark.output.page.slider import Slider
-from tallymark.present.classes import class_metrics, confusion_blocks, shown_value, widest_matrix
+from tallymark.present.classes import class_columns, confusion_blocks, shown_value, widest_matrix
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Table, Text, number
 from tallymark.present.intervals import interval_header
 from tallymark.present.parts import calibration_blocks, plain_costs, segment_blocks
@@ -172,7 +172,6 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
 
 def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
     by_class, places = result.measured.by_class, list(range(result.classes.count))
-    metrics = class_metrics(result)
     yield Heading(Message("page.classes"), 2)
     if len(places) > _MOST_CLASSES_LISTED:
         yield Paragraph([Message("page.worst_classes", listed=_MOST_CLASSES_LISTED, classes=len(places))], "note")
@@ -182,16 +181,17 @@ def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
         value, interval = (said(show(metric, place), figures.lang) for show in (figures.value, figures.interval))
         return joined([value, tag("small", interval)])
 
-    rows: list[list[Text]] = [
-        [result.classes.names[place], number(result.support[place]), *(cell(metric, place) for metric in metrics)]
-        for place in places
-    ]
-    headers = [
-        Message("report.column.class"),
-        Message("report.column.support"),
-        *(each.words("short") for each in metrics),
-    ]
-    yield Table(headers, rows, range(1, len(headers)))
+    for metrics in class_columns(result):
+        rows: list[list[Text]] = [
+            [result.classes.names[place], number(result.support[place]), *(cell(metric, place) for metric in metrics)]
+            for place in places
+        ]
+        headers = [
+            Message("report.column.class"),
+            Message("report.column.support"),
+            *(each.words("short") for each in metrics),
+        ]
+        yield Table(headers, rows, range(1, len(headers)))
 
 
 def _charts(figures: Figures) -> Iterator[Part]:
