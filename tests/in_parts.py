@@ -1,5 +1,7 @@
 """Data that is awkward to take in parts, and the comparison of its report with the one made in memory."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,3 +80,16 @@ def lacking_in_parts(kind):
     names = ("macro_roc_auc", "weighted_roc_auc", "ovo_roc_auc", "brier", "top_2_accuracy")
     parts = ("interval", "method", "reason", "falls_short")
     return [f"{name}/{part}" for name in names for part in parts] if kind == "probabilities" else []
+
+
+def cut_at_random(rows, random):
+    """Four parts, of which some may be empty."""
+    cuts = [0, *np.sort(random.integers(0, len(rows) + 1, 3)), len(rows)]
+    return [rows[start:stop] for start, stop in pairwise(cuts)]
+
+
+def account_of(report):
+    """What the reading decides, as against what is measured afterwards."""
+    found = report.to_dict()
+    account = {key: found.get(key) for key in ("task", "rows", "left_out", "columns", "inferred", "matrix")}
+    return account | {"warnings": sorted(each["code"] for each in found["warnings"])}

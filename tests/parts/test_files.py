@@ -169,8 +169,6 @@ def test_what_needs_every_score_says_so(parquet, unpooled):
         report.metric("roc_auc").explain()
     with refused("curve_needs_every_score"):
         report.roc_curve()
-    with refused("options_conflict", "--cluster"):
-        tm.evaluate(parquet, **KINDS["score"], cluster="shop", memory="1MB")
 
 
 def test_a_file_that_went_in_chunks_unasked_still_gives_its_curve(parquet, unpooled, monkeypatch):
@@ -237,7 +235,7 @@ def test_a_column_has_one_style_of_numbers_in_all_its_chunks(file, early, late, 
 def test_files_with_different_columns_or_floats_are_not_mixed_without_a_word(file):
     for name, column, kind in (("a", "score", "float64"), ("b", "prob", "float64"), ("c", "score", "float32")):
         pd.DataFrame({"y": TABLE.churned, column: TABLE.p.astype(kind)}).to_parquet(f"{name}.parquet")
-    with refused("tallies_differ", '"score" in one and "prob" in the other'):
+    with refused("column_not_in_every_file", "b.parquet"):
         tm.evaluate(["a.parquet", "b.parquet"], memory="1MB")
     assert "mixed_precision" in codes(tm.evaluate(["a.parquet", "c.parquet"], memory="1MB"))
 

@@ -13,12 +13,11 @@ from tallymark.analysis.of_values import ValueMetrics
 from tallymark.analysis.results import Classification, Evaluation
 from tallymark.core.batch import SCORE, Batch
 from tallymark.core.options import Options
-from tallymark.core.text import Notice
 from tallymark.data import LabelRows, Reading, Rows
-from tallymark.data.parts.chunks import Shape, doubtful_words
+from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.passes import Passes
-from tallymark.data.parts.source import Surveyed
 from tallymark.data.parts.sums import tied_rows
+from tallymark.data.parts.survey import Surveyed
 from tallymark.data.rows.rows import note_lost_segments
 
 _IN_ORDER_OF_USE = Numbering("places.used_row", "row", 1)
@@ -27,8 +26,6 @@ _IN_ORDER_OF_USE = Numbering("places.used_row", "row", 1)
 def pooled_rows(batch: Batch, shape: Shape, reading: Reading, options: Options) -> tuple[Rows, Reading]:
     rows = batch.as_rows(reading.segment_columns, shape.column_labels)
     reading = replace(reading, inferred=set(reading.inferred), notices=list(reading.notices))
-    if words := doubtful_words(batch, shape, options)[0]:
-        reading.notices.append(Notice.of("missing_word_as_label", words=words, option=",".join(words)))
     note_lost_segments(rows, reading)
     return rows, reading
 

@@ -11,24 +11,22 @@ from tallymark.analysis.evaluation import evaluating, evaluation_of
 from tallymark.analysis.in_parts import evaluate_pool, evaluate_surveyed, pooled_rows
 from tallymark.analysis.results import Evaluation
 from tallymark.core.batch import Batch
-from tallymark.core.dataset import Dataset
 from tallymark.core.errors import OptionError
 from tallymark.core.options import Options, flag
-from tallymark.core.text import Message
 from tallymark.data import Reading, Rows, Workspace, read_rows
 from tallymark.data.files import STANDARD_INPUT
-from tallymark.data.parts.chunks import doubtful_words, read_chunk
-from tallymark.data.parts.engines import dask_cluster, engine_of, frame_parts
-from tallymark.data.parts.local import LocalDataset
+from tallymark.data.parts.chunks import Shape
+from tallymark.data.parts.engines import dask_cluster, engine_of
+from tallymark.data.parts.frames import Frame
 from tallymark.data.parts.of_files import Files
 from tallymark.data.parts.passes import DEFAULT_MEMORY
-from tallymark.data.parts.progress import Progress
-from tallymark.data.parts.source import Source, refuse_unclear_task, survey
-from tallymark.data.parts.summary import Summary
+from tallymark.data.parts.source import InOnePart, InParts, Source, first_pass
+from tallymark.data.parts.survey import survey
 from tallymark.data.roles.needed import are_all_named
-from tallymark.data.rows.rows import PartWords, rows_in
+from tallymark.data.rows.rows import rows_in
 from tallymark.data.tables.opening import open_tables, paths_in, refuse_repeats
-from tallymark.data.tallies.stored import Stored, agreed, source_of, whole_of
+from tallymark.data.tallies.blocks import source_of_tallies
+from tallymark.data.tallies.stored import Stored, agreed
 from tallymark.data.tallies.tally_file import is_tally, read_tally
 
 OF_PARTS = ("memory", "bins", "scheduler")
@@ -74,49 +72,38 @@ def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evalu
             yield result
     else:
         with Workspace() as workspace, dask_cluster(options.scheduler):
-            source = source_for(data, options, workspace, may_be_whole=True)
-            if isinstance(source, Source):
+            source = source_for(
+                data,
+                options,
+                workspace,
+            )
+            if isinstance(source, InParts) or options.bins:
                 yield evaluate_surveyed(survey(source, options), options)
             else:
-                yield evaluation_of(*rows_in(source, options, workspace), options, lasting)
+                yield evaluation_of(*rows_in(source.tables, options, workspace), options, lasting)
 
 
-def source_for(data: Any, options: Options, workspace: Workspace, may_be_whole: bool) -> Any:
-    """A `Source`; or else the open tables, where they are to be read whole."""
+def source_for(data: Any, options: Options, workspace: Workspace, for_tally: bool = False) -> Source:
+    """Rows are read whole if they fit in memory, and otherwise in parts. Tallies have `source_of_tallies`."""
     engine, paths = engine_of(data), paths_in(data)
-    asked = [name for name in OF_PARTS if getattr(options, name) is not None]
     if options.scheduler is not None and (STANDARD_INPUT in paths or not (paths or engine == "Dask")):
         raise OptionError("scheduler_needs_files")
-    # These need every row at once.
-    whole = [name for name in ("cluster", "truth_file") if getattr(options, name) is not None]
+    if options.cluster is not None and (for_tally or options.bins):
+        raise OptionError("options_conflict", option="--cluster", other="tally" if for_tally else "--bins")
     if engine:
-        options.refuse(*whole, "sheet", "encoding", "delimiter", "no_header", "rows", beside=engine)
+        options.refuse("truth_file", "sheet", "encoding", "delimiter", "no_header", "rows", beside=engine)
         if not are_all_named(options):
             raise OptionError("values_beside_parts")
-        return Source(Message("places.frame", engine=engine), partial(frame_parts, data))
-    if options.cluster is not None and (asked or not may_be_whole):
-        raise OptionError("options_conflict", option="--cluster", other=flag(asked[0]) if asked else "tally")
-    is_chunked = bool(paths) and not whole and are_all_named(options)
-    if not is_chunked and (refused := [name for name in asked if name != "bins"]):
-        raise (
-            OptionError("options_conflict", option=flag(refused[0]), other=flag(whole[0]))
-            if whole
-            else OptionError("option_needs_files", option=flag(refused[0]))
-        )
+        return Frame(data, options).source()
+    may_be_chunked = bool(paths) and are_all_named(options) and options.truth_file is None
+    if not may_be_chunked and (asked := [name for name in ("memory", "scheduler") if getattr(options, name)]):
+        raise OptionError("option_needs_files", option=flag(asked[0]))
     tables = open_tables(data, options, workspace)
-    may_be_whole = may_be_whole and options.bins is None and options.scheduler is None
-    if is_chunked:
+    if may_be_chunked:
         files = Files(tables[0], options, workspace)
-        return tables if may_be_whole and files.fit_in_memory() else files.source()
-    if may_be_whole:
-        return tables
-
-    def as_one_chunk(options: Options, words: PartWords) -> Dataset[Any]:
-        return LocalDataset(
-            lambda: iter([(read_chunk((), tables, options, words, workspace), 0.0)]), Progress(0, "en"), workspace
-        )
-
-    return Source(tables[0].title, as_one_chunk)
+        if for_tally or options.bins or options.scheduler or not files.fit_in_memory():
+            return files.source()
+    return InOnePart(tables, workspace)
 
 
 def _of_tallies(tallies: Sequence[Stored], options: Options) -> Evaluation:
@@ -126,10 +113,9 @@ def _of_tallies(tallies: Sequence[Stored], options: Options) -> Evaluation:
         or tallies[0].shape.is_regression
         or size * _BYTES_A_POOLED_ROW > (options.memory or DEFAULT_MEMORY)
     ):
-        batch, reading = _judged_whole(tallies, options)
-        return evaluate_pool(batch, tallies[0].shape, reading, options)
+        return evaluate_pool(*_judged_whole(tallies, options), options)
     with Workspace() as workspace:
-        return evaluate_surveyed(survey(source_of(tallies, options, workspace), options), options)
+        return evaluate_surveyed(survey(source_of_tallies(tallies, options, workspace), options), options)
 
 
 def read_any(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
@@ -138,19 +124,14 @@ def read_any(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, R
         return read_rows(data, options, workspace)
     if any(each.summary for each in tallies):
         raise OptionError("tally_lacks_scores", source=next(each for each in tallies if each.summary).reading.source)
-    batch, reading = _judged_whole(tallies, options)
-    return pooled_rows(batch, tallies[0].shape, reading, options)
+    return pooled_rows(*_judged_whole(tallies, options), options)
 
 
-def _judged_whole(tallies: Sequence[Stored], options: Options) -> tuple[Batch, Reading]:
-    shape, (batch, reading) = tallies[0].shape, whole_of(tallies, options, True)
-    if gaps := {word.lower() for word in doubtful_words(batch, shape, options)[1]}:
-        spellings = (
-            text.strip().lower()
-            for role in ("truth", "predicted")
-            if role in batch.keys
-            for text in batch.coded(role).spellings
-        )
-        batch, reading = whole_of(tallies, options, frozenset(spellings) - gaps)
-    refuse_unclear_task(shape, Summary((), reading, batch), options)
-    return batch, reading
+def _judged_whole(tallies: Sequence[Stored], options: Options) -> tuple[Batch, Shape, Reading]:
+    with Workspace() as workspace:
+        found = first_pass(source_of_tallies(tallies, options, workspace), options, _listed)
+    return Batch.joining(sorted(found.state, key=lambda batch: batch.number)), found.shape, found.reading
+
+
+def _listed(batch: Batch, _shape: Shape, _reading: Reading) -> list[Batch]:
+    return [batch]

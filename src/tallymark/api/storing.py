@@ -1,7 +1,7 @@
 """Making the content of a tally: from an input, from a batch, and from other tallies."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
@@ -17,8 +17,9 @@ from tallymark.data import Workspace
 from tallymark.data.parts.chunks import Chunk, Shape, added
 from tallymark.data.parts.engines import dask_cluster
 from tallymark.data.parts.local import LocalDataset
-from tallymark.data.parts.source import survey
+from tallymark.data.parts.nested import Flattened
 from tallymark.data.parts.summary import MOST_POOLED, Summary, survey_of
+from tallymark.data.parts.survey import survey
 from tallymark.data.tallies.stored import Block, Stored, agreed, chunks_of, settings_in, title_of
 from tallymark.data.tallies.tally_file import read_tally, write_tally
 
@@ -29,17 +30,19 @@ def store_input(data: Any, options: Options) -> Stored:
     if tallies := stored_in(data):
         return together(tallies, options)
     with Workspace() as workspace, dask_cluster(options.scheduler):
-        source = source_for(data, options, workspace, may_be_whole=False)
+        source = source_for(data, options, workspace, for_tally=True)
         # Once scores are in bands, the rows of a word that turns out to mean a gap cannot be taken out of the sums.
         shape, summary, parts = survey(source, options, judges_words=options.bins is not None)
         assert summary.coarse
         stored = _stored(shape, summary, options)
         if stored.summary or stored.blocks:
             return stored
-        if not isinstance(parts, LocalDataset):
+        if not isinstance(parts, Iterable) or (
+            isinstance(parts, Flattened) and not isinstance(parts.items, LocalDataset)
+        ):
             raise OptionError("tally_needs_bins")
         # Too many distinct scores to hold, so they wait in a file that goes with the tally.
-        folder, chunks = tempfile.TemporaryDirectory(prefix="tallymark-"), (each.batch for each in parts if each.batch)
+        folder, chunks = tempfile.TemporaryDirectory(prefix="tallymark-"), iter(parts)
         with (path := Path(folder.name) / "scores.tally").open("wb") as file:
             write_tally(replace(stored, blocks=(Block.of(batch.pooled()) for batch in chunks)), file)  # type: ignore[arg-type]
         return replace(stored, blocks=read_tally(str(path), folder).blocks)
@@ -87,7 +90,7 @@ def together(tallies: Sequence[Stored], options: Options) -> Stored:
     )
     if not (shape.is_regression or options.bins):
         return replace(stored, blocks=_tidied([block for each in tallies for block in each.blocks], shape))
-    binned = [survey_of(chunk, options)[shape] for chunk in chunks_of(tallies, options, True)]
+    binned = [survey_of(chunk, options)[shape] for chunk in chunks_of(tallies)]
     summaries = [*(each.summary for each in tallies if each.summary), *binned]
     if not summaries:
         raise DataError("empty_table", source=reading.source)

@@ -23,6 +23,7 @@ from tallymark.data.parts.chunks import added, read_chunk
 from tallymark.data.tables.memory import MemoryTable, as_table
 from tallymark.data.tallies.stored import SETTINGS, Stored, settings_in
 from tallymark.data.tallies.tally_file import write_tally
+from tallymark.data.whole import Whole
 from tallymark.output.files import Streamed, write_outputs
 from tallymark.output.json_report import FORMAT_VERSION, warnings_list
 from tallymark.output.terminal import WIDTH, to_terminal
@@ -86,7 +87,7 @@ class Tally:
             options = replace(self._options, **columns, by=by, task=self._options.task or self._task(truth, predicted))
             table = MemoryTable({}, [])
             table.title, table.rules = Message("places.batch", number=self._batches + 1), NumberRules.of(options)
-            chunk = read_chunk((self._batches,), (table, None), options, True, workspace)
+            chunk = read_chunk((self._batches,), (table, None), options, Whole(keeps_words="always"), workspace)
             if chunk.batch is None:
                 self._unused = added(self._unused, chunk.reading)
             else:

@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.core.arrays import Floats, Integers
+from tallymark.core.floats import concatenated
 from tallymark.core.kernels import Coded
 from tallymark.core.kernels.parallel import BLOCK
 from tallymark.core.text import Message
 from tallymark.data import LabelRows, Rows, ValueRows
+from tallymark.data.rows.checked import Place
 from tallymark.data.rows.grouping import Grouping
 from tallymark.data.tables.column import joined
 
@@ -25,20 +27,28 @@ POWERS = {"mass": 1, "squares": 2, "fourths": 4}
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    # Under "truth", "predicted", "score:N", "by:N" and "weight".
+    # Under "truth", "predicted", "score:N", "by:N", "cluster" and "weight".
     keys: Mapping[str, Key]
     # "rows" and "cases", which are 1 where absent; and the `POWERS`, where the weight is not a key.
     amounts: Mapping[str, Floats] = field(default_factory=dict)
+    # Orders the batches of an input as the input does.
+    number: tuple[int, ...] = ()
+    # Names a row, for as long as the input is open. It is None once rows are pooled, or sent to another process.
+    place: Place | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "place": None}
 
     @classmethod
-    def of(cls, rows: Rows) -> Batch:
+    def of(cls, rows: Rows, number: tuple[int, ...] = ()) -> Batch:
         grouping, lines = rows.grouping, rows.scores if isinstance(rows, LabelRows) else None
         keys: dict[str, Key | None] = {"truth": rows.truth, "predicted": rows.predicted}
         keys |= {f"score:{place}": line for place, line in enumerate(() if lines is None else lines)}
         keys |= {f"by:{place}": coded for place, (_, coded) in enumerate(grouping.by)}
+        keys["cluster"] = grouping.clusters
         keys[WEIGHT] = None if grouping.weights is None else grouping.weights.astype(np.float64)
         amounts = {} if grouping.counts is None else {"cases": grouping.counts.astype(np.float64)}
-        return cls({role: key for role, key in keys.items() if key is not None}, amounts)
+        return cls({role: key for role, key in keys.items() if key is not None}, amounts, number, rows.place)
 
     @classmethod
     def joining(cls, batches: Sequence[Batch]) -> Batch:
@@ -47,7 +57,7 @@ class Batch:
         keys: dict[str, Key] = {}
         for role, first in batches[0].keys.items():
             parts: list[Any] = [batch.keys[role] for batch in batches]
-            keys[role] = joined(parts) if isinstance(first, Coded) else np.concatenate(parts)
+            keys[role] = joined(parts) if isinstance(first, Coded) else concatenated(parts)
         names = {name for batch in batches for name in batch.amounts}
         return cls(keys, {name: np.concatenate([batch.amount(name) for batch in batches]) for name in sorted(names)})
 
@@ -85,7 +95,8 @@ class Batch:
 
     def take(self, rows: Integers) -> Batch:
         keys = {role: key.take(rows) for role, key in self.keys.items()}
-        return Batch(keys, {name: amounts[rows] for name, amounts in self.amounts.items()})
+        amounts, place = {name: each[rows] for name, each in self.amounts.items()}, self.place
+        return Batch(keys, amounts, self.number, None if place is None else lambda row: place(int(rows[row])))
 
     def without_weights(self) -> Batch:
         if WEIGHT not in self.keys:
@@ -106,7 +117,8 @@ class Batch:
         batch = self._with_two_weights() if "mass" in self.amounts else self
         by = tuple((name, batch.coded(role)) for name, role in zip(segment_columns, batch.roles("by"), strict=True))
         weights = batch.numbers(WEIGHT) if WEIGHT in batch.keys else None
-        grouping = Grouping(batch.amounts.get("cases"), weights, None, by, None, batch.amounts.get("rows"))
+        clusters = batch.coded("cluster") if "cluster" in batch.keys else None
+        grouping = Grouping(batch.amounts.get("cases"), weights, clusters, by, None, batch.amounts.get("rows"))
         if not isinstance(batch.keys["truth"], Coded):
             return ValueRows(batch.numbers("truth"), batch.numbers("predicted"), batch.mass, _no_place, grouping)
         scores = np.stack([batch.numbers(role) for role in batch.roles("score")]) if SCORE in batch.keys else None

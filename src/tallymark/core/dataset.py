@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any, Generic, TypeVar
 
@@ -42,6 +42,9 @@ class Dataset(ABC, Generic[Part]):
 class InMemory(Dataset[Part]):
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = parts
+
+    def __iter__(self) -> Iterator[Part]:
+        return iter(self.parts)
 
     def fold(self, start: Callable[[Part], State], merge: Callable[[State, State], State]) -> State:
         return reduce(merge, map(start, self.parts))

@@ -66,6 +66,17 @@ class Gaps:
         return self.cases.total() > 0
 
 
+@dataclass(frozen=True)
+class WordsSeen:
+    """Those of NA, None and the like that the truth has, and that the model has, in any letter case."""
+
+    truth: frozenset[str] = frozenset()
+    model: frozenset[str] = frozenset()
+
+    def __add__(self, other: "WordsSeen") -> "WordsSeen":
+        return WordsSeen(self.truth | other.truth, self.model | other.model)
+
+
 @dataclass
 class Reading:
     source: Message
@@ -87,6 +98,8 @@ class Reading:
     weighted: bool = False
     # Whether the score column is the confidence in the predicted label.
     score_is_confidence: bool = False
+    # Seen before any row was dropped. A tally keeps them, to be judged with those of the tallies that it is added to.
+    words_seen: WordsSeen = WordsSeen()
     # The sizes in bytes of the scores of data in parts.
     score_sizes: frozenset[int] = frozenset()
     notes: list[Message] = field(default_factory=list)

@@ -25,6 +25,7 @@ from tallymark.data.tables.ids import NO_ID, IdStore
 from tallymark.data.tables.opening import Tables, open_tables
 from tallymark.data.tables.table import Table
 from tallymark.data.tables.workspace import Workspace
+from tallymark.data.whole import Whole
 
 Read = list[tuple[Rows, Reading]]
 _EXAMPLES = 5
@@ -32,7 +33,7 @@ _EXAMPLES = 5
 
 def read_side_by_side(data: Any, models: Sequence[Options], workspace: Workspace) -> Read:
     tables = open_tables(data, models[0], workspace)
-    read = [rows_of(tables, options, workspace) for options in models]
+    read = [rows_of(tables, options, workspace, Whole()) for options in models]
     return _on_shared_rows(read, [_positions(rows) for rows, _ in read])
 
 
@@ -41,7 +42,7 @@ def read_files(inputs: Sequence[Any], names: Sequence[str], models: Sequence[Opt
     read = []
     for each, options in zip(tables, models, strict=True):
         try:
-            read.append(rows_of(each, options, workspace))
+            read.append(rows_of(each, options, workspace, Whole()))
         except ColumnError as error:
             if read and error.code == "no_truth_column" and isinstance(inputs[0], str):
                 error.retry = {"truth_file": inputs[0]}
@@ -65,7 +66,7 @@ def read_stacked(data: Any, column: str, options: Options, workspace: Workspace)
     names = chosen or [name for name in in_order if name and folded(name) != folded(column)]
     if not 1 < len(names) <= len(owners) / 2:
         raise DataError("needs_two_models", None, "not_a_column_of_models", column=column, values=names)
-    read = [rows_of(tables, of_model(name), workspace) for name in names]
+    read = [rows_of(tables, of_model(name), workspace, Whole()) for name in names]
     own_rows = [np.flatnonzero(np.array([text == name for text in owners.spellings])[owners.codes]) for name in names]
     for (_, reading), rows in zip(read, own_rows, strict=True):
         elsewhere = min(reading.left_out.get("where", 0), len(owners) - len(rows))

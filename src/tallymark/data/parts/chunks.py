@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,13 +11,13 @@ from tallymark.core.batch import Batch
 from tallymark.core.errors import DataError, TallymarkError
 from tallymark.core.options import Options, flag
 from tallymark.core.text import Message, Notice
-from tallymark.data import LabelRows, Reading, Workspace
+from tallymark.data import LabelRows, Reading, Rows, Workspace
+from tallymark.data.parts.questions import Pending
 from tallymark.data.reading import FileAccount
 from tallymark.data.roles.names import folded
-from tallymark.data.rows.gaps import count_gaps
-from tallymark.data.rows.rows import PartWords, rows_of
-from tallymark.data.tables.missing import MissingWords
+from tallymark.data.rows.rows import rows_if_any
 from tallymark.data.tables.opening import Tables
+from tallymark.data.whole import Whole
 
 _MOST_NOTICES = 20
 
@@ -44,23 +45,20 @@ class Chunk:
     # None where no row is left.
     shape: Shape | None
     batch: Batch | None
+    # The error to raise if no other chunk has a row either.
+    why_empty: TallymarkError | None = None
 
 
-def read_chunk(
-    number: tuple[int, ...], tables: Tables, options: Options, words: PartWords, workspace: Workspace
-) -> Chunk:
-    part = Reading(tables[0].title, 0)
+def read_chunk(number: tuple[int, ...], tables: Tables, options: Options, whole: Whole, workspace: Workspace) -> Chunk:
     try:
-        rows, reading = rows_of(tables, options, workspace, words, part)
-    except TallymarkError as error:
-        # One part may well have no row to use. Its account is in `part` all the same.
-        if error.code in ("empty_table", "nothing_left", "all_weights_zero"):
-            return Chunk(number, part, None, None)
-        # A count of such rows would be that of this part alone.
-        error.message.details["such"] = ""
-        raise
+        return chunk_of(number, *rows_if_any(tables, options, workspace, whole))
     finally:
         tables[0].forget()
+
+
+def chunk_of(number: tuple[int, ...], rows: Rows | TallymarkError, reading: Reading) -> Chunk:
+    if isinstance(rows, TallymarkError):
+        return Chunk(number, reading, None, None, rows)
     labels = rows.column_labels if isinstance(rows, LabelRows) else ()
     by = tuple(map(folded, reading.segment_columns))
     shape = Shape(
@@ -73,7 +71,7 @@ def read_chunk(
     )
     if isinstance(rows, LabelRows) and rows.scores is not None:
         reading.score_sizes = frozenset({rows.scores.itemsize})
-    return Chunk(number, reading, shape, Batch.of(rows))
+    return Chunk(number, reading, shape, Batch.of(rows, number))
 
 
 def added(first: Reading, second: Reading) -> Reading:
@@ -84,66 +82,42 @@ def added(first: Reading, second: Reading) -> Reading:
             raise DataError("tallies_differ", first=first.source, second=second.source, how=how)
     sizes = first.score_sizes | second.score_sizes
     mixed = [Notice.of("mixed_precision")] if len(sizes) > 1 else []
-    files: dict[str, FileAccount] = {file.name: file for file in first.files}
-    for file in second.files:
-        known = files.get(file.name)
-        files[file.name] = replace(file, rows=(known.rows or 0) + (file.rows or 0)) if known else file
     notices = {notice.message.text("en"): notice for notice in (*mixed, *first.notices, *second.notices)}
+    notes: dict[object, Message] = {}
+    for note in (*first.notes, *second.notes):
+        notes.setdefault((note.key, note.details.get("column")), note)
     segments = [first.segments_read, second.segments_read]
     return replace(
         first,
         rows_read=(first.rows_read or 0) + (second.rows_read or 0),
         left_out=dict(Counter(first.left_out) + Counter(second.left_out)),
         gaps=first.gaps + second.gaps,
-        files=list(files.values()),
+        files=added_files(first.files, second.files),
         columns=first.columns | ({"count": second.columns["count"]} if "count" in second.columns else {}),
         segments_read={
             name: {value for each in segments for value in each.get(name, ())} for each in segments for name in each
         },
         inferred=set(first.inferred),
         score_sizes=sizes,
-        notes=list({(note.key, note.details.get("column")): note for note in (*second.notes, *first.notes)}.values()),
-        notices=list(notices.values())[:_MOST_NOTICES],
+        words_seen=first.words_seen + second.words_seen,
+        notes=list(notes.values()),
+        notices=_first_few(notices.values()),
     )
 
 
-def doubtful_words(batch: Batch, shape: Shape, options: Options) -> tuple[list[str], list[str]]:
-    """Of NA, None and the like: those that the truth and the model both have, and those that mean a missing value."""
-    if shape.is_regression:
-        return [], []
-    truth = {text.strip() for text in batch.coded("truth").present()}
-    model = {
-        text.strip()
-        for text in (*(batch.coded("predicted").present() if shape.has_predicted else ()), *shape.column_labels)
-    }
-    shared = {text.lower() for text in truth} & {text.lower() for text in model}
-    named = {text.lower() for text in (*(options.labels or ()), options.positive or "", *shape.column_labels)}
-    found = sorted((truth | model) & MissingWords(options.missing).doubtful)
-    return [word for word in found if word.lower() in shared], [
-        word for word in found if word.lower() not in shared | named
-    ]
+def added_files(first: Iterable[FileAccount], second: Iterable[FileAccount]) -> list[FileAccount]:
+    files = {(file.option, file.name): file for file in first}
+    for file in second:
+        known = files.get((file.option, file.name))
+        files[file.option, file.name] = replace(file, rows=(known.rows or 0) + (file.rows or 0)) if known else file
+    return list(files.values())
 
 
-def without_words(chunk: Chunk, options: Options, words: PartWords) -> Chunk:
-    """For rows that cannot be read again: leave out those whose doubtful word is not among `words`."""
-    batch, missing = chunk.batch, MissingWords(options.missing, options.invalid is not None)
-    if batch is None or words is True:
-        return chunk
-    for role, lacks in (("truth", "other"), ("predicted", "answer")):
-        if role in batch.keys and (gaps := missing.among_labels(batch.coded(role), {*words}, role)) is not None:
-            if not options.drop_missing:
-                word = batch.coded(role).spellings[batch.coded(role).codes[gaps.argmax()]]
-                raise DataError(
-                    "missing_label",
-                    cell=chunk.reading.source,
-                    value=word,
-                    such="",
-                    advice=Message("errors.advice.drop"),
-                )
-            left_out = Counter(chunk.reading.left_out) + Counter(missing=int(batch.amount("rows")[gaps].sum()))
-            lost = batch.take(gaps.nonzero()[0])
-            by, cases = [lost.coded(each) for each in lost.roles("by")], lost.amount("cases")
-            dropped = chunk.reading.gaps + count_gaps(by, lost.coded("truth"), cases, lost.amount("mass"), lacks)
-            batch = batch.take((~gaps).nonzero()[0])
-            chunk = replace(chunk, reading=replace(chunk.reading, left_out=dict(left_out), gaps=dropped), batch=batch)
-    return chunk if len(batch) else replace(chunk, shape=None, batch=None)
+def _first_few(notices: Iterable[Notice]) -> list[Notice]:
+    """Each part may name rows of its own, so there are only so many warnings of a kind."""
+    kept, seen = [], Counter[str]()
+    for notice in notices:
+        seen[notice.code] += 1
+        if seen[notice.code] <= _MOST_NOTICES or isinstance(notice.message, Pending):
+            kept.append(notice)
+    return kept

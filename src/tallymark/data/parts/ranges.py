@@ -16,7 +16,6 @@ from tallymark.core.batch import Batch
 from tallymark.core.dataset import Dataset
 from tallymark.core.errors import DataError
 from tallymark.core.kernels.coded import rows_of_each
-from tallymark.data.parts.chunks import Chunk
 from tallymark.data.parts.sums import Group, groups_of
 
 Column = Callable[[Batch], Floats]
@@ -96,9 +95,7 @@ def ranges_of(
         regrouped.release()
 
 
-def _split(column: Column, edges: Floats, layout: Layout, chunk: Chunk) -> Iterator[tuple[int, Piece]]:
-    if (batch := chunk.batch) is None:
-        return
+def _split(column: Column, edges: Floats, layout: Layout, batch: Batch) -> Iterator[tuple[int, Piece]]:
     groups, places = groups_of(batch)
     if not layout.cells.keys() >= {*groups}:
         raise DataError("input_changed")

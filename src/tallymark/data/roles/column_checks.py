@@ -13,9 +13,6 @@ from tallymark.data.roles.names import is_weak_name
 from tallymark.data.rows.share import Share
 from tallymark.data.tables.memory import in_another_order
 from tallymark.data.tables.period_names import periods_in
-from tallymark.data.tables.stack import Stack
-
-_FEWEST_ROWS_ALIKE = 10
 
 
 def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_known: bool) -> Iterator[Notice]:
@@ -38,8 +35,8 @@ def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_know
         periods = [periods_in(name) - {name.strip()} for name in names]
         if all(periods) and periods[0] != periods[1]:
             yield Notice.of("periods_differ", truth=names[0], predicted=names[1])
-    if isinstance(table, Stack) and truth is model and _repeats_truth(table, model.places.get("truth")):
-        yield Notice.of("rows_may_be_stacked.files", first=table.parts[0].title, second=table.parts[1].title)
+    if truth is model and "truth" in model.places and (files := table.twin_files(model.places["truth"])):
+        yield Notice.of("rows_may_be_stacked.files", first=files[0], second=files[1])
 
 
 def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:
@@ -47,9 +44,9 @@ def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:
     table = model.table
     weak = [place for place, name in enumerate(table.names) if is_weak_name(name) and place not in taken]
     unused = next(iter([*usual_columns(table, "predicted", taken), *weak]), None)
-    if (label := model.columns.get("predicted", unused)) is None:
+    if (label := model.start_of("predicted") if "predicted" in model.columns else unused) is None:
         return
-    said, scores = Glance.at(table, label), Glance(model.columns["score"])
+    said, scores = Glance.at(table, label), Glance(model.start_of("score"))
     if not (said.holds_classes and len(said.values) == 2 and may_be_confidence(said, scores)):
         return
     # Where no score is under a half, the report says so itself.
@@ -61,12 +58,3 @@ def _unit_of(share: Share, role: str) -> str:
     """That of its cells, or else the one after its name or under it."""
     column = share.columns[role]
     return column.style.unit or unit_in_name(column.name) or share.table.units.get(share.places.get(role, -1), "")
-
-
-def _repeats_truth(stack: Stack, place: int | None) -> bool:
-    """Whether the first two files have the same true values in the same order, as two models' files do."""
-    first, second = stack.parts[:2]
-    if place is None or first.row_count != second.row_count or first.row_count < _FEWEST_ROWS_ALIKE:
-        return False
-    cells = [part.first_cells(stack.place_in(part, place)) for part in (first, second)]
-    return cells[0] == cells[1] and len(set(cells[0])) > 1

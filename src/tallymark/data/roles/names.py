@@ -177,3 +177,7 @@ def place_named(name: str) -> int | None:
 
 def _is_place(name: object) -> bool:
     return isinstance(name, str | int) and str(name).isascii() and str(name).isdigit() and int(name) <= _LAST_PLACE
+
+
+def names_confidence(name: str) -> bool:
+    return plain(name) in ("confidence", "conf", "уверенность")

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from tallymark.core.options import Options
+from tallymark.core.options import CONFIDENCE, Options
 from tallymark.data.roles.lookup import columns_meant, usual_columns
-from tallymark.data.roles.names import ROLES, folded
+from tallymark.data.roles.names import ROLES, folded, is_weak_name, names_confidence
 from tallymark.data.roles.tools import columns_like, known_tools, layouts_of, probability_templates
 from tallymark.data.tables.table import Table
 
@@ -40,6 +40,10 @@ def likely_columns(table: Table, options: Options) -> list[int]:
     has_model = prefixed or options.probability or any(usual.get(role, True) for role in ("predicted", "score"))
     if not (all(named) and usual.get("truth", True) and has_model):
         return list(range(len(table.names)))
+    if options.score_of == CONFIDENCE:
+        usual["confidence"] = [
+            at for at, name in enumerate(table.names) if names_confidence(name) or is_weak_name(name)
+        ]
     return sorted({place for places in (*named, *usual.values(), prefixed, _of_tools(table)) for place in places})
 
 

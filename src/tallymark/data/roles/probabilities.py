@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tallymark.core.arrays import Floats
 from tallymark.core.errors import ColumnError, OptionError
 from tallymark.core.labels import label_key, natural_order, polarity, spelling_of
 from tallymark.core.options import Options, splits_of
@@ -13,6 +15,7 @@ from tallymark.data.roles.lookup import Pick, columns_meant, listed, pick
 from tallymark.data.roles.tools import columns_like
 from tallymark.data.tables.memory import as_table, has_default_names
 from tallymark.data.tables.table import Table
+from tallymark.data.whole import Texts, Whole
 
 # How far a row's sum may be from 1. The last digits allow for adding in floats, so that 0.98 itself passes.
 SUM_TOLERANCE = 0.02 + 1e-7
@@ -23,12 +26,12 @@ _NEAR_ONE = 0.005
 
 
 def pick_probabilities(
-    table: Table, options: Options, labels: Iterable[str], taken: Collection[int]
+    table: Table, options: Options, labels: Iterable[str], taken: Collection[int], whole: Whole
 ) -> dict[str, Pick]:
     """Each class's column, in the order in which ties are won. `labels` are those seen or declared."""
     given = options.probabilities if options.probability is None else options.probability
     if isinstance(given, str):
-        pairs: list[tuple[str, Pick]] = [*_with_prefix(table, given, labels, taken)]
+        pairs: list[tuple[str, Pick]] = [*_with_prefix(table, given, labels, taken, whole)]
     elif isinstance(given, Mapping):
         pairs = [_pair(table, spelling_of(label), values) for label, values in given.items()]
     elif options.probability is not None:
@@ -58,10 +61,11 @@ def find_probabilities(
         is_loose = len(template) <= len("p{label}")
         if is_loose and not known:
             continue
-        every = [place for place in endings if _could_be_probabilities(table, place)]
+        every = [place for place in endings if _could_be_probabilities(table.head(place).numbers)]
         for places in [known, every] if is_loose else [every, known]:
             found = {endings[place]: place for place in places}
-            if len(found) == len(places) and {*known} <= {*places} <= {*every} and _miss(table, places) <= _NEAR_ONE:
+            fits = len(found) == len(places) and {*known} <= {*places} <= {*every}
+            if fits and _miss([table.head(place).numbers for place in places]) <= _NEAR_ONE:
                 return found
     return {}
 
@@ -109,32 +113,42 @@ def _side_by_side(given: Any, labels: tuple[str, ...] | None) -> list[tuple[str,
     return [(label, array[:, place]) for place, label in enumerate(labels)]
 
 
-def _with_prefix(table: Table, prefix: str, labels: Iterable[str], taken: Collection[int]) -> list[tuple[str, int]]:
+def _with_prefix(
+    table: Table, prefix: str, labels: Iterable[str], taken: Collection[int], whole: Whole
+) -> list[tuple[str, int]]:
     endings = {
         place: name.strip()[len(prefix) :].strip()
         for place, name in enumerate(table.names)
         if place not in taken and name.strip().lower().startswith(prefix.lower()) and name.strip()[len(prefix) :]
     }
-    keys = {label_key(label).lower() for label in labels}
-    known = [place for place, ending in endings.items() if label_key(ending).lower() in keys]
-    # The rest may be classes that the truth lacks, or other columns that begin alike (p_value): the sums tell which.
-    others = [place for place in endings if place not in known and _could_be_probabilities(table, place)]
-    choices = [known + others, known] if prefix else [known, known + others]
-    places = min(choices, key=lambda choice: _miss(table, choice))
+    keys = {place: label_key(ending).lower() for place, ending in endings.items()}
+    seen = Texts.of({label_key(label).lower() for label in labels}.intersection(keys.values()))
+    heads = {place: table.head(place).numbers for place in endings}
+    places = whole.ask("prefixed columns", seen, partial(_prefixed_classes, bool(prefix), keys, heads))
     if not places:
         raise ColumnError("no_prefixed_columns", source=table.title, prefix=prefix, columns=listed(table, endings))
     return [(endings[place], place) for place in places]
 
 
-def _could_be_probabilities(table: Table, place: int) -> bool:
-    values = table.head(place).numbers
+def _prefixed_classes(
+    has_prefix: bool, keys: Mapping[int, str], heads: Mapping[int, Floats], seen: Texts
+) -> tuple[int, ...]:
+    """`keys` are the labels that the columns' names end in, and `heads` their first rows."""
+    known = [place for place, key in keys.items() if key in seen.texts]
+    # The rest may be classes that the truth lacks, or other columns that begin alike (p_value): the sums tell which.
+    others = [place for place in keys if place not in known and _could_be_probabilities(heads[place])]
+    choices = [known + others, known] if has_prefix else [known, known + others]
+    return tuple(sorted(min(choices, key=lambda choice: _miss([heads[place] for place in choice]))))
+
+
+def _could_be_probabilities(values: Floats) -> bool:
     return bool(not np.isnan(values).all() and not ((values < 0) | (values > 1)).any())
 
 
-def _miss(table: Table, places: list[int]) -> float:
+def _miss(heads: list[Floats]) -> float:
     """How far the first rows are from adding up to 1. Every row is checked once the columns are chosen."""
-    if len(places) < 2:
+    if len(heads) < 2 or len(set(map(len, heads))) > 1:
         return math.inf
-    misses = np.abs(np.sum([table.head(place).numbers for place in places], axis=0, dtype=np.float64) - 1)
+    misses = np.abs(np.sum(heads, axis=0, dtype=np.float64) - 1)
     known = misses[~np.isnan(misses)]
     return round(float(known.mean()), 9) if len(known) else math.inf

@@ -7,14 +7,20 @@ from tallymark.core.errors import OptionError
 from tallymark.core.options import CONFIDENCE, Options
 from tallymark.data.roles.glances import MERIT_OF_A_MODEL, Glance, fit, is_plain_probability, may_be_confidence
 from tallymark.data.roles.lookup import Pick, columns_named, other_columns, pick, usual_columns
-from tallymark.data.roles.names import MAIN_ROLES, ROLES, is_weak_name, plain, role_in_words, subject_of, words_in
+from tallymark.data.roles.names import (
+    MAIN_ROLES,
+    ROLES,
+    is_weak_name,
+    names_confidence,
+    role_in_words,
+    subject_of,
+    words_in,
+)
 from tallymark.data.roles.probabilities import find_probabilities
 from tallymark.data.roles.suggestions import Questions
 from tallymark.data.roles.tools import Layout, Tool, known_tools, layouts_of, probability_templates
 from tallymark.data.tables.table import Table
 from tallymark.data.tables.vectors import Vectors, is_array_of_vectors
-
-_CONFIDENCE_NAMES = ("confidence", "conf", "уверенность")
 
 
 @dataclass
@@ -120,7 +126,7 @@ class _Search:
             names = list(enumerate(self.table.names))
             weak = [place for place, name in names if is_weak_name(name) and not self.needs_truth]
             self._add("predicted", usual_columns(self.table, "predicted", ()) or weak)
-            sure = [place for place, name in names if plain(name) in _CONFIDENCE_NAMES]
+            sure = [place for place, name in names if names_confidence(name)]
             self._add("score", sure or usual_columns(self.table, "score", ()))
 
     def find_truth(self) -> None:

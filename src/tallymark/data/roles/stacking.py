@@ -1,20 +1,27 @@
 """Whether a table holds several models, folds or splits one under another, which a report would pool."""
 
+from __future__ import annotations
+
 import re
+import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.core.arrays import Integers
+from tallymark.core.arrays import Floats, Integers
 from tallymark.core.kernels import Coded
-from tallymark.core.labels import natural_order
+from tallymark.core.labels import natural_order, number_in
 from tallymark.core.text import Notice
 from tallymark.data.roles.lookup import name_for
 from tallymark.data.roles.names import plain
 from tallymark.data.tables.column import Column
 from tallymark.data.tables.table import HEAD_ROWS, Table
+from tallymark.data.whole import Whole
 
 # Each of these has about as many rows as the next.
 _NAMES = {
@@ -40,37 +47,96 @@ def names_fold(text: str) -> bool:
     return _FOLD_WORDS.fullmatch(text) is not None
 
 
-def stacking_notices(table: Table, taken: Collection[int], truth: Column, rows: Integers | None) -> Iterator[Notice]:
+def suspect_columns(table: Table, taken: Collection[int]) -> list[int]:
+    """Those whose name, or whose first cell in a file, speaks of models, folds or splits."""
+    is_file, places = bool(table.accounts()), []
+    for place, name in enumerate(table.names):
+        if place not in taken:
+            first = next(iter(table.first_cells(place)), "") if is_file else ""
+            if may_part_samples(name) or _SPLIT_WORDS.fullmatch(first) or names_fold(first):
+                places.append(place)
+    return places
+
+
+def stacking_notices(
+    table: Table, taken: Collection[int], truth: Column, rows: Integers | None, whole: Whole
+) -> Iterator[Notice]:
     """`rows` are those that are used, if not all. A column is read only if something tells that it may matter."""
 
     def values_in(place: int) -> Coded:
         column = table.read([(place, "names")])[0].coded
         return column if rows is None else column.take(rows)
 
-    is_file, true = bool(table.accounts()), truth.data.codes if isinstance(truth.data, Coded) else truth.data
-    copies = _copies_of(true)
+    if not (whole.wants_remarks and len(truth)):
+        return
+    # Copies of the truth show only in all the rows together.
+    copies = None if whole.is_part else _copies_of(truth.data.codes if isinstance(truth.data, Coded) else truth.data)
+    suspects = suspect_columns(table, taken)
     for place, name in enumerate(table.names):
-        if place in taken:
-            continue
-        first = next(iter(table.first_cells(place)), "") if is_file else ""
-        counts, kind = dict[str, int](), None
-        if may_part_samples(name) or _SPLIT_WORDS.fullmatch(first) or names_fold(first):
+        if place in suspects:
             counts = table.rows_by_value(place)
-            if rows is not None and len(counts) > 1:
+            if rows is not None and len(counts) > (0 if whole.is_part else 1):
                 counts = values_in(place).present()
             counts = {value: count for value, count in counts.items() if value.strip() not in ("", name.strip())}
-            kind = _kind(name, counts)
-            if kind == "models" and _have_other_truths(values_in(place), true):
-                kind = None
-        elif copies is not None and len({*table.first_cells(place)}) <= len(copies):
+            samples = _Samples(Counter(counts) if len(counts) <= _MOST_SAMPLES else None, {})
+            may_be_models = (
+                _NAMES["models"].fullmatch(plain(name)) if whole.is_part else _kind(name, counts) == "models"
+            )
+            if samples.rows and may_be_models:
+                samples = _Samples(samples.rows, _lowest_truths(values_in(place), truth, counts))
+            yield from whole.notices(f"samples in {place}", samples, partial(_notices, name, name_for(table, place)))
+        elif place not in taken and copies is not None and len({*table.first_cells(place)}) <= len(copies):
             values = values_in(place)
             if _tells_copies_apart(values, copies):
-                counts, kind, copies = values.present(), "models", None
-        if kind:
-            spellings = natural_order(counts)
-            example = next((value for value in spellings if re.match("(?i)test|тест", value)), spellings[-1])
-            details = {"column": name_for(table, place), "values": spellings, "example": example}
-            yield Notice.of(f"rows_may_be_stacked.{kind}", **details)
+                copies = None
+                yield _notice("models", name_for(table, place), values.present())
+
+
+@dataclass(frozen=True, eq=False)
+class _Samples:
+    """The values of a column that may part the rows into samples."""
+
+    # How many rows have each value; None if the values are too many.
+    rows: Counter[str] | None
+    # The lowest distinct true values that go with each, where they may be models.
+    truths: Mapping[str, Floats]
+
+    def __add__(self, other: _Samples) -> _Samples:
+        if self.rows is None or other.rows is None or len(rows := self.rows + other.rows) > _MOST_SAMPLES:
+            return _Samples(None, {})
+        truths = dict(self.truths)
+        for value, lowest in other.truths.items():
+            truths[value] = np.union1d(truths.get(value, lowest), lowest)[:HEAD_ROWS]
+        return _Samples(rows, truths)
+
+
+def _notices(name: str, typed_name: str, samples: _Samples) -> list[Notice]:
+    kind = _kind(name, samples.rows or {})
+    if kind is None or (kind == "models" and _have_other_truths(samples.truths)):
+        return []
+    return [_notice(kind, typed_name, samples.rows or {})]
+
+
+def _notice(kind: str, column: str, values: Collection[str]) -> Notice:
+    spellings = natural_order(values)
+    example = next((value for value in spellings if re.match("(?i)test|тест", value)), spellings[-1])
+    return Notice.of(f"rows_may_be_stacked.{kind}", column=column, values=spellings, example=example)
+
+
+def _lowest_truths(column: Coded, truth: Column, values: Collection[str]) -> dict[str, Floats]:
+    if len(column) != len(truth):
+        return {}
+    if isinstance(truth.data, Coded):
+        # Any number will do for a label, if it is the same in every part.
+        keys = [
+            zlib.crc32(ascii(text).encode()) if (own := number_in(text)) is None else own
+            for text in truth.data.spellings
+        ]
+        numbers: Floats = np.array(keys, np.float64)[truth.data.codes]
+    else:
+        numbers = truth.numbers
+    codes = {value: code for code, value in enumerate(column.spellings) if value in values}
+    return {value: np.unique(numbers[column.codes == code])[:HEAD_ROWS] for value, code in codes.items()}
 
 
 def _copies_of(truth: NDArray[Any]) -> Integers | None:
@@ -100,12 +166,12 @@ def _tells_copies_apart(column: Coded, copies: Integers) -> bool:
     return bool((lines == lines[:, :1]).all()) and len(np.unique(lines[:, 0])) > 1
 
 
-def _have_other_truths(column: Coded, truth: NDArray[Any]) -> bool:
+def _have_other_truths(truths: Mapping[str, Floats]) -> bool:
     """Models are run on the same cases. The models of cars are not."""
-    if len(column) != len(truth) or column.codes.min() == column.codes.max():
+    if len(truths) < 2:
         return False
-    first = column.codes == column.codes[0]
-    return bool(np.isin(truth[first][:HEAD_ROWS], truth[~first]).mean() < 0.5)
+    first, *others = (truths[value] for value in sorted(truths))
+    return bool(np.isin(first, np.concatenate(others)).mean() < 0.5)
 
 
 def _kind(name: str, counts: Mapping[str, int]) -> str | None:

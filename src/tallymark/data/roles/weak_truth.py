@@ -1,18 +1,27 @@
 """A column called label or class is the truth in some files, and the model's own answer in others."""
 
+from __future__ import annotations
+
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from tallymark.core.arrays import Integers
+from tallymark.core.arrays import Integers, Mask
 from tallymark.core.errors import BLANK, ColumnError
 from tallymark.core.text import Notice
 from tallymark.data.roles.glances import MERIT_OF_A_MODEL, Glance, fit, is_cut_from, key_of, may_be_confidence
 from tallymark.data.roles.lookup import name_for, other_columns
 from tallymark.data.roles.names import has_usual_name, role_in_words
+from tallymark.data.roles.roles import Roles
+from tallymark.data.rows.share import Share
 from tallymark.data.tables.column import Column
+from tallymark.data.tables.piece import Head
 from tallymark.data.tables.profile import FEW_VALUES
+from tallymark.data.tables.stack import stacked
 from tallymark.data.tables.table import HEAD_ROWS, Table
 
 # Fewer rows may be in perfect order, or all over a half, by chance.
@@ -22,7 +31,87 @@ _MERIT_OF_CHANCE, _ROWS_THAT_SHOW_CHANCE = 0.05, 200
 _ANY_MERIT = -1.0
 
 
-class WeakTruth:
+def weak_truth_notices(model: Share, roles: Roles) -> list[Notice]:
+    """Data in parts is judged by its first rows and a sample of the others, as one small table."""
+    table, whole = model.table, model.whole
+    if not whole.is_part:
+        return _WeakTruth(table, model.columns, roles.probabilities).notices(roles.taken)
+    if not whole.wants_remarks:
+        return []
+    places: dict[str, int] = {
+        role: model.places[role] for role in ("truth", "predicted", "score") if role in model.columns
+    }
+    head, sample = Head(table, range(len(table.names))), _Sample({}, ())
+    if len(table.first_cells(places["truth"])) == HEAD_ROWS and _needs_more_rows(head, places, roles):
+        others = other_columns(table, roles.taken)
+        few = [place for place in others if may_be_rival(table.first_cells(place))]
+        wanted = [*few, *roles.probabilities.values()]
+        columns = {place: model.columns[role] for role, place in places.items()}
+        columns |= zip(wanted, table.read([(place, "either") for place in wanted]), strict=True)
+        sample = _Sample(columns, tuple(places.values())).thinned()
+    rule = partial(_judge_sample, head, places, roles.probabilities, roles.taken)
+    return whole.notices("weak truth", sample, rule)
+
+
+def may_be_rival(first_cells: Sequence[str], classes: int = FEW_VALUES) -> bool:
+    """Whether a column has few enough values to be the truth, allowing for other spellings and for gaps."""
+    return len(set(first_cells)) <= 2 * classes + 3
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """Some rows of each class, by the columns' places."""
+
+    columns: Mapping[int, Column]
+    # The places of the truth and then of the model's columns.
+    main: tuple[int, ...]
+
+    def __add__(self, other: _Sample) -> _Sample:
+        if not (self.columns and other.columns):
+            return self if self.columns else other
+        both = {place: stacked(own.name, [own, other.columns[place]]) for place, own in self.columns.items()}
+        return _Sample(both, self.main).thinned()
+
+    def thinned(self) -> _Sample:
+        truth, *model = (self.columns[place] for place in self.main)
+        if not len(truth) or len(truth.coded.present()) > FEW_VALUES:
+            return _Sample({}, ())
+        # One row in which a predicted label is not the true one shows that the columns are not copies.
+        differing = [np.flatnonzero(_differ(truth, column))[:1] for column in model if Glance(column).holds_classes]
+        rows = np.unique(np.concatenate([_rows_of_each_class(truth, model), *differing]))
+        kept = {place: replace(column.take(rows), original=None, index=None) for place, column in self.columns.items()}
+        return _Sample(kept, self.main)
+
+
+def _needs_more_rows(head: Head, places: Mapping[str, int], roles: Roles) -> bool:
+    weak = _WeakTruth(head, {role: head.head(place) for role, place in places.items()}, roles.probabilities)
+    with suppress(ColumnError):
+        weak.notices(roles.taken)
+    return weak.has_looked_further
+
+
+def _judge_sample(
+    head: Head, places: Mapping[str, int], probabilities: Mapping[str, int], taken: Collection[int], sample: _Sample
+) -> list[Notice]:
+    table = Head(head, range(len(head.names)), sample.columns)
+    columns = {role: table.read([(place, "either")])[0] for role, place in places.items()}
+    return _WeakTruth(table, columns, probabilities).notices(taken)
+
+
+def _rows_of_each_class(truth: Column, model: Sequence[Column]) -> Integers:
+    labels = truth.coded
+    codes = np.flatnonzero(labels.rows_by_code)
+    chosen, most = [], HEAD_ROWS // len(codes) - 2 * len(model)
+    for code in codes:
+        rows = np.flatnonzero(labels.codes == code)
+        chosen.append(rows[:: -(-len(rows) // most)])
+        # The lowest and the highest score of each class tell whether a threshold parts the classes.
+        for numbers in (np.nan_to_num(column.numbers[rows]) for column in model):
+            chosen.append(rows[[numbers.argmin(), numbers.argmax()]])
+    return np.unique(np.concatenate(chosen))
+
+
+class _WeakTruth:
     def __init__(self, table: Table, columns: Mapping[str, Column], probabilities: Mapping[str, int]) -> None:
         """`columns` are the truth and the model's, read whole. `probabilities` are the places of the classes'."""
         self._table, self._probabilities = table, probabilities
@@ -30,8 +119,12 @@ class WeakTruth:
         self._model = [columns[role] for role in ("predicted", "score") if role in columns]
         # The rows that are looked at; None for the first ones.
         self._rows: Integers | None = None
+        self.has_looked_further = False
 
-    def doubt(self, taken: Collection[int]) -> Notice | None:
+    def notices(self, taken: Collection[int]) -> list[Notice]:
+        return [notice] if (notice := self._doubt(taken)) else []
+
+    def _doubt(self, taken: Collection[int]) -> Notice | None:
         """Asks, where another column may be the truth. Warns, where none may but the column follows the scores."""
         label = self._glance(self._truth)
         if not label.holds_classes or label.holds_lists or any(len(each) != len(self._truth) for each in self._model):
@@ -41,7 +134,7 @@ class WeakTruth:
             return self._beside_scores(taken)
         # The model's answer has its own column, so this one is in doubt only if it repeats that, or has other labels.
         said = self._glance(answer)
-        if said.keys == label.keys and _are_equal(self._truth, answer):
+        if said.keys == label.keys and not _differ(self._truth, answer).any():
             self._look_further()
             self._ask(self._rivals(self._glance(answer), taken, MERIT_OF_A_MODEL), "truth_may_be_prediction")
         elif not said.values & label.values:
@@ -69,17 +162,9 @@ class WeakTruth:
 
     def _look_further(self) -> None:
         """In a sorted file, or one of rare events, the first rows mislead. Take rows of each class from all of it."""
-        labels = self._truth.coded
-        if len(labels) <= HEAD_ROWS or len(labels.spellings) > FEW_VALUES:
-            return
-        chosen, most = [], HEAD_ROWS // len(labels.spellings) - 2 * len(self._model)
-        for code in range(len(labels.spellings)):
-            if len(rows := np.flatnonzero(labels.codes == code)):
-                chosen.append(rows[:: -(-len(rows) // most)])
-                # The lowest and the highest score of each class tell whether a threshold parts the classes.
-                for numbers in (np.nan_to_num(column.numbers[rows]) for column in self._model):
-                    chosen.append(rows[[numbers.argmin(), numbers.argmax()]])
-        self._rows = np.unique(np.concatenate(chosen))
+        self.has_looked_further = True
+        if len(self._truth) > HEAD_ROWS and len(self._truth.coded.spellings) <= FEW_VALUES:
+            self._rows = _rows_of_each_class(self._truth, self._model)
 
     def _glance(self, source: int | Column) -> Glance:
         if self._rows is None:
@@ -105,7 +190,7 @@ class WeakTruth:
         for place in other_columns(self._table, taken):
             name = self._table.names[place]
             is_answer = has_usual_name(name, "predicted") or role_in_words(name) == "predicted"
-            if not is_answer and len(set(self._table.first_cells(place))) <= 2 * len(like.values) + 3:
+            if not is_answer and may_be_rival(self._table.first_cells(place), len(like.values)):
                 yield place, self._glance(place)
 
     def _rivals(self, answer: Glance, taken: Collection[int], least_merit: float) -> dict[int, float]:
@@ -125,13 +210,13 @@ class WeakTruth:
         raise ColumnError("two_could_be_truth", answer, wording, **details)
 
 
-def _are_equal(first: Column, second: Column) -> bool:
+def _differ(first: Column, second: Column) -> Mask:
     codes: dict[str, int] = {}
     ours, theirs = (
         np.array([codes.setdefault(key_of(text), len(codes)) for text in labels.spellings], np.int32)[labels.codes]
         for labels in (first.coded, second.coded)
     )
-    return np.array_equal(ours, theirs)
+    return np.asarray(ours != theirs)
 
 
 def _pairs_off(first: Glance, second: Glance) -> bool:

@@ -24,7 +24,7 @@ from tallymark.data.roles.probabilities import (
 from tallymark.data.roles.roles import Roles, pick_columns
 from tallymark.data.roles.stacking import stacking_notices
 from tallymark.data.roles.truth_roles import pick_ids, pick_truth_columns
-from tallymark.data.roles.weak_truth import WeakTruth
+from tallymark.data.roles.weak_truth import weak_truth_notices
 from tallymark.data.rows.gaps import gaps_by_segment
 from tallymark.data.rows.grouping import CLUSTER, grouping_columns, segment_values
 from tallymark.data.rows.respelling import Respelling
@@ -34,11 +34,14 @@ from tallymark.data.tables.missing import MissingWords
 from tallymark.data.tables.table import Table
 from tallymark.data.tables.vectors import are_lists
 from tallymark.data.tables.workspace import Workspace
+from tallymark.data.whole import Whole
 
 
-def gather(table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading) -> Screen:
+def gather(
+    table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading, whole: Whole
+) -> Screen:
     reading.weighted = options.weight is not None
-    model = truth = Share(table, options)
+    model = truth = Share(table, options, whole)
     ids: list[int] = []
     truth_ids: list[int] = []
     if truth_table is None:
@@ -46,7 +49,7 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
         with hints_on(table):
             roles = pick_columns(table, options, ids=_only_for_choosing(model))
     else:
-        truth = Share(truth_table, options)
+        truth = Share(truth_table, options, whole.about("truth file"))
         _place_conditions([model, truth], options)
         ids, truth_ids = pick_ids(table, truth_table, options)
         with hints_on(truth_table):
@@ -60,16 +63,17 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
     reading.notices += check_header(table, {role: at for role, at in roles.picks.items() if isinstance(at, int)})
     model.read(roles.picks)
     if "truth" in roles.inferred and "truth" in model.columns and is_weak_name(model.columns["truth"].name):
-        weak = WeakTruth(table, model.columns, roles.probabilities)
-        reading.notices += filter(None, [weak.doubt(roles.taken)])
+        reading.notices += weak_truth_notices(model, roles)
     _account_for_roles(model, truth, roles, options, reading)
-    respelling = Respelling(options, roles.tool)
+    respelling = Respelling(options, roles.tool, whole)
     for share, role in ((truth, "truth"), (model, "predicted")):
         if role in share.columns:
-            share.columns[role] = respelling.of_column(share.columns[role])
-    reading.notes += respelling.notes
+            share.columns[role] = respelling.of_column(role, share.columns[role])
+    reading.notes += respelling.notes()
     _read_groupings(model, truth, options, reading)
-    if len(truth.columns["truth"]) and (picks := _find_probabilities(model, truth, ids, roles, options)):
+    if (len(truth.columns["truth"]) or whole.is_part) and (
+        picks := _find_probabilities(model, truth, ids, roles, options)
+    ):
         by_label = {respelling.of_label(label): given for label, given in picks.items()}
         _read_probabilities(model, truth, by_label, options, reading)
     reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
@@ -80,11 +84,11 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
             model.keep(rows)
     else:
         rows = _join(model, truth, (ids, truth_ids), options, reading, workspace)
-    reading.notices += stacking_notices(table, model.taken + ids, truth.columns["truth"], rows)
+    reading.notices += stacking_notices(table, model.taken + ids, truth.columns["truth"], rows, whole)
     reading.rows_read = len(truth.columns["truth"]) + sum(reading.left_out.values())
     tables = dict.fromkeys(truth.columns, truth.table)
     missing = MissingWords(options.missing, answers_may_lack=options.invalid is not None)
-    return Screen(table, truth.columns | model.columns, missing, tables, reading)
+    return Screen(table, truth.columns | model.columns, missing, tables, reading, whole)
 
 
 def _place_conditions(shares: Sequence[Share], options: Options) -> None:
@@ -152,7 +156,7 @@ def _find_probabilities(
         return roles.probabilities
     columns = truth.columns | model.columns
     seen = [text for role in ("truth", "predicted") if role in columns for text in columns[role].coded.present()]
-    return pick_probabilities(table, options, [*seen, *(options.labels or ())], model.taken + ids)
+    return pick_probabilities(table, options, [*seen, *(options.labels or ())], model.taken + ids, model.whole)
 
 
 def _read_probabilities(
@@ -164,8 +168,11 @@ def _read_probabilities(
     columns, in_lists = list(dict.fromkeys(names.values())), model.probability_vectors.keys()
     is_inferred = in_lists <= reading.inferred and not options.has_probabilities
     reading.inferred -= in_lists
-    covers_truth = _are_classes(truth, names, options)
-    if is_inferred and "predicted" in model.columns and not (covers_truth and _add_up(model, by_role, options)):
+    covers_truth = model.whole.in_all("probabilities cover the truth", _are_classes(truth, names, options))
+    may_be_spared = is_inferred and "predicted" in model.columns
+    if may_be_spared and not (
+        covers_truth and model.whole.in_all("probabilities add up", _add_up(model, by_role, options))
+    ):
         # Columns that nobody asked for must not stand in the way of the report on the predicted labels.
         for role in by_role.values():
             model.forget(role)

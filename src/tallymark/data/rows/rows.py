@@ -1,12 +1,12 @@
 """From the input and the options to rows that are ready to tally."""
 
-import math
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Floats
-from tallymark.core.errors import ColumnError, OptionError
+from tallymark.core.errors import ColumnError, DataError, OptionError, TallymarkError
+from tallymark.core.kernels import Coded
 from tallymark.core.options import Options
 from tallymark.core.text import Message, Notice
 from tallymark.data.numbers.number_notes import account_for_styles, refuse_doubt
@@ -15,17 +15,20 @@ from tallymark.data.roles.probabilities import probability_role
 from tallymark.data.rows.checked import LabelRows, Rows, ValueRows
 from tallymark.data.rows.confidence import probability_of_positive, tells_positive
 from tallymark.data.rows.gathering import gather
-from tallymark.data.rows.grouping import is_grouping, segment_values
+from tallymark.data.rows.grouping import CLUSTER, is_grouping, segment_values
+from tallymark.data.rows.last_row import last_row_notices
+from tallymark.data.rows.precision import in_common_width, precision_notices
 from tallymark.data.rows.screening import Screen
 from tallymark.data.rows.task import CLASS_OPTIONS, Meaning, asks_for_classes, have_units, meaning_of
+from tallymark.data.rows.words import word_labels, word_notices, words_seen
 from tallymark.data.tables.column import MOST_CLASSES
 from tallymark.data.tables.opening import Tables, open_tables
-from tallymark.data.tables.profile import profile
+from tallymark.data.tables.profile import Profile, profile
 from tallymark.data.tables.workspace import Workspace
+from tallymark.data.whole import Texts, Whole
 
-# A part cannot tell whether NA and the like are labels. It is told which are, in lower case, or that all are for now.
-PartWords = frozenset[str] | Literal[True]
 _SIDES = ("truth", "predicted")
+_NO_ROWS = ("empty_table", "nothing_left", "all_weights_zero")
 
 
 def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
@@ -34,7 +37,9 @@ def read_rows(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, 
 
 
 def rows_in(tables: Tables, options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
-    rows, reading = rows_of(tables, options, workspace)
+    rows, reading = rows_if_any(tables, options, workspace, Whole())
+    if isinstance(rows, TallymarkError):
+        raise rows
     note_lost_segments(rows, reading)
     return rows, reading
 
@@ -46,42 +51,64 @@ def note_lost_segments(rows: Rows, reading: Reading) -> None:
         reading.notices.append(Notice.of("segment_left_out", segments=names))
 
 
-def rows_of(
-    tables: Tables,
-    options: Options,
-    workspace: Workspace,
-    words: PartWords | None = None,
-    reading: Reading | None = None,
-) -> tuple[Rows, Reading]:
-    """`reading` is filled in as the work goes, and so holds the account of the rows even where none is left."""
+def rows_of(tables: Tables, options: Options, workspace: Workspace, whole: Whole) -> tuple[Rows, Reading]:
+    reading = Reading(tables[0].title, 0)
+    return _read(tables, options, workspace, whole, reading), reading
+
+
+def rows_if_any(
+    tables: Tables, options: Options, workspace: Workspace, whole: Whole
+) -> tuple[Rows | TallymarkError, Reading]:
+    """One part may well have no row to use. It then gives the error that says why, and its account all the same."""
+    reading = Reading(tables[0].title, 0)
+    try:
+        return _read(tables, options, workspace, whole, reading), reading
+    except TallymarkError as error:
+        if error.code not in _NO_ROWS:
+            raise
+        return error.with_traceback(None), reading
+
+
+def _read(tables: Tables, options: Options, workspace: Workspace, whole: Whole, reading: Reading) -> Rows:
     if options.rows is not None:
         raise OptionError("rows_without_matrix")
     if options.task == "regression":
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
-    reading = reading or Reading(tables[0].title, None)
-    screen = gather(*tables, options, workspace, reading)
+    screen = gather(*tables, options, workspace, reading, whole)
+    screen.columns = {role: in_common_width(role, column, whole) for role, column in screen.columns.items()}
     screen.leave_out_weightless()
     reading.segments_read = segment_values(screen.columns) | reading.segments_read
-    shared_words = []
-    if words is None:
-        shared_words = screen.find_word_labels(
-            reading.probability_columns, [*(options.labels or ()), options.positive or ""]
-        )
-    else:
-        screen.word_labels = {word.lower() for word in screen.missing.doubtful} if words is True else set(words)
+    _judge_words(screen, reading, options, "predicted" in screen.columns)
+    about_words = word_notices(reading.words_seen, screen.missing, whole)
     if options.drop_missing and "predicted" in screen.columns:
         # A row that will be left out must have no say in the task.
         screen.leave_out_plain_gaps(screen.columns.keys() - (reading.inferred & {"score"}))
-    rows: Rows
     if _assign_model_columns(screen, reading, options):
-        rows = _value_rows(screen, reading, options)
-    else:
-        rows = _label_rows(screen, reading, options)
-        if shared_words:
-            reading.notices.append(
-                Notice.of("missing_word_as_label", words=shared_words, option=",".join(shared_words))
-            )
-    return rows, reading
+        return _value_rows(screen, reading, options)
+    rows = _label_rows(screen, reading, options)
+    if not _keeps_words(whole, rows.predicted is not None):
+        reading.notices += about_words
+    return rows
+
+
+def _keeps_words(whole: Whole, has_predicted: bool) -> bool:
+    return whole.keeps_words == "always" or (whole.keeps_words == "beside predicted labels" and has_predicted)
+
+
+def _judge_words(screen: Screen, reading: Reading, options: Options, has_predicted: bool) -> None:
+    columns, doubtful = screen.columns, screen.missing.doubtful
+    texts = {role: column.data for role, column in columns.items() if isinstance(column.data, Coded)}
+    reading.words_seen += words_seen(texts, reading.probability_columns, screen.missing)
+    if _keeps_words(screen.whole, has_predicted):
+        screen.word_labels = {word.lower() for word in doubtful}
+        return
+    among = reading.words_seen.truth | reading.words_seen.model
+    if CLUSTER in texts:
+        among |= doubtful.intersection(texts[CLUSTER].spellings)
+    if any(role in columns and role not in texts and columns[role].original for role in _SIDES):
+        # Text that was read as numbers may hide any word.
+        among |= doubtful
+    screen.word_labels = word_labels(reading.words_seen, among, reading.probability_columns, options, screen.whole)
 
 
 def _assign_model_columns(screen: Screen, reading: Reading, options: Options) -> bool:
@@ -91,21 +118,29 @@ def _assign_model_columns(screen: Screen, reading: Reading, options: Options) ->
         return False
     if options.task is None and options.labels is None:
         for role in _SIDES:
+            screen.whole.next_step()
             refuse_doubt(columns[role], classes_possible=True)
-    meaning = meaning_of(columns["truth"], columns["predicted"], options, screen.missing)
+    meaning = meaning_of(columns["truth"], columns["predicted"], options, screen.missing, screen.whole)
     if options.task is None and not asks_for_classes(options):
         reading.inferred.add("task")
-        if meaning == "quantity" and not any(profile(columns[role], screen.missing).fractions for role in _SIDES):
-            cause = "units" if have_units(columns["truth"], columns["predicted"]) else "values"
+        if meaning == "quantity" and screen.whole.wants_remarks:
+            cause = "units" if have_units(columns["truth"].name, columns["predicted"].name) else "values"
             cause = "metric" if options.task_of_metrics == "regression" else cause
-            reading.notes.append(Message(f"report.note.whole_quantities_by_{cause}"))
+            fractions = any(profile(columns[role], screen.missing).fractions for role in _SIDES)
+            reading.notes += screen.whole.notes("whole quantities", int(fractions), partial(_whole_quantities, cause))
     if "probabilities" in reading.inferred and meaning != "labels":
         _put_aside_probabilities(screen, reading)
     if meaning == "score":
         _take_prediction_for_score(screen, reading)
     else:
         _choose_among_found(screen, reading, options, meaning)
+    if "predicted" not in columns and screen.whole.keeps_words == "beside predicted labels":
+        _judge_words(screen, reading, options, has_predicted=False)
     return meaning == "quantity"
+
+
+def _whole_quantities(cause: str, parts_with_fractions: int) -> list[Message]:
+    return [] if parts_with_fractions else [Message(f"report.note.whole_quantities_by_{cause}")]
 
 
 def _take_prediction_for_score(screen: Screen, reading: Reading) -> None:
@@ -125,15 +160,27 @@ def _take_prediction_for_score(screen: Screen, reading: Reading) -> None:
 
 def _choose_among_found(screen: Screen, reading: Reading, options: Options, meaning: Meaning) -> None:
     """A prediction and a score that were both found by name are both used, unless one has no use."""
-    truth, inferred = screen.columns["truth"], reading.inferred
-    if "score" in inferred and (meaning == "quantity" or not profile(truth, screen.missing).two_valued):
+    truth, inferred, whole = screen.columns["truth"], reading.inferred, screen.whole
+    if "score" in inferred and (
+        meaning == "quantity" or not whole.ask("two classes", profile(truth, screen.missing), _is_two_valued)
+    ):
         _put_aside("score", screen, reading)
-    elif "score" in inferred and options.invalid is not None and np.isnan(screen.columns["score"].numbers).any():
+    elif (
+        "score" in inferred
+        and options.invalid is not None
+        and whole.in_any("score has gaps", bool(np.isnan(screen.columns["score"].numbers).any()))
+    ):
         _put_aside("score", screen, reading, "score_has_gaps")
-    elif {"score", "score_of"} <= inferred and not tells_positive(truth, options, screen.missing):
+    elif {"score", "score_of"} <= inferred and not whole.in_all(
+        "truth tells the positive class", tells_positive(truth, options, screen.missing)
+    ):
         _put_aside("score", screen, reading, "confidence_not_used")
     elif options.threshold is not None and inferred & {"score", "probabilities"} and not reading.score_is_confidence:
         _put_aside("predicted", screen, reading)
+
+
+def _is_two_valued(truth: Profile) -> bool:
+    return truth.two_valued
 
 
 def _put_aside_probabilities(screen: Screen, reading: Reading) -> None:
@@ -150,33 +197,37 @@ def _put_aside(role: str, screen: Screen, reading: Reading, note: str | None = N
 
 
 def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows:
+    screen.whole.next_step()
     account_for_styles(list(screen.columns.values()), reading)
     screen.settle_gaps((), options.drop_missing, task_inferred="task" in reading.inferred)
     for role in ("truth", "predicted"):
         screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
     truth, predicted = screen.columns["truth"].numbers, screen.columns["predicted"].numbers
-    if _ends_in_total(truth) and _ends_in_total(predicted):
-        reading.notices.append(Notice.of("last_row_may_be_total", row=screen.place(len(truth) - 1)[1]))
+    reading.notices += last_row_notices([truth, predicted], screen.place, screen.whole)
+    reading.notices += precision_notices(((role, screen.columns[role]) for role in _SIDES), screen.whole)
     return ValueRows(truth, predicted, screen.weights(), screen.place, screen.grouping())
 
 
-def _ends_in_total(values: Floats) -> bool:
-    """To within the rounding of a spreadsheet's cells."""
-    with np.errstate(all="ignore"):
-        total = values[:-1].sum(dtype=np.float64)
-    return bool(total and math.isclose(total, values[-1], rel_tol=1e-3) and np.count_nonzero(values[:-1]) > 1)
+def _refuse_many_classes(refusal: DataError, labels: Texts) -> None:
+    if len(labels.texts) > MOST_CLASSES:
+        raise refusal
 
 
 def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows:
     label_roles = [role for role in ("truth", "predicted") if role in screen.columns]
     for role in label_roles:
         coded = screen.columns[role].coded
-        if len(coded.spellings) > MOST_CLASSES and sum(map(bool, coded.present())) > MOST_CLASSES:
-            raise screen.table_of(role).too_many_classes(screen.columns[role].name)
+        if len(coded.spellings) > MOST_CLASSES or (screen.whole.is_part and screen.whole.wants_remarks):
+            labels = Texts.of(filter(None, coded.present()), MOST_CLASSES + 1)
+            refusal = screen.table_of(role).too_many_classes(screen.columns[role].name)
+            screen.whole.check(f"classes of {role}", labels, partial(_refuse_many_classes, refusal))
+    screen.whole.next_step()
     account_for_styles([column for role, column in screen.columns.items() if role not in label_roles], reading)
     screen.settle_gaps(label_roles, options.drop_missing, task_inferred=False)
 
     columns, column_labels = screen.columns, tuple(reading.probability_columns)
+    score_roles = [role for role in ("score", *map(probability_role, column_labels)) if role in columns]
+    reading.notices += precision_notices(((role, columns[role]) for role in score_roles), screen.whole)
     scores = screen.probabilities(column_labels) if column_labels else None
     if "score" in columns:
         scores = columns["score"].numbers[np.newaxis]

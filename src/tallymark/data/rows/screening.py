@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from tallymark.data.reading import FileAccount, Reading
 from tallymark.data.roles.probabilities import SUM_TOLERANCE, probability_role
 from tallymark.data.rows.gaps import gaps_by_segment, lacks_answer
 from tallymark.data.rows.grouping import CLUSTER, Grouping, is_segment
-from tallymark.data.tables.column import Column, code_text
+from tallymark.data.tables.column import Column
 from tallymark.data.tables.missing import MissingWords, is_error_cell
 from tallymark.data.tables.table import Table
+from tallymark.data.whole import Whole
 
 # Floats count exactly up to here.
 LARGEST_COUNT = 2**53
@@ -37,9 +39,10 @@ class Screen:
         missing: MissingWords,
         tables: Mapping[str, Table],
         reading: Reading,
+        whole: Whole,
     ) -> None:
         """`tables` has the parts that may come from another table than the predictions."""
-        self.table = table
+        self.table, self.whole = table, whole
         self._tables = tables
         self.columns = dict(columns)
         self.missing = missing
@@ -83,21 +86,6 @@ class Screen:
             if zero.all():
                 raise DataError("all_weights_zero", source=self.table.title, column=self.columns[role].name)
 
-    def find_word_labels(self, column_labels: Collection[str], named: Iterable[str]) -> list[str]:
-        """NA, None and the like are labels where the user named them, or where the truth and the model both have
-        them. Returns those of the second kind."""
-        self.word_labels = {text.lower() for text in (*named, *column_labels)}
-        sides = [self.columns[role].data if role in self.columns else None for role in _SIDES]
-        truth, predicted = (side if isinstance(side, Coded) else code_text([]) for side in sides)
-        if not any(text.strip() in self.missing.doubtful for text in truth.spellings + predicted.spellings):
-            return []
-        in_truth, in_model = (
-            {text.strip() for text in side} for side in (truth.present(), [*predicted.present(), *column_labels])
-        )
-        shared = {text.lower() for text in in_truth} & {text.lower() for text in in_model}
-        self.word_labels |= shared
-        return [word for word in sorted((in_truth | in_model) & self.missing.doubtful) if word.lower() in shared]
-
     def leave_out_plain_gaps(self, roles: Iterable[str]) -> None:
         """Those that are gaps whether the truth and the predictions are labels or numbers."""
         # In a column that was read as numbers, NaN may yet stand for a label.
@@ -106,6 +94,7 @@ class Screen:
 
     def settle_gaps(self, label_roles: Collection[str], drop: bool, task_inferred: bool) -> None:
         """All columns but those of labels must hold numbers."""
+        self.whole.next_step()
         gaps = self._gaps(self.columns, label_roles)
         if drop or not gaps:
             self._drop(gaps)
@@ -123,7 +112,7 @@ class Screen:
             code = "not_a_number_or_label" if task_inferred and role in _SIDES else "not_a_number"
         account = self.table_of(role).part_at(column.position(row))[0].account
         advice, retry = self._advice(role, gaps, label_roles)
-        self.refuse(role, gaps[role], code, _closer_wording(code, cell, account), retry, advice=advice)
+        raise self._fault(role, gaps[role], code, _closer_wording(code, cell, account), retry, advice=advice)
 
     def _advice(self, role: str, gaps: Mapping[str, Mask], label_roles: Collection[str]) -> tuple[Message, Retry]:
         """Leaving rows out is advised only where some would be left, and where those that go hold no number."""
@@ -150,8 +139,8 @@ class Screen:
                 with np.errstate(over="ignore"):
                     values = self.columns[role].numbers.astype(np.float64)
                     weights = values if weights is None else weights * values
-                    if weights.sum() >= limit:
-                        raise DataError("total_too_large", column=self.columns[role].name, limit=limit)
+                    total = float(weights.sum())
+                self.whole.check(f"total {role}", total, partial(_refuse_total, self.columns[role].name, limit))
         return weights
 
     def probabilities(self, labels: Iterable[str]) -> Floats:
@@ -159,8 +148,10 @@ class Screen:
         roles = list(map(probability_role, labels))
         lines = np.stack([self.columns[role].numbers for role in roles])
         for role, line in zip(roles, lines, strict=True):
+            self.whole.next_step()
             if line.min() < 0 or line.max() > 1:
-                self.refuse(role, (line < 0) | (line > 1), "not_a_probability")
+                raise self._fault(role, (line < 0) | (line > 1), "not_a_probability")
+        self.whole.next_step()
         sums = lines.sum(axis=0, dtype=np.float64)
         if (wrong := np.abs(sums - 1) > SUM_TOLERANCE).any():
             row = int(wrong.argmax())
@@ -169,13 +160,17 @@ class Screen:
             raise DataError("probabilities_do_not_add_up", None, None, columns=names, total=sums[row], **where)
         return lines
 
-    def refuse(
-        self, role: str, rows: Mask, code: str, wording: str | None = None, retry: Retry = None, **details: object
-    ) -> None:
+    def refuse(self, role: str, rows: Mask, code: str) -> None:
+        self.whole.next_step()
         if rows.any():
-            column, row = self.columns[role], int(rows.argmax())
-            cell = self.table_of(role).cell_place(column.position(row), column.name)
-            raise DataError(code, retry, wording, cell=cell, value=column.cell(row), such=_such(rows), **details)
+            raise self._fault(role, rows, code)
+
+    def _fault(
+        self, role: str, rows: Mask, code: str, wording: str | None = None, retry: Retry = None, **details: object
+    ) -> DataError:
+        column, row = self.columns[role], int(rows.argmax())
+        cell = self.table_of(role).cell_place(column.position(row), column.name)
+        return DataError(code, retry, wording, cell=cell, value=column.cell(row), such=_such(rows), **details)
 
     def _own_column(self) -> Column:
         return next(column for role, column in self.columns.items() if self.table_of(role) is self.table)
@@ -209,6 +204,11 @@ class Screen:
             self.columns = {role: column.take(kept) for role, column in self.columns.items()}
             if reason:
                 self._reading.leave_out(reason, int(rows.sum()))
+
+
+def _refuse_total(column: str, limit: float, total: float) -> None:
+    if total >= limit:
+        raise DataError("total_too_large", column=column, limit=limit)
 
 
 def _closer_wording(code: str, cell: str, account: FileAccount | None) -> str | None:

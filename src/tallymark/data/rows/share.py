@@ -1,8 +1,11 @@
 """The columns that one table gives, and which of its rows are data and were asked for."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -21,11 +24,15 @@ from tallymark.data.rows.task import asks_for_classes
 from tallymark.data.tables.column import Column, as_names
 from tallymark.data.tables.table import HEAD_ROWS, Form, Table
 from tallymark.data.tables.vectors import Vectors, are_lists, refuse_lists, vectors_in
+from tallymark.data.whole import Texts, Whole, texts_in
+
+# So many of a column's values are listed when --where finds none of its own.
+_MOST_LISTED = 10_000
 
 
 class Share:
-    def __init__(self, table: Table, options: Options) -> None:
-        self.table, self._options = table, options
+    def __init__(self, table: Table, options: Options, whole: Whole) -> None:
+        self.table, self._options, self.whole = table, options, whole
         self.columns: dict[str, Column] = {}
         # The place of each part that is a column of the table, and was not passed as values.
         self.places: dict[str, int] = {}
@@ -61,6 +68,11 @@ class Share:
             else:
                 self.columns[role] = styled(given, self.table.rules, forms[role] == "numbers")
 
+    def start_of(self, role: str) -> Column:
+        """A column that begins with the first rows of the whole input."""
+        is_in_piece = self.whole.is_part and role in self.places
+        return self.table.head(self.places[role]) if is_in_piece else self.columns[role]
+
     def forget(self, role: str) -> None:
         for held in (self.columns, self.places, self._wanted):
             held.pop(role, None)
@@ -83,14 +95,11 @@ class Share:
             (column,) = self.table.read([(place, "names")])
             rows = np.arange(len(column)) if rows is None else rows
             among = column.coded.take(rows)
-            rows = rows[_has_value(among, values)]
+            rows = rows[_has_value(among, values, self.whole.about(f"where {place}"))]
             reading.leave_out("where", len(among) - len(rows))
             reading.notes.append(Message("report.note.where", column=column.name, values=values))
-            if not len(rows):
-                reading.rows_read = sum(reading.left_out.values())
-                found = natural_order(among.present())
-                details = {"source": self.table.title, "column": column.name, "values": values, "found": found}
-                raise DataError("nothing_left", None, "no_rows_where", **details)
+            choice = _Choice(len(rows), Texts.of(() if len(rows) else among.present(), _MOST_LISTED))
+            self.whole.check(f"where {place}", choice, partial(_refuse_no_rows, self.table.title, column.name, values))
         return rows
 
     def keep(self, rows: Integers) -> None:
@@ -114,9 +123,9 @@ class Share:
         if vectors and vectors.cells.shape[1] == 1:
             return vectors.as_numbers(0)
         if vectors and options.task != "regression":
-            if role != "score" and vectors.are_one_hot:
+            if role != "score" and self.whole.in_all(f"{role} is one-hot", vectors.are_one_hot):
                 return vectors.as_classes(options)
-            if role == "score" or (role == "predicted" and vectors.have_fractions):
+            if role == "score" or (role == "predicted" and self.whole.in_any("fractions", vectors.have_fractions)):
                 return vectors
         if text is None:
             assert vectors
@@ -130,9 +139,29 @@ class Share:
         return given.data.spellings[:HEAD_ROWS] if isinstance(given.data, Coded) else ()
 
 
-def _has_value(column: Coded, values: Sequence[str]) -> Mask:
+@dataclass(frozen=True)
+class _Choice:
+    """How many rows a condition chose, and what the column holds where it chose none."""
+
+    rows: int
+    found: Texts
+
+    def __add__(self, other: _Choice) -> _Choice:
+        return _Choice(self.rows + other.rows, self.found + other.found)
+
+
+def _refuse_no_rows(source: Message, column: str, values: list[str], choice: _Choice) -> None:
+    if not choice.rows:
+        found = natural_order(choice.found.texts)
+        raise DataError("nothing_left", None, "no_rows_where", source=source, column=column, values=values, found=found)
+
+
+def _has_value(column: Coded, values: Sequence[str], whole: Whole) -> Mask:
     """As labels are matched, so 1 finds 1.0. Letter case counts only where the column has the very spelling."""
     keys = list(map(label_key, column.spellings))
     exact = set(map(label_key, values))
-    loose = {key.lower() for key in exact - {*keys}}
+    in_other_case = {key.lower() for key in keys if key not in exact}
+    in_doubt = {key for key in exact if key.lower() in in_other_case}
+    spelled = whole.which("very spelling", Texts.of(exact.intersection(keys)), texts_in, in_doubt)
+    loose = {key.lower() for key in in_doubt - spelled}
     return np.array([key in exact or key.lower() in loose for key in keys], bool)[column.codes]

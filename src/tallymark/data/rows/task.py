@@ -1,11 +1,15 @@
 """Whether a column of predictions holds labels, scores or quantities."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Literal
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Floats
+from tallymark.core.arrays import Floats, Integers
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
 from tallymark.core.labels import natural_order, polarity
@@ -14,7 +18,8 @@ from tallymark.data.numbers.numerals import unit_in_name
 from tallymark.data.roles.names import names_classes
 from tallymark.data.tables.column import Column
 from tallymark.data.tables.missing import MissingWords
-from tallymark.data.tables.profile import FEW_VALUES, profile
+from tallymark.data.tables.profile import FEW_VALUES, Profile, few_of_both, profile, profile_of_spellings
+from tallymark.data.whole import Texts, Whole
 
 Meaning = Literal["labels", "score", "quantity"]
 # Options that only a classification has.
@@ -30,69 +35,174 @@ def asks_for_classes(options: Options) -> bool:
     return options.task == "classification" or any(getattr(options, name) is not None for name in CLASS_OPTIONS)
 
 
-def meaning_of(truth: Column, predicted: Column, options: Options, missing: MissingWords) -> Meaning:
+class _FirstRows(NamedTuple):
+    """The start of one part, as numbers."""
+
+    number: tuple[int, ...]
+    truth: Floats
+    predicted: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """All that the task is judged by. That of the parts adds up to that of the whole."""
+
+    truth: Profile
+    predicted: Profile
+    # The spellings in each column, where it is text.
+    truth_labels: Texts
+    predicted_labels: Texts
+    # Whether a prediction is a number with a unit or with separators, such as 10%.
+    has_styled_prediction: bool
+    # The input's first rows, in order. Only whole numbers need them.
+    first_rows: tuple[_FirstRows, ...]
+
+    def __add__(self, other: _Evidence) -> _Evidence:
+        first_rows, room = [], _ROWS_JUDGED
+        for number, truth, predicted in sorted(self.first_rows + other.first_rows, key=lambda rows: rows.number):
+            if room > 0:
+                first_rows.append(_FirstRows(number, truth[:room], predicted[:room]))
+            room -= len(truth)
+        return _Evidence(
+            self.truth + other.truth,
+            self.predicted + other.predicted,
+            self.truth_labels + other.truth_labels,
+            self.predicted_labels + other.predicted_labels,
+            self.has_styled_prediction or other.has_styled_prediction,
+            tuple(first_rows),
+        )
+
+    def first_numbers(self) -> tuple[Floats, Floats]:
+        """The true and the predicted values of those first rows that have both."""
+        true = np.concatenate([np.empty(0), *(rows.truth for rows in self.first_rows)])
+        said = np.concatenate([np.empty(0), *(rows.predicted for rows in self.first_rows)])
+        known = np.isfinite(true) & np.isfinite(said)
+        return true[known], said[known]
+
+
+class _Asked(NamedTuple):
+    """What the options and the columns' names say of the task."""
+
+    truth_name: str
+    predicted_name: str
+    for_classes: bool
+    task_of_metrics: str | None
+
+
+def meaning_of(truth: Column, predicted: Column, options: Options, missing: MissingWords, whole: Whole) -> Meaning:
     if options.task == "regression":
         return "quantity"
-    classes = asks_for_classes(options)
-    if _whole_numbers(predicted) and classes:
+    asked = _Asked(truth.name, predicted.name, asks_for_classes(options), options.task_of_metrics)
+    if asked.for_classes and _whole_numbers(predicted) and not whole.is_part:
         return "labels"
-    if _few_whole_numbers(truth, predicted):
-        return _of_whole_numbers(truth, predicted, options, are_few=True)
+    # Arrays of small class codes, the commonest input, are known by their range with no count of their values.
+    is_known_by_range = not (whole.is_part or have_units(truth.name, predicted.name)) and _few_whole_numbers(
+        truth, predicted
+    )
+    true, said = (
+        profile_of_spellings(dict.fromkeys(column.coded.spellings, 1), missing)
+        if is_known_by_range
+        else profile(column, missing)
+        for column in (truth, predicted)
+    )
+    may_be_refused = asked.for_classes and said.fractions and not true.has_a_fraction
+    evidence = _Evidence(
+        true,
+        said,
+        Texts.of(truth.coded.present() if isinstance(truth.data, Coded) or may_be_refused else ()),
+        Texts.of(predicted.data.present() if isinstance(predicted.data, Coded) else ()),
+        bool(predicted.style.example),
+        _first_rows(truth, predicted, whole) if _may_be_whole_numbers(true, said) else (),
+    )
+    return whole.ask("task", evidence, partial(_meaning, asked))
 
-    true, said = profile(truth, missing), profile(predicted, missing)
-    if predicted.style.example and not (true.fractions or said.many) and _only_truths_labels(truth, predicted):
+
+def check_tallied_labels(
+    truth: Column, predicted: Column, rows: Floats, options: Options, missing: MissingWords, whole: Whole
+) -> None:
+    """Each tally may have had few enough numbers to pass for classes, and together they are too many. Their rows
+    are pooled, so they cannot be taken for a regression any more. `rows` is how many each stands for."""
+    if options.task_of_metrics == "classification":
+        return
+    true, said, no_labels = profile(truth, missing), profile(predicted, missing), Texts.of(())
+    evenly = np.linspace(0, rows.sum(), int(min(rows.sum(), _ROWS_JUDGED)), endpoint=False)
+    sample = _first_rows(truth, predicted, whole, np.cumsum(rows).searchsorted(evenly, "right"))
+    evidence = _Evidence(true, said, no_labels, no_labels, False, sample)
+    whole.check("task of tallies", evidence, partial(_refuse_many_numbers, truth.name, predicted.name))
+
+
+def _refuse_many_numbers(truth_name: str, predicted_name: str, evidence: _Evidence) -> None:
+    true, said = evidence.truth, evidence.predicted
+    if not (true.word_rows or said.word_rows) and few_of_both(true.values, said.values) is None:
+        raise _which_task(truth_name, predicted_name, _likelier_task(*evidence.first_numbers()))
+
+
+def _may_be_whole_numbers(true: Profile, said: Profile) -> bool:
+    return bool(true.numeral_rows and said.numeral_rows) and not (true.has_a_fraction or said.has_a_fraction)
+
+
+def _first_rows(truth: Column, predicted: Column, whole: Whole, rows: Integers | None = None) -> tuple[_FirstRows]:
+    rows = np.arange(min(len(truth), _ROWS_JUDGED)) if rows is None else rows
+    return (_FirstRows(whole.number, truth.take(rows).numbers, predicted.take(rows).numbers),)
+
+
+def _meaning(asked: _Asked, evidence: _Evidence) -> Meaning:
+    true, said, classes = evidence.truth, evidence.predicted, asked.for_classes
+    # Beside a truth of "10%" and "none", a prediction of "10%" is no score.
+    said_labels = evidence.predicted_labels.texts
+    repeats_labels = evidence.has_styled_prediction and said_labels and said_labels <= evidence.truth_labels.texts
+    if repeats_labels and not (true.fractions or said.many):
         return "labels"
     if said.fractions and true.two_valued:
         # One lone number, such as 5 in every row, is a constant quantity sooner than a class.
         lone_number = true.numeric and [polarity(value) for value in true.values or ()] == [None]
-        is_asked = true.numeric and options.task_of_metrics == "regression"
+        is_asked = true.numeric and asked.task_of_metrics == "regression"
         return "quantity" if (lone_number or is_asked) and not classes else "score"
     if said.fractions and said.many and not true.fractions and (classes or not true.numeric):
-        labels = natural_order(truth.coded.present())
-        raise DataError("fractions_against_classes", predicted=predicted.name, truth=truth.name, labels=labels)
+        labels = natural_order(evidence.truth_labels.texts)
+        raise DataError(
+            "fractions_against_classes", predicted=asked.predicted_name, truth=asked.truth_name, labels=labels
+        )
     if classes or not true.numeric:
         return "labels"
     if said.fractions or (true.fractions and (said.numeric or true.many)):
         return "quantity"
     if not said.numeric or true.fractions:
         return "labels"
-    are_few = true.values is not None and said.values is not None and len(true.values | said.values) <= FEW_VALUES
-    return _of_whole_numbers(truth, predicted, options, are_few, true.two_valued)
+    return _of_whole_numbers(asked, evidence)
 
 
-def _of_whole_numbers(
-    truth: Column, predicted: Column, options: Options, are_few: bool, has_two_classes: bool = False
-) -> Meaning:
-    if options.task_of_metrics == "regression":
+def _of_whole_numbers(asked: _Asked, evidence: _Evidence) -> Meaning:
+    names, has_two_classes = (asked.truth_name, asked.predicted_name), evidence.truth.two_valued
+    are_few = few_of_both(evidence.truth.values, evidence.predicted.values) is not None
+    if asked.task_of_metrics == "regression":
         return "quantity"
-    if options.task_of_metrics == "classification" and not has_two_classes:
+    if asked.task_of_metrics == "classification" and not has_two_classes:
         return "labels"
-    if have_units(truth, predicted) and not has_two_classes:
+    if have_units(*names) and not has_two_classes:
         return "quantity"
-    true, said = (column.take(np.arange(min(len(column), _ROWS_JUDGED))).numbers for column in (truth, predicted))
-    is_named_classes = names_classes(truth.name) or names_classes(predicted.name)
-    known = np.isfinite(true) & np.isfinite(said)
-    true, said = true[known].astype(np.float64), said[known].astype(np.float64)
+    true, said = evidence.first_numbers()
+    is_named_classes = any(map(names_classes, names))
     if _are_quantities(true, said, are_few) and not is_named_classes:
         return "quantity"
     if are_few:
         return "labels"
     if has_two_classes:
-        raise which_task(truth.name, predicted.name, {"predicted": None, "score": predicted.name})
-    answer = {"task": "classification"} if is_named_classes else likelier_task(true, said, np.ones(len(true)))
-    raise which_task(truth.name, predicted.name, answer)
+        raise _which_task(*names, {"predicted": None, "score": asked.predicted_name})
+    answer = {"task": "classification"} if is_named_classes else _likelier_task(true, said)
+    raise _which_task(*names, answer)
 
 
-def have_units(*columns: Column) -> bool:
-    return all(unit_in_name(column.name) for column in columns)
+def have_units(*names: str) -> bool:
+    return all(map(unit_in_name, names))
 
 
-def which_task(truth: str, predicted: str, answer: Mapping[str, object]) -> DataError:
+def _which_task(truth: str, predicted: str, answer: Mapping[str, object]) -> DataError:
     return DataError("task_is_ambiguous", answer, truth=truth, predicted=predicted, limit=FEW_VALUES)
 
 
-def likelier_task(true: Floats, said: Floats, weights: Floats) -> dict[str, str]:
-    are_quantities = are_near_misses(true, said, weights) or weights[true == said].sum() < 0.1 * weights.sum()
+def _likelier_task(true: Floats, said: Floats) -> dict[str, str]:
+    are_quantities = are_near_misses(true, said) or np.count_nonzero(true == said) < 0.1 * len(true)
     return {"task": "regression" if are_quantities and not _are_codes(true, said) else "classification"}
 
 
@@ -128,17 +238,11 @@ def are_near_misses(true: Floats, said: Floats, weights: Floats | None = None) -
     return bool(np.average(np.abs(true - said)[is_wrong], weights=weights[is_wrong]) * unequal < 0.6 * at_random)
 
 
-def _only_truths_labels(truth: Column, predicted: Column) -> bool:
-    """Beside a truth of "10%" and "none", a prediction of "10%" is no score."""
-    return isinstance(truth.data, Coded) and predicted.coded.present().keys() <= truth.data.present().keys()
-
-
 def _whole_numbers(column: Column) -> bool:
     return not isinstance(column.data, Coded) and column.data.dtype.kind in "biu"
 
 
 def _few_whole_numbers(*columns: Column) -> bool:
-    """Arrays of small class codes, the commonest input, are known by their range with no count of their values."""
     if not all(map(_whole_numbers, columns)):
         return False
     return len({spelling for column in columns for spelling in column.coded.spellings}) <= FEW_VALUES

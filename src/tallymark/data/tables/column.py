@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.core.arrays import Floats, Integers
+from tallymark.core.floats import is_narrow
 from tallymark.core.kernels import Coded
 from tallymark.core.labels import label_key, spelling_of
 from tallymark.data.numbers.numerals import PLAIN, NumberStyle
@@ -40,6 +41,8 @@ class Column:
     # The index, if it came as a pandas series.
     index: Any = None
     style: NumberStyle = PLAIN
+    # The sizes in bytes in which its numbers were stored, where they have since been widened.
+    widened_from: frozenset[int] = frozenset()
 
     def __len__(self) -> int:
         return len(self.data)
@@ -59,8 +62,14 @@ class Column:
         if isinstance(self.data, Coded):
             spellings = map(label_key, self.data.spellings) if self.is_boolean else self.data.spellings
             return np.array(list(map(self.style.value, spellings)), np.float64)[self.data.codes]
-        is_narrow = self.data.dtype.type in (np.float16, np.float32)
-        return self.data.astype(self.data.dtype.type if is_narrow else np.float64, copy=False)
+        return self.data.astype(self.data.dtype.type if is_narrow(self.data) else np.float64, copy=False)
+
+    @property
+    def stored_widths(self) -> frozenset[int]:
+        """The sizes in bytes of its numbers in the source. Text has none."""
+        if self.widened_from or isinstance(self.data, Coded) or not len(self):
+            return self.widened_from
+        return frozenset({self.data.itemsize if is_narrow(self.data) else 8})
 
     @property
     def is_boolean(self) -> bool:

@@ -22,11 +22,8 @@ Tables = tuple[Table, Table | None]
 
 def open_tables(data: Any, options: Options, workspace: Workspace) -> Tables:
     """The table of predictions, and that of the truth if it is apart. Both can be read while the workspace lasts."""
-    table = _open(data, options, Request.of(options, "data", sought_names(options, "data"), workspace))
-    truth = None
-    if options.truth_file is not None:
-        request = Request.of(options, "truth_file", sought_names(options, "truth_file"), workspace)
-        truth = _open(options.truth_file, options, request)
+    table = open_table(data, "data", options, workspace)
+    truth = None if options.truth_file is None else open_table(options.truth_file, "truth_file", options, workspace)
     refuse_unused(options, [*table.accounts(), *(truth.accounts() if truth else ())])
     return table, truth
 
@@ -53,7 +50,9 @@ def refuse_unused(options: Options, files: Sequence[FileAccount]) -> None:
             raise OptionError("no_workbook_for_option" if "sheet" in name else "no_text_for_option", option=flag(name))
 
 
-def _open(data: Any, options: Options, request: Request) -> Table:
+def open_table(data: Any, option: str, options: Options, workspace: Workspace) -> Table:
+    """`option` is the one that gave the table: "data" or "truth_file"."""
+    request = Request.of(options, option, sought_names(options, option), workspace)
     parts: list[Table]
     if paths := paths_in(data):
         # A list of labels, given where the table belongs.

@@ -157,7 +157,7 @@ class _Periods(Table):
         return self.read(wanted)
 
     def first_cells(self, place: int) -> list[str]:
-        return self._stack.first_cells(place)
+        return self._stack.parts[0].first_cells(place)
 
     def fillers(self, wanted: Wanted) -> Fillers:
         fillers = self._stack.fillers(wanted)

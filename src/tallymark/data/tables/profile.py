@@ -1,5 +1,8 @@
 """What kind of values a column holds, as far as it bears on the task."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,11 +21,37 @@ FEW_VALUES = 20
 
 @dataclass(frozen=True)
 class Profile:
-    # Most values are numbers. The others are then unreadable values, not grounds to read the column as labels.
-    numeric: bool
-    fractions: bool
-    # The distinct values, if they are few; those of a numeric column without its stray words.
-    values: frozenset[str] | None
+    """The profiles of a column's parts add up to that of the column. Gaps count for nothing."""
+
+    numeral_rows: int
+    word_rows: int
+    has_a_fraction: bool
+    # The distinct numbers, and the other distinct values. Each is None if they are not few.
+    numbers: frozenset[str] | None
+    words: frozenset[str] | None
+
+    def __add__(self, other: Profile) -> Profile:
+        return Profile(
+            self.numeral_rows + other.numeral_rows,
+            self.word_rows + other.word_rows,
+            self.has_a_fraction or other.has_a_fraction,
+            few_of_both(self.numbers, other.numbers),
+            few_of_both(self.words, other.words),
+        )
+
+    @property
+    def numeric(self) -> bool:
+        """Most values are numbers. The others are then unreadable values, not grounds to read the column as labels."""
+        return self.numeral_rows > self.word_rows
+
+    @property
+    def fractions(self) -> bool:
+        return self.numeric and self.has_a_fraction
+
+    @property
+    def values(self) -> frozenset[str] | None:
+        """The distinct values, if they are few; those of a numeric column without its stray words."""
+        return self.numbers if self.numeric else few_of_both(self.numbers, self.words)
 
     @property
     def many(self) -> bool:
@@ -36,17 +65,26 @@ class Profile:
         return len({key.lower() if (side := polarity(key)) is None else side for key in self.values}) <= 2
 
 
+def few_of_both(first: frozenset[str] | None, second: frozenset[str] | None) -> frozenset[str] | None:
+    return None if first is None or second is None else _if_few(first | second)
+
+
+def _if_few(values: frozenset[str]) -> frozenset[str] | None:
+    return values if len(values) <= FEW_VALUES else None
+
+
 def profile(column: Column, missing: MissingWords) -> Profile:
     if isinstance(column.data, Coded):
-        return _profile_spellings(column.data.present(), missing, column.style)
+        return profile_of_spellings(column.data.present(), missing, column.style)
     # NaN and the numbers that mean missing are not values.
     most = FEW_VALUES + 1 + len(missing.numbers)
     if len(np.unique(column.data[:HEAD_ROWS])) <= most:
         if column.data.dtype.kind != "f":
-            return _profile_spellings(column.coded.present(), missing)
-        if len(distinct := np.unique(column.data)) <= most:
-            return _profile_spellings(dict.fromkeys(map(spelling_of, distinct), 1), missing)
-    return Profile(numeric=True, fractions=_has_fractions(column, missing), values=None)
+            return profile_of_spellings(column.coded.present(), missing)
+        distinct, rows = np.unique(column.data, return_counts=True)
+        if len(distinct) <= most:
+            return profile_of_spellings(dict(zip(map(spelling_of, distinct), rows.tolist(), strict=True)), missing)
+    return Profile(len(column), 0, _has_fractions(column, missing), None, frozenset())
 
 
 def _has_fractions(column: Column, missing: MissingWords) -> bool:
@@ -59,12 +97,18 @@ def _has_fractions(column: Column, missing: MissingWords) -> bool:
     return False
 
 
-def _profile_spellings(rows_by_spelling: dict[str, int], missing: MissingWords, style: NumberStyle = PLAIN) -> Profile:
+def profile_of_spellings(
+    rows_by_spelling: Mapping[str, int], missing: MissingWords, style: NumberStyle = PLAIN
+) -> Profile:
     cells = missing.without_gaps(rows_by_spelling)
     numbers = {text: number for text in cells if (number := style.value(text)) is not None}
     # A number that breaks its column's style is unreadable, but it is no word.
     numerals = [text for text in cells if text in numbers or (style.evidence == "sure" and is_numeral(text))]
-    numeric = 2 * sum(cells[text] for text in numerals) > sum(cells.values())
-    fractions = numeric and not all(number.is_integer() for number in numbers.values())
-    keys = frozenset(map(label_key, numbers if numeric else cells))
-    return Profile(numeric, fractions, keys if len(keys) <= FEW_VALUES else None)
+    numeral_rows = sum(cells[text] for text in numerals)
+    return Profile(
+        numeral_rows,
+        sum(cells.values()) - numeral_rows,
+        not all(number.is_integer() for number in numbers.values()),
+        _if_few(frozenset(map(label_key, numbers))),
+        _if_few(frozenset(map(label_key, cells.keys() - numbers.keys()))),
+    )

@@ -10,6 +10,7 @@ import numpy as np
 
 from tallymark.core.arrays import Integers
 from tallymark.core.errors import ColumnError
+from tallymark.core.floats import concatenated
 from tallymark.core.kernels import Coded
 from tallymark.core.text import Message
 from tallymark.data.numbers.numerals import PLAIN
@@ -18,10 +19,14 @@ from tallymark.data.roles.lookup import columns_named
 from tallymark.data.roles.names import MAIN_ROLES, folded, has_usual_name
 from tallymark.data.tables.column import Column, joined
 from tallymark.data.tables.ids import IdStore
-from tallymark.data.tables.table import Fillers, Table, Wanted
+from tallymark.data.tables.table import HEAD_ROWS, Fillers, Table, Wanted
+
+_FEWEST_ROWS_ALIKE = 10
 
 
 class Stack(Table):
+    has_parts = True
+
     def __init__(self, parts: Sequence[Table]) -> None:
         super().__init__()
         self.parts = parts
@@ -36,15 +41,31 @@ class Stack(Table):
         by_part = [part.read(self._in(part, wanted)) for part in self.parts]
         self.row_count = self._starts()[-1]
         columns = zip(wanted, zip(*by_part, strict=True), strict=True)
-        return [_stacked(self.names[place], pieces) for (place, _), pieces in columns]
+        return [stacked(self.names[place], pieces) for (place, _), pieces in columns]
 
     def read(self, wanted: Wanted) -> list[Column]:
         # The parts have settled their own styles.
         return self.read_as_spelled(wanted)
 
     def first_cells(self, place: int) -> list[str]:
-        part = next(part for part in self.parts if columns_named(part, self.names[place]))
-        return part.first_cells(columns_named(part, self.names[place])[0])
+        cells: list[str] = []
+        for part in self.parts:
+            if len(cells) >= HEAD_ROWS:
+                break
+            if (own := place_in(self.names, part, place, needed=False)) >= 0:
+                cells += part.first_cells(own)
+        return cells[:HEAD_ROWS]
+
+    def twin_files(self, place: int) -> tuple[Message, Message] | None:
+        first, second = pair = self.parts[:2]
+        if min(places := [place_in(self.names, part, place, needed=False) for part in pair]) < 0:
+            return None
+        cells = first.first_cells(places[0])
+        if len(cells) < _FEWEST_ROWS_ALIKE or len(set(cells)) < 2 or cells != second.first_cells(places[1]):
+            return None
+        if len(cells) == HEAD_ROWS and len({part.row_count or part.ready_for_pieces() for part in pair}) > 1:
+            return None
+        return first.title, second.title
 
     def rows_by_value(self, place: int) -> dict[str, int]:
         rows: Counter[str] = Counter()
@@ -72,7 +93,7 @@ class Stack(Table):
 
     def store_ids(self, places: Sequence[int], store: IdStore) -> None:
         for part in self.parts:
-            part.store_ids([self.place_in(part, place) for place in places], store)
+            part.store_ids([place_in(self.names, part, place) for place in places], store)
 
     def part_at(self, position: int) -> tuple[Table, int]:
         starts = self._starts()
@@ -87,17 +108,21 @@ class Stack(Table):
         return list(accumulate((part.row_count for part in self.parts), initial=0))
 
     def _in(self, part: Table, wanted: Wanted) -> Wanted:
-        return [(self.place_in(part, place), form) for place, form in wanted]
+        return [(place_in(self.names, part, place), form) for place, form in wanted]
 
-    def place_in(self, part: Table, place: int) -> int:
-        name = self.names[place]
-        # A column whose name is empty or shared was named by its place.
-        places = [place] if list(part.names) == self.names else columns_named(part, name)
-        if len(places) > 1:
-            raise ColumnError("repeated_column", source=part.title, name=name, times=len(places))
-        if not places:
-            raise ColumnError("column_not_in_every_file", file=part.title, name=name, columns=list(part.names))
-        return places[0]
+
+def place_in(names: Sequence[str], part: Table, place: int, needed: bool = True) -> int:
+    """Where one file has the column that is at `place` among these names; -1 if it lacks one that is not `needed`."""
+    name = names[place]
+    # A column whose name is empty or shared was named by its place.
+    places = [place] if list(part.names) == list(names) else columns_named(part, name)
+    if not needed:
+        return places[0] if places else -1
+    if len(places) > 1:
+        raise ColumnError("repeated_column", source=part.title, name=name, times=len(places))
+    if not places:
+        raise ColumnError("column_not_in_every_file", file=part.title, name=name, columns=list(part.names))
+    return places[0]
 
 
 @dataclass(frozen=True)
@@ -120,11 +145,13 @@ def _purpose(name: str) -> str:
     return next((role for role in MAIN_ROLES if has_usual_name(name, role)), folded(name))
 
 
-def _stacked(name: str, pieces: Sequence[Column]) -> Column:
+def stacked(name: str, pieces: Sequence[Column]) -> Column:
     pieces = [piece for piece in pieces if len(piece)] or pieces
     # The style that most needs a word from the report, or from the user.
     styles = [piece.style for piece in pieces]
     style = max(styles, key=lambda style: (style.must_ask, bool(style.example), style.evidence == "doubtful"))
     if all(isinstance(piece.data, Coded) and not piece.style.example for piece in pieces):
         return Column(name, _Pieces(pieces).coded(), style=style if style.evidence == "doubtful" else PLAIN)
-    return Column(name, np.concatenate([piece.numbers for piece in pieces]), _Pieces(pieces), style=style)
+    numbers = concatenated([piece.numbers for piece in pieces])
+    widths = frozenset(width for piece in pieces for width in piece.stored_widths)
+    return Column(name, numbers, _Pieces(pieces), style=style, widened_from=widths)

@@ -47,6 +47,8 @@ class Table(ABC):
     first_column = 0
     # By a column's place, the unit that a row under the header gives it.
     units: Mapping[int, str] = {}
+    # Whether it is made of files or partitions, so that a row is named with its own.
+    has_parts = False
 
     def __init__(self) -> None:
         self.rules = NumberRules()
@@ -83,8 +85,12 @@ class Table(ABC):
         return styled(column, self.rules, of_whole=self.style_of_whole(place))
 
     def rows_by_value(self, place: int) -> dict[str, int]:
-        """How many rows have each value of a column. A piece answers for its whole file."""
+        """How many rows have each value of a column."""
         return self.read([(place, "names")])[0].coded.present()
+
+    def twin_files(self, place: int) -> tuple[Message, Message] | None:
+        """Its first two files, if they seem to have the same values in a column, as two models' files do."""
+        return None
 
     def fillers(self, wanted: Wanted) -> Fillers:
         """`wanted` are the used columns."""

@@ -4,26 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 from tallymark.core.batch import Batch
-from tallymark.core.dataset import Dataset
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.labels import label_key, polarity
-from tallymark.core.options import Options, Percent, checked_language, flag
+from tallymark.core.options import Options, Percent, flag
 from tallymark.core.text import Message
-from tallymark.data import Reading, Workspace
+from tallymark.data import Reading
 from tallymark.data.parts.bins import edges_of
-from tallymark.data.parts.chunks import Chunk, Shape, added, without_words
-from tallymark.data.parts.local import LocalDataset
-from tallymark.data.parts.progress import Progress
-from tallymark.data.parts.source import Source
+from tallymark.data.parts.chunks import Chunk, Shape
 from tallymark.data.parts.summary import Summary
 from tallymark.data.parts.sums import ScoreSums
 from tallymark.data.reading import Gaps
 from tallymark.data.roles.names import ROLES, folded
-from tallymark.data.rows.rows import PartWords
 
 # The options that a tally remembers.
 SETTINGS = ("positive", "threshold", "labels", "label_case", "missing", "drop_missing", "bins", "score_of", "invalid")
@@ -175,37 +169,10 @@ def title_of(tallies: Sequence[Stored]) -> Message:
     )
 
 
-def chunks_of(tallies: Sequence[Stored], options: Options, words: PartWords) -> Iterator[Chunk]:
-    """A tally's first block carries its account."""
-    for place, each in enumerate(tallies):
-        rest = replace(each.reading, rows_read=0, left_out={}, gaps=Gaps(), files=[])
-        for number, block in enumerate(each.blocks):
-            yield without_words(
-                Chunk((place, number), rest if number else each.reading, each.shape, block.load()), options, words
-            )
-
-
-def whole_of(tallies: Sequence[Stored], options: Options, words: PartWords) -> tuple[Batch, Reading]:
-    chunks = list(chunks_of(tallies, options, words))
-    if not (batches := [chunk.batch for chunk in chunks if chunk.batch]):
-        raise DataError("nothing_left", wording="no_usable_rows", source=title_of(tallies))
-    return Batch.joining(batches), replace(reduce(added, (chunk.reading for chunk in chunks)), source=title_of(tallies))
-
-
-def source_of(tallies: Sequence[Stored], options: Options, workspace: Workspace) -> Source:
-    count = sum(len(each.blocks) for each in tallies)
-    progress = Progress(sum(each.reading.rows_used or 0 for each in tallies), checked_language(options.lang))
-
-    def read(options: Options, words: PartWords) -> Dataset[Any]:
-        def each() -> Iterator[tuple[Chunk, float]]:
-            yield Chunk((len(tallies),), Reading(title_of(tallies), 0), None, None), 0
-            yield from ((chunk, done / count) for done, chunk in enumerate(chunks_of(tallies, options, words), 1))
-
-        return LocalDataset(each, progress, workspace)
-
-    summaries = [
-        (each.shape, replace(each.summary, number=(place,), reading=each.reading))
-        for place, each in enumerate(tallies)
-        if each.summary
-    ]
-    return Source(title_of(tallies), read, summaries)
+def chunks_of(tallies: Sequence[Stored]) -> Iterator[Chunk]:
+    """The blocks as they are stored. A tally's first block carries its account."""
+    for index, tally in enumerate(tallies):
+        rest = replace(tally.reading, rows_read=0, left_out={}, gaps=Gaps(), files=[])
+        for number, block in enumerate(tally.blocks):
+            batch = replace(block.load(), number=(index, number))
+            yield Chunk(batch.number, rest if number else tally.reading, tally.shape, batch)

@@ -25,7 +25,7 @@ from tallymark.data.files import expanded
 from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.summary import Summary
 from tallymark.data.parts.sums import SUMMED, ScoreSums, Sums, ValueSums
-from tallymark.data.reading import FileAccount, Gap, Gaps
+from tallymark.data.reading import FileAccount, Gap, Gaps, WordsSeen
 from tallymark.data.tallies.stored import Block, Stored
 
 FORMAT_VERSION = 2
@@ -106,6 +106,7 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
                 "inferred": sorted(reading.inferred),
                 "gaps": [[*gap, cases, reading.gaps.weights[gap]] for gap, cases in reading.gaps.cases.items()],
                 "score_sizes": sorted(reading.score_sizes),
+                "words_seen": [sorted(reading.words_seen.truth), sorted(reading.words_seen.model)],
                 "segments_read": {name: sorted(each) for name, each in reading.segments_read.items()},
             },
             "blocks": [put_pool(number, batch) for number, batch in enumerate(batches)],
@@ -132,6 +133,7 @@ def read_tally(name: str, keeper: object = None) -> Stored:
             segments_read={column: set(values) for column, values in about["segments_read"].items()},
             weighted=shape.weighted,
             score_sizes=frozenset(about["score_sizes"]),
+            words_seen=WordsSeen(*(frozenset(map(str, side)) for side in about.get("words_seen", ()))),
             notices=[
                 Notice(str(code), Message("large.as_said", words=_Said(str(said["en"]), str(said["ru"]))))
                 for code, said in manifest["warnings"]

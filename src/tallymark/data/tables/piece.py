@@ -1,0 +1,99 @@
+"""Some rows of a longer input, which answer for the whole of it when asked for its names and its first rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from tallymark.core.text import Message
+from tallymark.data.reading import FileAccount
+from tallymark.data.tables.column import Column, code_text
+from tallymark.data.tables.ids import IdStore
+from tallymark.data.tables.stack import place_in, stacked
+from tallymark.data.tables.table import Fillers, Table, Wanted
+
+
+class Head(Table):
+    """A copy of a table's names and first rows, which can be sent to another process."""
+
+    def __init__(self, table: Table, indexes: Iterable[int], more: Mapping[int, Column] | None = None) -> None:
+        """Only the columns at `indexes` are copied. `more` are further rows of some of them."""
+        super().__init__()
+        self.title, self.names, self.rules = table.title, list(table.names), table.rules
+        self.first_column, self.units, self.has_parts = table.first_column, table.units, table.has_parts
+        self._accounts = table.accounts()
+        self._cells = {index: table.first_cells(index) for index in indexes}
+        self._twins = {index: table.twin_files(index) for index in self._cells}
+        self._more = more or {}
+
+    def first_cells(self, place: int) -> list[str]:
+        return self._cells.get(place, [])
+
+    def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        return [
+            stacked(self.names[index], [self.head(index), self._more[index]])
+            if index in self._more
+            else Column(self.names[index], code_text(self.first_cells(index)))
+            for index, _ in wanted
+        ]
+
+    def accounts(self) -> list[FileAccount]:
+        return self._accounts
+
+    def twin_files(self, place: int) -> tuple[Message, Message] | None:
+        return self._twins.get(place)
+
+
+class Piece(Table):
+    """Every piece finds the same roles for the columns, as they are found from the names and the first rows."""
+
+    def __init__(self, rows: Table, whole: Table, number: tuple[int, ...]) -> None:
+        """`rows` has this piece's own rows. Of `whole`, only the names and the first rows are used. `number`
+        orders the pieces."""
+        super().__init__()
+        self.number = number
+        self._rows, self._whole = rows, whole
+        self.title, self.names, self.rules = whole.title, whole.names, whole.rules
+        self.first_column, self.units = whole.first_column, whole.units
+
+    def read(self, wanted: Wanted) -> list[Column]:
+        columns = self._rows.read(self._own(wanted))
+        self.row_count = self._rows.row_count
+        return [
+            column if column.name == self.names[index] else replace(column, name=self.names[index])
+            for (index, _), column in zip(wanted, columns, strict=True)
+        ]
+
+    def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        return self.read(wanted)
+
+    def first_cells(self, place: int) -> list[str]:
+        return self._whole.first_cells(place)
+
+    def twin_files(self, place: int) -> tuple[Message, Message] | None:
+        return self._whole.twin_files(place)
+
+    def rows_by_value(self, place: int) -> dict[str, int]:
+        return super().rows_by_value(place) if place_in(self.names, self._rows, place, needed=False) >= 0 else {}
+
+    def fillers(self, wanted: Wanted) -> Fillers:
+        return self._rows.fillers(self._own(wanted))
+
+    def accounts(self) -> list[FileAccount]:
+        return self._rows.accounts()
+
+    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+        self._rows.store_ids([place_in(self.names, self._rows, index) for index in places], store)
+
+    def forget(self) -> None:
+        self._rows.forget()
+
+    def part_at(self, position: int) -> tuple[Table, int]:
+        return self._rows.part_at(position)
+
+    def row(self, position: int) -> Message:
+        row = self._rows.row(position)
+        return Message("places.row_of_file", row=row, file=self._rows.title) if self._whole.has_parts else row
+
+    def _own(self, wanted: Wanted) -> Wanted:
+        return [(place_in(self.names, self._rows, index), form) for index, form in wanted]
