@@ -92,4 +92,6 @@ def account_of(report):
     """What the reading decides, as against what is measured afterwards."""
     found = report.to_dict()
     account = {key: found.get(key) for key in ("task", "rows", "left_out", "columns", "inferred", "matrix")}
-    return account | {"warnings": sorted(each["code"] for each in found["warnings"])}
+    codes = [each["code"] for each in found["warnings"]]
+    # Subtotals are sought in each file apart.
+    return account | {"warnings": sorted(code for code in codes if code != "rows_may_be_totals")}

@@ -4,14 +4,18 @@ import os
 import subprocess
 import sys
 from itertools import pairwise
+from operator import add
 from pathlib import Path
 
 import numpy as np
 import pytest
-from in_parts import KINDS, SAMPLINGS, assert_same, lacking_in_parts, table
+from in_parts import KINDS, SAMPLINGS, account_of, assert_same, lacking_in_parts, table
 from support import library, program, refused
 
 import tallymark as tm
+from tallymark.analysis.models import read_models
+from tallymark.core.options import Options
+from tallymark.data import Workspace
 from tallymark.data.parts.summary import MOST_POOLED
 
 # Too many distinct rows to pool. The first partition has one class, and two are empty.
@@ -98,6 +102,28 @@ def test_a_bad_value_on_a_worker_gets_the_usual_message(frame_of):
 def test_a_table_is_tallied_on_the_workers(frame_of):
     options = {"truth": "churned", "score": "p", "bins": 100}
     assert_same(tm.tally(frame_of(PARTITIONS), **options).report(), tm.evaluate(TABLE, **options))
+
+
+@pytest.mark.parametrize("ids", [["id"], []])
+def test_the_workers_pair_a_table_with_a_file_of_truths(frame_of, tmp_path_factory, ids):
+    rows, path = TABLE[19_000:23_000].assign(id=range(4000)), tmp_path_factory.mktemp("truth") / "truth.csv"
+    (rows[::-1] if ids else rows)[[*ids, "churned"]].to_csv(path, index=False)
+    answers = rows[[*ids, "p"]]
+    options = {"truth_file": path, "truth": "churned", "score": "p", "intervals": False}
+    found = tm.evaluate(frame_of([answers] if not ids else [answers[:1500], answers[1500:]]), **options, memory="1MB")
+    assert account_of(found) == account_of(tm.evaluate(answers, **options))
+
+
+def test_the_workers_pair_stacked_models(frame_of):
+    rows = TABLE[19_000:22_000].assign(id=range(3000))[["id", "churned", "p"]]
+    frame = frame_of([rows.assign(model="old"), rows[::-1].assign(model="new", p=1 - rows.p)])
+    with Workspace() as workspace:
+        read = read_models(
+            frame, Options.parse({"truth": "churned", "score": "p", "memory": "1MB"}), "model", workspace
+        )
+        sums = read.parts.fold(lambda pair: (pair[0].numbers("score:0") + pair[1].numbers("score:0")).tolist(), add)
+    assert sorted(read.names) == ["new", "old"]
+    assert sums == pytest.approx([1] * 3000)
 
 
 def test_the_command_has_a_cluster_read_the_files(cluster, file, command):

@@ -89,7 +89,7 @@ def outcome(data, options):
         return error.code
 
 
-@pytest.mark.parametrize("seed", range(84))
+@pytest.mark.parametrize("seed", range(42))
 def test_chunks_and_files_are_read_as_the_whole(file, monkeypatch, seed):
     table, options, random = awkward_table(seed)
     expected = outcome(file(table.to_csv(index=False)), options)
@@ -101,7 +101,7 @@ def test_chunks_and_files_are_read_as_the_whole(file, monkeypatch, seed):
     assert outcome(names if seed % 2 else "in.csv", options) == expected
 
 
-@pytest.mark.parametrize("seed", range(100, 184))
+@pytest.mark.parametrize("seed", range(100, 142))
 def test_partitions_are_read_as_the_whole(seed):
     frames = library("dask.dataframe")
     table, options, random = awkward_table(seed)

@@ -103,7 +103,9 @@ def test_parts_that_are_alike_take_one_pass_and_keep_their_clusters_and_order(fi
 @pytest.mark.parametrize("operation", ["fold", "regroup"])
 def test_values_that_change_between_passes_are_refused(operation):
     parts = [pd.DataFrame({"y": [0, 1, 1], "score": [0.1, 0.2, 0.9]}) for _ in range(2)]
-    frame = library("dask.dataframe").from_map(lambda index: parts[index].copy(), [0, 1], meta=parts[0][:0])
+    frame = library("dask.dataframe").from_map(
+        lambda index: parts[index].copy(), [0, 1], meta=parts[0][:0], label=operation
+    )
 
     def rows_counted():
         if operation == "fold":

@@ -3,18 +3,26 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tallymark.analysis.model import Model, measure_model
 from tallymark.analysis.results import Classification, Evaluation
+from tallymark.core.batch import Batch
+from tallymark.core.dataset import Dataset, InMemory
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.options import Options, flag
 from tallymark.core.text import Message, Notice
-from tallymark.data import Workspace
-from tallymark.data.joins.models import read_files, read_side_by_side, read_stacked
-from tallymark.data.tables.opening import refuse_repeats
+from tallymark.data import Reading, Workspace
+from tallymark.data.joins.in_parts import models_in_parts, must_go_in_parts, stacked_names_in_parts
+from tallymark.data.joins.models import Lineup, owners_in, read_together, rows_by_owner, stacked_names
+from tallymark.data.parts.chunks import Shape, chunk_of
+from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
+from tallymark.data.parts.settling import Chunks, batches_of, settle
+from tallymark.data.rows.rows import note_lost_segments
+from tallymark.data.tables.opening import Tables, refuse_repeats
+from tallymark.data.whole import Whole
 
 MODEL_OPTIONS = ("predicted", "score", "probabilities")
 
@@ -42,38 +50,95 @@ def are_several(options: Options, column: str | None, are_needed: bool) -> bool:
     return are_needed or column is not None or is_paired or len(each_model(options, may_be_one=True)) > 1
 
 
-def measure_models(
-    data: Any, options: Options, column: str | None, workspace: Workspace
-) -> tuple[Sequence[str], list[Model]]:
-    """Their names and results. `column` tells which model each row is from, where they are stacked."""
+class ModelsRead(NamedTuple):
+    """Each sequence has an item for each model."""
+
+    names: Sequence[str]
+    options: Sequence[Options]
+    shapes: Sequence[Shape]
+    # These lack only the warning about segments that lost every row.
+    readings: Sequence[Reading]
+    # Each part has a batch for each model, with the same rows in the same order and the first model's grouping.
+    parts: Dataset[tuple[Batch, ...]]
+
+
+def read_models(data: Any, options: Options, column: str | None, workspace: Workspace) -> ModelsRead:
+    """`column` tells which model each row is from, where they are stacked. The parts last as the workspace does."""
+    given, lineup = _lineup(data, options, column)
+    opened = [open_inputs(each, own, workspace) for each, own in zip(given, lineup.options_for_reading(), strict=False)]
+    inputs, truth = [own for own, _ in opened], opened[0][1]
+    is_in_parts = may_go_in_parts([*inputs, *filter(None, [truth])], lineup.options) and must_go_in_parts(
+        inputs, truth, lineup
+    )
+    if column is not None:
+        (own,) = lineup.options
+        if is_in_parts:
+            names = stacked_names_in_parts(inputs[0], column, own, workspace)
+        else:
+            names = stacked_names(rows_by_owner(owners_in(inputs[0].table, column)), column, own)
+        lineup = replace(lineup, names=names, options=[own] * len(names))
+    if is_in_parts:
+        parts, reader = models_in_parts(inputs, truth, lineup, workspace)
+        settled = settle(parts, reader, None, inputs[0].table.title)
+        chunks, batches = settled.chunks, batches_of(parts, reader, settled, tuple)
+    else:
+        tables = [(own.table, None if apart is None else apart.table) for own, apart in opened]
+        chunks = _read_whole(tables * (len(lineup.names) // len(tables)), lineup, workspace)
+        batches = InMemory([tuple(chunk.batch for chunk in chunks)])
+    shapes = [chunk.shape for chunk in chunks if chunk.shape]
+    return ModelsRead(lineup.names, lineup.options, shapes, [chunk.reading for chunk in chunks], batches)
+
+
+def _read_whole(tables: Sequence[Tables], lineup: Lineup, workspace: Workspace) -> Chunks:
+    chunks = tuple(
+        chunk_of((), model.rows, model.reading) for model in read_together(tables, lineup, workspace, Whole())
+    )
+    if chunks[0].why_empty:
+        raise chunks[0].why_empty
+    return chunks
+
+
+def _lineup(data: Any, options: Options, column: str | None) -> tuple[list[Any], Lineup]:
+    """The inputs to open, and the models. Stacked ones are a single nameless model until their column is read."""
     inputs = list(data) if isinstance(data, list | tuple) and len(data) > 1 else []
     is_paired = options.id is not None and options.truth_file is None
-    names: Sequence[str]
     # In Python a list of texts is as likely to be one model's labels, but not beside a table for each.
     listed = each_model(options, may_be_one=not _lists_columns(options))
     if column is not None:
         if len(listed) > 1:
             raise OptionError("options_conflict", option="--model", other="--predicted / --score × 2")
-        names, read = read_stacked(data, column, listed[0][1], workspace)
-        each = [listed[0][1]] * len(names)
-    elif inputs and (len(listed) == 1 or is_paired or not all(map(_is_path, inputs))):
+        return [data], Lineup("stacked", [""], [listed[0][1]], column)
+    if inputs and (len(listed) == 1 or is_paired or not all(map(_is_path, inputs))):
         if len(listed) not in (1, len(inputs)):
             raise OptionError("models_uneven", None, "files_uneven", files=len(inputs), models=len(listed))
         names = [os.fspath(each) if _is_path(each) else str(number) for number, each in enumerate(inputs, 1)]
-        each = [own for _, own in listed] * (len(inputs) // len(listed))
         if all(map(_is_path, inputs)):
             refuse_repeats(names)
-        read = read_files(inputs, names, each, workspace)
-    else:
-        if is_paired:
-            raise OptionError("option_needs_truth_file", option="--id")
-        names, each = map(list, zip(*each_model(options), strict=True))
-        read = read_side_by_side(data, each, workspace)
-    models = [measure_model(rows, reading, options) for (rows, reading), options in zip(read, each, strict=True)]
+        each = [own for _, own in listed] * (len(inputs) // len(listed))
+        return inputs, Lineup("apart", names, each, first_file=inputs[0] if isinstance(inputs[0], str) else None)
+    if is_paired:
+        raise OptionError("option_needs_truth_file", option="--id")
+    listed = each_model(options)
+    return [data], Lineup("side by side", [name for name, _ in listed], [own for _, own in listed])
+
+
+def measure_models(
+    data: Any, options: Options, column: str | None, workspace: Workspace
+) -> tuple[Sequence[str], list[Model]]:
+    """Their names and results."""
+    read = read_models(data, options, column, workspace)
+    parts = read.parts.fold(lambda batches: [batches], list.__add__)
+    models = []
+    for own, shape, reading, *batches in zip(read.options, read.shapes, read.readings, *parts, strict=True):
+        batch = batches[0] if len(batches) == 1 else Batch.joining(batches)
+        rows = batch.as_rows(reading.segment_columns, shape.column_labels)
+        rows = replace(rows, place=batch.place or rows.place)
+        note_lost_segments(rows, reading)
+        models.append(measure_model(rows, reading, own))
     results = [model.result for model in models if isinstance(model.result, Classification)]
     if len({result.positive_label for result in results}) > 1:
         raise DataError("models_differ_in_positive")
-    return names, models
+    return read.names, models
 
 
 def _lists_columns(options: Options) -> bool:

@@ -12,19 +12,20 @@ from tallymark.analysis.in_parts import evaluate_pool, evaluate_surveyed, pooled
 from tallymark.analysis.results import Evaluation
 from tallymark.core.batch import Batch
 from tallymark.core.errors import OptionError
-from tallymark.core.options import Options, flag
+from tallymark.core.options import Options
 from tallymark.data import Reading, Rows, Workspace, read_rows
-from tallymark.data.files import STANDARD_INPUT
+from tallymark.data.joins.in_parts import must_go_in_parts, with_truth_file
+from tallymark.data.joins.models import Lineup
 from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.engines import dask_cluster, engine_of
 from tallymark.data.parts.frames import Frame
+from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
 from tallymark.data.parts.of_files import Files
 from tallymark.data.parts.passes import DEFAULT_MEMORY
 from tallymark.data.parts.source import InOnePart, InParts, Source, first_pass
 from tallymark.data.parts.survey import survey
-from tallymark.data.roles.needed import are_all_named
 from tallymark.data.rows.rows import rows_in
-from tallymark.data.tables.opening import open_tables, paths_in, refuse_repeats
+from tallymark.data.tables.opening import paths_in, refuse_repeats
 from tallymark.data.tallies.blocks import source_of_tallies
 from tallymark.data.tallies.stored import Stored, agreed
 from tallymark.data.tallies.tally_file import is_tally, read_tally
@@ -67,7 +68,7 @@ def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evalu
         options.refuse(*OF_PARTS, beside="--matrix")
     if tallies := stored_in(data):
         yield _of_tallies(tallies, agreed(tallies, options))
-    elif options.matrix is not None or not (lasting or engine_of(data)):
+    elif options.matrix is not None or not (lasting or engine_of(data) or engine_of(options.truth_file)):
         with evaluating(data, options, lasting) as result:
             yield result
     else:
@@ -85,25 +86,18 @@ def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evalu
 
 def source_for(data: Any, options: Options, workspace: Workspace, for_tally: bool = False) -> Source:
     """Rows are read whole if they fit in memory, and otherwise in parts. Tallies have `source_of_tallies`."""
-    engine, paths = engine_of(data), paths_in(data)
-    if options.scheduler is not None and (STANDARD_INPUT in paths or not (paths or engine == "Dask")):
-        raise OptionError("scheduler_needs_files")
     if options.cluster is not None and (for_tally or options.bins):
         raise OptionError("options_conflict", option="--cluster", other="tally" if for_tally else "--bins")
-    if engine:
-        options.refuse("truth_file", "sheet", "encoding", "delimiter", "no_header", "rows", beside=engine)
-        if not are_all_named(options):
-            raise OptionError("values_beside_parts")
-        return Frame(data, options).source()
-    may_be_chunked = bool(paths) and are_all_named(options) and options.truth_file is None
-    if not may_be_chunked and (asked := [name for name in ("memory", "scheduler") if getattr(options, name)]):
-        raise OptionError("option_needs_files", option=flag(asked[0]))
-    tables = open_tables(data, options, workspace)
-    if may_be_chunked:
-        files = Files(tables[0], options, workspace)
-        if for_tally or options.bins or options.scheduler or not files.fit_in_memory():
-            return files.source()
-    return InOnePart(tables, workspace)
+    own, truth = open_inputs(data, options, workspace)
+    if may_go_in_parts([own, *filter(None, [truth])], [options]):
+        if truth is not None:
+            if must_go_in_parts([own], truth, Lineup("side by side", [""], [options])):
+                return with_truth_file(own, truth, options, workspace)
+        elif isinstance(own, Frame) or (
+            isinstance(own, Files) and (for_tally or options.bins or options.scheduler or not own.fit_in_memory())
+        ):
+            return own.source()
+    return InOnePart((own.table, None if truth is None else truth.table), workspace)
 
 
 def _of_tallies(tallies: Sequence[Stored], options: Options) -> Evaluation:

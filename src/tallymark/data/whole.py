@@ -29,8 +29,6 @@ class Whole:
 
     # Whether there may be other rows, so that no fact can be skipped on the strength of these alone.
     is_part = False
-    # The number of the part in hand, which orders the parts as the input does.
-    number: tuple[int, ...] = ()
     # False once the warnings are known, so that a later pass need not gather their facts again.
     wants_remarks = True
 
@@ -67,6 +65,16 @@ class Whole:
     def next_step(self) -> None:
         """Called before each check that may refuse the data. Of the faults in several parts, that of the earliest
         step is reported, as it would be if the rows were read together."""
+
+    def next_stage(self) -> None:
+        """Called after work that a part with no rows leaves early, so that all parts count the next steps alike."""
+
+    def blame(self, order: int) -> None:
+        """Called before a row is refused, with its order in the input. Of one step's faults the first is reported."""
+
+    def later(self, name_row: Callable[[], Message]) -> Message:
+        """Naming a row may take a pass over its file, so a part puts that off in case its fault is not the first."""
+        return name_row()
 
     def about(self, subject: str) -> Whole:
         """The same, for questions that are asked of several tables or models under the same names."""

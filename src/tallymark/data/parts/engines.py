@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -50,6 +50,13 @@ class DaskDataset(Dataset[Any]):
         """Each item is a task of its own."""
         return cls.of((lambda _, item: [item], None, item) for item in items)
 
+    @classmethod
+    def chained(cls, datasets: Sequence[DaskDataset]) -> DaskDataset:
+        """The parts of them all, each with its data set's index."""
+        import dask.bag
+
+        return cls(dask.bag.concat([each._bag.map(partial(_indexed, index)) for index, each in enumerate(datasets)]))
+
     def fold(self, start: Callable[[Any], Any], merge: Callable[[Any, Any], Any]) -> Any:
         sealed = self._bag.map(lambda part: _Sealed(start(part)))
         return (
@@ -67,6 +74,10 @@ class DaskDataset(Dataset[Any]):
 
     def release(self) -> None:
         self._bag = None
+
+
+def _indexed(index: int, part: Any) -> tuple[int, Any]:
+    return index, part
 
 
 def dask_scheduler() -> Any:
@@ -104,6 +115,12 @@ def _outcome(function: Callable[..., Any], *arguments: Any) -> Any:
 class SparkDataset(Dataset[Any]):
     def __init__(self, rdd: Any) -> None:
         self._rdd = rdd
+
+    @classmethod
+    def chained(cls, datasets: Sequence[SparkDataset]) -> SparkDataset:
+        """The parts of them all, each with its data set's index."""
+        rdds = [each._rdd.map(partial(_indexed, index)) for index, each in enumerate(datasets)]
+        return cls(rdds[0].context.union(rdds))
 
     def fold(self, start: Callable[[Any], Any], merge: Callable[[Any, Any], Any]) -> Any:
         def either(first: Any, second: Any) -> Any:

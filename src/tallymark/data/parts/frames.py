@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from tallymark.core.dataset import Dataset
@@ -27,12 +27,32 @@ _ROWS_AT_ONCE = 500_000
 
 class Frame:
     def __init__(self, frame: Any, options: Options) -> None:
-        self._engine = engine_of(frame)
+        self.engine = engine_of(frame)
         self._frame = frame.to_spark() if type(frame).__module__.startswith("pyspark.pandas") else frame
         self._keys = list(self._frame.columns)
         self._options = options
-        self.title = Message("places.frame", engine=self._engine)
+        self.title = Message("places.frame", engine=self.engine)
         self.columns = MemoryTable({}, self._keys)
+
+    @cached_property
+    def table(self) -> Head:
+        """The names and first rows of all its columns."""
+        return self.head(self.first_cells(range(len(self._keys))))
+
+    @cached_property
+    def rows(self) -> int:
+        return len(self._frame) if self.engine == "Dask" else int(self._frame.count())
+
+    @property
+    def spark_context(self) -> Any:
+        return self._frame.sparkSession.sparkContext
+
+    @staticmethod
+    def partition(number: int) -> Table:
+        """A table without rows, which can name those of a partition."""
+        table = MemoryTable({}, [])
+        table.title = Message("places.partition", number=number)
+        return table
 
     def source(self) -> InParts:
         columns, options = self.columns, self._options
@@ -48,7 +68,7 @@ class Frame:
 
     def plain_columns(self) -> set[int]:
         """Those that hold no vectors, lists or records, which may be large."""
-        kinds = [kind for _, kind in self._frame.dtypes] if self._engine == "Spark" else map(str, self._frame.dtypes)
+        kinds = [kind for _, kind in self._frame.dtypes] if self.engine == "Spark" else map(str, self._frame.dtypes)
         return {index for index, kind in enumerate(kinds) if "<" not in kind and kind != "vector"}
 
     def first_cells(self, indexes: Sequence[int]) -> dict[int, list[str]]:
@@ -69,19 +89,19 @@ class Frame:
 
     def pieces(self, head: Table, indexes: Sequence[int]) -> Dataset[Iterable[Piece]]:
         used = self._selected(indexes)
-        if self._engine == "Dask":
+        if self.engine == "Dask":
             return DaskDataset.of((_pieces_of, rows, number, head) for number, rows in enumerate(used.to_delayed()))
         return SparkDataset(used.mapInArrow(_pickled, "rows binary").rdd.map(partial(_unpickled, head)))
 
     def _selected(self, indexes: Sequence[int]) -> Any:
         keys = [self._keys[index] for index in indexes]
-        if self._engine == "Dask":
+        if self.engine == "Dask":
             return self._frame[keys]
         return self._frame.select(*("`{}`".format(name.replace("`", "``")) for name in keys))
 
     def _first_rows(self, used: Any) -> list[Any]:
         """Tables in memory that together begin with the first rows."""
-        if self._engine == "Spark":
+        if self.engine == "Spark":
             found = used.limit(HEAD_ROWS).mapInArrow(_pickled, "rows binary").collect()
             return [pickle.loads(row.rows)[-1] for row in found]
         import dask
@@ -97,7 +117,7 @@ class Frame:
 def _piece(rows: Any, number: int, first_row: int, head: Table) -> Piece:
     table = as_table(rows)
     assert table
-    table.title, table.rules, table.first_position = Message("places.partition", number=number), head.rules, first_row
+    table.title, table.rules, table.first_position = Frame.partition(number).title, head.rules, first_row
     return Piece(table, head, (number, first_row))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,17 @@ class LocalDataset(Dataset[Any]):
         """`each` gives the parts, each with the share of the work that is done after it."""
         self._each, self._progress, self._workspace = each, progress, workspace
         self._files: dict[int, Path] = {}
+
+    @classmethod
+    def chained(cls, datasets: Sequence[LocalDataset], progress: Progress) -> LocalDataset:
+        """The parts of them all, each with its data set's index."""
+
+        def each() -> Iterator[tuple[Any, float]]:
+            for index, dataset in enumerate(datasets):
+                for part, done in dataset._each():
+                    yield (index, part), (index + done) / len(datasets)
+
+        return cls(each, progress, datasets[0]._workspace)
 
     def __iter__(self) -> Iterator[Any]:
         return self._progress.over(self._each())
@@ -46,7 +57,7 @@ class LocalDataset(Dataset[Any]):
 
     def release(self) -> None:
         for path in self._files.values():
-            path.unlink()
+            path.unlink(missing_ok=True)
 
 
 def _pieces(path: Path) -> Iterator[Any]:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
 from tallymark.core.dataset import Dataset
 from tallymark.core.errors import TallymarkError
 from tallymark.core.options import Options, checked_language
+from tallymark.core.text import Message
 from tallymark.data import Workspace
 from tallymark.data.files import expanded
 from tallymark.data.parts.engines import DaskDataset
 from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.passes import DEFAULT_MEMORY, rows_at_once
 from tallymark.data.parts.progress import Progress
-from tallymark.data.parts.source import InParts, read_piece
+from tallymark.data.parts.source import InParts, portable, read_piece
+from tallymark.data.reading import FileAccount
 from tallymark.data.roles.needed import likely_columns
+from tallymark.data.tables.memory import MemoryTable
 from tallymark.data.tables.opening import open_table
 from tallymark.data.tables.piece import Head, Piece
 from tallymark.data.tables.stack import Stack
@@ -27,6 +31,10 @@ from tallymark.data.whole import Whole
 _BYTES_A_CELL = 50
 # Labels and quantities in Parquet lose nothing by being read in chunks, so past this they always are.
 _MOST_PLAIN_ROWS = 4_000_000
+
+
+def fits_in_memory(cells: int, options: Options) -> bool:
+    return cells * _BYTES_A_CELL <= (options.memory or DEFAULT_MEMORY)
 
 
 @dataclass(eq=False)
@@ -40,7 +48,8 @@ class Files:
         return self.table.parts if isinstance(self.table, Stack) else [self.table]
 
     @cached_property
-    def _columns(self) -> int:
+    def columns(self) -> int:
+        """How many are read, which sets the size of a piece."""
         return len(likely_columns(self.table, self.options))
 
     @cached_property
@@ -52,12 +61,8 @@ class Files:
         """Only an estimate, for text that has not been read yet."""
         return sum(self._sizes)
 
-    @property
-    def bytes_in_memory(self) -> int:
-        return self.rows * self._columns * _BYTES_A_CELL
-
     def fit_in_memory(self) -> bool:
-        if self.bytes_in_memory > (self.options.memory or DEFAULT_MEMORY):
+        if not fits_in_memory(self.rows * self.columns, self.options):
             return False
         if (
             self.rows <= _MOST_PLAIN_ROWS
@@ -66,7 +71,7 @@ class Files:
             or any(each.format != "parquet" for each in self.table.accounts())
         ):
             return True
-        start = Piece(self._tables[0].piece(0, rows_at_once(self.options) // 100), self.table, ())
+        start = Piece(self._tables[0].piece(0, rows_at_once(self.options) // 100), self.table, (0, 0))
         try:
             shape = read_piece(start, self.options, Whole()).shape
         except TallymarkError:
@@ -86,23 +91,48 @@ class Files:
 
     def spans(self) -> list[FileSpan]:
         """A task for each chunk of a Parquet file, and for each file of another kind."""
-        step, head = rows_at_once(self.options, self._columns), Head(self.table, range(len(self.table.names)))
+        step, head = rows_at_once(self.options, self.columns), Head(self.table, range(len(self.table.names)))
         found = []
         for index, (table, size) in enumerate(zip(self._tables, self._sizes, strict=True)):
-            account = table.accounts()[0]
-            name = str(expanded(account.name).absolute())
-            for span in _spans(size, step) if account.format == "parquet" else [None]:
-                found.append(FileSpan(index, name, account.option, span, step, head, self.options))
+            file = RemoteFile(table.accounts()[0], self.options)
+            for span in _spans(size, step) if table.accounts()[0].format == "parquet" else [None]:
+                found.append(FileSpan(index, file, span, step, head))
         return found
+
+    def origins(self, on_workers: bool) -> Sequence[Table]:
+        """For each file, a table that can name its rows."""
+        return [RemoteFile(table.accounts()[0], self.options) for table in self._tables] if on_workers else self._tables
 
     def _pieces(self, progress: Progress) -> Iterator[tuple[list[Piece], float]]:
         done = 0
         for index, table in enumerate(self._tables):
             self._sizes[index] = size = table.ready_for_pieces()
             progress.rows = self.rows
-            for start, stop in _spans(size, rows_at_once(self.options, self._columns)):
+            for start, stop in _spans(size, rows_at_once(self.options, self.columns)):
                 done += stop - start
-                yield [Piece(table.piece(start, stop), self.table, (index, start))], done / (progress.rows or 1)
+                yield (
+                    [Piece(table.piece(start, stop), self.table, (index, start), self.workspace)],
+                    done / (progress.rows or 1),
+                )
+
+
+class RemoteFile(MemoryTable):
+    """A file for a worker to open, at the same path as here. Until then it is a table without columns."""
+
+    def __init__(self, account: FileAccount, options: Options) -> None:
+        super().__init__({}, [])
+        self.title, self.account = account.title, account
+        self._path, self._option = str(expanded(account.name).absolute()), account.option
+        self._options = portable(options)
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[Table, Workspace]]:
+        with Workspace() as workspace:
+            yield open_table(self._path, self._option, self._options, workspace), workspace
+
+    def row(self, position: int) -> Message:
+        with self.opened() as (table, _):
+            return table.row(position)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,21 +140,17 @@ class FileSpan:
     """Rows of a file, for a worker to open. The file stays open while its pieces are read."""
 
     index: int
-    name: str
-    # The option that named the file.
-    option: str
+    file: RemoteFile
     # None for all its rows.
     span: tuple[int, int] | None
     step: int
     head: Head
-    options: Options
 
     def __iter__(self) -> Iterator[Piece]:
-        with Workspace() as workspace:
-            table = open_table(self.name, self.option, self.options, workspace)
+        with self.file.opened() as (table, workspace):
             rows = table.ready_for_pieces()
             for start, stop in _spans(rows, self.step) if self.span is None else [self.span]:
-                yield Piece(table.piece(start, stop), self.head, (self.index, start))
+                yield Piece(table.piece(start, stop), self.head, (self.index, start), workspace)
 
 
 def _spans(rows: int, step: int) -> list[tuple[int, int]]:

@@ -14,6 +14,7 @@ from tallymark.data.whole import Answer, Fact, Item, KeepsWords, Whole
 
 # What the rules gave, by the questions' names. A refusal is an answer too.
 Answers = Mapping[str, Any]
+_STEPS_IN_A_STAGE = 10**6
 
 
 class _Outcome(Enum):
@@ -64,12 +65,27 @@ class Pending(Message):
         self.name = name
 
 
+class _Later(Message):
+    """A message that is made when it is first put into words."""
+
+    def __init__(self, make: Callable[[], Message]) -> None:
+        self._make = make
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("key", "details"):
+            raise AttributeError(name)
+        vars(self).update(vars(vars(self).pop("_make")()))
+        return vars(self)[name]
+
+
 @dataclass
 class Record:
     """How far the reading of one part has come, and what it has asked."""
 
     questions: dict[str, Question] = field(default_factory=dict)
     step: int = 0
+    # The order in the input of the row that was refused.
+    blamed: int | None = None
 
 
 class WholeOfPart(Whole):
@@ -77,10 +93,11 @@ class WholeOfPart(Whole):
 
     is_part = True
 
-    def __init__(self, answers: Answers, keeps_words: KeepsWords, wants_remarks: bool) -> None:
+    def __init__(self, answers: Answers, keeps_words: KeepsWords, wants_remarks: bool, is_local: bool = False) -> None:
+        """`is_local` says that the input stays open, in this process, until the pass is over."""
         super().__init__(keeps_words)
         self.wants_remarks, self.record = wants_remarks, Record()
-        self._answers, self._subject = answers, ""
+        self._answers, self._subject, self._is_local = answers, "", is_local
 
     def ask(self, name: str, fact: Fact, rule: Callable[[Fact], Answer]) -> Answer:
         answer: Answer = self._guess(name, fact, rule, None)
@@ -99,6 +116,15 @@ class WholeOfPart(Whole):
 
     def next_step(self) -> None:
         self.record.step += 1
+
+    def next_stage(self) -> None:
+        self.record.step += _STEPS_IN_A_STAGE - self.record.step % _STEPS_IN_A_STAGE
+
+    def blame(self, order: int) -> None:
+        self.record.blamed = order
+
+    def later(self, name_row: Callable[[], Message]) -> Message:
+        return _Later(name_row) if self._is_local else name_row()
 
     def about(self, subject: str) -> Whole:
         narrower = copy.copy(self)

@@ -19,6 +19,7 @@ from tallymark.core.errors import DataError, TallymarkError
 from tallymark.core.text import Message
 from tallymark.data.parts.checksums import Verified, checksum_of
 from tallymark.data.parts.chunks import Chunk, added, added_files
+from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.nested import Flattened
 from tallymark.data.parts.questions import Answers, Pending, Question, WholeOfPart
 from tallymark.data.reading import Reading
@@ -51,10 +52,10 @@ class Settled(NamedTuple):
 
 
 class _Held(NamedTuple):
-    """An error, with the step of the reading and the part that it came from."""
+    """An error, with the step of the reading and the row or the part that it came from."""
 
     step: int
-    number: tuple[int, ...]
+    order: tuple[int, ...]
     error: TallymarkError
 
 
@@ -94,8 +95,9 @@ def settle(
 ) -> Settled:
     """Each item of `parts` gives some parts. `start` makes a state of one that has rows, and states add."""
     answers: dict[str, Any] = {}
+    is_local = isinstance(parts, LocalDataset)
     for _ in range(_MOST_PASSES):
-        found: _Found | None = Flattened[Any](parts).fold(partial(_look_at, reader, answers, start), add)
+        found: _Found | None = Flattened[Any](parts).fold(partial(_look_at, reader, answers, start, is_local), add)
         if found is None:
             raise DataError("empty_table", source=title)
         answers = {name: question.answer() for name, question in found.questions.items()}
@@ -112,9 +114,11 @@ def batches_of(
     return Verified(batches, settled.checksum) if reader.may_change else batches
 
 
-def _look_at(reader: Reader, answers: Answers, start: Callable[[Chunks], Any] | None, part: Any) -> _Found:
-    whole = WholeOfPart(answers, reader.keeps_words, wants_remarks=True)
-    whole.number, record = part.number, whole.record
+def _look_at(
+    reader: Reader, answers: Answers, start: Callable[[Chunks], Any] | None, is_local: bool, part: Any
+) -> _Found:
+    whole = WholeOfPart(answers, reader.keeps_words, wants_remarks=True, is_local=is_local)
+    record = whole.record
     try:
         chunks = reader.read(part, whole)
         batches = _batches_in(chunks)
@@ -123,11 +127,12 @@ def _look_at(reader: Reader, answers: Answers, start: Callable[[Chunks], Any] | 
     except TallymarkError as error:
         if not record.questions:
             # No guess was made, and no other part can have a fault that comes sooner.
-            raise
+            raise _in_words(error) from None
         if "such" in error.message.details:
             # A count of such rows would be that of this part alone.
             error.message.details["such"] = ""
-        return _Found(record.questions, refusal=_Held(record.step, part.number, error.with_traceback(None)))
+        order = part.number if record.blamed is None else (record.blamed,)
+        return _Found(record.questions, refusal=_Held(record.step, order, error.with_traceback(None)))
     why_empty = {
         model: _Held(last_step, part.number, chunk.why_empty) for model, chunk in enumerate(chunks) if chunk.why_empty
     }
@@ -141,7 +146,6 @@ def _read_again(
 ) -> Iterator[Any]:
     for part in parts:
         whole = WholeOfPart(answers, reader.keeps_words, wants_remarks=False)
-        whole.number = part.number
         try:
             batches = _batches_in(reader.read(part, whole))
         except TallymarkError:
@@ -160,7 +164,7 @@ def _batches_in(chunks: Chunks) -> tuple[Batch, ...]:
 
 
 def _order(held: _Held) -> tuple[int, tuple[int, ...]]:
-    return held.step, held.number
+    return held.step, held.order
 
 
 def _earliest(errors: Iterable[_Held | None]) -> _Held | None:
@@ -198,11 +202,17 @@ def _concluded(found: _Found, answers: Answers) -> Settled:
     ]
     empty = [found.why_empty[model] for model, chunk in enumerate(found.chunks) if chunk.shape is None]
     if held := _earliest([*refusals, found.refusal]) or _earliest(empty):
-        raise held.error
+        raise _in_words(held.error)
     chunks = tuple(replace(chunk, reading=_with_remarks(chunk.reading, answers)) for chunk in found.chunks)
     # The remarks are not wanted again, and need not travel with every task.
     needed = {name: answers[name] for name, question in found.questions.items() if question.guesses}
     return Settled(chunks, found.state, needed, found.checksum)
+
+
+def _in_words(error: TallymarkError) -> TallymarkError:
+    """A row whose naming was put off must be named while its file is still open."""
+    error.message.text("en")
+    return error
 
 
 def _with_remarks(reading: Reading, answers: Answers) -> Reading:

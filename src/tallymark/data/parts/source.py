@@ -22,6 +22,11 @@ from tallymark.data.whole import KeepsWords, Whole
 Start = Callable[[Batch, Shape, Reading], Any]
 
 
+def portable(options: Options) -> Options:
+    """Options that can be sent to a worker. The truth may be a whole table, and a part needs only to know of it."""
+    return options if options.truth_file is None else replace(options, truth_file=True)
+
+
 def read_piece(piece: Piece, options: Options, whole: Whole) -> Chunk:
     with Workspace() as workspace:
         return read_chunk(piece.number, (piece, None), options, whole, workspace)
@@ -70,7 +75,7 @@ def first_pass(source: Source, options: Options, start: Start, keeps_words: Keep
         assert chunk.shape
         assert chunk.batch
         return FirstPass(chunk.shape, chunk.reading, _start(start, (chunk,)), InMemory([chunk.batch]))
-    reader = Reader(partial(_read, source.read, options), source.may_change, keeps_words)
+    reader = Reader(partial(_read, source.read, portable(options)), source.may_change, keeps_words)
     settled = settle(source.parts, reader, partial(_start, start), source.title)
     (chunk,) = settled.chunks
     assert chunk.shape

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from tallymark.core.options import CONFIDENCE, Options
+from tallymark.core.options import CONFIDENCE, Options, splits_of
 from tallymark.data.roles.lookup import columns_meant, usual_columns
 from tallymark.data.roles.names import ROLES, folded, is_weak_name, names_confidence
 from tallymark.data.roles.tools import columns_like, known_tools, layouts_of, probability_templates
@@ -18,8 +18,17 @@ def given_names(options: Options) -> list[set[str]]:
     texts = [
         each for each in _given_columns(options) if isinstance(each, str | int) and each is not options.probabilities
     ]
-    named = [{text, *text.split(","), *text.split("=")} for text in map(str, texts)]
+    named = [_names_in(str(text)) for text in texts]
     return named + [{name for name, _ in splits} for splits in options.where or ()]
+
+
+def probability_names(options: Options) -> set[str]:
+    """The names that --probability may mean."""
+    return {name for given in _given_probabilities(options) for name in _names_in(str(given))}
+
+
+def _names_in(text: str) -> set[str]:
+    return {text, *text.split(","), *(name for split in splits_of(text) for name in split), *text.split("=")}
 
 
 def are_all_named(options: Options) -> bool:
@@ -41,9 +50,8 @@ def likely_columns(table: Table, options: Options) -> list[int]:
     if not (all(named) and usual.get("truth", True) and has_model):
         return list(range(len(table.names)))
     if options.score_of == CONFIDENCE:
-        usual["confidence"] = [
-            at for at, name in enumerate(table.names) if names_confidence(name) or is_weak_name(name)
-        ]
+        names = enumerate(table.names)
+        usual["confidence"] = [place for place, name in names if names_confidence(name) or is_weak_name(name)]
     return sorted({place for places in (*named, *usual.values(), prefixed, _of_tools(table)) for place in places})
 
 
@@ -57,8 +65,14 @@ def _of_tools(table: Table) -> list[int]:
     return [place for place in own if place is not None] + [at for group in groups if len(group) > 1 for at in group]
 
 
-def _given_columns(options: Options) -> list[Any]:
+def _given_probabilities(options: Options) -> list[Any]:
     pairs = options.probability.values() if isinstance(options.probability, Mapping) else options.probability
+    if pairs is None:
+        return []
+    return list(pairs) if isinstance(pairs, Collection) and not isinstance(pairs, str) else [pairs]
+
+
+def _given_columns(options: Options) -> list[Any]:
     by = options.by if isinstance(options.by, list | tuple) and len(options.by) <= _MOST_NAMES else [options.by]
     given = [*(getattr(options, role) for role in ROLES), options.probabilities, options.cluster, *by]
-    return [each for each in (*given, *(pairs if isinstance(pairs, Collection) else [pairs])) if each is not None]
+    return [each for each in given if each is not None] + _given_probabilities(options)

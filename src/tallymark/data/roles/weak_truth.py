@@ -29,6 +29,7 @@ _FEWEST_TELLING_ROWS = 10
 # A column that agrees no better than this, over so many rows, is not put forward as the truth.
 _MERIT_OF_CHANCE, _ROWS_THAT_SHOW_CHANCE = 0.05, 200
 _ANY_MERIT = -1.0
+_MAIN: tuple[str, ...] = ("truth", "predicted", "score")
 
 
 def weak_truth_notices(model: Share, roles: Roles) -> list[Notice]:
@@ -38,9 +39,7 @@ def weak_truth_notices(model: Share, roles: Roles) -> list[Notice]:
         return _WeakTruth(table, model.columns, roles.probabilities).notices(roles.taken)
     if not whole.wants_remarks:
         return []
-    places: dict[str, int] = {
-        role: model.places[role] for role in ("truth", "predicted", "score") if role in model.columns
-    }
+    places = {role: model.places[role] for role in _MAIN if role in model.columns}
     head, sample = Head(table, range(len(table.names))), _Sample({}, ())
     if len(table.first_cells(places["truth"])) == HEAD_ROWS and _needs_more_rows(head, places, roles):
         others = other_columns(table, roles.taken)

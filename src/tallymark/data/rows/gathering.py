@@ -1,6 +1,7 @@
 """Read the used columns, from one table or two, and leave out the rows that are not data or were not asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,22 +42,10 @@ def gather(
     table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading, whole: Whole
 ) -> Screen:
     reading.weighted = options.weight is not None
-    model = truth = Share(table, options, whole)
-    ids: list[int] = []
-    truth_ids: list[int] = []
-    if truth_table is None:
-        _place_conditions([model], options)
-        with hints_on(table):
-            roles = pick_columns(table, options, ids=_only_for_choosing(model))
-    else:
-        truth = Share(truth_table, options, whole.about("truth file"))
-        _place_conditions([model, truth], options)
-        ids, truth_ids = pick_ids(table, truth_table, options)
-        with hints_on(truth_table):
-            truth_picks = pick_truth_columns(truth_table, table, [*truth_ids, *_only_for_choosing(truth)], options)
-        with hints_on(table):
-            apart = {role: truth_table.names[place] for role, place in truth_picks.items()}
-            roles = pick_columns(table, options, apart, [*ids, *_only_for_choosing(model)])
+    model = Share(table, options, whole)
+    truth = model if truth_table is None else Share(truth_table, options, whole.about("truth file"))
+    roles, truth_picks, ids, truth_ids = find_roles(model, truth, options)
+    if truth_table is not None:
         reading.inferred |= {name for name in ("truth", "id") if getattr(options, name) is None}
         reading.notices += check_header(truth_table, truth_picks)
         truth.read(truth_picks)
@@ -89,6 +78,31 @@ def gather(
     tables = dict.fromkeys(truth.columns, truth.table)
     missing = MissingWords(options.missing, answers_may_lack=options.invalid is not None)
     return Screen(table, truth.columns | model.columns, missing, tables, reading, whole)
+
+
+class Found(NamedTuple):
+    roles: Roles
+    # These are empty unless the truth is in a table of its own.
+    truth_picks: dict[str, int]
+    ids: list[int]
+    truth_ids: list[int]
+
+
+def find_roles(model: Share, truth: Share, options: Options) -> Found:
+    """This looks only at the names and the first rows. The shares are one, unless the truth is apart."""
+    table = model.table
+    if truth is model:
+        _place_conditions([model], options)
+        with hints_on(table):
+            return Found(pick_columns(table, options, ids=_only_for_choosing(model)), {}, [], [])
+    _place_conditions([model, truth], options)
+    ids, truth_ids = pick_ids(table, truth.table, options)
+    with hints_on(truth.table):
+        truth_picks = pick_truth_columns(truth.table, table, [*truth_ids, *_only_for_choosing(truth)], options)
+    with hints_on(table):
+        apart = {role: truth.table.names[place] for role, place in truth_picks.items()}
+        roles = pick_columns(table, options, apart, [*ids, *_only_for_choosing(model)])
+    return Found(roles, truth_picks, ids, truth_ids)
 
 
 def _place_conditions(shares: Sequence[Share], options: Options) -> None:
@@ -125,14 +139,19 @@ def _account_for_roles(model: Share, truth: Share, roles: Roles, options: Option
         reading.notes.append(Message("report.note.tool", tool=roles.tool.name))
 
 
-def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> None:
+def grouping_picks(model: Share, truth: Share, options: Options) -> Iterator[tuple[str, Share, Pick]]:
     """Each is in the predictions' own table, or else in the truth's."""
     for role, (name, given) in grouping_columns(options, [model.table, truth.table]).items():
         is_apart = (
             isinstance(given, str) and not columns_named(model.table, given) and columns_named(truth.table, given)
         )
         share = truth if is_apart else model
-        share.read({role: pick(share.table, role.partition(":")[0], given, name)})
+        yield role, share, pick(share.table, role.partition(":")[0], given, name)
+
+
+def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> None:
+    for role, share, given in grouping_picks(model, truth, options):
+        share.read({role: given})
         if role == CLUSTER:
             reading.columns[role] = share.columns[role].name if role in share.places else None
         else:
@@ -227,7 +246,7 @@ def _join(
         reading.notes += account.notes
         sides.append(Side(share.table, places, chosen, np.setdiff1d(rows, chosen, assume_unique=True)))
         reading.segments_read |= segment_values(share.columns, chosen)
-    pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace)
+    pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace, model.whole)
     reading.gaps += gaps_by_segment(truth.columns, pairs.unanswered, "answer", len(reading.segment_columns))
     reading.gaps += Gaps.of_unknown_rows("other", pairs.left_out.get("no_truth", 0) + pairs.left_out.get("missing", 0))
     model.keep(pairs.predictions)

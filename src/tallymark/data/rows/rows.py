@@ -51,11 +51,6 @@ def note_lost_segments(rows: Rows, reading: Reading) -> None:
         reading.notices.append(Notice.of("segment_left_out", segments=names))
 
 
-def rows_of(tables: Tables, options: Options, workspace: Workspace, whole: Whole) -> tuple[Rows, Reading]:
-    reading = Reading(tables[0].title, 0)
-    return _read(tables, options, workspace, whole, reading), reading
-
-
 def rows_if_any(
     tables: Tables, options: Options, workspace: Workspace, whole: Whole
 ) -> tuple[Rows | TallymarkError, Reading]:
@@ -120,7 +115,7 @@ def _assign_model_columns(screen: Screen, reading: Reading, options: Options) ->
         for role in _SIDES:
             screen.whole.next_step()
             refuse_doubt(columns[role], classes_possible=True)
-    meaning = meaning_of(columns["truth"], columns["predicted"], options, screen.missing, screen.whole)
+    meaning = meaning_of(screen, options)
     if options.task is None and not asks_for_classes(options):
         reading.inferred.add("task")
         if meaning == "quantity" and screen.whole.wants_remarks:
@@ -203,7 +198,7 @@ def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows
     for role in ("truth", "predicted"):
         screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
     truth, predicted = screen.columns["truth"].numbers, screen.columns["predicted"].numbers
-    reading.notices += last_row_notices([truth, predicted], screen.place, screen.whole)
+    reading.notices += last_row_notices([truth, predicted], screen)
     reading.notices += precision_notices(((role, screen.columns[role]) for role in _SIDES), screen.whole)
     return ValueRows(truth, predicted, screen.weights(), screen.place, screen.grouping())
 

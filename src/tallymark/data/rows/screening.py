@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Mask
+from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
 from tallymark.core.text import Message
@@ -64,6 +64,14 @@ class Screen:
     def place(self, row: int) -> tuple[int, Message]:
         position = self._own_column().position(row)
         return position, self.table.row(position)
+
+    def row_name(self, row: int) -> Message:
+        return self.whole.later(partial(self.table.row, self._own_column().position(row)))
+
+    def order_of(self, rows: Integers) -> Integers:
+        """Numbers that order these rows, and those of any other part, as the input does."""
+        positions = self._own_column().positions
+        return self.table.order_of(rows if positions is None else positions[rows])
 
     def grouping(self) -> Grouping:
         return Grouping.of(self.columns, self._own_column().positions)
@@ -156,7 +164,8 @@ class Screen:
         if (wrong := np.abs(sums - 1) > SUM_TOLERANCE).any():
             row = int(wrong.argmax())
             names = [self.columns[role].name for role in roles]
-            where = {"source": self.table.title, "row": self.place(row)[1], "such": _such(wrong)}
+            self.whole.blame(int(self.order_of(np.array([row]))[0]))
+            where = {"source": self.table.title, "row": self.row_name(row), "such": _such(wrong)}
             raise DataError("probabilities_do_not_add_up", None, None, columns=names, total=sums[row], **where)
         return lines
 
@@ -169,7 +178,8 @@ class Screen:
         self, role: str, rows: Mask, code: str, wording: str | None = None, retry: Retry = None, **details: object
     ) -> DataError:
         column, row = self.columns[role], int(rows.argmax())
-        cell = self.table_of(role).cell_place(column.position(row), column.name)
+        self.whole.blame(int(self.order_of(np.array([row]))[0]))
+        cell = self.whole.later(partial(self.table_of(role).cell_place, column.position(row), column.name))
         return DataError(code, retry, wording, cell=cell, value=column.cell(row), such=_such(rows), **details)
 
     def _own_column(self) -> Column:

@@ -49,12 +49,13 @@ class Share:
     def taken(self) -> list[int]:
         return [*self.places.values(), *self.conditions]
 
+    def form_of(self, role: str) -> Form:
+        return "names" if is_grouping(role) else self._forms.get(role, "numbers")
+
     def read(self, picks: Mapping[str, Pick | Vectors]) -> None:
         self.places |= {role: place for role, place in picks.items() if isinstance(place, int)}
         picks = {role: self._unpacked(role, given) if role in MAIN_ROLES else given for role, given in picks.items()}
-        forms: dict[str, Form] = {
-            role: "names" if is_grouping(role) else self._forms.get(role, "numbers") for role in picks
-        }
+        forms = {role: self.form_of(role) for role in picks}
         wanted = {role: (place, forms[role]) for role, place in picks.items() if isinstance(place, int)}
         read = dict(zip(wanted, self.table.read(list(wanted.values())), strict=True))
         self._wanted |= wanted
@@ -95,7 +96,7 @@ class Share:
             (column,) = self.table.read([(place, "names")])
             rows = np.arange(len(column)) if rows is None else rows
             among = column.coded.take(rows)
-            rows = rows[_has_value(among, values, self.whole.about(f"where {place}"))]
+            rows = rows[has_value(among, values, self.whole.about(f"where {place}"))]
             reading.leave_out("where", len(among) - len(rows))
             reading.notes.append(Message("report.note.where", column=column.name, values=values))
             choice = _Choice(len(rows), Texts.of(() if len(rows) else among.present(), _MOST_LISTED))
@@ -156,7 +157,7 @@ def _refuse_no_rows(source: Message, column: str, values: list[str], choice: _Ch
         raise DataError("nothing_left", None, "no_rows_where", source=source, column=column, values=values, found=found)
 
 
-def _has_value(column: Coded, values: Sequence[str], whole: Whole) -> Mask:
+def has_value(column: Coded, values: Sequence[str], whole: Whole) -> Mask:
     """As labels are matched, so 1 finds 1.0. Letter case counts only where the column has the very spelling."""
     keys = list(map(label_key, column.spellings))
     exact = set(map(label_key, values))

@@ -16,6 +16,7 @@ from tallymark.core.labels import natural_order, polarity
 from tallymark.core.options import Options
 from tallymark.data.numbers.numerals import unit_in_name
 from tallymark.data.roles.names import names_classes
+from tallymark.data.rows.screening import Screen
 from tallymark.data.tables.column import Column
 from tallymark.data.tables.missing import MissingWords
 from tallymark.data.tables.profile import FEW_VALUES, Profile, few_of_both, profile, profile_of_spellings
@@ -36,11 +37,17 @@ def asks_for_classes(options: Options) -> bool:
 
 
 class _FirstRows(NamedTuple):
-    """The start of one part, as numbers."""
+    """The input's first rows, as numbers, each with its order."""
 
-    number: tuple[int, ...]
-    truth: Floats
-    predicted: Floats
+    order: Integers = np.arange(0)
+    truth: Floats = np.empty(0)
+    predicted: Floats = np.empty(0)
+
+    def with_those_of(self, other: _FirstRows) -> _FirstRows:
+        order = np.concatenate([self.order, other.order])
+        first = np.argsort(order, kind="stable")[:_ROWS_JUDGED]
+        truth, predicted = np.concatenate([self.truth, other.truth]), np.concatenate([self.predicted, other.predicted])
+        return _FirstRows(order[first], truth[first], predicted[first])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,28 +61,22 @@ class _Evidence:
     predicted_labels: Texts
     # Whether a prediction is a number with a unit or with separators, such as 10%.
     has_styled_prediction: bool
-    # The input's first rows, in order. Only whole numbers need them.
-    first_rows: tuple[_FirstRows, ...]
+    # Only whole numbers need them.
+    first_rows: _FirstRows
 
     def __add__(self, other: _Evidence) -> _Evidence:
-        first_rows, room = [], _ROWS_JUDGED
-        for number, truth, predicted in sorted(self.first_rows + other.first_rows, key=lambda rows: rows.number):
-            if room > 0:
-                first_rows.append(_FirstRows(number, truth[:room], predicted[:room]))
-            room -= len(truth)
         return _Evidence(
             self.truth + other.truth,
             self.predicted + other.predicted,
             self.truth_labels + other.truth_labels,
             self.predicted_labels + other.predicted_labels,
             self.has_styled_prediction or other.has_styled_prediction,
-            tuple(first_rows),
+            self.first_rows.with_those_of(other.first_rows),
         )
 
     def first_numbers(self) -> tuple[Floats, Floats]:
         """The true and the predicted values of those first rows that have both."""
-        true = np.concatenate([np.empty(0), *(rows.truth for rows in self.first_rows)])
-        said = np.concatenate([np.empty(0), *(rows.predicted for rows in self.first_rows)])
+        true, said = self.first_rows.truth.astype(np.float64), self.first_rows.predicted.astype(np.float64)
         known = np.isfinite(true) & np.isfinite(said)
         return true[known], said[known]
 
@@ -89,7 +90,9 @@ class _Asked(NamedTuple):
     task_of_metrics: str | None
 
 
-def meaning_of(truth: Column, predicted: Column, options: Options, missing: MissingWords, whole: Whole) -> Meaning:
+def meaning_of(screen: Screen, options: Options) -> Meaning:
+    truth, predicted = screen.columns["truth"], screen.columns["predicted"]
+    missing, whole = screen.missing, screen.whole
     if options.task == "regression":
         return "quantity"
     asked = _Asked(truth.name, predicted.name, asks_for_classes(options), options.task_of_metrics)
@@ -106,13 +109,17 @@ def meaning_of(truth: Column, predicted: Column, options: Options, missing: Miss
         for column in (truth, predicted)
     )
     may_be_refused = asked.for_classes and said.fractions and not true.has_a_fraction
+    first_rows = _FirstRows()
+    if _may_be_whole_numbers(true, said):
+        rows = np.arange(min(len(truth), _ROWS_JUDGED))
+        first_rows = _FirstRows(screen.order_of(rows), truth.take(rows).numbers, predicted.take(rows).numbers)
     evidence = _Evidence(
         true,
         said,
         Texts.of(truth.coded.present() if isinstance(truth.data, Coded) or may_be_refused else ()),
         Texts.of(predicted.data.present() if isinstance(predicted.data, Coded) else ()),
         bool(predicted.style.example),
-        _first_rows(truth, predicted, whole) if _may_be_whole_numbers(true, said) else (),
+        first_rows,
     )
     return whole.ask("task", evidence, partial(_meaning, asked))
 
@@ -126,7 +133,9 @@ def check_tallied_labels(
         return
     true, said, no_labels = profile(truth, missing), profile(predicted, missing), Texts.of(())
     evenly = np.linspace(0, rows.sum(), int(min(rows.sum(), _ROWS_JUDGED)), endpoint=False)
-    sample = _first_rows(truth, predicted, whole, np.cumsum(rows).searchsorted(evenly, "right"))
+    # The order of the rows is lost, so a sample in random order stands for the first ones.
+    chosen = np.random.default_rng(0).permutation(np.cumsum(rows).searchsorted(evenly, "right"))
+    sample = _FirstRows(np.arange(len(chosen)), truth.take(chosen).numbers, predicted.take(chosen).numbers)
     evidence = _Evidence(true, said, no_labels, no_labels, False, sample)
     whole.check("task of tallies", evidence, partial(_refuse_many_numbers, truth.name, predicted.name))
 
@@ -139,11 +148,6 @@ def _refuse_many_numbers(truth_name: str, predicted_name: str, evidence: _Eviden
 
 def _may_be_whole_numbers(true: Profile, said: Profile) -> bool:
     return bool(true.numeral_rows and said.numeral_rows) and not (true.has_a_fraction or said.has_a_fraction)
-
-
-def _first_rows(truth: Column, predicted: Column, whole: Whole, rows: Integers | None = None) -> tuple[_FirstRows]:
-    rows = np.arange(min(len(truth), _ROWS_JUDGED)) if rows is None else rows
-    return (_FirstRows(whole.number, truth.take(rows).numbers, predicted.take(rows).numbers),)
 
 
 def _meaning(asked: _Asked, evidence: _Evidence) -> Meaning:

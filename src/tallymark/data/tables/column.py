@@ -20,6 +20,7 @@ from tallymark.data.numbers.numerals import PLAIN, NumberStyle
 MOST_CLASSES = 50_000
 # Whole numbers that lie this close together serve as their own codes, with no search for distinct values.
 _NARROW_RANGE = 1024
+_FEW_SPELLINGS = 32
 
 
 class Original(Protocol):
@@ -107,6 +108,14 @@ def joined(parts: Sequence[Coded]) -> Coded:
     starts = accumulate((len(part.spellings) for part in parts), initial=0)
     codes = [np.add(part.codes, start, dtype=np.int32) for part, start in zip(parts, starts, strict=False)]
     return coded_as(np.concatenate(codes), [text for part in parts for text in part.spellings])
+
+
+def compacted(column: Coded) -> Coded:
+    """Without the spellings that no row has, where those are many."""
+    if len(column.spellings) <= _FEW_SPELLINGS:
+        return column
+    used, codes = np.unique(column.codes, return_inverse=True)
+    return Coded(codes.astype(np.int32), tuple(column.spellings[code] for code in used.tolist()))
 
 
 def code_text(cells: list[str]) -> Coded:

@@ -22,6 +22,7 @@ class IdStore:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._parts: list[str] = []
+        self._tables: list[str] = []
         self.size = 0
 
     def add(self, cells: Sequence[str], run: Callable[[Callable[[str], str]], object]) -> None:
@@ -29,6 +30,7 @@ class IdStore:
         plain = [rf"nullif(regexp_replace(trim({cell}), '{_PADDED}', '\1\2'), '')" for cell in cells]
         name, whole = self._workspace.new_name(), f" || chr({_BETWEEN_COLUMNS}) || ".join(plain)
         run(lambda rows: f"CREATE TEMP TABLE {name} AS SELECT {whole} AS id FROM {rows}")
+        self._tables.append(name)
         self._parts.append(f"SELECT id, rowid + {self.size} AS place FROM {name}")
         self.size += self._workspace.connection.execute(f"SELECT count(*) FROM {name}").fetchall()[0][0]
 
@@ -55,7 +57,41 @@ class IdStore:
     def spellings(self, places: Integers) -> list[str]:
         sql = f"{self._all()} SELECT id FROM ids WHERE list_contains(?::BIGINT[], place) ORDER BY place"
         found = self._workspace.connection.execute(sql, [places.tolist()]).fetchall()
-        return [text.replace(chr(_BETWEEN_COLUMNS), " / ") for (text,) in found]
+        return [_shown(text) for (text,) in found]
+
+    def take_texts(self) -> list[str]:
+        """Each row's id, or "" if it has none. The store is left empty."""
+        connection = self._workspace.connection
+        (texts,) = (
+            connection.execute(f"{self._all()} SELECT coalesce(id, '') FROM ids ORDER BY place").fetchnumpy().values()
+        )
+        for name in self._tables:
+            connection.execute(f"DROP TABLE {name}")
+        self._parts, self._tables, self.size = [], [], 0
+        return list(texts.tolist())
 
     def _all(self) -> str:
         return f"WITH ids AS ({' UNION ALL '.join(self._parts)})"
+
+
+class IdsInHand(IdStore):
+    """The ids of a bucket, which `take_texts` has made plain already, and which are few enough for Python."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._texts: list[str] = []
+
+    def add_texts(self, texts: Sequence[str]) -> None:
+        self._texts += texts
+        self.size = len(self._texts)
+
+    def codes(self) -> Integers:
+        firsts = {"": NO_ID}
+        return np.fromiter(map(firsts.setdefault, self._texts, range(self.size)), np.int64, self.size)
+
+    def spellings(self, places: Integers) -> list[str]:
+        return [_shown(self._texts[place]) for place in places.tolist()]
+
+
+def _shown(text: str) -> str:
+    return text.replace(chr(_BETWEEN_COLUMNS), " / ")

@@ -5,12 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from tallymark.core.arrays import Integers
 from tallymark.core.text import Message
 from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import Column, code_text
 from tallymark.data.tables.ids import IdStore
 from tallymark.data.tables.stack import place_in, stacked
 from tallymark.data.tables.table import Fillers, Table, Wanted
+from tallymark.data.tables.workspace import Workspace
+
+# A row's order is the index of its file or partition times this, plus its position there.
+ROWS_IN_A_PART = 2**40
 
 
 class Head(Table):
@@ -47,11 +54,11 @@ class Head(Table):
 class Piece(Table):
     """Every piece finds the same roles for the columns, as they are found from the names and the first rows."""
 
-    def __init__(self, rows: Table, whole: Table, number: tuple[int, ...]) -> None:
+    def __init__(self, rows: Table, whole: Table, number: tuple[int, int], workspace: Workspace | None = None) -> None:
         """`rows` has this piece's own rows. Of `whole`, only the names and the first rows are used. `number`
-        orders the pieces."""
+        is the index of the file or partition, and where in it the piece starts. `workspace` is that of its file."""
         super().__init__()
-        self.number = number
+        self.number, self.workspace = number, workspace
         self._rows, self._whole = rows, whole
         self.title, self.names, self.rules = whole.title, whole.names, whole.rules
         self.first_column, self.units = whole.first_column, whole.units
@@ -84,6 +91,10 @@ class Piece(Table):
 
     def store_ids(self, places: Sequence[int], store: IdStore) -> None:
         self._rows.store_ids([place_in(self.names, self._rows, index) for index in places], store)
+
+    def order_of(self, positions: Integers) -> Integers:
+        index, start = self.number
+        return positions.astype(np.int64) + (index * ROWS_IN_A_PART + start)
 
     def forget(self) -> None:
         self._rows.forget()

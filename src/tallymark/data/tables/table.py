@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tallymark.core.arrays import Integers
 from tallymark.core.errors import DataError
@@ -14,9 +14,8 @@ from tallymark.data.numbers.numerals import NumberStyle
 from tallymark.data.numbers.styling import NumberRules, styled
 from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import MOST_CLASSES, Column, as_names, code_text
-
-if TYPE_CHECKING:
-    from tallymark.data.tables.ids import IdStore
+from tallymark.data.tables.ids import IdStore
+from tallymark.data.tables.workspace import Workspace
 
 # What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
 # "names" is text that is never a number and may have any number of values, as segments and clusters do.
@@ -117,6 +116,14 @@ class Table(ABC):
     def forget(self) -> None:
         """A column refers back to its table, so without this both would wait for the garbage collector."""
         self._read = {}
+
+    def id_store(self, workspace: Workspace) -> IdStore:
+        """An empty one, of the kind that suits this table's ids."""
+        return IdStore(workspace)
+
+    def order_of(self, positions: Integers) -> Integers:
+        """Numbers that order these rows as the whole input does, of which this table may be a part."""
+        return positions
 
     def store_ids(self, places: Sequence[int], store: IdStore) -> None:
         store.add_columns(self.read_as_spelled([(place, "labels") for place in places]))

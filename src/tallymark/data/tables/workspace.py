@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import count
@@ -41,6 +42,9 @@ class Workspace:
         """DuckDB would otherwise keep what it has read, up to most of the machine's memory."""
         self.connection.execute("SET enable_external_file_cache = false")
         self.connection.execute(f"SET memory_limit = '{max(memory // 2, _LEAST_FOR_DUCKDB)}B'")
+
+    def on_exit(self, clean_up: Callable[[], None]) -> None:
+        self._cleanup.callback(clean_up)
 
     def new_name(self) -> str:
         return f"part{next(self._numbers)}"
