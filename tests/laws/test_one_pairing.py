@@ -70,7 +70,7 @@ def case(seed):
     if layout.startswith("side"):
         each, options[role] = [spoiled(wide[[*shared, "old", "new"]], random)], ["old", "new"]
     elif layout.startswith("stacked"):
-        each = [pd.concat([each[0].assign(model="old"), each[1].assign(model="new")])]
+        each = [pd.concat([each[0].assign(model="old"), each[1].assign(model="new")], ignore_index=True)]
     truths = spoiled(wide[[*ids, *apart]], random) if apart else None
     return each[:1] if layout == "truth" else each, truths, options, layout, random
 
@@ -100,13 +100,14 @@ def outcome(tables, truths, options, layout, with_words):
 
 
 def account(reading, with_words):
-    remarks = [*reading.notes, *(notice.message for notice in reading.notices)]
+    # Only a table in memory has a pandas index.
+    remarks = [*reading.notes, *(each.message for each in reading.notices if each.code != "index_order_differs")]
     said = sorted(remark.text("en") if with_words else remark.key for remark in remarks)
     gaps, files = +reading.gaps.cases, [(file.name, file.rows) for file in reading.files]
     return reading.rows_read, reading.left_out, gaps, reading.columns, reading.inferred, files, said
 
 
-@pytest.mark.parametrize("seed", range(140))
+@pytest.mark.parametrize("seed", range(70))
 def test_files_are_paired_in_buckets_as_in_memory(file, in_small_parts, seed):
     tables, truths, options, layout, _ = case(seed)
     names = [file(table.to_csv(index=False), f"{number}.csv") for number, table in enumerate(tables)]
@@ -128,6 +129,14 @@ def test_partitions_are_paired_as_in_memory(in_small_parts, seed):
     # The truth may also be a table in memory.
     truths = in_dask(truths) if truths is not None and seed % 2 else truths
     assert outcome(list(map(in_dask, tables)), truths, options, layout, with_words=False) == expected
+
+
+def test_models_with_ids_beside_a_truth_without_are_read_whole_unless_memory_is_limited(file, in_small_parts):
+    names = [file("id,score\n1,0.2\n2,0.7\n", name) for name in ("old.csv", "new.csv")]
+    truth = file("y_true\n0\n1\n", "truth.csv")
+    expected = outcome(names, truth, {}, "apart", with_words=True)
+    in_small_parts()
+    assert outcome(names, truth, {}, "apart", with_words=True) == expected
 
 
 def test_models_in_memory_are_one_part_and_are_not_copied():

@@ -55,7 +55,10 @@ def must_go_in_parts(inputs: Sequence[Input], truth: Input | None, lineup: Lineu
     # Most inputs would fit with all their columns, and so need no closer look.
     if fit(len(each.table.names) for each in every):
         return False
-    return not fit(len(own.columns) for own in _needs(inputs, truth, lineup))
+    needs = _needs(inputs, truth, lineup)
+    if options.memory is None and _is_paired_both_ways(inputs, needs, lineup):
+        return False
+    return not fit(len(own.columns) for own in needs)
 
 
 def with_truth_file(data: Input, truth: Input, options: Options, workspace: Workspace) -> InParts:
@@ -156,8 +159,12 @@ def _buckets(
 ) -> Dataset[Iterable[Buckets]]:
     options, needs = lineup.options[0], _needs(inputs, truth, lineup)
     site = Site([*inputs, *filter(None, [truth])], options, workspace)
+    if _is_paired_both_ways(inputs, needs, lineup):
+        raise DataError("pairing_needs_ids")
     if lineup.layout != "side by side":
-        _add_ids_of_models(inputs, needs, options, truth is not None)
+        names = id_names_of([each.table for each in inputs], options)
+        for each, own in zip(inputs, needs, strict=False):
+            own.ids = [find_column(each.table, name, "id") for name in names]
     for each, own in zip(site.inputs, needs, strict=True):
         if isinstance(each, Files):
             each.columns = len(own.columns) + _CELLS_IN_AN_ID
@@ -177,13 +184,12 @@ def _buckets(
     return buckets
 
 
-def _add_ids_of_models(inputs: Sequence[Input], needs: list[Needs], options: Options, has_truth_file: bool) -> None:
-    names = id_names_of([each.table for each in inputs], options)
-    for each, own in zip(inputs, needs, strict=False):
-        # Rows can be dealt by id or by position, but not both ways at once.
-        if has_truth_file and bool(own.ids) != bool(names):
-            raise DataError("pairing_needs_ids")
-        own.ids = [find_column(each.table, name, "id") for name in names]
+def _is_paired_both_ways(inputs: Sequence[Input], needs: Sequence[Needs], lineup: Lineup) -> bool:
+    """Whether the models meet by id and the truth by position, or the reverse. Rows can be dealt in only one way."""
+    if lineup.layout == "side by side" or len(needs) == len(inputs):
+        return False
+    have_ids = bool(id_names_of([each.table for each in inputs], lineup.options[0]))
+    return any(bool(own.ids) != have_ids for own in needs[: len(inputs)])
 
 
 def _counted_beside_truth(census: Census, data: Input, truth: Input, truth_index: int, lineup: Lineup) -> Counted:
