@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tallymark.core.options import DELIMITER_NAMES
 from tallymark.core.text import Message, Notice
+
+if TYPE_CHECKING:
+    from tallymark.data.files.stamp import Stamp
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class FileAccount:
     is_uncalculated: bool = False
     # How many matrices a tool's printed report holds. The last is read.
     matrices: int = 1
+    # What the file was like when it was opened.
+    stamp: "Stamp | None" = field(default=None, compare=False, repr=False)
 
     def description(self) -> Message:
         parts: list[object] = [Message(f"report.file.{self.format}")]

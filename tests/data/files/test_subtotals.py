@@ -99,8 +99,9 @@ def test_an_item_that_is_a_sum_by_chance(file):
     assert tm.evaluate(saved(file, rows), task="regression").metric("mae").value == close(mae)
 
 
-def test_in_chunks_subtotals_draw_a_warning(file):
-    assert "rows_may_be_totals" in codes(tm.evaluate(saved(file, groups(3000)[0]), task="regression", memory="1MB"))
+def test_in_chunks_subtotals_are_left_out_too(file):
+    rows, mae = groups(3000)
+    assert tm.evaluate(saved(file, rows), task="regression", memory="1MB").metric("mae").value == close(mae)
 
 
 def test_quarters_that_are_means_of_their_months_draw_a_warning(file):

@@ -9,16 +9,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.core.arrays import Mask
 from tallymark.core.errors import DataError, FileError, TallymarkError
 from tallymark.core.text import Message, Notice
 from tallymark.data.files.dialect import delimiter_of, first_lines, long_cells, records_in, without_sep_line
-from tallymark.data.files.duck import DuckTable
 from tallymark.data.files.fillers import (
     BLANK_CELL,
     LAST_ROWS,
@@ -31,7 +28,9 @@ from tallymark.data.files.header import Record, filled
 from tallymark.data.files.headings import read_header
 from tallymark.data.files.request import Saved
 from tallymark.data.files.text import SavedText
+from tallymark.data.files.text_table import TextTable
 from tallymark.data.files.totals import is_marker
+from tallymark.data.files.whole_column import Values, rows_where
 from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.roles.names import is_id_name
 from tallymark.data.tables.table import Fillers, Wanted
@@ -41,7 +40,7 @@ _CHUNK = 1 << 20
 _MOST_REPEATS = 1000
 
 
-class CsvFile(DuckTable, HandMadeTable):
+class CsvFile(TextTable, HandMadeTable):
     def __init__(self, saved: Saved, text: SavedText) -> None:
         super().__init__(saved)
         self._text_file = text
@@ -69,45 +68,32 @@ class CsvFile(DuckTable, HandMadeTable):
 
     def row(self, position: int) -> Message:
         """DuckDB counts rows, while an editor also counts empty lines and breaks inside quoted cells."""
-        position += self.first_position
         if self._lines_are_rows(position + 1):
             return Message("places.row", row=self._first_data_row + position)
         with self._records() as records:
             return Message("places.row", row=next(islice(records, position, None)).row)
 
-    def piece(self, start: int, stop: int) -> Self:
-        piece = super().piece(start, stop)
-        if start:
-            piece.first_rows, piece.notices, piece.apart, piece.subheaders = [], [], Counter(), 0
-        if stop < self.ready_for_pieces():
-            piece.last_rows = []
-        piece._is_tidy, piece.notes, piece.is_whole = True, [], not start and stop >= self.ready_for_pieces()
-        return piece
-
     def fillers(self, wanted: Wanted) -> Fillers:
         fillers = super().fillers(wanted)
-        if self.first_position:
-            # The rows that it would be the sum of are in other pieces.
-            fillers.notices = [each for each in fillers.notices if each.code != "total_does_not_add_up"]
         # Tab-separated text is often written with no quoting, and a quotation mark in it then swallows rows.
-        if self._delimiter == "\t" and (self._span or self._has_quotes()):
+        if self._delimiter == "\t" and self._has_quotes():
             whole_row = rf"(?s).*\n(?:[^\t\n]*\t){{{min(len(self.names) - 1, _MOST_REPEATS)}}}.*"
-            for position in np.flatnonzero(self.matching(range(len(self.names)), whole_row))[:1].tolist():
+            for position in rows_where(self.matching(range(len(self.names)), whole_row))[:1].tolist():
                 fillers.notices.append(Notice.of("cell_holds_rows", file=self.title, row=self.row(position)))
         return fillers
 
-    def blanks_and_headers(self) -> tuple[Mask, Mask]:
+    def blanks_and_headers(self) -> tuple[Values, Values]:
         places = range(len(self.names))
         self._parameters |= {"blank": BLANK_CELL, "headers": self.header_rows}
         blank = " AND ".join(f"(c{place} IS NULL OR regexp_full_match(c{place}, $blank))" for place in places)
         # Files that were simply joined keep their byte-order marks.
         cells = ", ".join(f"lower(trim(replace({self._text(place)}, chr(65279), '')))" for place in places)
-        blanks, headers = self._select([blank, f"list_contains($headers::VARCHAR[][], [{cells}])"])
+        blanks, headers = self._fetch([blank, f"list_contains($headers::VARCHAR[][], [{cells}])"])
         return blanks, headers
 
-    def matching(self, places: Sequence[int], pattern: str) -> Mask:
+    def matching(self, places: Sequence[int], pattern: str) -> Values:
         self._parameters["pattern"] = pattern
-        return self._select([" OR ".join(f"regexp_full_match({self._text(place)}, $pattern)" for place in places)])[0]
+        return self._fetch([" OR ".join(f"regexp_full_match({self._text(place)}, $pattern)" for place in places)])[0]
 
     def _source(self) -> str:
         # The sniffer stays off: it silently misreads ordinary files.
@@ -143,7 +129,7 @@ class CsvFile(DuckTable, HandMadeTable):
         return FileError("broken_csv", file=self.title)
 
     def _has_quotes(self) -> bool:
-        with self._path.open("rb") as file:
+        with self._saved.stamp.unchanged(), self._path.open("rb") as file:
             return any(b'"' in chunk for chunk in iter(lambda: file.read(_CHUNK), b""))
 
     def _fits(self, cells: list[str]) -> bool:

@@ -3,7 +3,6 @@
 Queries name columns by place (c0, c1, …) and take paths and labels as parameters, so users' text is never SQL.
 """
 
-import copy
 import glob
 import os
 import re
@@ -12,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -22,6 +21,7 @@ from tallymark.core.errors import OptionError, TallymarkError
 from tallymark.core.kernels import Coded
 from tallymark.data.files.number_sql import ODD_CELL, kind_of_cell, quick_number, styled_number
 from tallymark.data.files.request import Saved
+from tallymark.data.files.whole_column import Values, WholeColumn, blocks_of
 from tallymark.data.numbers.numerals import PLAIN, NumberStyle, settle_style
 from tallymark.data.numbers.styling import respelled
 from tallymark.data.tables.column import MOST_CLASSES, Column, code_text
@@ -34,7 +34,12 @@ from tallymark.data.tables.workspace import OUT_OF_ROOM
 _FEW_SPELLINGS = 32
 # A column of ids shows itself within this many rows, so it is refused before the rest is read.
 _ROWS_TO_SHOW_IDS = 4 * MOST_CLASSES
-_BYTES_SAMPLED = 1 << 18
+
+
+def parquet_rows(rows: slice) -> str:
+    """SQL for a slice of the rows of the Parquet file $path. DuckDB reads only the row groups that hold them."""
+    file = "read_parquet($path, hive_partitioning = false, file_row_number = true)"
+    return f"(FROM {file} WHERE file_row_number >= {rows.start:d} AND file_row_number < {rows.stop:d})"
 
 
 class DuckTable(Table):
@@ -49,10 +54,9 @@ class DuckTable(Table):
         self._connection = saved.request.workspace.connection
         self._parameters: dict[str, object] = {}
         self._spellings: dict[int, tuple[str, ...] | None] = {}
-        # A Parquet file with the same columns, from which any rows can be had at once; and a piece's rows in it.
-        self._seekable: tuple[Path, int] | None = None
-        self._span: tuple[int, int] | None = None
-        # Shared by all the pieces.
+        # The pieces of a Parquet file share these.
+        self._heads: dict[int, Column] = {}
+        self._guesses: dict[tuple[int, Form], tuple[str, ...] | None] = {}
         self._styles: dict[int, NumberStyle] = {}
         self._value_counts: dict[int, dict[str, int]] = {}
 
@@ -72,10 +76,52 @@ class DuckTable(Table):
         """SQL for a cell as a float, NaN if empty, where the file holds the column as numbers."""
         return None
 
+    def _stored_code(self, place: int, spellings: tuple[str, ...]) -> str | None:
+        """SQL that does what `_code` does for a few spellings, where the column's type allows a quicker way."""
+        return None
+
+    def _whole(self) -> "DuckTable":
+        """The whole file, of which this table may be a piece."""
+        return self
+
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
+        return [column[:] for column in self._converted(wanted)]
+
+    def read_as_names(self, place: int) -> Column:
+        if (column := self._as_labels(place)) is not None:
+            return column[:]
+        return Column(self.names[place], code_text(self._select([self._text(place)])[0].tolist()))
+
+    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+        store.add([self._text(place) for place in places], self._run)
+
+    def labels_in(self, place: int, rows: slice) -> Coded:
+        """The text of some rows of a column that was read as numbers."""
+        if (column := self._as_labels(place)) is None:
+            raise self.too_many_classes(self.names[place])
+        return column[rows].coded
+
+    def cell(self, place: int, position: int) -> str:
+        return str(self._select([self._text(place)], f"LIMIT 1 OFFSET {position}")[0][0])
+
+    def first_cells(self, place: int) -> list[str]:
+        return list(self._whole()._first_rows[place].tolist())
+
+    def head(self, place: int) -> Column:
+        if place not in self._heads:
+            self._heads[place] = Table.head(self._whole(), place)
+        return self._heads[place]
+
+    def rows_by_value(self, place: int) -> dict[str, int]:
+        if place not in self._value_counts:
+            values, rows = self._whole()._spellings_in(place, "")
+            self._value_counts[place] = dict(zip(values.tolist(), rows.tolist(), strict=True))
+        return self._value_counts[place]
+
+    def _converted(self, wanted: Wanted) -> list[WholeColumn]:
         """One pass, where the first rows show all the labels and the style of the numbers; otherwise more."""
         guesses = [self._guess_spellings(place, form) for place, form in wanted]
-        fetched = self._select(
+        fetched = self._fetch(
             [
                 self._guess_number(place) if spellings is None else self._code(place, spellings, f"labels{number}")
                 for number, ((place, _), spellings) in enumerate(zip(wanted, guesses, strict=True))
@@ -85,43 +131,21 @@ class DuckTable(Table):
         for (place, form), spellings, values in zip(wanted, guesses, fetched, strict=True):
             if spellings is None:
                 columns.append(self._numbers(place, values))
-            elif not len(values) or values.max() < len(spellings):
-                columns.append(Column(self.names[place], Coded(values, spellings)))
-            elif (coded := self.coded(place)) is not None:
-                columns.append(Column(self.names[place], coded))
+            elif all(codes.max() < len(spellings) for codes in blocks_of(values)):
+                columns.append(WholeColumn(self.names[place], values, spellings))
+            elif (column := self._as_labels(place)) is not None:
+                # The next piece of the file is likely to have these labels too.
+                self._guesses[place, form] = tuple(dict.fromkeys((*spellings, *(column.spellings or ()))))
+                columns.append(column)
             else:
                 columns.append(self._many_numbers(place, form))
         return columns
 
-    def read_as_names(self, place: int) -> Column:
-        coded = self.coded(place)
-        return Column(
-            self.names[place], code_text(self._select([self._text(place)])[0].tolist()) if coded is None else coded
-        )
-
-    def estimated_rows(self) -> int:
-        with self._path.open("rb") as file:
-            start = file.read(_BYTES_SAMPLED)
-        return self._path.stat().st_size * max(start.count(b"\n"), start.count(b"}")) // max(len(start), 1)
-
-    def ready_for_pieces(self) -> int:
-        if self._seekable is None:
-            path = self._saved.request.workspace.new_path()
-            self._parameters["copy"] = str(path)
-            (rows,) = self._run(lambda rows: f"COPY (SELECT * FROM {rows}) TO $copy (FORMAT parquet)")
-            self._seekable = path, int(rows[0])
-        return self._seekable[1]
-
-    def piece(self, start: int, stop: int) -> Self:
-        assert self._seekable
-        piece = copy.copy(self)
-        vars(piece).pop("_first_rows", None)
-        piece._path, piece._span, piece.first_position = self._seekable[0], (start, stop), start
-        piece._read, piece._spellings = {}, {}
-        return piece
-
-    def style_of_whole(self, place: int) -> Callable[[], NumberStyle] | None:
-        return partial(self._style_of_all, place) if self._span and not self._stored_number(place) else None
+    def _as_labels(self, place: int) -> WholeColumn | None:
+        """None if there are too many distinct values for labels."""
+        if (spellings := self._all_spellings(place)) is None:
+            return None
+        return WholeColumn(self.names[place], self._fetch([self._code(place, spellings)])[0], spellings)
 
     def _style_of_all(self, place: int) -> NumberStyle:
         if place not in self._styles:
@@ -131,39 +155,6 @@ class DuckTable(Table):
             self._styles[place] = settle_style(cells, self.rules.decimal)
         return self._styles[place]
 
-    def _rows(self) -> str:
-        if self._span is None:
-            return self._source()
-        start, stop = self._span
-        rows = "read_parquet($path, hive_partitioning = false, file_row_number = true)"
-        return self._named(f"(FROM {rows} WHERE file_row_number >= {start} AND file_row_number < {stop})")
-
-    def _named(self, rows: str) -> str:
-        return rows
-
-    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
-        store.add([self._text(place) for place in places], self._run)
-
-    def coded(self, place: int) -> Coded | None:
-        """None if there are too many distinct values for labels."""
-        spellings = self._all_spellings(place)
-        return None if spellings is None else Coded(self._select([self._code(place, spellings)])[0], spellings)
-
-    def cell(self, place: int, position: int) -> str:
-        return str(self._select([self._text(place)], f"LIMIT 1 OFFSET {position}")[0][0])
-
-    def first_cells(self, place: int) -> list[str]:
-        return list(self._first_rows[place].tolist())
-
-    def rows_by_value(self, place: int) -> dict[str, int]:
-        if place not in self._value_counts:
-            values, rows = self._whole()._spellings_in(place, "")
-            self._value_counts[place] = dict(zip(values.tolist(), rows.tolist(), strict=True))
-        return self._value_counts[place]
-
-    def _whole(self) -> Self:
-        return self.piece(0, self.ready_for_pieces()) if self._span else self
-
     def _head_cells(self, place: int) -> Coded:
         return code_text(self.first_cells(place))
 
@@ -172,23 +163,21 @@ class DuckTable(Table):
         return self._select([self._text(place) for place in range(len(self.names))], f"LIMIT {HEAD_ROWS}")
 
     def _head_style(self, place: int) -> NumberStyle:
-        if self._span:
-            return self._style_of_all(place)
         return settle_style(self._head_cells(place).present(), self.rules.decimal)
 
     def _guess_number(self, place: int) -> str:
         return self._stored_number(place) or quick_number(self._text(place), self._head_style(place).mark)
 
-    def _numbers(self, place: int, guessed: NDArray[Any]) -> Column:
+    def _numbers(self, place: int, guessed: Values) -> WholeColumn:
         """The guess stands if every cell kept to the style of the first rows. If not, all the cells settle it."""
         style = PLAIN if self._stored_number(place) else self._head_style(place)
         if not self._stored_number(place) and not self._guess_stands(style, guessed):
             style = self._style_of_all(place)
-            (guessed,) = self._select([styled_number(self._text(place), style)])
-        return Column(self.names[place], guessed, _Original(self, place, style), style=style)
+            (guessed,) = self._fetch([styled_number(self._text(place), style)])
+        return WholeColumn(self.names[place], guessed, None, style, partial(_Original, self, place, style))
 
-    def _guess_stands(self, style: NumberStyle, guessed: NDArray[Any]) -> bool:
-        if style.unit or style.must_ask or (guessed == ODD_CELL).any():
+    def _guess_stands(self, style: NumberStyle, guessed: Values) -> bool:
+        if style.unit or style.must_ask or any((numbers == ODD_CELL).any() for numbers in blocks_of(guessed)):
             return False
         if self.rules.decimal == "comma":
             return not style.doubtful_cell and (style.evidence == "sure" or not _has_fractions(guessed))
@@ -196,16 +185,30 @@ class DuckTable(Table):
             return True
         return not (style.doubtful_cell or _has_fractions(guessed))
 
-    def _many_numbers(self, place: int, form: Form) -> Column:
+    def _many_numbers(self, place: int, form: Form) -> WholeColumn:
         """A column with too many distinct values for labels must be one of numbers."""
         if form != "labels":
-            column = self._numbers(place, self._select([self._guess_number(place)])[0])
-            if form == "numbers" or np.count_nonzero(~np.isnan(column.numbers)) > MOST_CLASSES / 2:
+            column = self._numbers(place, self._fetch([self._guess_number(place)])[0])
+            found = (np.count_nonzero(~np.isnan(numbers)) for numbers in blocks_of(column.values))
+            if form == "numbers" or sum(found) > MOST_CLASSES / 2:
                 return column
         raise self.too_many_classes(self.names[place])
 
     def _guess_spellings(self, place: int, form: Form) -> tuple[str, ...] | None:
         """The labels to expect; None to read the column as numbers."""
+        if (place, form) not in self._guesses:
+            self._guesses[place, form] = self._first_spellings(place, form)
+        guess = self._guesses[place, form]
+        if guess is None or len(guess) <= _FEW_SPELLINGS:
+            return guess
+        if (spellings := self._all_spellings(place)) is None:
+            may_be_numbers = form == "either" and profile(self.head(place), self.rules.missing).numeric
+            if not may_be_numbers:
+                raise self.too_many_classes(self.names[place])
+        return spellings
+
+    def _first_spellings(self, place: int, form: Form) -> tuple[str, ...] | None:
+        """The labels of the first rows; None if those rows show numbers."""
         if form == "numbers" and self._stored_number(place):
             return None
         head = self.head(place)
@@ -214,12 +217,7 @@ class DuckTable(Table):
             return None
         if form == "either" and seen and seen.fractions and seen.many:
             return None
-        first = tuple(dict.fromkeys(("", *self._head_cells(place).spellings)))
-        if len(first) <= _FEW_SPELLINGS:
-            return first
-        if (spellings := self._all_spellings(place)) is None and (form == "labels" or not (seen and seen.numeric)):
-            raise self.too_many_classes(self.names[place])
-        return spellings
+        return tuple(dict.fromkeys(("", *self._head_cells(place).spellings)))
 
     def _all_spellings(self, place: int) -> tuple[str, ...] | None:
         if place not in self._spellings:
@@ -244,6 +242,8 @@ class DuckTable(Table):
     def _code(self, place: int, spellings: tuple[str, ...], name: str = "labels") -> str:
         """SQL for a cell's place among the spellings. A few may be a guess: one past the last then marks any other."""
         if len(spellings) <= _FEW_SPELLINGS:
+            if quicker := self._stored_code(place, spellings):
+                return quicker
             self._connection.execute(f"SET VARIABLE {name} = ?::VARCHAR[]", [list(spellings)])
             position = f"list_position(getvariable('{name}'), {self._text(place)})"
             return f"coalesce({position} - 1, {len(spellings)})::UTINYINT"
@@ -252,15 +252,22 @@ class DuckTable(Table):
         self._connection.execute(f"CREATE TYPE {name} AS ENUM (SELECT unnest(?::VARCHAR[]))", [list(spellings)])
         return f"enum_code({self._text(place)}::{name})::INTEGER"
 
+    def _fetch(self, expressions: Sequence[str]) -> Sequence[Values]:
+        """The value of each expression in every row."""
+        return self._select(expressions)
+
     def _select(self, expressions: Sequence[str], ending: str = "") -> list[NDArray[Any]]:
         selected = ", ".join(f"{expression} AS v{number}" for number, expression in enumerate(expressions))
         return self._run(lambda rows: f"SELECT {selected} FROM {rows} {ending}")
 
     def _run(self, statement: Callable[[str], str]) -> list[NDArray[Any]]:
         """`statement` is given the SQL of the rows, which a second try may change."""
-        sql = statement(self._rows())
+        with self._saved.stamp.unchanged():
+            return self._execute(statement(self._source()), self._path)
+
+    def _execute(self, sql: str, path: Path) -> list[NDArray[Any]]:
         # DuckDB takes every path for a pattern, and refuses parameters that the statement does not use.
-        known = self._parameters | {"path": glob.escape(str(self._path))}
+        known = self._parameters | {"path": glob.escape(str(path))}
         parameters = {name: known[name] for name in re.findall(r"\$([a-z]\w*)", sql)}
         try:
             return list(self._connection.execute(sql, parameters).fetchnumpy().values())
@@ -278,15 +285,14 @@ class _Original:
     table: DuckTable
     place: int
     style: NumberStyle
+    rows: slice
 
     def coded(self) -> Coded:
-        if (coded := self.table.coded(self.place)) is None:
-            raise self.table.too_many_classes(self.table.names[self.place])
-        return respelled(coded, self.style, self.table.rules)
+        return respelled(self.table.labels_in(self.place, self.rows), self.style, self.table.rules)
 
     def cell(self, position: int) -> str:
-        return self.table.cell(self.place, position)
+        return self.table.cell(self.place, (self.rows.start or 0) + position)
 
 
-def _has_fractions(values: NDArray[Any]) -> bool:
-    return bool((np.floor(values) < values).any())
+def _has_fractions(values: Values) -> bool:
+    return any((np.floor(numbers) < numbers).any() for numbers in blocks_of(values))

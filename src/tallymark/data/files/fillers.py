@@ -8,14 +8,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallymark.core.arrays import Mask
+from tallymark.core.arrays import Integers, Mask
 from tallymark.core.errors import FileError
-from tallymark.core.kernels import Coded
 from tallymark.core.text import Message, Notice
+from tallymark.data.files.fill_down import filled_down, note_on_filling
 from tallymark.data.files.header import Record, filled, notices_on
 from tallymark.data.files.headings import Header, is_numbering
-from tallymark.data.files.subtotals import SHORT_TABLE, find_subtotals
+from tallymark.data.files.subtotals import find_subtotals
 from tallymark.data.files.totals import MARKER, TotalSearch, holds_classes, is_marker, is_word
+from tallymark.data.files.whole_column import (
+    Computed,
+    Values,
+    WholeColumn,
+    blocks_of,
+    rows_where,
+    rows_within,
+    spans,
+    values_at,
+)
 from tallymark.data.numbers.numerals import UNIT, is_numeral
 from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import Column
@@ -68,17 +78,15 @@ class HandMadeTable(Table):
     # The header's rows in lower case, and how many of them hold numbers, units or types.
     header_rows: list[list[str]]
     subheaders: int
-    # False for one piece of several.
-    is_whole = True
     # One with no cells stands for a gap that is not among the rows.
     last_rows: list[list[str]]
 
     @abstractmethod
-    def blanks_and_headers(self) -> tuple[Mask, Mask]:
+    def blanks_and_headers(self) -> tuple[Values, Values]:
         """The rows whose cells are all blank, and those that equal the header in any letter case."""
 
     @abstractmethod
-    def matching(self, places: Sequence[int], pattern: str) -> Mask:
+    def matching(self, places: Sequence[int], pattern: str) -> Values:
         """The rows in which the whole of one of these cells fits the pattern."""
 
     def take_header(self, header: Header, records: Sequence[Record]) -> int | None:
@@ -106,20 +114,16 @@ class HandMadeTable(Table):
         return [self._filled_down(column) if form == "names" else column for (_, form), column in columns]
 
     def _filled_down(self, column: Column) -> Column:
-        """A group's name in its first row alone is how a merged cell is saved as CSV, and how a pivot table looks."""
-        codes, spellings = column.coded.codes, column.coded.spellings
-        if not self.is_whole or "" not in spellings or not len(codes) or not spellings[codes[0]]:
+        if (filled := filled_down(WholeColumn.of(column))) is None:
             return column
-        rows_by_name = {name: rows for name, rows in column.coded.present().items() if not is_marker(name)}
-        blanks = rows_by_name.pop("", 0)
-        if not 1 < len(rows_by_name) == sum(rows_by_name.values()) <= blanks:
-            return column
-        self.notes.append(Message("report.note.filled_down", column=column.name))
-        last_named = np.maximum.accumulate(np.where(codes == spellings.index(""), 0, np.arange(len(codes))))
-        return replace(column, data=Coded(codes[last_named], spellings))
+        self.notes.append(note_on_filling(column.name))
+        return filled[:]
+
+    def whole_columns(self, wanted: Wanted) -> list[WholeColumn]:
+        return list(map(WholeColumn.of, self.read(wanted)))
 
     def fillers(self, wanted: Wanted) -> Fillers:
-        used = {place: column for (place, _), column in zip(wanted, self.read(wanted), strict=True)}
+        used = {place: column for (place, _), column in zip(wanted, self.whole_columns(wanted), strict=True)}
         search = _Search(self, used)
         if used and self.row_count and len(self.names) > 1:
             search.find_blanks_and_headers()
@@ -131,12 +135,14 @@ class HandMadeTable(Table):
 
 
 class _Search:
-    def __init__(self, table: HandMadeTable, used: Mapping[int, Column]) -> None:
+    """It always looks at the whole file. It reads the columns in blocks, and holds only the rows that it finds."""
+
+    def __init__(self, table: HandMadeTable, used: Mapping[int, WholeColumn]) -> None:
         self.table, self.used = table, used
         self.positions: dict[str, list[int]] = {"blank": [], "repeated_header": [], "total": [], "note": []}
         self.notices: dict[str, Notice] = {}
         self.notes: list[Message] = []
-        self._coded = {place: column.data for place, column in used.items() if isinstance(column.data, Coded)}
+        self._coded = {place: column for place, column in used.items() if column.spellings is not None}
         # The position of each of the last rows; for a gap, that of the row after it.
         sizes = np.cumsum([bool(cells) for cells in reversed(table.last_rows)], dtype=int)
         self._last: list[int] = (table.row_count - sizes[::-1]).tolist()
@@ -145,20 +151,30 @@ class _Search:
         # The unused columns are read only if every used one has a cell that such a row would have.
         if len(self.table.header_rows) < 2 and not all(map(self._may_have_filler, self.used)):
             return
-        blanks, headers = self.table.blanks_and_headers()
+        blanks, headers = map(rows_where, self.table.blanks_and_headers())
         # A ruled line or a column's name may also be a label, and is then found in other rows too.
         for labels in self._coded.values():
-            elsewhere = np.bincount(labels.codes[~blanks], minlength=len(labels.spellings)) > 0
-            blanks = blanks & ~(elsewhere & [bool(text.strip()) for text in labels.spellings])[labels.codes]
-        self.positions["blank"] = np.flatnonzero(blanks).tolist()
-        if not self.table.header_rows:
-            return
-        names = [self.table.names[place] for place in self.used]
-        named = [self._with_text(name) for name in names]
-        if not any((rows & ~headers).any() for rows in named):
-            self.positions["repeated_header"] = np.flatnonzero(headers).tolist()
-        elif len(names) > 1 and all(np.array_equal(rows, named[0]) for rows in named):
-            raise FileError("header_changes", file=self.table.title, row=self.table.row(int(named[0].argmax())))
+            codes = values_at(labels.values, blanks)
+            elsewhere = labels.counts > np.bincount(codes, minlength=len(labels.counts))
+            is_label = elsewhere & [bool(text.strip()) for text in labels.distinct.coded.spellings]
+            blanks = blanks[~is_label[codes]]
+        self.positions["blank"] = blanks.tolist()
+        if self.table.header_rows:
+            self._find_headers(headers)
+
+    def _find_headers(self, headers: Integers) -> None:
+        """`headers` are the rows that equal the header."""
+        named = [self._with_text(self.table.names[place]) for place in self.used]
+        are_names_elsewhere, are_names_together = False, len(named) > 1
+        for rows in spans(self.table.row_count):
+            masks = np.array([each[rows] for each in named])
+            are_names_together &= bool((masks == masks[0]).all())
+            masks[:, rows_within(headers, rows)] = False
+            are_names_elsewhere |= bool(masks.any())
+        if not are_names_elsewhere:
+            self.positions["repeated_header"] = headers.tolist()
+        elif are_names_together:
+            raise FileError("header_changes", file=self.table.title, row=self.table.row(int(rows_where(named[0])[0])))
 
     def find_totals(self) -> None:
         table = self.table
@@ -166,35 +182,38 @@ class _Search:
         cells_at |= {row: cells for row, cells in self._last_rows() if cells}
         marks = {row: self._marked_places(cells) for row, cells in cells_at.items()}
         places = sorted({place for found in marks.values() for place in found})
-        is_data = np.ones(table.row_count, bool)
-        is_data[self.positions["blank"] + self.positions["repeated_header"]] = False
+        is_data = self._all_but("blank", "repeated_header")
         if not places:
             self._find_subtotals(is_data)
             return
-        marked = table.matching(places, MARKER)
-        for text in self._marker_classes():
-            marked &= ~self._with_text(text)
-        self._find_subtotals(is_data & ~marked)
-        is_data[self.positions["total"]] = False
+        has_marker, has_class = table.matching(places, MARKER), self._with_text(*self._marker_classes())
+        marked = Computed(table.row_count, lambda rows: has_marker[rows] & ~has_class[rows])
+        self._find_subtotals(Computed(table.row_count, lambda rows: is_data[rows] & ~marked[rows]))
+        rest = self._all_but("blank", "repeated_header", "total")
         closing = self._closing([bool(cells and marks[row]) for row, cells in self._last_rows()])
-        totals = TotalSearch(list(self.used.values()), marked, is_data, cells_at).find(list(closing))
+        totals = TotalSearch(list(self.used.values()), marked, rest, cells_at).find(list(closing))
         self.positions["total"] += totals.rows
         for code, rows in (("total_does_not_add_up", totals.unproven), ("rows_may_be_totals", totals.doubtful)):
             for row in rows[-1:]:
                 self._warn(code, row)
 
-    def _find_subtotals(self, is_data: Mask) -> None:
+    def _all_but(self, *reasons: str) -> Values:
+        """A mask of the rows that have not been left out so far for one of these reasons."""
+        left_out = np.sort(np.array([row for reason in reasons for row in self.positions[reason]], np.int64))
+
+        def mask(rows: slice) -> Mask:
+            is_kept = np.ones(rows.stop - rows.start, bool)
+            is_kept[rows_within(left_out, rows)] = False
+            return is_kept
+
+        return Computed(self.table.row_count, mask)
+
+    def _find_subtotals(self, is_data: Values) -> None:
         """Those that no word marks."""
         columns = list(self.used.values())
         if len(columns) < 2 or any(map(holds_classes, columns)):
             return
-        if not self.table.is_whole:
-            # A group may run on into the next piece, so the start of the first can only draw a warning.
-            start = slice(0 if self.table.first_position else SHORT_TABLE)
-            if rows := find_subtotals([column.numbers[start] for column in columns], is_data[start])[0]:
-                self._warn("rows_may_be_totals", rows[0])
-            return
-        rows, are_sure = find_subtotals([column.numbers for column in columns], is_data)
+        rows, are_sure = find_subtotals(columns, is_data)
         # A subtotal has a name, such as its quarter's, so a table of nothing but numbers has none for sure.
         if are_sure and len(self.table.names) > len(columns):
             self.positions["total"] = rows
@@ -202,7 +221,7 @@ class _Search:
             self.notes.append(Message("report.note.subtotals", rows=named))
         elif rows and rows != [self.table.row_count - 1]:
             self._warn("rows_may_be_totals", rows[0])
-        elif (longer := _longer_period(self.table.first_rows)) is not None and is_data[longer]:
+        elif (longer := _longer_period(self.table.first_rows)) is not None and is_data[longer : longer + 1].any():
             self._warn("rows_may_be_totals", longer)
 
     def find_notes(self) -> None:
@@ -238,10 +257,10 @@ class _Search:
             return total + 1
         gaps = [row + bool(cells) for row, cells in self._last_rows() if is_blank(cells) and row + bool(cells) < end]
         start = gaps[-1] if gaps and end - gaps[-1] <= few else end - 1
-        columns = [labels for labels in self._coded.values() if len(labels.spellings) <= min(FEW_VALUES, end / 2 + 1)]
+        columns = [labels for labels in self._coded.values() if len(labels.distinct) <= min(FEW_VALUES, end / 2 + 1)]
         if not (few and columns):
             return None
-        cells = [[labels.spellings[code] for code in labels.codes[start:end]] for labels in columns]
+        cells = [[labels.distinct.coded.spellings[code] for code in labels.values[start:end]] for labels in columns]
         in_summary = Counter(text for texts in cells for text in texts)
         in_table = sum((Counter(labels.present()) for labels in columns), Counter[str]())
         new = np.array([[in_table[text] == in_summary[text] for text in texts] for texts in cells])
@@ -260,19 +279,28 @@ class _Search:
         texts = filled(cells)
         if len(texts) != 1 or not is_sentence(texts[0]) or texts[0] in self.table.rules.named:
             return False
-        return bool(self._with_text(texts[0]).sum() <= 1)
+        return bool(sum(map(np.count_nonzero, blocks_of(self._with_text(texts[0])))) <= 1)
 
-    def _with_text(self, text: str) -> Mask:
-        """The rows in which a used column has this text, in any letter case."""
-        rows = np.zeros(self.table.row_count, bool)
-        for labels in self._coded.values():
-            if any(fits := [_plain(other) == _plain(text) for other in labels.spellings]):
-                rows |= np.array(fits)[labels.codes]
-        return rows
+    def _with_text(self, *texts: str) -> Values:
+        """A mask of the rows in which a used column has one of these texts, in any letter case."""
+        sought = set(map(_plain, texts))
+        fitting = [
+            (labels, np.array([_plain(text) in sought for text in labels.distinct.coded.spellings]))
+            for labels in self._coded.values()
+        ]
+
+        def mask(rows: slice) -> Mask:
+            found = np.zeros(rows.stop - rows.start, bool)
+            for labels, fits in fitting:
+                if fits.any():
+                    found |= fits[labels.values[rows]]
+            return found
+
+        return Computed(self.table.row_count, mask)
 
     def _may_have_filler(self, place: int) -> bool:
         if place not in self._coded:
-            return bool(np.isnan(self.used[place].numbers.min()))
+            return any(np.isnan(numbers.min()) for numbers in blocks_of(self.used[place].values))
         names = {_plain(self.table.names[place]) for place in self.used}
         return any(_plain(text) in names or is_blank([text]) for text in self._coded[place].present())
 

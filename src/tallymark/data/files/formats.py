@@ -40,6 +40,11 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|head|meta)\b", re.IGNORECA
 
 def open_file(name: str, request: Request) -> Table:
     saved = locate(name, request)
+    with saved.stamp.unchanged():
+        return _table(saved)
+
+
+def _table(saved: Saved) -> Table:
     match _kind(saved):
         case "workbook":
             from tallymark.data.files.sheet import SheetTable
@@ -50,7 +55,7 @@ def open_file(name: str, request: Request) -> Table:
 
             return ParquetFile(saved)
     text = _text(saved)
-    named_json = {".json", ".jsonl", ".ndjson"} & set(Path(name.lower()).suffixes)
+    named_json = {".json", ".jsonl", ".ndjson"} & set(Path(saved.name.lower()).suffixes)
     if _RECORDS.match(text.start) or (named_json and text.start.lstrip().startswith(("[", "{"))):
         from tallymark.data.files.json_file import JsonFile
 

@@ -8,9 +8,9 @@ from itertools import islice
 
 from tallymark.core.errors import DataError, FileError, TallymarkError
 from tallymark.core.text import Message
-from tallymark.data.files.duck import DuckTable
 from tallymark.data.files.request import Saved
 from tallymark.data.files.text import SavedText
+from tallymark.data.files.text_table import TextTable
 from tallymark.data.tables.table import HEAD_ROWS
 
 # DuckDB's own limit, in bytes.
@@ -22,7 +22,7 @@ class _Fields(list[tuple[str, object]]):
     """An object's fields as they stand: a dict would keep only the last of two with one name."""
 
 
-class JsonFile(DuckTable):
+class JsonFile(TextTable):
     def __init__(self, saved: Saved, text: SavedText) -> None:
         super().__init__(saved)
         self._text_file = text
@@ -39,7 +39,6 @@ class JsonFile(DuckTable):
             self._parameters[f"field{place}"] = "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in path)
 
     def row(self, position: int) -> Message:
-        position += self.first_position
         if self._is_list:
             return Message("places.record", record=position + 1)
         return Message("places.row", row=next(islice(self._lines(), position, None))[0])

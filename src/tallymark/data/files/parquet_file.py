@@ -1,12 +1,17 @@
 """A Parquet file."""
 
+import copy
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Self
 from urllib.parse import unquote
 
 from tallymark.core.errors import FileError, TallymarkError
 from tallymark.core.text import Message
-from tallymark.data.files.duck import DuckTable
+from tallymark.data.files.duck import DuckTable, parquet_rows
 from tallymark.data.files.request import Saved
+from tallymark.data.numbers.numerals import NumberStyle
 from tallymark.data.roles.names import folded
 from tallymark.data.roles.stacking import may_part_samples
 
@@ -14,11 +19,16 @@ from tallymark.data.roles.stacking import may_part_samples
 _READ = "read_parquet($path, hive_partitioning = false)"
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _FLOATS = ("FLOAT", "DOUBLE")
+# The endings of the names of the types of integers.
+_INTEGERS = ("INT", "INTEGER")
 
 
 class ParquetFile(DuckTable):
     def __init__(self, saved: Saved) -> None:
         super().__init__(saved)
+        # A piece is a copy of the whole file's table, which reads only these rows.
+        self._file: ParquetFile | None = None
+        self._rows = slice(None)
         self.account = saved.account("parquet")
         self.names, self._stored = [], 0
         _, types, *_ = self._run(lambda _: f"DESCRIBE SELECT * FROM {_READ}")
@@ -50,17 +60,35 @@ class ParquetFile(DuckTable):
         return self.ready_for_pieces()
 
     def ready_for_pieces(self) -> int:
-        if self._seekable is None:
-            self._seekable = self._path, int(self._select(["count(*)"])[0][0])
-        return self._seekable[1]
+        return self._whole()._row_total
+
+    @cached_property
+    def _row_total(self) -> int:
+        return int(self._select(["count(*)"])[0][0])
+
+    def piece(self, start: int, stop: int) -> Self:
+        piece = copy.copy(self)
+        piece._file, piece._rows, piece.first_position = self._whole(), slice(start, stop), start
+        piece._read, piece._spellings = {}, {}
+        return piece
+
+    def style_of_whole(self, place: int) -> Callable[[], NumberStyle] | None:
+        if self._file is None or self._stored_number(place):
+            return None
+        return partial(self._style_of_all, place)
+
+    def _whole(self) -> "ParquetFile":
+        return self._file or self
+
+    def _head_style(self, place: int) -> NumberStyle:
+        # Whether the style of the first rows holds is more than one piece can tell.
+        return super()._head_style(place) if self._file is None else self._style_of_all(place)
 
     def row(self, position: int) -> Message:
         return Message("places.row", row=self.first_position + position + 1)
 
     def _source(self) -> str:
-        return self._named(_READ)
-
-    def _named(self, rows: str) -> str:
+        rows = _READ if self._file is None else parquet_rows(self._rows)
         return f"{rows} AS file({', '.join(f'c{place}' for place in range(self._stored))})"
 
     def _text(self, place: int) -> str:
@@ -78,12 +106,28 @@ class ParquetFile(DuckTable):
         kind = self._types[place]
         if kind in _FLOATS:
             return f"coalesce(c{place}, 'nan'::{kind})"
-        if kind == "BOOLEAN" or kind.endswith(("INT", "INTEGER")):
+        if kind == "BOOLEAN" or kind.endswith(_INTEGERS):
             return f"coalesce(c{place}::DOUBLE, 'nan'::DOUBLE)"
         if kind.startswith("DECIMAL"):
             # Through text: the direct cast can miss the nearest float.
             return f"coalesce(c{place}::VARCHAR::DOUBLE, 'nan'::DOUBLE)"
         return None
+
+    def _stored_code(self, place: int, spellings: tuple[str, ...]) -> str | None:
+        """Integers and booleans are compared as they are stored, since making text of each takes far longer."""
+        kind = self._types[place]
+        if kind != "BOOLEAN" and not kind.endswith(_INTEGERS):
+            return None
+        cases = []
+        for code, text in enumerate(spellings):
+            if not text:
+                test = "IS NULL"
+            elif kind == "BOOLEAN":
+                test = f"= {text == 'True'}"
+            else:
+                test = f"= '{int(text)}'::{kind}"
+            cases.append(f"WHEN c{place} {test} THEN {code}::UTINYINT")
+        return f"CASE {' '.join(cases)} ELSE {len(spellings)}::UTINYINT END" if cases else None
 
     def _failure(self, error: Exception) -> TallymarkError:
         return FileError("broken_parquet", file=self.title)

@@ -13,6 +13,7 @@ from pathlib import Path
 from tallymark.core.errors import FileError, OptionError
 from tallymark.core.text import Message
 from tallymark.data.files.request import Request, Saved
+from tallymark.data.files.stamp import Stamp
 from tallymark.data.tables.workspace import OUT_OF_ROOM
 
 STANDARD_INPUT = "-"
@@ -84,6 +85,8 @@ def locate(name: str, request: Request) -> Saved:
     title = Message("places.standard_input") if name == STANDARD_INPUT else Message("places.file", name=name)
     try:
         path = _rereadable(name, request)
+        stamp = Stamp.of(path, title)
+        path = path.resolve()
         path.open("rb").close()
     except FileNotFoundError:
         raise _no_such_file(name) from None
@@ -93,14 +96,14 @@ def locate(name: str, request: Request) -> Saved:
         if getattr(error, "errno", None) in OUT_OF_ROOM:
             raise
         raise FileError("unreadable_file", file=title, cause=getattr(error, "strerror", None) or str(error)) from None
-    return Saved(name, title, path, request)
+    return Saved(name, title, path, request, stamp)
 
 
 def _rereadable(name: str, request: Request) -> Path:
     """A pipe gives its bytes only once, so they are kept in a file."""
     path = expanded(name)
     if name != STANDARD_INPUT and path.is_file():
-        return path.resolve()
+        return path
     spool = request.workspace.new_path()
     with spool.open("wb") as kept:
         if name == STANDARD_INPUT:

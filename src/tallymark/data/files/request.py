@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tallymark.core.options import Options
 from tallymark.core.text import Message
+from tallymark.data.files.stamp import Stamp
 from tallymark.data.reading import FileAccount
 from tallymark.data.roles.names import SoughtName, folded
 from tallymark.data.roles.needed import given_names
@@ -41,6 +42,7 @@ class Saved:
     title: Message
     path: Path
     request: Request
+    stamp: Stamp
 
     def account(self, format: str) -> FileAccount:
-        return FileAccount(self.name, self.title, format, option=self.request.option)
+        return FileAccount(self.name, self.title, format, option=self.request.option, stamp=self.stamp)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Mask
+from tallymark.core.arrays import Floats, Integers, Mask
+from tallymark.data.files.whole_column import Values, WholeColumn, blocks_of
 
 # The search gives up after so many rows with no subtotal, so a long table without any costs next to nothing.
 _LONGEST_GROUP, _USUAL_GROUP = 2000, 32
@@ -19,7 +20,7 @@ _LEAST_TELLING = 20
 _MOST_ROUNDING, _FLOAT_NOISE = 5e-3, 1e-9
 _LEAST_COVERED = 0.6
 # In a table up to this long, sums of a few neighbours are also looked for wherever they start.
-SHORT_TABLE, _SHORT_GROUP = 500, 12
+_SHORT_TABLE, _SHORT_GROUP = 500, 12
 
 
 class _Subtotal(NamedTuple):
@@ -28,26 +29,47 @@ class _Subtotal(NamedTuple):
     size: int
 
 
-def find_subtotals(columns: Sequence[Floats], is_data: Mask) -> tuple[list[int], bool]:
-    """The rows that are sums in all these columns, and whether they are surely no data."""
+class _Chain(NamedTuple):
+    subtotals: list[_Subtotal]
+    # The search looked at no row from this one on.
+    end: int
+
+
+def find_subtotals(columns: Sequence[WholeColumn], is_data: Values) -> tuple[list[int], bool]:
+    """The rows that are sums in all these columns, and whether they are surely no data.
+
+    The numbers are held in memory for as far as subtotals keep coming, so a table that is full of them is held whole.
+    """
     doubtful: list[int] = []
     # Read from the bottom, a total over its group comes after it.
-    for step in (1, -1):
-        values, kept = [column[::step] for column in columns], is_data[::step]
-        head = _table_of([column[:_LONGEST_GROUP] for column in values], kept[:_LONGEST_GROUP])
-        if not (_closing_groups(head, 1) or _loose_sums(head)):
+    for from_bottom in (False, True):
+        length = _LONGEST_GROUP
+        table, rows = _end_of_table(columns, is_data, length, from_bottom)
+        if not (_closing_groups(table, 1).subtotals or _loose_sums(table)):
             continue
-        table, positions = _table_of(values, kept), np.flatnonzero(is_data)[::step]
-        # A group of one row is two equal rows, and so is allowed only if the table cannot be explained without it.
-        searches = [_closing_groups(table, fewest) for fewest in (2, 1)]
-        if sure := [found for found in searches if _explains(found, len(table))]:
-            return sorted(positions[[each.row for each in max(sure, key=len)]].tolist()), True
-        doubtful += positions[[each.row for each in searches[0]] or _loose_sums(table)].tolist()
+        while True:
+            length *= 4
+            table, rows = _end_of_table(columns, is_data, length, from_bottom)
+            # A group of one row is two equal rows, and so is allowed only if nothing else explains the table.
+            chains = [_closing_groups(table, fewest) for fewest in (2, 1)]
+            if length >= len(is_data) or all(chain.end <= len(table) for chain in chains):
+                break
+        data_rows = sum(map(np.count_nonzero, blocks_of(is_data)))
+        if sure := [chain.subtotals for chain in chains if _explains(chain.subtotals, int(data_rows))]:
+            return sorted(rows[[each.row for each in max(sure, key=len)]].tolist()), True
+        doubtful += rows[[each.row for each in chains[0].subtotals] or _loose_sums(table)].tolist()
     return sorted(doubtful), False
 
 
-def _table_of(columns: Sequence[Floats], kept: Mask) -> Floats:
-    return np.nan_to_num(np.column_stack(columns)[kept].astype(np.float64), posinf=0, neginf=0)
+def _end_of_table(
+    columns: Sequence[WholeColumn], is_data: Values, length: int, from_bottom: bool
+) -> tuple[Floats, Integers]:
+    """The numbers of the data among the first or the last rows, from that end inwards, and the index of each row."""
+    start = max(len(is_data) - length, 0) if from_bottom else 0
+    rows, step = slice(start, start + length), -1 if from_bottom else 1
+    kept = np.flatnonzero(is_data[rows])[::step]
+    table = np.column_stack([column.numbers(rows) for column in columns])[kept].astype(np.float64)
+    return np.nan_to_num(table, posinf=0, neginf=0), kept + start
 
 
 def _last_digit(table: Floats) -> Floats:
@@ -64,7 +86,7 @@ def _is_telling(rows: Floats, unit: Floats) -> Mask:
 
 
 @np.errstate(all="ignore")
-def _closing_groups(table: Floats, fewest: int) -> list[_Subtotal]:
+def _closing_groups(table: Floats, fewest: int) -> _Chain:
     """The rows that equal the sum of the data since the top, or since an earlier such row."""
     unit = _last_digit(table)
     # The last column counts the rows.
@@ -96,7 +118,7 @@ def _closing_groups(table: Floats, fewest: int) -> list[_Subtotal]:
         found.append(_Subtotal(row, int(sizes[offset, start, 0])))
         starts.append(before[row] - taken)
         earlier, taken, row = taken, taken + counted[row], row + 1
-    return max(longest, found, key=len)
+    return _Chain(max(longest, found, key=len), row + _LONGEST_GROUP)
 
 
 def _explains(found: Sequence[_Subtotal], rows: int) -> bool:
@@ -110,7 +132,7 @@ def _explains(found: Sequence[_Subtotal], rows: int) -> bool:
 @np.errstate(all="ignore")
 def _loose_sums(table: Floats) -> list[int]:
     """Rows that are exactly the sum of a few just above, if there are several: one stale total breaks a chain."""
-    if len(table) > SHORT_TABLE:
+    if len(table) > _SHORT_TABLE:
         return []
     before, is_sum = np.cumsum(table, axis=0) - table, np.zeros(len(table), bool)
     for size in range(2, min(_SHORT_GROUP + 1, len(table))):

@@ -96,7 +96,7 @@ class SavedText:
     def _bytes(self) -> Iterator[IO[bytes]]:
         path = self._saved.path
         try:
-            with gzip.open(path) if self._is_packed else path.open("rb") as file:
+            with self._saved.stamp.unchanged(), gzip.open(path) if self._is_packed else path.open("rb") as file:
                 yield cast("IO[bytes]", file)
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise FileError("broken_gzip", file=self._saved.title) from None

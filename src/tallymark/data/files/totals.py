@@ -4,17 +4,16 @@ A row is a total if it adds up, or if it could not be data. The word alone is en
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.core.arrays import Floats, Mask
-from tallymark.core.kernels import Coded
+from tallymark.data.files.whole_column import Values, WholeColumn, spans
 from tallymark.data.numbers.numerals import is_numeral
-from tallymark.data.tables.column import Column
 from tallymark.data.tables.profile import FEW_VALUES
 
 _TOTAL = "(?:grand |sub-?)?totals?|(?:общий |промежуточный )?итоги?|итого|всего"
@@ -62,6 +61,15 @@ class _Marked:
     closes: bool
     # Its number in each used column, NaN where it has none.
     stated: Floats
+    # The code of its cell in each used column of classes, by that column's index.
+    codes: Mapping[int, int]
+    # The sum of each used column over the rows above it, and then the number of those rows.
+    sums_above: Floats
+
+    @property
+    def with_count(self) -> Floats:
+        """What it adds to the running sums."""
+        return np.append(_finite(self.stated), 1)
 
     @property
     def is_plain(self) -> bool:
@@ -91,44 +99,39 @@ class _Marked:
 
 class TotalSearch:
     def __init__(
-        self, used: Sequence[Column], marked: Mask, is_data: Mask, cells_at: Mapping[int, Sequence[str]]
+        self, used: Sequence[WholeColumn], marked: Values, is_data: Values, cells_at: Mapping[int, Sequence[str]]
     ) -> None:
         """`marked` are the rows with a marker, `is_data` all but the blank rows and headers, and `cells_at` has the
         first and the last rows whole."""
-        self._used, self._is_data = used, is_data
-        self._rows = np.flatnonzero(marked & is_data)
+        self._used, self._marked, self._is_data = used, marked, is_data
         self._markers = {row: frozenset(filter(is_marker, cells)) for row, cells in cells_at.items()}
         # For each column of classes, which of its spellings some unmarked row has. The truth comes first.
         self._usual = {
-            line: np.bincount(column.coded.codes[is_data & ~marked], minlength=len(column.coded.spellings)) > 0
-            for line, column in enumerate(used)
+            index: self._usual_spellings(column)
+            for index, column in enumerate(used)
             if holds_classes(used[0]) and holds_classes(column)
         }
         self._totals = Totals()
         self._kept: set[frozenset[str]] = set()
+        # The sum of each used column over the blocks that have been read, and then their number of rows.
+        self._sums = np.zeros(len(used) + 1)
+        self._misses = 0
 
     def find(self, closing: Sequence[int]) -> Totals:
         """`closing` are the rows at the table's end that are marked."""
-        ends = np.append(self._rows, len(self._is_data) - 1)
-        lines = [*(column.numbers for column in self._used), self._is_data]
-        running = np.array([np.cumsum(_finite(line) * self._is_data, dtype=np.float64)[ends] for line in lines]).T
         # The running sums of the rows that are data, at the top and at each total.
-        starts = [np.zeros(len(lines))]
-        taken, missed, misses = starts[0], [], 0
-        for row, sums in zip(self._rows.tolist(), running, strict=False):
-            if misses > _MOST_MISSES and row not in closing:
-                continue
-            stated = np.array([line[row] for line in lines], np.float64)
-            marked = _Marked(row, self._markers.get(row, frozenset()), row in closing, stated[:-1])
-            above = sums - taken - _finite(stated)
+        starts = [np.zeros(len(self._sums))]
+        taken, missed = starts[0], []
+        for marked in self._marked_rows(closing):
+            above = marked.sums_above - taken
             if self._is_total(marked, above - np.array([starts[0], *starts[-_MOST_GROUPS:]]), closing):
-                self._totals.rows.append(row)
-                taken, misses = taken + _finite(stated), 0
+                self._totals.rows.append(marked.row)
+                taken, self._misses = taken + marked.with_count, 0
                 starts.append(above)
             else:
                 missed.append(marked)
-                misses += 1
-        if missed and self._opens_table(missed[0], running[-1] - taken):
+                self._misses += 1
+        if missed and self._opens_table(missed[0], self._sums - taken):
             self._totals.rows.append(missed.pop(0).row)
         # In a table that has totals, North Total is likelier a subtotal than a name.
         self._totals.doubtful = [
@@ -137,6 +140,33 @@ class TotalSearch:
             if marked.closes or marked.is_plain or (self._totals.rows and not marked.is_summary)
         ]
         return self._totals
+
+    def _usual_spellings(self, column: WholeColumn) -> Mask:
+        is_usual = np.zeros(len(column.distinct), bool)
+        for rows in spans(len(column)):
+            is_usual[column.values[rows][self._is_data[rows] & ~self._marked[rows]]] = True
+        return is_usual
+
+    def _marked_rows(self, closing: Sequence[int]) -> Iterator[_Marked]:
+        """Those that are worth a look, from the top. The running sums are carried from block to block."""
+        for rows in spans(len(self._is_data)):
+            is_data = self._is_data[rows]
+            found = np.flatnonzero(self._marked[rows] & is_data)
+            numbers = np.array([*(column.numbers(rows) for column in self._used), is_data], np.float64)
+            codes = {index: self._used[index].values[rows] for index in self._usual}
+            running = np.cumsum(np.column_stack([self._sums, _finite(numbers) * is_data]), axis=1)
+            self._sums = running[:, -1].copy()
+            for offset in found.tolist():
+                row = rows.start + offset
+                if self._misses <= _MOST_MISSES or row in closing:
+                    yield _Marked(
+                        row,
+                        self._markers.get(row, frozenset()),
+                        closes=row in closing,
+                        stated=numbers[:-1, offset].copy(),
+                        codes={index: int(own[offset]) for index, own in codes.items()},
+                        sums_above=running[:, offset].copy(),
+                    )
 
     def _is_total(self, marked: _Marked, groups: Floats, closing: Sequence[int]) -> bool:
         """`groups` are the runs of rows that end here, the whole table first."""
@@ -156,29 +186,29 @@ class TotalSearch:
         return False
 
     def _opens_table(self, marked: _Marked, table: Floats) -> bool:
-        below = table - np.append(_finite(marked.stated), 1)
-        return marked.row == self._is_data.argmax() and not self._usual and marked.adds_up(below[np.newaxis])
+        is_first, below = marked.sums_above[-1] == 0, table - marked.with_count
+        return is_first and not self._usual and marked.adds_up(below[np.newaxis])
 
     def _cannot_be_data(self, marked: _Marked) -> bool:
         """A cell is empty, or a number stands where a class should, or a word where a number should."""
-        for line, column in enumerate(self._used):
-            if line not in self._usual:
-                if np.isnan(marked.stated[line]):
+        for index, column in enumerate(self._used):
+            if index not in self._usual:
+                if np.isnan(marked.stated[index]):
                     return True
-            elif not (text := column.cell(marked.row)) or (
-                not self._usual[line][column.coded.codes[marked.row]] and not is_word(text)
-            ):
+                continue
+            code = marked.codes[index]
+            text = column.distinct.cell(code)
+            if not text or not (self._usual[index][code] or is_word(text)):
                 return True
         return False
 
 
-def holds_classes(column: Column) -> bool:
+def holds_classes(column: WholeColumn) -> bool:
     """Words, or a few whole numbers that repeat."""
-    if not isinstance(column.data, Coded):
+    if column.spellings is None:
         return False
-    rows, spellings, counts = len(column), column.data.spellings, column.data.rows_by_code
-    numbers = replace(column, data=Coded(np.arange(len(spellings)), spellings)).numbers
-    is_few = len(spellings) <= min(FEW_VALUES, rows / 2 + 2)
+    rows, counts, numbers = len(column), column.counts, column.distinct.numbers
+    is_few = len(column.spellings) <= min(FEW_VALUES, rows / 2 + 2)
     # A row of means may have the column's one fraction.
     words, fractions = counts[np.isnan(numbers)].sum(), counts[np.floor(numbers) < numbers].sum()
     return bool(2 * words > rows or (is_few and 4 * fractions < rows))

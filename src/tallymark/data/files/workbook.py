@@ -72,7 +72,7 @@ class Workbook:
         """Rows that are hidden by hand or by a filter. An xls or xlsb file does not tell."""
         if self.format not in ("xlsx", "ods"):
             return []
-        with self._failures(), zipfile.ZipFile(self._saved.path) as archive:
+        with self._saved.stamp.unchanged(), self._failures(), zipfile.ZipFile(self._saved.path) as archive:
             if self.format == "ods":
                 return sheet_xml.hidden_rows_of_ods(archive, self.sheet)
             member = sheet_xml.sheet_members(archive).get(self.sheet)

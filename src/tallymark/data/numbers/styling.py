@@ -32,13 +32,20 @@ class NumberRules:
 
 
 def styled(
-    column: Column, rules: NumberRules, numbers_wanted: bool = False, of_whole: Callable[[], NumberStyle] | None = None
+    column: Column,
+    rules: NumberRules,
+    numbers_wanted: bool = False,
+    of_whole: Callable[[], NumberStyle] | None = None,
+    cells: dict[str, int] | None = None,
 ) -> Column:
-    """`of_whole` gives the style of the whole column, where this is a piece of one."""
+    """`of_whole` gives the style of the whole column, where this is a piece of one.
+
+    `cells` has the number of rows with each spelling, where the column holds each spelling only once.
+    """
     if not isinstance(column.data, Coded):
         return column
     stored = column.style.stored
-    cells = column.data.present()
+    cells = column.data.present() if cells is None else cells
     typed = {text: rows for text, rows in cells.items() if text not in stored} if stored else cells
     style = replace(settle_style(typed, rules.decimal), stored=stored)
     if of_whole and 2 * sum(rows for text, rows in cells.items() if is_numeral(text)) > sum(

@@ -8,7 +8,7 @@ from typing import Any
 from tallymark.core.dataset import Dataset
 from tallymark.core.options import Options, checked_language
 from tallymark.data import Workspace
-from tallymark.data.files import expanded
+from tallymark.data.files.stamp import Stamp
 from tallymark.data.parts.chunks import Chunk, read_chunk
 from tallymark.data.parts.engines import DaskDataset
 from tallymark.data.parts.local import LocalDataset
@@ -85,7 +85,7 @@ class Files:
         """A task for each chunk of a Parquet file, and for each file of another kind."""
         step = rows_at_once(options, self._columns)
         return DaskDataset.of(
-            (_read_on_worker, place, str(expanded(table.accounts()[0].name).absolute()), span, step, options, words)
+            (_read_on_worker, place, table.accounts()[0].stamp, span, step, options, words)
             for place, (table, size) in enumerate(zip(self._tables, self._sizes, strict=True))
             for span in (_spans(size, step) if table.account and table.account.format == "parquet" else [None])
         )
@@ -96,10 +96,10 @@ def _spans(rows: int, step: int) -> list[tuple[int, int]]:
 
 
 def _read_on_worker(
-    place: int, name: str, span: tuple[int, int] | None, step: int, options: Options, words: PartWords
+    place: int, stamp: Stamp, span: tuple[int, int] | None, step: int, options: Options, words: PartWords
 ) -> list[Chunk]:
-    with Workspace() as workspace:
-        table, _ = open_tables(name, options, workspace)
+    with stamp.unchanged(), Workspace() as workspace:
+        table, _ = open_tables(stamp.path, options, workspace)
         rows = table.ready_for_pieces()
         spans = _spans(rows, step) if span is None else [span]
         return [
