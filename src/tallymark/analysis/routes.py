@@ -19,6 +19,7 @@ from tallymark.data import Reading, Rows, Workspace, read_rows
 from tallymark.data.files import STANDARD_INPUT
 from tallymark.data.parts.chunks import doubtful_words, read_chunk
 from tallymark.data.parts.engines import dask_cluster, engine_of, frame_parts
+from tallymark.data.parts.limits import Size, refuse_too_large
 from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.of_files import Files
 from tallymark.data.parts.passes import DEFAULT_MEMORY
@@ -152,5 +153,6 @@ def _judged_whole(tallies: Sequence[Stored], options: Options) -> tuple[Batch, R
             for text in batch.coded(role).spellings
         )
         batch, reading = whole_of(tallies, options, frozenset(spellings) - gaps)
+    refuse_too_large([Size.of(batch)], reading)
     refuse_unclear_task(shape, Summary((), reading, batch), options)
     return batch, reading

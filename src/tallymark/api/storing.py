@@ -1,11 +1,9 @@
 """Making the content of a tally: from an input, from a batch, and from other tallies."""
 
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 from tallymark.analysis.routes import source_for, stored_in
@@ -16,18 +14,26 @@ from tallymark.core.options import Options
 from tallymark.data import Workspace
 from tallymark.data.parts.chunks import Chunk, Shape, added
 from tallymark.data.parts.engines import dask_cluster
+from tallymark.data.parts.limits import refuse_too_large
 from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.source import survey
 from tallymark.data.parts.summary import MOST_POOLED, Summary, survey_of
+from tallymark.data.tables.opening import paths_in
+from tallymark.data.tallies.spool import own_blocks
 from tallymark.data.tallies.stored import Block, Stored, agreed, chunks_of, settings_in, title_of
-from tallymark.data.tallies.tally_file import read_tally, write_tally
 
 _MOST_LOOSE_BLOCKS = 64
 
 
 def store_input(data: Any, options: Options) -> Stored:
+    """What it gives does not depend on the input any longer, so the input may change or go."""
     if tallies := stored_in(data):
-        return together(tallies, options)
+        stored = together(tallies, options)
+        if not paths_in(data):
+            return stored
+        # The workspace turns a full disk into a message.
+        with Workspace():
+            return replace(stored, blocks=own_blocks(block.load() for block in stored.blocks))
     with Workspace() as workspace, dask_cluster(options.scheduler):
         source = source_for(data, options, workspace, may_be_whole=False)
         # Once scores are in bands, the rows of a word that turns out to mean a gap cannot be taken out of the sums.
@@ -38,11 +44,8 @@ def store_input(data: Any, options: Options) -> Stored:
             return stored
         if not isinstance(parts, LocalDataset):
             raise OptionError("tally_needs_bins")
-        # Too many distinct scores to hold, so they wait in a file that goes with the tally.
-        folder, chunks = tempfile.TemporaryDirectory(prefix="tallymark-"), (each.batch for each in parts if each.batch)
-        with (path := Path(folder.name) / "scores.tally").open("wb") as file:
-            write_tally(replace(stored, blocks=(Block.of(batch.pooled()) for batch in chunks)), file)  # type: ignore[arg-type]
-        return replace(stored, blocks=read_tally(str(path), folder).blocks)
+        # The scores are too many for a summary, so they are read once more.
+        return replace(stored, blocks=own_blocks(chunk.batch.pooled() for chunk in parts if chunk.batch))
 
 
 def store_chunk(chunk: Chunk, options: Options) -> Stored:
@@ -86,7 +89,11 @@ def together(tallies: Sequence[Stored], options: Options) -> Stored:
         shape, reading, settings, positive=next((each.positive for each in tallies if each.positive), options.positive)
     )
     if not (shape.is_regression or options.bins):
-        return replace(stored, blocks=_tidied([block for each in tallies for block in each.blocks], shape))
+        blocks = [block for each in tallies for block in each.blocks]
+        # Rows that each count once cannot come near a limit, so their blocks need not be read for this.
+        if shape.weighted or "count" in reading.columns:
+            refuse_too_large((block.totals for block in blocks), reading)
+        return replace(stored, blocks=_tidied(blocks, shape))
     binned = [survey_of(chunk, options)[shape] for chunk in chunks_of(tallies, options, True)]
     summaries = [*(each.summary for each in tallies if each.summary), *binned]
     if not summaries:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import os
-from dataclasses import replace
+import threading
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -15,11 +16,11 @@ from tallymark.api.report import Report
 from tallymark.api.storing import store_chunk, together
 from tallymark.core.errors import DataError, OptionError, errors_in
 from tallymark.core.options import Keywords, Options, checked_language, flag
-from tallymark.core.text import Message
+from tallymark.core.text import Message, Notice
 from tallymark.data import Reading, Workspace
 from tallymark.data.files import Identity
 from tallymark.data.numbers.styling import NumberRules
-from tallymark.data.parts.chunks import added, read_chunk
+from tallymark.data.parts.chunks import MAY_BE_SCORE, Chunk, added, read_chunk
 from tallymark.data.tables.memory import MemoryTable, as_table
 from tallymark.data.tallies.stored import SETTINGS, Stored, settings_in
 from tallymark.data.tallies.tally_file import write_tally
@@ -33,6 +34,38 @@ from tallymark.present.provenance import about_reading, warning_blocks
 OF_REPORT = ("beta", "undefined", "cost", "confidence", "seed", "intervals", "all")
 
 
+# Batches are read side by side, and then added one at a time. The lock is not a part of any tally, so a tally can be
+# pickled and copied.
+_adding = threading.Lock()
+
+
+def _renew_lock() -> None:
+    """The thread that held the lock at a fork does not exist in the child, and would never release it."""
+    global _adding
+    _adding = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """All that a tally has counted. An update replaces it in one step, so whoever reads it needs no lock."""
+
+    content: Stored | None = None
+    # The account of batches in which no row could be used.
+    unused: Reading = field(default_factory=lambda: Reading(Message("places.batches"), 0))
+    batches: int = 0
+
+    def with_batch(self, more: Stored | Reading) -> _Counted:
+        """`more` is the batch's content, or only its account if it had no row to use."""
+        if isinstance(more, Reading):
+            return _Counted(self.content, added(self.unused, more), self.batches + 1)
+        content = together([self.content, more], Options()) if self.content else more
+        return _Counted(content, self.unused, self.batches + 1)
+
+
 class Tally:
     """Counts batches as they come, and gives the report of them all.
 
@@ -41,7 +74,8 @@ class Tally:
             tally.update(truth, score)
         print(tally.report())
 
-    The keywords are those of `evaluate`, but for the columns. Two tallies add with `+`.
+    The keywords are those of `evaluate`, but for the columns. Two tallies add with `+`. Several threads may
+    use one tally at once.
     """
 
     def __init__(self, **options: Unpack[Keywords]) -> None:
@@ -51,10 +85,7 @@ class Tally:
                 if value is not None and name not in (*SETTINGS, *OF_REPORT, "task", "map", "lang"):
                     raise OptionError("option_not_for_command", option=flag(name), command="Tally")
         self._for_report = {name: value for name, value in options.items() if name in (*OF_REPORT, "lang")}
-        self._content: Stored | None = None
-        # The account of batches in which no row could be used.
-        self._unused = Reading(Message("places.batches"), 0)
-        self._batches = 0
+        self._counted = _Counted()
         self._inputs: set[Identity] = set()
 
     def update(
@@ -85,27 +116,29 @@ class Tally:
             columns = {role: [each] if np.isscalar(each) else each for role, each in columns.items()}
             options = replace(self._options, **columns, by=by, task=self._options.task or self._task(truth, predicted))
             table = MemoryTable({}, [])
-            table.title, table.rules = Message("places.batch", number=self._batches + 1), NumberRules.of(options)
-            chunk = read_chunk((self._batches,), (table, None), options, True, workspace)
-            if chunk.batch is None:
-                self._unused = added(self._unused, chunk.reading)
-            else:
-                if options.task == "classification" and self._options.task is None and predicted is not None:
-                    chunk.reading.inferred.add("task")
-                self._content = self._plus(store_chunk(chunk, options))
-            self._batches += 1
+            number = self._counted.batches
+            table.title, table.rules = Message("places.batch", number=number + 1), NumberRules.of(options)
+            chunk = read_chunk((number,), (table, None), options, True, workspace)
+            if chunk.batch is not None and self._options.task is None and predicted is not None:
+                _account_for_task(chunk, options)
+            more = chunk.reading if chunk.batch is None else store_chunk(chunk, options)
+            with _adding:
+                self._counted = self._counted.with_batch(more)
 
     def report(self, **options: Unpack[Keywords]) -> Report:
         """That of all the rows so far. The keywords are those of `evaluate` that do not concern reading."""
         given = self._for_report | options
         with errors_in(given.get("lang")):
             parsed = Options.parse(given)
-            return Report(evaluate_any(self, parsed), checked_language(parsed.lang), parsed.all, self._inputs)
+            return Report(
+                evaluate_any(copy.copy(self), parsed), checked_language(parsed.lang), parsed.all, self._inputs
+            )
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Write .tally files, which `evaluate` and `tally` take in place of rows."""
         with errors_in(self._options.lang):
-            content = {".tally": lambda: Streamed(partial(write_tally, self._stored))}
+            now = copy.copy(self)
+            content = {".tally": lambda: Streamed(partial(write_tally, now._stored))}
             write_outputs([os.fspath(path) for path in paths], content, self._inputs)
 
     def to_dict(self) -> dict[str, Any]:
@@ -123,7 +156,7 @@ class Tally:
 
     def to_text(self, *, width: int = WIDTH, colour: bool = False) -> str:
         """What was counted."""
-        reading = self._stored.reading if self._content else self._unused
+        reading = self._stored.reading if self._counted.content else self._counted.unused
         title = Message("large.tallied", source=reading.source, rows=reading.rows_used)
         document: Document = [
             Heading(title),
@@ -138,22 +171,22 @@ class Tally:
     def __add__(self, other: Tally) -> Tally:
         if not isinstance(other, Tally):
             return NotImplemented
-        total = copy.copy(self if self._content or self._settings else other)
+        left, right = self._counted, other._counted
+        total = copy.copy(self if left.content or self._settings else other)
         with errors_in(self._options.lang):
-            sides = [
-                (tally._content, Message(f"places.{side}_tally")) for side, tally in (("left", self), ("right", other))
-            ]
+            sides = [(left.content, Message("places.left_tally")), (right.content, Message("places.right_tally"))]
             named = [
                 replace(each, reading=replace(each.reading, source=name)) if not each.reading.files else each
                 for each, name in sides
                 if each
             ]
             # One that is still empty has nothing but its options to bring.
-            waiting = {
-                name: value for tally in (other, self) if not tally._content for name, value in tally._settings.items()
-            }
-            total._content = together(named, Options(**waiting)) if named else None
-        total._unused, total._batches = added(self._unused, other._unused), self._batches + other._batches
+            waiting: dict[str, Any] = {}
+            for tally, counted in ((other, right), (self, left)):
+                if counted.content is None:
+                    waiting |= tally._settings
+            content = together(named, Options(**waiting)) if named else None
+        total._counted = _Counted(content, added(left.unused, right.unused), left.batches + right.batches)
         total._inputs = self._inputs | other._inputs
         return total
 
@@ -163,25 +196,23 @@ class Tally:
 
     @property
     def _stored(self) -> Stored:
-        if self._content is None:
-            raise DataError("empty_table", source=self._unused.source)
-        reading = added(self._content.reading, self._unused)
-        return replace(
-            self._content, reading=replace(reading, source=self._unused.source) if self._batches else reading
-        )
+        counted = self._counted
+        if counted.content is None:
+            raise DataError("empty_table", source=counted.unused.source)
+        reading = added(counted.content.reading, counted.unused)
+        if counted.batches:
+            reading = replace(reading, source=counted.unused.source)
+        return replace(counted.content, reading=reading)
 
     @property
     def _settings(self) -> dict[str, Any]:
         return settings_in(self._options)
 
-    def _plus(self, more: Stored) -> Stored:
-        return together([self._content, more], Options()) if self._content else more
-
     def _task(self, truth: Any, predicted: Any) -> str | None:
         """A batch is too small to tell a score from a quantity, so here predictions with fractions are quantities."""
         if predicted is None:
             return None
-        if self._content and self._content.shape.is_regression:
+        if (content := self._counted.content) and content.shape.is_regression:
             return "regression"
         sides = [np.asarray(side) for side in (truth, predicted)]
         return (
@@ -189,6 +220,18 @@ class Tally:
             if any(side.dtype.kind == "f" and (np.floor(side) < side).any() for side in sides)
             else "classification"
         )
+
+
+def _account_for_task(chunk: Chunk, options: Options) -> None:
+    """The user gave no task, so the report says what was assumed."""
+    assert chunk.batch
+    if options.task == "classification":
+        chunk.reading.inferred.add("task")
+        return
+    truth = chunk.batch.numbers("truth")
+    if ((truth == 0) | (truth == 1)).all():
+        # `evaluate` would take these predictions for scores. Adding a batch with another true value drops the warning.
+        chunk.reading.notices.append(Notice.of(MAY_BE_SCORE))
 
 
 def _width(values: Any) -> int:
@@ -201,5 +244,5 @@ def _width(values: Any) -> int:
 
 def holding(stored: Stored, options: Options, inputs: set[Identity]) -> Tally:
     tally = Tally(lang=options.lang, **stored.settings)
-    tally._content, tally._inputs = stored, inputs
+    tally._counted, tally._inputs = _Counted(stored), inputs
     return tally

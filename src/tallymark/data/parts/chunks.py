@@ -19,6 +19,8 @@ from tallymark.data.tables.missing import MissingWords
 from tallymark.data.tables.opening import Tables
 
 _MOST_NOTICES = 20
+# The warning of a `Tally` that took a truth of only 0 and 1 for a quantity.
+MAY_BE_SCORE = "predicted_may_be_score"
 
 
 class Shape(NamedTuple):
@@ -88,7 +90,7 @@ def added(first: Reading, second: Reading) -> Reading:
     for file in second.files:
         known = files.get(file.name)
         files[file.name] = replace(file, rows=(known.rows or 0) + (file.rows or 0)) if known else file
-    notices = {notice.message.text("en"): notice for notice in (*mixed, *first.notices, *second.notices)}
+    notices = {notice.message.text("en"): notice for notice in (*mixed, *_notices_of_both(first, second))}
     segments = [first.segments_read, second.segments_read]
     return replace(
         first,
@@ -105,6 +107,15 @@ def added(first: Reading, second: Reading) -> Reading:
         notes=list({(note.key, note.details.get("column")): note for note in (*second.notes, *first.notes)}.values()),
         notices=list(notices.values())[:_MOST_NOTICES],
     )
+
+
+def _notices_of_both(first: Reading, second: Reading) -> list[Notice]:
+    """A warning about all the rows stands only if every part that has rows gives it."""
+    notices = [*first.notices, *second.notices]
+    for part in (first, second):
+        if part.rows_used and all(notice.code != MAY_BE_SCORE for notice in part.notices):
+            return [notice for notice in notices if notice.code != MAY_BE_SCORE]
+    return notices
 
 
 def doubtful_words(batch: Batch, shape: Shape, options: Options) -> tuple[list[str], list[str]]:

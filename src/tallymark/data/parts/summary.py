@@ -18,6 +18,7 @@ from tallymark.core.options import Options
 from tallymark.data import Reading
 from tallymark.data.parts.bins import bands_of, edges_of
 from tallymark.data.parts.chunks import Chunk, Shape, added
+from tallymark.data.parts.limits import Size, refuse_too_large
 from tallymark.data.parts.sums import Group, Sums, sums_of
 from tallymark.data.tables.column import MOST_CLASSES
 
@@ -153,6 +154,7 @@ def _coarse(batch: Batch, shape: Shape, options: Options) -> Batch:
 
 def _checked(coarse: Batch, reading: Reading) -> Batch:
     """The limits that keep it small hold for the parts together."""
+    refuse_too_large([Size.of(coarse)], reading)
     if (
         len(coarse) > MOST_SEGMENTS
         and len(distinct([coarse.keys[role] for role in coarse.roles("by")], len(coarse))[0]) > MOST_SEGMENTS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 from tallymark.core.batch import Batch
@@ -16,6 +16,7 @@ from tallymark.core.text import Message
 from tallymark.data import Reading, Workspace
 from tallymark.data.parts.bins import edges_of
 from tallymark.data.parts.chunks import Chunk, Shape, added, without_words
+from tallymark.data.parts.limits import Size
 from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.progress import Progress
 from tallymark.data.parts.source import Source
@@ -52,6 +53,10 @@ class Block:
     @classmethod
     def of(cls, batch: Batch) -> Block:
         return cls(len(batch), _Held(batch))
+
+    @cached_property
+    def totals(self) -> Size:
+        return Size.of(self.load())
 
 
 @dataclass(frozen=True, eq=False)

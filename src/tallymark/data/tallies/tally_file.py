@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from tallymark.core.options import Percent
 from tallymark.core.text import LANGUAGES, Message, Notice, printable
 from tallymark.data import Reading
 from tallymark.data.files import expanded
+from tallymark.data.files.stamp import Stamp
 from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.summary import Summary
 from tallymark.data.parts.sums import SUMMED, ScoreSums, Sums, ValueSums
@@ -115,10 +115,12 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
         archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
 
 
-def read_tally(name: str, keeper: object = None) -> Stored:
-    """Its blocks are read when they are wanted. `keeper` lives for as long as any of them does."""
-    path, title = expanded(name).resolve(), Message("places.file", name=name)
-    with _opened(path, title) as archive, archive.open(_MANIFEST) as entry:
+def read_tally(name: str) -> Stored:
+    """Its blocks are read when they are wanted. By then the file must not have changed."""
+    title = Message("places.file", name=name)
+    with _failures(title):
+        stamp = Stamp.of(expanded(name), title)
+    with _opened(stamp) as archive, archive.open(_MANIFEST) as entry:
         manifest = json.loads(entry.read(_LARGEST_MANIFEST))
         if (version := manifest["format_version"]) not in (1, FORMAT_VERSION):
             raise FileError("newer_tally", file=title, version=str(int(version)), known=FORMAT_VERSION)
@@ -141,8 +143,7 @@ def read_tally(name: str, keeper: object = None) -> Stored:
         if manifest.get("threshold_in_percent"):
             settings["threshold"] = Percent(settings["threshold"])
         blocks = [
-            Block(int(each["size"]), _InFile(path, title, number, each, keeper))
-            for number, each in enumerate(manifest["blocks"])
+            Block(int(each["size"]), _InFile(stamp, number, each)) for number, each in enumerate(manifest["blocks"])
         ]
         if not manifest["groups"]:
             return Stored(shape, reading, settings, [blocks[0], *blocks[1:]], None, positive)
@@ -180,14 +181,12 @@ class _Said:
 
 @dataclass(frozen=True, eq=False)
 class _InFile:
-    path: Path
-    title: Message
+    stamp: Stamp
     number: int
     about: Mapping[str, Any]
-    keeper: object
 
     def __call__(self) -> Batch:
-        with _opened(self.path, self.title) as archive:
+        with _opened(self.stamp) as archive:
             keys: dict[str, Key] = {}
             for place, (role, spellings) in enumerate(self.about["keys"].items()):
                 values = _array(archive, f"{self.number}/key{place}")
@@ -205,10 +204,15 @@ class _InFile:
 
 
 @contextmanager
-def _opened(path: Path, title: Message) -> Iterator[zipfile.ZipFile]:
+def _opened(stamp: Stamp) -> Iterator[zipfile.ZipFile]:
+    with stamp.unchanged(), _failures(stamp.title), zipfile.ZipFile(stamp.path) as archive:
+        yield archive
+
+
+@contextmanager
+def _failures(title: Message) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
+        yield
     except TallymarkError:
         raise
     except PermissionError as error:
