@@ -20,6 +20,7 @@ from tallymark.compat.problems import warn, warn_unless_finite
 from tallymark.compat.targets import Labels, column_classes, read_target, require_positive
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.kernels import SortedScores
+from tallymark.core.kernels.pairs import can_count_pairs, right_pairs
 from tallymark.core.kernels.parallel import on_all_cores
 
 Average = Literal["micro", "macro", "weighted", "samples"] | None
@@ -95,9 +96,12 @@ def average_precision_score(
 
 
 def _area(is_positive: Mask, scores: NDArray[Any], weights: Floats | None, max_fpr: float | None) -> float:
-    if np.count_nonzero(is_positive) in (0, len(is_positive)):
+    positives = int(np.count_nonzero(is_positive))
+    if positives in (0, len(is_positive)):
         warn("ROC-AUC is undefined where y_true has only one class, and is given as NaN.")
         return math.nan
+    if weights is None and max_fpr is None and can_count_pairs(scores):
+        return right_pairs(is_positive, scores) / (positives * (len(scores) - positives))
     ranking = Ranking.of(is_positive, scores, weights)
     sides = ranking.positives, ranking.negatives
     if max_fpr is None and all(map(len, sides)) and not ranking.has_negative_weights:

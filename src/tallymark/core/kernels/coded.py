@@ -8,6 +8,9 @@ import numpy as np
 from tallymark.core.arrays import Integers
 from tallymark.core.kernels.parallel import BLOCK, in_blocks
 
+# Up to this many spellings, a pass over one-byte codes for each is quicker than `bincount`, which widens them first.
+_FEW_SPELLINGS = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Coded:
@@ -25,6 +28,8 @@ class Coded:
     @cached_property
     def rows_by_code(self) -> Integers:
         size = len(self.spellings)
+        if size <= _FEW_SPELLINGS and self.codes.itemsize == 1:
+            return np.array([np.count_nonzero(self.codes == code) for code in range(size)], np.int64)
         parts = in_blocks(lambda rows: np.bincount(self.codes[rows], minlength=size), len(self), max(BLOCK, 4 * size))
         return sum(parts, np.zeros(size, np.int64))
 

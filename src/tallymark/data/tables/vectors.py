@@ -65,6 +65,10 @@ def looks_like_list(text: str) -> bool:
 def are_lists(cells: Iterable[str], named: Iterable[str]) -> bool:
     """Whether most of these cells are. Labels that the user `named` are labels, however they look."""
     texts = [text for text in cells if text.strip()]
+    # Every piece of a file asks this, and one look for a bracket settles most columns.
+    together = "".join(texts)
+    if not any(bracket in together for bracket in "[{("):
+        return False
     return 2 * sum(map(looks_like_list, texts)) > len(texts) and not any(map(looks_like_list, named))
 
 
