@@ -7,6 +7,7 @@ from support import codes, refused
 
 import tallymark as tm
 from tallymark.data.files import whole_column
+from tallymark.data.files.duck import DuckTable
 
 # With this much memory a chunk is a thousand rows.
 IN_CHUNKS = {"memory": "1MB"}
@@ -98,3 +99,23 @@ def test_the_name_of_a_group_is_carried_into_the_next_chunk(file):
     name = file("shop,y_true,y_pred\nnorth,a,a\n" + ",b,b\n" * 1499 + "south,a,b\n" + ",b,a\n" * 999)
     segments = tm.evaluate(name, by="shop", **IN_CHUNKS).segments
     assert [segment.metric("accuracy").value for segment in segments] == [1, 0]
+
+
+def test_a_clean_file_is_parsed_once_however_many_passes_there_are(file, monkeypatch):
+    scans, run = [], DuckTable._run
+
+    def counting(table, statement):
+        scans.extend(sql for sql in [statement("")] if "LIMIT" not in sql and "count(*) AS" not in sql)
+        return run(table, statement)
+
+    monkeypatch.setattr(DuckTable, "_run", counting)
+    rows = "".join(f"{row % 97}.5,{row % 89}.25\n" for row in range(3000))
+    tm.evaluate(file(f"actual,forecast\n{rows}"), **IN_CHUNKS)
+    assert len(scans) == 1
+
+
+def test_a_column_with_more_names_than_labels_may_have_is_read_in_chunks(file, monkeypatch):
+    monkeypatch.setattr("tallymark.data.files.duck.MOST_CLASSES", 100)
+    name = file("code,y_true,y_pred\n" + "".join(f"c{row},a,{'ab'[row % 2]}\n" for row in range(2500)))
+    report = tm.evaluate(name, where=["code=c4", "code=c1201", "code=c2499"], **IN_CHUNKS)
+    assert report.metric("accuracy").value == pytest.approx(1 / 3)

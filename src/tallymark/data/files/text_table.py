@@ -8,11 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
 
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
@@ -21,7 +17,7 @@ from tallymark.data.files.duck import DuckTable, parquet_rows
 from tallymark.data.files.fill_down import filled_down, note_on_filling
 from tallymark.data.files.fillers import HandMadeTable
 from tallymark.data.files.request import Saved
-from tallymark.data.files.whole_column import Computed, Values, WholeColumn, rows_within
+from tallymark.data.files.whole_column import Computed, Values, WholeColumn, on_disk, rows_within
 from tallymark.data.numbers.styling import styled
 from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import Column, as_names, code_text
@@ -100,13 +96,21 @@ class TextTable(DuckTable):
         if place not in self._texts:
             column = self._as_labels(place)
             if column is None:
-                column = WholeColumn(self.names[place], self._fetch([self._text(place)])[0])
+                column = WholeColumn(self.names[place], self._column_of(self._copied([self._text(place)]), 0))
             self._texts[place] = column
         return self._texts[place]
 
     def _fetch(self, expressions: Sequence[str]) -> Sequence[Values]:
         if not self._is_in_pieces:
             return super()._fetch(expressions)
+        path = self._copied(expressions)
+        workspace = self._saved.request.workspace
+        kept = [on_disk(self._column_of(path, index), workspace.new_path()) for index in range(len(expressions))]
+        path.unlink()
+        return kept
+
+    def _copied(self, expressions: Sequence[str]) -> Path:
+        """A Parquet file of the expressions' values. It is how DuckDB gives a long result without holding it all."""
         path = self._saved.request.workspace.new_path()
         self._parameters["copy"] = str(path)
         selected = ", ".join(f"{expression} AS v{index}" for index, expression in enumerate(expressions))
@@ -115,10 +119,12 @@ class TextTable(DuckTable):
         (written,) = self._run(lambda rows: f"COPY (SELECT {selected} FROM {rows}) TO $copy ({settings})")
         if written[0] != self.row_count:
             raise DataError("input_changed")
-        return [Computed(self.row_count, partial(self._kept, path, f"v{index}")) for index in range(len(expressions))]
+        return path
 
-    def _kept(self, path: Path, name: str, rows: slice) -> NDArray[Any]:
-        return self._execute(f"SELECT {name} FROM {parquet_rows(rows)}", path)[0]
+    def _column_of(self, copy: Path, index: int) -> Values:
+        return Computed(
+            self.row_count, lambda rows: self._execute(f"SELECT v{index} FROM {parquet_rows(rows)}", copy)[0]
+        )
 
 
 class _Piece(Table):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -49,6 +50,19 @@ def spans(length: int) -> list[slice]:
 
 def blocks_of(values: Values) -> Iterator[NDArray[Any]]:
     return (values[rows] for rows in spans(len(values)))
+
+
+def on_disk(values: Values, path: Path) -> Values:
+    """Writes numbers to a file as they lie in memory, so that reading a slice of them is no more than a copy."""
+    dtype = values[:0].dtype
+    with path.open("wb") as file:
+        for block in blocks_of(values):
+            file.write(np.ascontiguousarray(block).data)
+
+    def read(rows: slice) -> NDArray[Any]:
+        return np.fromfile(path, dtype, rows.stop - rows.start, offset=rows.start * dtype.itemsize)
+
+    return Computed(len(values), read)
 
 
 def rows_where(mask: Values) -> Integers:
@@ -107,8 +121,8 @@ class WholeColumn:
         """The number of rows with each spelling."""
         if self.rows_by_code is not None:
             return self.rows_by_code
-        size = len(self.distinct)
-        return sum((np.bincount(codes, minlength=size) for codes in blocks_of(self.values)), np.zeros(size, np.int64))
+        counts = (self[rows].coded.rows_by_code for rows in spans(len(self)))
+        return sum(counts, np.zeros(len(self.distinct), np.int64))
 
     def present(self) -> dict[str, int]:
         """The spellings that occur, with their numbers of rows."""
