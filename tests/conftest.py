@@ -48,3 +48,9 @@ def file(tmp_path, monkeypatch):
         return name
 
     return write
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    """With `memory="1MB"`, even a short file then goes in chunks. Without it, the file is still read whole."""
+    monkeypatch.setattr("tallymark.data.parts.of_files._BYTES_A_CELL", 10_000)

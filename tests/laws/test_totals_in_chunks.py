@@ -9,6 +9,7 @@ import tallymark as tm
 from tallymark.data.files import whole_column
 from tallymark.data.files.duck import DuckTable
 
+pytestmark = pytest.mark.usefixtures("small_chunks")
 # With this much memory a chunk is a thousand rows.
 IN_CHUNKS = {"memory": "1MB"}
 
@@ -31,7 +32,8 @@ def sales(random):
         lines += rows + [",,,"] * int(gaps) + [header] * int(repeats and group == 1)
     a, b = total.round(2)
     endings = [[], [f"Total,,{a},{b}"], [f"Total,,{3 * a},{2 * b}"], [f"Total,,{a},{b}", "", "Source: the sales desk"]]
-    return lines + endings[random.integers(len(endings))], {"by": "region" if random.random() < 0.6 else None}
+    options = {"task": "regression", "by": "region" if random.random() < 0.6 else None}
+    return lines + endings[random.integers(len(endings))], options
 
 
 def answers(random):
@@ -97,8 +99,9 @@ def test_the_sum_of_a_closing_total_is_checked(file):
 
 def test_the_name_of_a_group_is_carried_into_the_next_chunk(file):
     name = file("shop,y_true,y_pred\nnorth,a,a\n" + ",b,b\n" * 1499 + "south,a,b\n" + ",b,a\n" * 999)
-    segments = tm.evaluate(name, by="shop", **IN_CHUNKS).segments
-    assert [segment.metric("accuracy").value for segment in segments] == [1, 0]
+    report = tm.evaluate(name, by="shop", **IN_CHUNKS)
+    accuracies = {name: each["metrics"]["accuracy"]["value"] for name, each in report.to_dict()["segments"].items()}
+    assert accuracies == {"north": 1, "south": 0}
 
 
 def test_a_clean_file_is_parsed_once_however_many_passes_there_are(file, monkeypatch):

@@ -53,7 +53,7 @@ def change_after(monkeypatch, owner, function, form, in_place):
 @pytest.mark.parametrize("in_place", [False, True])
 @pytest.mark.parametrize("form", ["parquet", "csv", "jsonl"])
 @pytest.mark.parametrize("memory", [None, "1MB"])
-def test_a_file_that_changes_between_queries_is_refused(file, monkeypatch, form, in_place, memory):
+def test_a_file_that_changes_between_queries_is_refused(file, small_chunks, monkeypatch, form, in_place, memory):
     path = change_after(monkeypatch, DuckTable, "_converted", form, in_place)
     with refused("input_changed", path.name):
         tm.evaluate(path, by="shop", memory=memory)

@@ -113,7 +113,7 @@ def test_tallies_do_not_add_past_the_limits_of_one_table(file, amounts, model, o
 
 
 @pytest.mark.parametrize(("role", "amount"), [("count", 2**53 // 1500), ("weight", 1e150 / 1500)])
-def test_chunks_do_not_add_past_the_limits_of_one_table(file, role, amount):
+def test_chunks_do_not_add_past_the_limits_of_one_table(file, small_chunks, role, amount):
     pd.DataFrame({"y_true": [0, 1] * 1000, "y_pred": 1, "n": amount}).to_parquet("rows.parquet")
     with refused("total_too_large", '"n"'):
         tm.evaluate("rows.parquet", **{role: "n"}, memory="1MB")
