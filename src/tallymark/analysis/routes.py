@@ -20,6 +20,7 @@ from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.engines import dask_cluster, engine_of
 from tallymark.data.parts.frames import Frame
 from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
+from tallymark.data.parts.limits import Size, refuse_too_large
 from tallymark.data.parts.of_files import Files
 from tallymark.data.parts.passes import DEFAULT_MEMORY
 from tallymark.data.parts.source import InOnePart, InParts, Source, first_pass
@@ -124,7 +125,9 @@ def read_any(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, R
 def _judged_whole(tallies: Sequence[Stored], options: Options) -> tuple[Batch, Shape, Reading]:
     with Workspace() as workspace:
         found = first_pass(source_of_tallies(tallies, options, workspace), options, _listed)
-    return Batch.joining(sorted(found.state, key=lambda batch: batch.number)), found.shape, found.reading
+    batch = Batch.joining(sorted(found.state, key=lambda batch: batch.number))
+    refuse_too_large([Size.of(batch)], found.reading)
+    return batch, found.shape, found.reading
 
 
 def _listed(batch: Batch, _shape: Shape, _reading: Reading) -> list[Batch]:

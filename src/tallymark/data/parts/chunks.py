@@ -20,6 +20,8 @@ from tallymark.data.tables.opening import Tables
 from tallymark.data.whole import Whole
 
 _MOST_NOTICES = 20
+# The warning of a `Tally` that took a truth of only 0 and 1 for a quantity.
+MAY_BE_SCORE = "predicted_may_be_score"
 
 
 class Shape(NamedTuple):
@@ -82,7 +84,7 @@ def added(first: Reading, second: Reading) -> Reading:
             raise DataError("tallies_differ", first=first.source, second=second.source, how=how)
     sizes = first.score_sizes | second.score_sizes
     mixed = [Notice.of("mixed_precision")] if len(sizes) > 1 else []
-    notices = {notice.message.text("en"): notice for notice in (*mixed, *first.notices, *second.notices)}
+    notices = {notice.message.text("en"): notice for notice in (*mixed, *_notices_of_both(first, second))}
     notes: dict[object, Message] = {}
     for note in (*first.notes, *second.notes):
         notes.setdefault((note.key, note.details.get("column")), note)
@@ -111,6 +113,15 @@ def added_files(first: Iterable[FileAccount], second: Iterable[FileAccount]) -> 
         known = files.get((file.option, file.name))
         files[file.option, file.name] = replace(file, rows=(known.rows or 0) + (file.rows or 0)) if known else file
     return list(files.values())
+
+
+def _notices_of_both(first: Reading, second: Reading) -> list[Notice]:
+    """A warning about all the rows stands only if every part that has rows gives it."""
+    notices = [*first.notices, *second.notices]
+    for part in (first, second):
+        if part.rows_used and all(notice.code != MAY_BE_SCORE for notice in part.notices):
+            return [notice for notice in notices if notice.code != MAY_BE_SCORE]
+    return notices
 
 
 def _first_few(notices: Iterable[Notice]) -> list[Notice]:

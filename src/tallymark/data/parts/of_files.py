@@ -12,7 +12,6 @@ from tallymark.core.errors import TallymarkError
 from tallymark.core.options import Options, checked_language
 from tallymark.core.text import Message
 from tallymark.data import Workspace
-from tallymark.data.files import expanded
 from tallymark.data.parts.engines import DaskDataset
 from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.passes import DEFAULT_MEMORY, rows_at_once
@@ -122,13 +121,14 @@ class RemoteFile(MemoryTable):
     def __init__(self, account: FileAccount, options: Options) -> None:
         super().__init__({}, [])
         self.title, self.account = account.title, account
-        self._path, self._option = str(expanded(account.name).absolute()), account.option
+        assert account.stamp
+        self._stamp, self._option = account.stamp, account.option
         self._options = portable(options)
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Table, Workspace]]:
-        with Workspace() as workspace:
-            yield open_table(self._path, self._option, self._options, workspace), workspace
+        with self._stamp.unchanged(), Workspace() as workspace:
+            yield open_table(self._stamp.path, self._option, self._options, workspace), workspace
 
     def row(self, position: int) -> Message:
         with self.opened() as (table, _):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from tallymark.core.batch import Batch
@@ -14,6 +15,7 @@ from tallymark.core.text import Message
 from tallymark.data import Reading
 from tallymark.data.parts.bins import edges_of
 from tallymark.data.parts.chunks import Chunk, Shape
+from tallymark.data.parts.limits import Size
 from tallymark.data.parts.summary import Summary
 from tallymark.data.parts.sums import ScoreSums
 from tallymark.data.reading import Gaps
@@ -46,6 +48,10 @@ class Block:
     @classmethod
     def of(cls, batch: Batch) -> Block:
         return cls(len(batch), _Held(batch))
+
+    @cached_property
+    def totals(self) -> Size:
+        return Size.of(self.load())
 
 
 @dataclass(frozen=True, eq=False)
