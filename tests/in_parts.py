@@ -1,5 +1,7 @@
 """Data that is awkward to take in parts, and the comparison of its report with the one made in memory."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,9 +51,9 @@ def table(rows, seed=0):
 
 
 def assert_same(found, expected, lacking=()):
-    """Counts are equal and values agree to 1e-12. Intervals agree to a fiftieth of their width."""
+    """Counts are equal and values agree to 1e-12. Intervals agree to a ten-thousandth of their width."""
     found, expected = found.to_dict(), expected.to_dict()
-    assert list(found["segments"]) == list(expected["segments"])
+    assert list(found.get("segments", ())) == list(expected.get("segments", ()))
     _compare({**found, "files": None}, {**expected, "files": None}, lacking, "")
 
 
@@ -62,7 +64,7 @@ def _compare(found, expected, lacking, path):
             if not any(f"{path}/{key}/".find(f"/{part}/") >= 0 for part in lacking):
                 _compare(found[key], expected[key], lacking, f"{path}/{key}")
     elif path.endswith("interval") and expected:
-        assert found == pytest.approx(expected, abs=(expected[1] - expected[0]) / 50), path
+        assert found == pytest.approx(expected, abs=(expected[1] - expected[0]) / 10_000), path
     elif isinstance(expected, list):
         assert len(found) == len(expected), (path, found, expected)
         for one, other in zip(found, expected, strict=True):
@@ -73,8 +75,16 @@ def _compare(found, expected, lacking, path):
         assert found == expected, path
 
 
-def lacking_in_parts(kind):
-    """The intervals that need each row's probabilities together."""
-    names = ("macro_roc_auc", "weighted_roc_auc", "ovo_roc_auc", "brier", "top_2_accuracy")
-    parts = ("interval", "method", "reason", "falls_short")
-    return [f"{name}/{part}" for name in names for part in parts] if kind == "probabilities" else []
+def cut_at_random(rows, random):
+    """Four parts, of which some may be empty."""
+    cuts = [0, *np.sort(random.integers(0, len(rows) + 1, 3)), len(rows)]
+    return [rows[start:stop] for start, stop in pairwise(cuts)]
+
+
+def account_of(report):
+    """What the reading decides, as against what is measured afterwards."""
+    found = report.to_dict()
+    account = {key: found.get(key) for key in ("task", "rows", "left_out", "columns", "inferred", "matrix")}
+    codes = [each["code"] for each in found["warnings"]]
+    # Subtotals are sought in each file apart.
+    return account | {"warnings": sorted(code for code in codes if code != "rows_may_be_totals")}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tallymark.api.explanation import Explanation, Step
     from tallymark.api.report import Metric, Report, ReportWarning
     from tallymark.api.tallying import Tally
-    from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
+    from tallymark.catalogue.curves import PrecisionRecallCurve, RocCurve
     from tallymark.core.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
 
 __all__ = [
@@ -55,7 +55,7 @@ __all__ = [
 # Where the names live, lightest first. They load on first use, so that `tallymark.compat` loads none of the reports.
 _HOMES = (
     "core.errors",
-    "catalogue.ranking",
+    "catalogue.curves",
     "api.report",
     "api.checking",
     "api.decisions",

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from tallymark.catalogue.ranking import at_every_score, rank_sums
-from tallymark.core.kernels import Coded, ScoreTally, sorting
+from tallymark.catalogue.curves import at_every_score
+from tallymark.catalogue.ranking import rank_sums
+from tallymark.core.kernels import Coded, sorting
 from tallymark.core.kernels.parallel import BLOCK, on_all_cores
-from tallymark.core.kernels.scores import sorted_by_side
+from tallymark.core.kernels.scores import sorted_by_code, sorted_by_side
 
 SHAPES = {
     "normal": lambda z: z,
@@ -37,14 +38,13 @@ def test_each_class_gets_its_own_scores_in_order_with_their_weights(shape, rows)
     random = np.random.default_rng(rows)
     scores, codes = shape(random.normal(size=rows)), random.choice([0, 1, 3], rows, p=[0.8, 0.199, 0.001])
     truth = Coded(codes, ("a", "b", "absent", "rare"))
-    plain = ScoreTally.of(truth, scores[None]).by_truth
+    plain = sorted_by_code(truth, scores[None], None)
     # A weight that is the row's number shows where each score came from.
-    weighted = ScoreTally.of(truth, scores[None], np.arange(rows, dtype=float)).by_truth
-    assert list(plain) == list(weighted) == ["a", "b", "rare"]
-    for spelling in plain:
-        members = np.flatnonzero(codes == truth.spellings.index(spelling))
-        origins = weighted[spelling].weights[0].astype(int)
-        for found in (plain[spelling].values[0], weighted[spelling].values[0], scores[origins]):
+    weighted = sorted_by_code(truth, scores[None], np.arange(rows, dtype=float))
+    for code in range(len(truth.spellings)):
+        members = np.flatnonzero(codes == code)
+        origins = weighted[code].weights[0].astype(int)
+        for found in (plain[code].values[0], weighted[code].values[0], scores[origins]):
             np.testing.assert_array_equal(found, np.sort(scores[members]), strict=True)
         np.testing.assert_array_equal(np.sort(origins), members)
 

@@ -5,7 +5,7 @@ import pytest
 from support import words_of
 
 import tallymark as tm
-from tallymark.analysis import kept_rows
+from tallymark.tasks import kept_rows
 
 SMALL = {"truth": [3, 5, 4.5], "predicted": [2.5, 5, 5.5]}
 

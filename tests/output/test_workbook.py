@@ -196,7 +196,7 @@ def test_bands_of_scores_keep_the_exact_matrix_and_the_exact_area(saved):
 
 @pytest.mark.parametrize(("kept", "banded"), [(2**21, MANY), (100, 0)])
 def test_a_large_regression_holds_its_sums(saved, monkeypatch, kept, banded):
-    monkeypatch.setattr("tallymark.analysis.kept_rows.MOST_KEPT_NUMBERS", kept)
+    monkeypatch.setattr("tallymark.tasks.kept_rows.MOST_KEPT_NUMBERS", kept)
     report = tm.evaluate(truth=SCORES, predicted=SCORES[::-1], intervals=False)
     book = saved(report)
     assert_has_values_of(book, report)

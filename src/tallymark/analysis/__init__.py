@@ -1,6 +1,5 @@
-"""From checked rows to results: the metrics, what a model-free guess would get, and what to watch out for."""
+"""The questions that are asked of a measured model: its report and segments, a cut-off, a comparison, a gate."""
 
-from tallymark.analysis.evaluation import evaluating
-from tallymark.analysis.results import Classification, Evaluation, Regression
+from tallymark.tasks.results import Classification, Evaluation, Regression
 
-__all__ = ["Classification", "Evaluation", "Regression", "evaluating"]
+__all__ = ["Classification", "Evaluation", "Regression"]

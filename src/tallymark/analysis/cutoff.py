@@ -2,33 +2,40 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallymark.analysis.classification import in_scores_units
-from tallymark.analysis.evaluation import in_full
+from tallymark.analysis.evaluation import in_full, with_rows
 from tallymark.analysis.held_out import held_out_outcomes
-from tallymark.analysis.intervals import label_cells
 from tallymark.analysis.lookup import find_value
-from tallymark.analysis.model import measure_model, settings_of, with_rows
-from tallymark.analysis.observed import Observed
 from tallymark.analysis.requirements import Requirement, read_requirement, read_subject
-from tallymark.analysis.results import Classification
+from tallymark.analysis.routes import read_input, stored_in
+from tallymark.analysis.sweeping import MOST_ROWS_SWEPT_WHOLE, sweep_ranges, thinned
 from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching
 from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import F1
-from tallymark.catalogue.from_scores import ClassScores
 from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.measures.cells import Cells
+from tallymark.catalogue.measures.labels import LabelMetrics
 from tallymark.catalogue.over_classes import is_of_labels
+from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.options import Options, typed_number
+from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message, Notice
-from tallymark.data import LabelRows, Reading, Rows, Workspace
+from tallymark.data.tallies.stored import agreed
 from tallymark.stats.distributions import critical
+from tallymark.stats.slopes import STEP
+from tallymark.tasks.classification.settling import in_scores_units
+from tallymark.tasks.classification.task import ClassificationTask
+from tallymark.tasks.results import Classification
+from tallymark.tasks.task import Model
 
 _USUAL_THRESHOLD = 0.5
 _DECILES = 10
@@ -88,52 +95,67 @@ def read_wishes(maximize: str | None, minimize: str | None, require: Sequence[st
     return Wishes(subject, list(map(read_requirement, require)), top)
 
 
-def find_cutoff(
-    data: Any, options: Options, wishes: Wishes, read: Callable[[Any, Options, Workspace], tuple[Rows, Reading]]
-) -> CutoffResult:
-    if options.matrix is not None:
-        raise OptionError("cutoff_needs_scores")
-    with Workspace() as workspace:
-        # Any threshold will do to have the scores read, and not a column of predictions beside them.
-        reading_options = replace(options, threshold=0.0, task="classification")
-        rows, reading = read(data, reading_options, workspace)
-        if not isinstance(rows, LabelRows) or rows.scores is None or rows.predicted is not None:
-            raise OptionError("cutoff_needs_scores")
-        reading.notes = [note for note in reading.notes if not note.key.startswith("report.note.predicted_not_")]
-        if len(rows.column_labels) > 2:
-            raise OptionError("cutoff_needs_two_classes", labels=rows.column_labels)
-        first = measure_model(rows, reading, reading_options).result
-        assert isinstance(first, Classification)
-        positive = first.classes.positive
-        if first.scores is None or positive not in first.scores.columns or np.count_nonzero(first.support) < 2:
-            raise DataError("cutoff_needs_both_classes", label=first.commonest_label)
-        ranked, sweep = Sweep.of(*first.scores.against_rest(positive))
-        # In the file's own units, which run the other way if low scores are positive.
-        scores = first.scores.oriented(ranked)
-        goal = _goal(first, wishes, options, sweep.total)
-        if (best := goal.best(sweep)) is None:
-            raise _impossible(goal, sweep, scores)
+def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
+    with ExitStack() as cleanup:
+        task, options = _task(data, options, cleanup)
+        columns, positive, support = task.columns, task.classes.positive, task.support[WHOLE]
+        if not (columns and task.ranges and positive in columns.columns and np.count_nonzero(support) > 1):
+            raise DataError("cutoff_needs_both_classes", label=task.classes.names[int(support.argmax())])
+        goal = _goal(task.without_rows(), wishes, options, float(support.sum()))
+        given = None if options.threshold is None else in_scores_units(options.threshold, columns, task.reading)
+        named = [columns.oriented(each) for each in (given, _USUAL_THRESHOLD) if each is not None]
+
+        # The ranges serve both to choose the threshold and to measure the model at it.
+        ranges = cleanup.enter_context(task.ranges.of_class(positive))
+        keeps_all = task.counts.amount("rows").sum() <= MOST_ROWS_SWEPT_WHOLE
+        swept = sweep_ranges(ranges, goal, named, keeps_all)
+        if (best := goal.best(swept.sweep)) is None:
+            raise _impossible(goal, swept.sweep, columns.oriented(swept.scores))
+        if not keeps_all:
+            chosen, swept = swept.scores[best - 1], thinned(swept, named, best)
+            best = best and int(reaching(swept.scores, chosen))
+        # These are in the file's own units, which run the other way if low scores are positive.
+        scores, sweep = columns.oriented(swept.scores), swept.sweep
+
         # Nothing reaches a threshold of NaN, not even an infinite score.
-        chosen = replace(first, threshold=float(scores[best - 1]) if best else math.nan)
-        model = measure_model(rows, reading, options, chosen)
-        result, observed = in_full(model, replace(options, threshold=None)), model.observed
+        task.threshold, task.options = float(scores[best - 1]) if best else math.nan, replace(options, threshold=None)
+        model = task.measure()
+        result = with_rows(model, in_full(model), lasting=True)
         assert isinstance(result, Classification)
-        assert isinstance(observed, Observed)
-        held_out = held_out_outcomes(observed, ranked, sweep, goal, options.seed)
-        notices = tuple(notice for notice in result.notices if notice.code not in _BESIDE_THE_POINT)
+        held_out = held_out_outcomes(model.data, task.reading.weighted, swept.scores, sweep, goal)
+        notices = [notice for notice in result.notices if notice.code not in _BESIDE_THE_POINT]
         if held_out is not None and (
             missed := [each.text for each, measure in goal.constraints if not each.is_met(measure.of(*held_out))]
         ):
-            notices = (*notices, Notice.of("constraint_missed_on_new_rows", requirements=missed))
-        given = None if options.threshold is None else in_scores_units(options.threshold, first.scores, reading)
+            notices.append(Notice.of("constraint_missed_on_new_rows", requirements=missed))
         return CutoffResult(
-            replace(with_rows(model, result, lasting=True), threshold=None, notices=notices),
+            replace(result, threshold=None, notices=tuple(notices)),
             goal,
-            _choices(sweep, scores, best, given, first.scores),
-            _about_as_good(goal, sweep, scores, best, observed, options),
+            _choices(sweep, scores, best, given, columns),
+            _about_as_good(goal, sweep, scores, best, model),
             None if held_out is None else tuple(held_out.tolist()),
             _deciles(sweep, scores),
         )
+
+
+def _task(data: Any, options: Options, cleanup: ExitStack) -> tuple[ClassificationTask, Options]:
+    """With the options that tallies remember."""
+    if options.matrix is not None:
+        raise OptionError("cutoff_needs_scores")
+    if tallies := stored_in(data):
+        options = agreed(tallies, options)
+        if summed := [each for each in tallies if each.summary]:
+            raise OptionError("tally_lacks_scores", source=summed[0].reading.source)
+    # Any threshold will do to have the scores read, and not a column of predictions beside them.
+    given, for_reading = read_input(data, replace(options, threshold=0.0, task="classification"), cleanup)
+    if given.shape.has_predicted or not given.shape.has_scores:
+        raise OptionError("cutoff_needs_scores")
+    if len(given.shape.column_labels) > 2:
+        raise OptionError("cutoff_needs_two_classes", labels=given.shape.column_labels)
+    notes = [note for note in given.reading.notes if not note.key.startswith("report.note.predicted_not_")]
+    return ClassificationTask(
+        replace(given, reading=replace(given.reading, notes=notes)), for_reading, cleanup
+    ), options
 
 
 def _goal(result: Classification, wishes: Wishes, options: Options, total: float) -> Goal:
@@ -157,7 +179,7 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
 
 
 def cost_measure(prices: dict[str, float]) -> Measure:
-    return Measure(cost_metric(prices), False, False, prices)
+    return Measure(cost_metric(prices), False, False)
 
 
 def _budget(top: object, total: float) -> float:
@@ -173,16 +195,16 @@ def _impossible(goal: Goal, sweep: Sweep, scores: Floats) -> DataError:
     """Names the first constraint that cannot be met beside those before it."""
     for count, (requirement, measure) in enumerate(goal.constraints):
         if not goal.allowed(sweep, count + 1).any():
-            values = np.where(goal.allowed(sweep, count), sweep.values(measure), np.nan)
-            if np.isnan(values).all():
+            if (nearest := goal.nearest(sweep, count)) is None:
                 break
-            nearest = int(np.nanargmax(requirement.margin(values)))
             threshold = _threshold(scores, nearest)
             return DataError(
                 "constraint_impossible",
                 requirement=requirement.text,
                 others=Message("errors.beside_the_others") if count or goal.budget is not None else "",
-                nearest=Message(f"report.number.{requirement.metric.shown_as}", value=values[nearest]),
+                nearest=Message(
+                    f"report.number.{requirement.metric.shown_as}", value=measure.of(*sweep.outcomes(nearest))
+                ),
                 where=Message("cutoff.at_nobody" if threshold is None else "cutoff.at", threshold=threshold),
             )
     return DataError("constraint_impossible", wording="no_usable_threshold")
@@ -192,7 +214,7 @@ def _threshold(scores: Floats, place: int) -> float | None:
     return as_typed(scores[place - 1]) if place else None
 
 
-def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, kind: ClassScores) -> list[Choice]:
+def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, kind: ScoreColumns) -> list[Choice]:
     def choice(name: str, threshold: float | None, place: int) -> Choice:
         return Choice(name, threshold, tuple(map(float, sweep.outcomes(place))))
 
@@ -209,19 +231,19 @@ def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, kind:
 
 
 def _about_as_good(
-    goal: Goal, sweep: Sweep, scores: Floats, best: int, observed: Observed, options: Options
+    goal: Goal, sweep: Sweep, scores: Floats, best: int, model: Model
 ) -> tuple[float | None, float | None] | None:
     if goal.measure is None:
         return None
-    sample, truth, predicted = label_cells(observed.result, observed, settings_of(options))
-    positive = observed.result.classes.positive
-    # A little more of one outcome, with the total kept the same, by an imaginary step.
-    outcomes, step = np.array(sweep.outcomes(best)), 1e-30
-    nudged = outcomes[:, np.newaxis] * (1 - 1j * step) + 1j * step * sweep.total * np.eye(4)
+    labels, result = model.kind_of(F1), model.result
+    assert isinstance(labels, LabelMetrics)
+    assert isinstance(result, Classification)
+    # This is the complex-step derivative by a little more of one outcome, with the total kept the same.
+    outcomes = np.array(sweep.outcomes(best))
+    stepped = outcomes[:, np.newaxis] * (1 - 1j * STEP) + 1j * STEP * sweep.total * np.eye(4)
     with np.errstate(all="ignore"):
-        slopes = np.nan_to_num(np.imag(goal.measure.of(*nudged)) / step)
-        kinds = np.where(predicted == positive, np.where(truth == positive, 0, 1), np.where(truth == positive, 2, 3))
-        error = sample.spread(slopes[kinds]).error
+        slopes = np.nan_to_num(np.imag(goal.measure.of(*stepped)) / STEP)
+    error = labels.spreads_by_cell(partial(_by_outcome, slopes, result.classes.positive))[WHOLE].error
     merits = goal.merits(sweep)
     worse = np.flatnonzero(~(goal.allowed(sweep) & (merits >= merits[best] - error - 1e-12 * abs(merits[best]))))
     highest, lowest = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(merits)) - 1
@@ -229,9 +251,14 @@ def _about_as_good(
     near, unlike = np.arange(highest, lowest + 1), (slopes[:2] - slopes[2:]) ** 2
     between = unlike @ np.abs([sweep.tp[near] - outcomes[0], sweep.fp[near] - outcomes[1]])
     of_all = slopes**2 @ outcomes
-    reach = critical(options.confidence) * error * np.sqrt(between / of_all) if of_all else 0
+    reach = critical(model.data.settings.confidence) * error * np.sqrt(between / of_all) if of_all else 0
     near = near[merits[near] >= merits[best] - reach - 1e-12 * abs(merits[best])]
     return _threshold(scores, int(near[-1])), _threshold(scores, int(near[0]))
+
+
+def _by_outcome(values: Floats, positive: int | None, cells: Cells) -> Floats:
+    """For each cell, the value of its outcome. They come as TP, FP, FN and TN."""
+    return np.asarray(values[2 * (cells.predicted != positive) + (cells.truth != positive)])
 
 
 def _deciles(sweep: Sweep, scores: Floats) -> list[Decile]:

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tallymark.analysis.results import Classification, Evaluation
 from tallymark.core.text import Message, Notice
 from tallymark.data.reading import Gap, Gaps
+from tallymark.tasks.results import Classification, Evaluation
 
 Part = TypeVar("Part", bound=Hashable)
 ANY_GAP = ("answer", "another", "other")

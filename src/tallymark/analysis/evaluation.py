@@ -1,64 +1,49 @@
-"""The whole way from the input to its results."""
+"""From the first pass to the whole report on one model."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
 
-from tallymark.analysis.calibration import calibration_of
-from tallymark.analysis.classification import evaluate_classes
-from tallymark.analysis.intervals import intervals_for
-from tallymark.analysis.model import Amend, Model, measure_model, settings_of, with_prices, with_rows
-from tallymark.analysis.observed import Observed
-from tallymark.analysis.results import Evaluation, Regression
+from tallymark.analysis.dropped import dropped_notice
 from tallymark.analysis.segments import segments_of
-from tallymark.analysis.warnings import warnings_for
-from tallymark.catalogue.definitions import metrics_for
-from tallymark.catalogue.names import find_metrics
-from tallymark.core.errors import OptionError
-from tallymark.core.kernels import ClassificationTally
-from tallymark.core.labels import settle
 from tallymark.core.options import Options
-from tallymark.data import Reading, Rows, Workspace, read_matrix, read_rows
+from tallymark.core.ranges import WHOLE
+from tallymark.core.text import Message, Notice
+from tallymark.data.parts.survey import Input
+from tallymark.tasks.classification.task import ClassificationTask
+from tallymark.tasks.regression.task import RegressionTask
+from tallymark.tasks.results import Evaluation
+from tallymark.tasks.task import Model, Task
 
 
-@contextmanager
-def evaluating(data: Any, options: Options, lasting: bool = False) -> Iterator[Evaluation]:
-    """While this lasts the input stays open, and the result has every row and can name it."""
-    if options.matrix is not None:
-        yield _of_matrix(data, options)
-        return
-    with Workspace() as workspace:
-        yield evaluation_of(*read_rows(data, options, workspace), options, lasting)
+def task_for(given: Input, options: Options, cleanup: ExitStack) -> Task:
+    return (RegressionTask if given.shape.is_regression else ClassificationTask)(given, options, cleanup)
 
 
-def evaluation_of(rows: Rows, reading: Reading, options: Options, lasting: bool) -> Evaluation:
-    model = measure_model(rows, reading, options)
-    return with_rows(model, in_full(model, options), lasting)
+def in_full(model: Model) -> Evaluation:
+    """With its intervals, segments and warnings."""
+    results = model.results
+    if model.task.options.intervals:
+        intervals = model.task.intervals(model)
+        results = [replace(result, intervals=own) for result, own in zip(results, intervals, strict=True)]
+    result = replace(results[WHOLE], segments=segments_of(model, results))
+    return replace(result, notices=tuple(_warnings(model.task, result)))
 
 
-def in_full(model: Model, options: Options, amend: Amend | None = None) -> Evaluation:
-    """With its intervals, segments, calibration and warnings."""
-    result = model.result
-    if options.intervals:
-        result = replace(result, intervals=intervals_for(result, model.observed, settings_of(options)))
-    if isinstance(model.observed, Observed) and not isinstance(result, Regression):
-        result = replace(result, calibration=calibration_of(model.observed))
-    result = amend(model, result, None) if amend else result
-    result = replace(result, segments=segments_of(replace(model, result=result), options, amend))
-    asked = find_metrics(options.metric)
-    result = replace(result, metrics=metrics_for(options.beta, asked), asked=tuple(each.name for each in asked))
-    return replace(result, notices=tuple(warnings_for(result, options)))
+def with_rows(model: Model, result: Evaluation, lasting: bool) -> Evaluation:
+    """A result that is `lasting` outlives its input."""
+    return replace(result, rows=model.task.kept_rows(model, lasting))
 
 
-def _of_matrix(data: Any, options: Options) -> Evaluation:
-    if data is not None:
-        raise OptionError("matrix_beside_data")
-    counts, rules, reading = read_matrix(options)
-    classes = settle(counts.truth_amounts(), counts.predicted_amounts(), rules)
-    result = with_prices(evaluate_classes(ClassificationTally(counts), classes, reading, options), options)
-    if options.intervals:
-        result = replace(result, intervals=intervals_for(result, None, settings_of(options)))
-    asked = find_metrics(options.metric)
-    result = replace(result, metrics=metrics_for(options.beta, asked), asked=tuple(each.name for each in asked))
-    return replace(result, notices=tuple(warnings_for(result, options)))
+def _warnings(task: Task, result: Evaluation) -> Iterator[Notice]:
+    """Where a right number would mislead. Each warning has a code, and says what to do."""
+    yield from result.reading.notices
+    if dropped := dropped_notice(result):
+        yield dropped
+    yield from task.warnings(result)
+    if worse := [segment.name or Message("segments.blank") for segment in result.segments if segment.shortfalls]:
+        yield Notice.of("segment_is_worse", segments=worse)
+    if intervals := result.intervals:
+        defined = [name for name, value in result.measured.overall.items() if value.finite is not None]
+        if any(intervals.of(name, None).falls_short for name in defined):
+            yield Notice.of("small_sample")

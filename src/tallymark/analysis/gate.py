@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tallymark.analysis.comparison import difference_of
+from tallymark.analysis.differences import PairedModels, Question, differences
 from tallymark.analysis.dropped import ANY_GAP, NO_ANSWER, TIMES_MORE_IN_A_CLASS, dropped_by_class, dropped_shares
 from tallymark.analysis.lookup import find_value
-from tallymark.analysis.model import Model, measure_model, settings_of
 from tallymark.analysis.requirements import Requirement
-from tallymark.analysis.results import Classification, Evaluation
-from tallymark.analysis.segments import segment_rows
 from tallymark.catalogue.definitions import ROC_AUC
-from tallymark.catalogue.kinds import Definition, RankingMetric
+from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.errors import OptionError
 from tallymark.core.options import Options, typed_number
+from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message
 from tallymark.stats.results import Interval
+from tallymark.tasks.classification.binned import is_approximate
+from tallymark.tasks.results import Classification, Evaluation
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 USUAL_MAX_MISSING = 0.05
@@ -43,15 +43,19 @@ def worst_of(rulings: Sequence[Ruling]) -> Verdict:
 
 def run_gate(
     result: Evaluation,
-    models: Sequence[Model],
+    paired: PairedModels | None,
     options: Options,
     requirements: Sequence[Requirement],
     max_missing: float | None,
 ) -> list[Ruling]:
-    """`result` is that of the model that is judged. `models` are the baseline and that model, if there are two."""
+    """`result` is that of the model that is judged. `paired` are the baseline and that model, if there are two."""
     rulings: list[Ruling] = []
     for requirement in requirements:
-        rulings += _rulings(result, models, requirement, options)
+        if requirement.is_delta:
+            assert paired
+            rulings += _rulings_on_difference(result, paired, requirement, options.intervals)
+        else:
+            rulings += _rulings(result, requirement)
         lost = () if requirement.is_overall else result.reading.lost_segments
         rulings += (_ruling(requirement, name, Value(None, Message("gate.no_rows_left")), None) for name in lost)
     if not result.reading.gaps:
@@ -98,17 +102,22 @@ def read_max_missing(given: object) -> float | None:
     return share
 
 
-def _rulings(
-    result: Evaluation, models: Sequence[Model], requirement: Requirement, options: Options
+def _rulings_on_difference(
+    result: Evaluation, paired: PairedModels, requirement: Requirement, with_intervals: bool
 ) -> Iterator[Ruling]:
-    """`result` is that of the last model. Without intervals, the values alone are judged."""
+    groups = {name: group for group, name in enumerate(paired.models[0].task.segments.names, 1)}
+    names = [None, *(segment.name for segment in result.segments if not requirement.is_overall)]
+    questions = [
+        Question(1, requirement.metric, requirement.label, WHOLE if name is None else groups[name]) for name in names
+    ]
+    for name, found in zip(names, differences(paired, questions), strict=True):
+        value = Value(found.value, found.interval.reason if found.value is None else None)
+        yield _ruling(requirement, name, value, found.interval if with_intervals else None)
+
+
+def _rulings(result: Evaluation, requirement: Requirement) -> Iterator[Ruling]:
+    """Without intervals, the values alone are judged."""
     metric, label = requirement.metric, requirement.label
-    if requirement.is_delta:
-        for segment, (first, second) in _pairs(result, models, requirement, options):
-            found = difference_of(first, second, metric, label, settings_of(options))
-            value = Value(found.value, found.interval.reason if found.value is None else None)
-            yield _ruling(requirement, segment, value, found.interval if options.intervals else None)
-        return
     place = find_value(result, metric, label, f"{metric.name}[…]").place
     segments = () if requirement.is_overall else result.segments
     for name, part in ((None, result), *((segment.name, segment.result) for segment in segments)):
@@ -119,28 +128,9 @@ def _rulings(
 
 def _of_bins(result: Evaluation, metric: Definition) -> Interval | None:
     """Even with no allowance for chance, a value from bands of scores is known only within bounds."""
-    if not (isinstance(result, Classification) and result.binning and isinstance(metric, RankingMetric)):
+    if not (isinstance(result, Classification) and result.binning and is_approximate(metric)):
         return None
     return Interval((result.binning.low, result.binning.high)) if metric is ROC_AUC else Interval.withheld("binned")
-
-
-def _pairs(
-    result: Evaluation, models: Sequence[Model], requirement: Requirement, options: Options
-) -> Iterator[tuple[str | None, Sequence[Model]]]:
-    yield None, models
-    if result.segments and not requirement.is_overall:
-        parts = segment_rows(models[0].rows.grouping.by)
-        for segment in result.segments:
-            rows = parts[segment.name][1]
-            yield (
-                segment.name,
-                [
-                    measure_model(
-                        model.rows.take(rows), replace(model.result.reading, inferred=set()), options, model.result
-                    )
-                    for model in models
-                ],
-            )
 
 
 def _ruling(requirement: Requirement, segment: str | None, value: Value, interval: Interval | None) -> Ruling:

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from tallymark.analysis.results import Classification, Evaluation, Segment
 from tallymark.catalogue.definitions import has_averages
 from tallymark.catalogue.kinds import Definition, MatrixMetric
 from tallymark.catalogue.results import Value
 from tallymark.core.errors import OptionError
 from tallymark.core.labels import spelling_of
 from tallymark.core.text import Message
+from tallymark.tasks.results import Classification, Evaluation, Segment
 
 
 class Found(NamedTuple):

@@ -1,35 +1,32 @@
-"""Which way an input goes: whole into memory, or in parts."""
+"""From whatever the user passed to its first pass. After that, all inputs go the same way."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tallymark.analysis.evaluation import evaluating, evaluation_of
-from tallymark.analysis.in_parts import evaluate_pool, evaluate_surveyed, pooled_rows
-from tallymark.analysis.results import Evaluation
+from tallymark.analysis.evaluation import in_full, task_for, with_rows
 from tallymark.core.batch import Batch
-from tallymark.core.dataset import Dataset
 from tallymark.core.errors import OptionError
-from tallymark.core.options import Options, flag
-from tallymark.core.text import Message
-from tallymark.data import Reading, Rows, Workspace, read_rows
-from tallymark.data.files import STANDARD_INPUT
-from tallymark.data.parts.chunks import doubtful_words, read_chunk
-from tallymark.data.parts.engines import dask_cluster, engine_of, frame_parts
-from tallymark.data.parts.local import LocalDataset
+from tallymark.core.options import Options
+from tallymark.data import Reading, Workspace, read_matrix
+from tallymark.data.joins.in_parts import must_go_in_parts, with_truth_file
+from tallymark.data.joins.models import Lineup
+from tallymark.data.parts.chunks import Shape
+from tallymark.data.parts.engines import dask_cluster, engine_of
+from tallymark.data.parts.frames import Frame
+from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
 from tallymark.data.parts.of_files import Files
 from tallymark.data.parts.passes import DEFAULT_MEMORY
-from tallymark.data.parts.progress import Progress
-from tallymark.data.parts.source import Source, refuse_unclear_task, survey
-from tallymark.data.parts.summary import Summary
-from tallymark.data.roles.needed import are_all_named
-from tallymark.data.rows.rows import PartWords, rows_in
+from tallymark.data.parts.source import InOnePart, Source, first_pass
+from tallymark.data.parts.survey import Input, survey
 from tallymark.data.tables.opening import open_tables, paths_in, refuse_repeats
-from tallymark.data.tallies.stored import Stored, agreed, source_of, whole_of
+from tallymark.data.tallies.blocks import source_of_tallies
+from tallymark.data.tallies.stored import Stored, agreed
 from tallymark.data.tallies.tally_file import is_tally, read_tally
+from tallymark.tasks.results import Evaluation
 
 OF_PARTS = ("memory", "bins", "scheduler")
 _BYTES_A_POOLED_ROW = 200
@@ -65,92 +62,60 @@ def evaluate_any(data: Any, options: Options) -> Evaluation:
 @contextmanager
 def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evaluation]:
     """A result that need not last is wanted for its rows, and so its files are never read in chunks."""
+    with ExitStack() as cleanup:
+        given, options = read_input(data, options, cleanup, wants_rows=not lasting)
+        model = task_for(given, options, cleanup).measure()
+        yield with_rows(model, in_full(model), lasting)
+
+
+def read_input(data: Any, options: Options, cleanup: ExitStack, wants_rows: bool = False) -> tuple[Input, Options]:
+    """The input stays open until `cleanup`. The options that come back have what a matrix or a tally adds to them."""
     if options.matrix is not None:
         options.refuse(*OF_PARTS, beside="--matrix")
+        return _of_matrix(data, options)
+    workspace = cleanup.enter_context(Workspace())
     if tallies := stored_in(data):
-        yield _of_tallies(tallies, agreed(tallies, options))
-    elif options.matrix is not None or not (lasting or engine_of(data)):
-        with evaluating(data, options, lasting) as result:
-            yield result
-    else:
-        with Workspace() as workspace, dask_cluster(options.scheduler):
-            source = source_for(data, options, workspace, may_be_whole=True)
-            if isinstance(source, Source):
-                yield evaluate_surveyed(survey(source, options), options)
-            else:
-                yield evaluation_of(*rows_in(source, options, workspace), options, lasting)
+        options = agreed(tallies, options)
+        return _of_tallies(tallies, options, workspace), options
+    cleanup.enter_context(dask_cluster(options.scheduler))
+    if wants_rows and not (engine_of(data) or engine_of(options.truth_file)):
+        return survey(InOnePart(open_tables(data, options, workspace), workspace), options), options
+    return survey(source_for(data, options, workspace), options), options
 
 
-def source_for(data: Any, options: Options, workspace: Workspace, may_be_whole: bool) -> Any:
-    """A `Source`; or else the open tables, where they are to be read whole."""
-    engine, paths = engine_of(data), paths_in(data)
-    asked = [name for name in OF_PARTS if getattr(options, name) is not None]
-    if options.scheduler is not None and (STANDARD_INPUT in paths or not (paths or engine == "Dask")):
-        raise OptionError("scheduler_needs_files")
-    # These need every row at once.
-    whole = [name for name in ("cluster", "truth_file") if getattr(options, name) is not None]
-    if engine:
-        options.refuse(*whole, "sheet", "encoding", "delimiter", "no_header", "rows", beside=engine)
-        if not are_all_named(options):
-            raise OptionError("values_beside_parts")
-        return Source(Message("places.frame", engine=engine), partial(frame_parts, data))
-    if options.cluster is not None and (asked or not may_be_whole):
-        raise OptionError("options_conflict", option="--cluster", other=flag(asked[0]) if asked else "tally")
-    is_chunked = bool(paths) and not whole and are_all_named(options)
-    if not is_chunked and (refused := [name for name in asked if name != "bins"]):
-        raise (
-            OptionError("options_conflict", option=flag(refused[0]), other=flag(whole[0]))
-            if whole
-            else OptionError("option_needs_files", option=flag(refused[0]))
-        )
-    tables = open_tables(data, options, workspace)
-    may_be_whole = may_be_whole and options.bins is None and options.scheduler is None
-    if is_chunked:
-        files = Files(tables[0], options, workspace)
-        return tables if may_be_whole and files.fit_in_memory() else files.source()
-    if may_be_whole:
-        return tables
-
-    def as_one_chunk(options: Options, words: PartWords) -> Dataset[Any]:
-        return LocalDataset(
-            lambda: iter([(read_chunk((), tables, options, words, workspace), 0.0)]), Progress(0, "en"), workspace
-        )
-
-    return Source(tables[0].title, as_one_chunk)
+def source_for(data: Any, options: Options, workspace: Workspace, for_tally: bool = False) -> Source:
+    """Rows are read whole if they fit in memory, and otherwise in parts. Tallies have `source_of_tallies`."""
+    if options.cluster is not None and (for_tally or options.bins):
+        raise OptionError("options_conflict", option="--cluster", other="tally" if for_tally else "--bins")
+    own, truth = open_inputs(data, options, workspace)
+    if may_go_in_parts([own, *filter(None, [truth])], [options]):
+        if truth is not None:
+            if must_go_in_parts([own], truth, Lineup("side by side", [""], [options])):
+                return with_truth_file(own, truth, options, workspace)
+        elif isinstance(own, Frame) or (
+            isinstance(own, Files) and (for_tally or options.bins or options.scheduler or not own.fit_in_memory())
+        ):
+            return own.source()
+    return InOnePart((own.table, None if truth is None else truth.table), workspace)
 
 
-def _of_tallies(tallies: Sequence[Stored], options: Options) -> Evaluation:
-    size = sum(block.size for each in tallies for block in each.blocks) * max(len(tallies[0].shape.column_labels), 1)
-    if not (
-        options.bins
-        or tallies[0].shape.is_regression
-        or size * _BYTES_A_POOLED_ROW > (options.memory or DEFAULT_MEMORY)
-    ):
-        batch, reading = _judged_whole(tallies, options)
-        return evaluate_pool(batch, tallies[0].shape, reading, options)
-    with Workspace() as workspace:
-        return evaluate_surveyed(survey(source_of(tallies, options, workspace), options), options)
+def _of_matrix(data: Any, options: Options) -> tuple[Input, Options]:
+    if data is not None:
+        raise OptionError("matrix_beside_data")
+    cells, labels, reading = read_matrix(options)
+    options = replace(options, labels=labels)
+    return Input.in_memory(cells, Shape(False, True, False, (), (), reading.weighted), reading, options), options
 
 
-def read_any(data: Any, options: Options, workspace: Workspace) -> tuple[Rows, Reading]:
-    """Every row at once, from tallies too."""
-    if not (tallies := stored_in(data)):
-        return read_rows(data, options, workspace)
-    if any(each.summary for each in tallies):
-        raise OptionError("tally_lacks_scores", source=next(each for each in tallies if each.summary).reading.source)
-    batch, reading = _judged_whole(tallies, options)
-    return pooled_rows(batch, tallies[0].shape, reading, options)
+def _of_tallies(tallies: Sequence[Stored], options: Options, workspace: Workspace) -> Input:
+    source, shape = source_of_tallies(tallies, options, workspace), tallies[0].shape
+    size = sum(block.size for each in tallies for block in each.blocks) * max(len(shape.column_labels), 1)
+    if options.bins or shape.is_regression or size * _BYTES_A_POOLED_ROW > (options.memory or DEFAULT_MEMORY):
+        return survey(source, options)
+    found = first_pass(source, options, _listed)
+    whole = Batch.joining(sorted(found.state, key=lambda batch: batch.number))
+    return Input.in_memory(whole, found.shape, found.reading, options)
 
 
-def _judged_whole(tallies: Sequence[Stored], options: Options) -> tuple[Batch, Reading]:
-    shape, (batch, reading) = tallies[0].shape, whole_of(tallies, options, True)
-    if gaps := {word.lower() for word in doubtful_words(batch, shape, options)[1]}:
-        spellings = (
-            text.strip().lower()
-            for role in ("truth", "predicted")
-            if role in batch.keys
-            for text in batch.coded(role).spellings
-        )
-        batch, reading = whole_of(tallies, options, frozenset(spellings) - gaps)
-    refuse_unclear_task(shape, Summary((), reading, batch), options)
-    return batch, reading
+def _listed(batch: Batch, _shape: Shape, _reading: Reading) -> list[Batch]:
+    return [batch]

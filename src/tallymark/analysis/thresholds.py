@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from tallymark.analysis.requirements import Requirement
-from tallymark.catalogue.cost import PRICES
+from tallymark.catalogue.curves import at_every_score
 from tallymark.catalogue.kinds import OUTCOMES, CountMetric, Definition
 from tallymark.catalogue.over_classes import OverClasses
-from tallymark.catalogue.ranking import at_every_score
-from tallymark.core.arrays import Floats, Mask
-from tallymark.core.formula import Expr, compute
+from tallymark.core.arrays import Floats, Integers, Mask
+from tallymark.core.formula import compute
 from tallymark.core.kernels import SortedScores
 from tallymark.core.kernels.parallel import in_blocks
 
@@ -50,17 +49,12 @@ class Measure:
     # Whether it is asked of the negative class.
     of_negative: bool
     skip_undefined: bool
-    prices: dict[str, float] | None = None
 
     def of(self, *outcomes: Any) -> Any:
         """NaN where it is undefined."""
         if isinstance(self.metric, CountMetric):
-            known: dict[Expr, Any] = {PRICES[name]: price for name, price in (self.prices or {}).items()}
-            known |= {
-                **self.metric.parameters,
-                **dict(zip(OUTCOMES, outcomes[:: -1 if self.of_negative else 1], strict=True)),
-            }
-            return compute(self.metric.expression, known)
+            own = outcomes[::-1] if self.of_negative else outcomes
+            return compute(self.metric.expression, {**self.metric.parameters, **dict(zip(OUTCOMES, own, strict=True))})
         total = sum(outcomes)
         both = (
             np.stack(pair, axis=-1) / np.expand_dims(total, -1) for pair in zip(outcomes, outcomes[::-1], strict=True)
@@ -74,6 +68,8 @@ class Sweep:
 
     tp: Floats
     fp: Floats
+    # Those of all the positives and negatives, if this is only a stretch of the whole sweep.
+    totals: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, positives: SortedScores, negatives: SortedScores) -> tuple[Floats, "Sweep"]:
@@ -82,12 +78,20 @@ class Sweep:
         return scores, cls(np.append(0, tp), np.append(0, fp))
 
     @property
-    def total(self) -> float:
-        return float(self.tp[-1] + self.fp[-1])
+    def positives(self) -> float:
+        return self.totals[0] if self.totals else float(self.tp[-1])
 
-    def outcomes(self, places: Any) -> tuple[Any, ...]:
-        tp, fp = self.tp[places], self.fp[places]
-        return tp, fp, self.tp[-1] - tp, self.fp[-1] - fp
+    @property
+    def negatives(self) -> float:
+        return self.totals[1] if self.totals else float(self.fp[-1])
+
+    @property
+    def total(self) -> float:
+        return self.positives + self.negatives
+
+    def outcomes(self, indices: Any) -> tuple[Any, ...]:
+        tp, fp = self.tp[indices], self.fp[indices]
+        return tp, fp, self.positives - tp, self.negatives - fp
 
     def values(self, measure: Measure) -> Floats:
         return np.concatenate(in_blocks(lambda places: measure.of(*self.outcomes(places)), len(self.tp)))
@@ -122,3 +126,15 @@ class Goal:
             return None
         noise = _NOISE * np.abs(merits[usable]).max()
         return int((usable & (merits >= merits[usable].max() - noise)).argmax())
+
+    def nearest(self, sweep: Sweep, constraint: int) -> int | None:
+        """Of the thresholds that meet the constraints before this one, that which comes nearest to meeting it too."""
+        requirement, measure = self.constraints[constraint]
+        values = np.where(self.allowed(sweep, constraint), sweep.values(measure), np.nan)
+        return None if np.isnan(values).all() else int(np.nanargmax(requirement.margin(values)))
+
+    def contenders(self, sweep: Sweep) -> Integers:
+        """The thresholds of one stretch that may be the best of all or, if none will do, the nearest."""
+        best = self.best(sweep)
+        found = [self.nearest(sweep, index) for index in range(len(self.constraints))] if best is None else [best]
+        return np.array([index for index in found if index is not None], np.int64)

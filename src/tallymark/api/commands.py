@@ -1,8 +1,8 @@
 """The commands as Python functions."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -12,10 +12,10 @@ from tallymark.analysis.cutoff import find_cutoff, read_wishes
 from tallymark.analysis.evaluation import in_full
 from tallymark.analysis.gate import read_max_missing, run_gate
 from tallymark.analysis.lookup import check_asked
-from tallymark.analysis.model import Model, settings_of
-from tallymark.analysis.models import are_several, each_model, measure_models, together
+from tallymark.analysis.models import are_several, each_model, together
+from tallymark.analysis.pairing import measure_models
 from tallymark.analysis.requirements import read_requirement, read_subject
-from tallymark.analysis.routes import OF_PARTS, evaluate_any, evaluating_any, read_any, reading_whole, stored_in
+from tallymark.analysis.routes import OF_PARTS, evaluate_any, evaluating_any, reading_whole, stored_in
 from tallymark.api.checking import Check
 from tallymark.api.decisions import Comparison, Cutoff, Gate
 from tallymark.api.explanation import Explanation
@@ -27,11 +27,8 @@ from tallymark.catalogue.names import find_metrics
 from tallymark.core.errors import OptionError, errors_in
 from tallymark.core.options import Keywords, Options, ReportKeywords, checked_language, flag
 from tallymark.core.text import Notice
-from tallymark.data import Workspace
 from tallymark.data.files import Identity, identities
 from tallymark.data.gate_file import read_gate_file
-from tallymark.data.parts.engines import engine_of
-from tallymark.data.tallies.stored import agreed
 from tallymark.present.claims.stated import read_claim
 from tallymark.present.glossary import chosen_metrics, describe
 from tallymark.present.lessons.plan import plan_for, subjects_named
@@ -137,14 +134,12 @@ def cutoff(
     """
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
+        _refuse(parsed, "cutoff", "metric", "bins")
         wishes = read_wishes(maximize, minimize, _texts(require), top)
         named = [*([wishes.subject[0]] if wishes.subject else []), *(each.metric for each in wishes.requirements)]
         parsed = replace(parsed, metric=tuple(each.name for each in named))
         inputs = _input_files(data, parsed)
-        _refuse_parts(data, parsed, "cutoff")
-        if tallies := stored_in(data):
-            parsed = agreed(tallies, parsed)
-        return Cutoff(find_cutoff(data, parsed, wishes, read_any), checked_language(parsed.lang), inputs, parsed.all)
+        return Cutoff(find_cutoff(data, parsed, wishes), checked_language(parsed.lang), inputs, parsed.all)
 
 
 def compare(
@@ -164,18 +159,17 @@ def compare(
         compare("scores.csv", score=["old", "new"])
         compare(truth=y, predicted={"old": y_old, "new": y_new}, metric="mae")
     """
-    with errors_in(options.get("lang")), Workspace() as workspace:
+    with errors_in(options.get("lang")), ExitStack() as cleanup:
         parsed = Options.parse({"matrix": matrix, **options}, pairs_models=True)
         _refuse(parsed, "compare", "by", "cost", "intervals")
-        _refuse_parts(data, parsed, "compare", tallies_too=True)
+        _refuse_pooled(data, parsed, "compare")
         subjects = [read_subject(text) for text in _texts(metric)]
         parsed, inputs = _for_metrics(parsed, [each for each, _ in subjects]), _input_files(data, parsed)
-        names, models = measure_models(data, parsed, model, workspace)
-        results = [in_full(each, replace(parsed, intervals=False)) for each in models]
-        findings = compare_models(models, subjects or usual_subjects(results), settings_of(parsed))
-        return Comparison(
-            together(names, results), names, findings, parsed.confidence, checked_language(parsed.lang), inputs
-        )
+        paired = measure_models(data, replace(parsed, intervals=False), model, cleanup)
+        results = list(map(in_full, paired.models))
+        findings = compare_models(paired, subjects or usual_subjects(results))
+        result, lang = together(paired.names, results), checked_language(parsed.lang)
+        return Comparison(result, paired.names, findings, parsed.confidence, lang, inputs)
 
 
 def gate(
@@ -195,7 +189,7 @@ def gate(
 
         assert gate("holdout.csv", require=["recall[fraud]>=0.8", "roc_auc>=0.9"], by="region")
     """
-    with errors_in(options.get("lang")), Workspace() as workspace:
+    with errors_in(options.get("lang")), ExitStack() as cleanup:
         stored = {} if config is None else read_gate_file(config)
         texts = dict.fromkeys([*_texts(stored.pop("require", None)), *_texts(require)])
         point = stored.pop("point", False) or point
@@ -210,18 +204,17 @@ def gate(
             raise OptionError("options_conflict", option="--point", other="--confidence")
         if not (point or parsed.intervals):
             raise OptionError("gate_needs_intervals")
-        _refuse(parsed, "gate", "cost")
+        _refuse(parsed, "gate", "cost", "metric")
         inputs = _input_files(data, parsed) | identities(config)
         parsed = _for_metrics(replace(parsed, intervals=not point), [each.metric for each in requirements])
-        names: Sequence[str] = [""]
-        models: list[Model] = []
+        paired = None
         if are_several(parsed, column, any(each.is_delta for each in requirements)):
-            _refuse_parts(data, parsed, "gate", tallies_too=True)
-            names, models = measure_models(data, parsed, column, workspace)
-            if len(models) > 2:
+            _refuse_pooled(data, parsed, "gate")
+            paired = measure_models(data, parsed, column, cleanup)
+            if len(paired.models) > 2:
                 raise OptionError("gate_takes_two_models")
-        result = in_full(models[-1], parsed) if models else evaluate_any(data, each_model(parsed, True)[0][1])
-        rulings = run_gate(result, models, parsed, requirements, limit)
+        result = in_full(paired.models[-1]) if paired else evaluate_any(data, each_model(parsed, True)[0][1])
+        rulings, names = run_gate(result, paired, parsed, requirements, limit), paired.names if paired else [""]
         if overruled := [flag(name) for name in stored if name in given]:
             result = replace(result, notices=(Notice.of("gate_file_overruled", options=overruled), *result.notices))
         return Gate(result, names, rulings, None if point else parsed.confidence, checked_language(parsed.lang), inputs)
@@ -254,8 +247,9 @@ def _evaluated(
     command: str, data: Any, matrix: Any, given: Keywords, asked: Iterable[Definition]
 ) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
     """The result, the language, and the files that no output may replace."""
-    options = _for_metrics(Options.parse({"matrix": matrix, **given}), asked)
-    _refuse(options, command, "by", *OF_PARTS)
+    options = Options.parse({"matrix": matrix, **given})
+    _refuse(options, command, "by", "metric", *OF_PARTS)
+    options = _for_metrics(options, asked)
     if isinstance(data, Report):
         for name, value in {"matrix": matrix, **given}.items():
             if value is not None and name not in ("lang", "all"):
@@ -280,9 +274,10 @@ def _refuse(options: Options, command: str, *names: str) -> None:
             raise OptionError("option_not_for_command", option=flag(name), command=command)
 
 
-def _refuse_parts(data: Any, options: Options, command: str, tallies_too: bool = False) -> None:
-    _refuse(options, command, *OF_PARTS)
-    if engine_of(data) or (tallies_too and stored_in(data)):
+def _refuse_pooled(data: Any, options: Options, command: str) -> None:
+    """Neither a tally nor a band of scores tells which of one model's rows goes with which of another's."""
+    _refuse(options, command, "bins")
+    if stored_in(data):
         raise OptionError("command_needs_rows", command=command)
 
 

@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.analysis.lookup import find_class, find_segment, find_value
-from tallymark.analysis.results import Segment
 from tallymark.api.explanation import Explanation
-from tallymark.catalogue import ranking
+from tallymark.catalogue import curves
+from tallymark.catalogue.curves import PrecisionRecallCurve, RocCurve
 from tallymark.catalogue.names import find_metric
-from tallymark.catalogue.ranking import PrecisionRecallCurve, RocCurve
 from tallymark.core.errors import DataError, OptionError, errors_in
 from tallymark.core.kernels import SortedScores
 from tallymark.core.options import checked_language
@@ -24,6 +23,7 @@ from tallymark.output.page.sections import report_fragment, report_page
 from tallymark.output.terminal import WIDTH, to_terminal
 from tallymark.present.lessons.plan import plan_for
 from tallymark.present.summary import summary
+from tallymark.tasks.results import Segment
 
 Curve = TypeVar("Curve", RocCurve, PrecisionRecallCurve)
 
@@ -142,12 +142,12 @@ class Report:
     def roc_curve(self, label: object = None) -> RocCurve:
         """`fpr`, `tpr` and `thresholds` as arrays, for the positive class or for `label` against the rest."""
         with errors_in(self._lang):
-            return self._in_own_units(ranking.roc_curve(*self._against_rest(label, needs_negatives=True)))
+            return self._in_own_units(curves.roc_curve(*self._against_rest(label, needs_negatives=True)))
 
     def precision_recall_curve(self, label: object = None) -> PrecisionRecallCurve:
         """`precision`, `recall` and `thresholds` as arrays, for the positive class or for `label` against the rest."""
         with errors_in(self._lang):
-            return self._in_own_units(ranking.precision_recall_curve(*self._against_rest(label, needs_negatives=False)))
+            return self._in_own_units(curves.precision_recall_curve(*self._against_rest(label, needs_negatives=False)))
 
     def plot(self, chart: str, *, ax: Any = None, label: object = None, lang: str | None = None) -> Any:
         """Draw a chart on Matplotlib's axes, new ones unless `ax` is given, and return them.

@@ -1,24 +1,25 @@
-"""The ranking kernels: a fold over blocks of sorted scores, and the curves.
+"""The sums behind the ranking metrics and their variances, as a fold over blocks of sorted scores.
 
-Walk down the scores. The ROC curve rises only at a score that some positive has, so those steps hold everything
-that ROC-AUC, average precision and KS need. A block of positives finds its steps in its own window of the negatives,
-and the blocks' sums add.
+Walk down the scores. The ROC curve rises only at a score that some positive has, so those steps hold everything that
+ROC-AUC, average precision and KS need. A block of positives finds its steps in its own window of the negatives. The
+blocks may come from one array in memory or from many ranges of a large data set, and their sums add either way.
 """
 
 from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Integers
+from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.kernels import SortedScores, parallel
-from tallymark.core.kernels.scores import side_by_side
+from tallymark.core.ranges import Values
 
 
 def unit_scale(total: float) -> float:
@@ -35,6 +36,10 @@ class RankSums:
     positives: float
     precisions: float
     gap: float
+
+    @classmethod
+    def giving(cls, area: Any, mean_precision: Any, gap: Any) -> RankSums:
+        return cls(area, 1 - area, 1, mean_precision, gap)
 
     def __add__(self, other: RankSums) -> RankSums:
         return RankSums(
@@ -58,28 +63,186 @@ class RankSums:
         return self.precisions / self.positives
 
 
-class _Ladder:
-    """One class's ascending scores, and how much of the class lies from any place up."""
+class Side:
+    """The ascending scores of the positives or of the negatives in one range, and the amounts outside that range."""
 
-    def __init__(self, scores: SortedScores) -> None:
-        self.values: Floats = scores.values[0]
-        self._from_place = None if scores.weights is None else np.append(np.cumsum(scores.weights[0, ::-1])[::-1], 0)
-        self.total = float(len(scores) if self._from_place is None else self._from_place[0])
+    def __init__(self, values: Values, below: float = 0, above: float = 0, total: float | None = None) -> None:
+        self.values, self.scores, self._above = values, values.numbers, above
+        self._from_index = None
+        if values.weights is not None:
+            self._from_index = np.zeros(len(values) + 1)
+            np.cumsum(values.weights[::-1], out=self._from_index[-2::-1])
+            self._from_index += above
+        # This total is summed as the amounts are, so that the lowest step's share is exactly 1. Its last digit may
+        # differ between ranges, so the scale, which they must share, comes from the one `total` that they were given.
+        self.total = below + float(self.from_index(0))
+        self.scale = unit_scale(self.total if total is None else total)
 
-    def from_place(self, places: Integers) -> Floats:
-        if self._from_place is None:
-            return np.subtract(len(self.values), places, dtype=np.float64)
-        return self._from_place[places]
+    @classmethod
+    def of(cls, scores: SortedScores) -> Side:
+        return cls(Values(scores.values[0], None if scores.weights is None else scores.weights[0], is_sorted=True))
 
-    def at_least_and_above(self, scores: Floats, start: int = 0, stop: int | None = None) -> tuple[Floats, Floats]:
-        """For scores that all fall between the places `start` and `stop`."""
-        window = self.values[start:stop]
-        below = _search(window, scores, "left")
-        at_least = self.from_place(below + start)
-        # Without ties the second search would give the same places.
-        if not len(window) or not (window.take(below, mode="clip") == scores).any():
-            return at_least, at_least
-        return at_least, self.from_place(_search(window, scores, "right") + start)
+    def from_index(self, indices: Any) -> Any:
+        """The amount from each index up, with that in the higher ranges."""
+        if self._from_index is None:
+            return np.subtract(len(self.scores) + self._above, indices, dtype=np.float64)
+        return self._from_index[indices]
+
+    def squares(self, edges: Integers) -> Floats:
+        """Between each of these ascending indices and the next, the sum of the cases' squared shares of this side."""
+        squares = self.values.take(slice(edges[0], edges[-1])).squares(self.total or 1)
+        if squares is None:
+            return np.asarray((edges[1:] - edges[:-1]) * (self.total or 1) ** -2)
+        passed = np.concatenate([[0], np.cumsum(squares)])[edges - edges[0]]
+        return np.asarray(passed[1:] - passed[:-1])
+
+
+class Steps(NamedTuple):
+    """Distinct scores of the positives, ascending, with the amounts at or above each, and those strictly above."""
+
+    scores: Floats
+    tp: Floats
+    tp_above: Floats
+    fp: Floats
+    fp_above: Floats
+    # A row enters the precision at its own step and at every step below. These are the sums, up to each step, of what
+    # a positive adds to those precisions and of what a negative does.
+    gains: Floats
+    losses: Floats
+
+
+class Scatter(NamedTuple):
+    """How some rows' influences lie about their own mean. Each row's weight here is its squared share."""
+
+    weight: float = 0
+    mean: float = 0
+    squares: float = 0
+
+    @classmethod
+    def of(cls, weights: Floats, influences: Floats) -> Scatter:
+        if not (weight := float(weights.sum())):
+            return cls()
+        mean = float(np.einsum("i,i", weights, influences)) / weight
+        deviations = influences - mean
+        return cls(weight, mean, float(np.einsum("i,i", weights * deviations, deviations)))
+
+    def about(self, centre: float) -> float:
+        return self.squares + self.weight * (self.mean - centre) ** 2
+
+
+class BlockSpread(NamedTuple):
+    # For the area: the share of the negatives ahead of each positive, and of the positives ahead of each negative.
+    area_of_positives: Scatter
+    area_of_negatives: Sequence[Scatter]
+    # For the mean precision, from this block's steps alone. The blocks below it add their whole gain or loss to these.
+    precision_of_positives: Scatter
+    precision_of_negatives: Scatter
+    gain: float
+    loss: float
+
+
+class Block(NamedTuple):
+    sums: RankSums
+    spread: BlockSpread | None = None
+    steps: Steps | None = None
+
+
+def rank_sums(positives: SortedScores, negatives: SortedScores) -> RankSums:
+    """There must be a positive. With no negatives, only the mean precision has a meaning."""
+    return sums_of(walk(Side.of(positives), Side.of(negatives)))
+
+
+def sums_of(blocks: Sequence[Block]) -> RankSums:
+    return reduce(operator.add, (block.sums for block in blocks))
+
+
+def walk(positives: Side, negatives: Side, with_spread: bool = False, detail: float = 0) -> list[Block]:
+    """The blocks of one range, from the lowest scores up.
+
+    With `detail`, they keep their steps: enough of them that no more than 1/detail of either side lies between two.
+    """
+    # A block starts where a run of equal scores starts, so that ties stay together.
+    firsts = positives.scores[:: parallel.BLOCK // 4 + 1]
+    starts = sorted(set(positives.scores.searchsorted(firsts).tolist()))
+    windows = [*negatives.scores.searchsorted(positives.scores[starts]).tolist(), len(negatives.scores)]
+    spans = list(zip(pairwise([*starts, len(positives.scores)]), pairwise(windows), strict=True))
+    blocks = parallel.on_all_cores(
+        lambda span: _block(positives, negatives, *span, with_spread or detail > 0, detail),
+        spans,
+        len(positives.scores),
+    )
+    if not (with_spread or detail):
+        return blocks
+    # The negatives under this range's lowest step are in no block.
+    weight, ahead = float(negatives.squares(np.array([0, windows[0]]))[0]), float(positives.from_index(0))
+    under = BlockSpread(Scatter(), [Scatter(weight, ahead / positives.total)], Scatter(), Scatter(weight), 0, 0)
+    return [Block(RankSums(0, 0, 0, 0, 0), under), *blocks]
+
+
+def _block(
+    positives: Side, negatives: Side, rows: tuple[int, int], window: tuple[int, int], with_spread: bool, detail: float
+) -> Block:
+    own, others = positives.scores[slice(*rows)], negatives.scores[slice(*window)]
+    edges = np.flatnonzero(np.concatenate([[True], own[1:] != own[:-1], [True]]))
+    scores = own if len(edges) > len(own) else own[edges[:-1]]
+    edges += rows[0]
+    passed = positives.from_index(edges)
+    tp, tp_above = passed[:-1], passed[1:]
+    below = _search(others, scores, "left")
+    # Without ties, a second search would give the same indices.
+    has_ties = bool(len(others) and (others.take(below, mode="clip") == scores).any())
+    below += window[0]
+    not_above = _search(others, scores, "right") + window[0] if has_ties else below
+    fp = negatives.from_index(below)
+    fp_above = negatives.from_index(not_above) if has_ties else fp
+
+    tp_scale, fp_scale, some_negatives = positives.scale, negatives.scale, negatives.total or 1
+    rise, flagged = (tp - tp_above) * tp_scale, tp + fp
+    ahead, precision = (fp + fp_above) * (fp_scale / 2), tp / flagged
+    # TPR − FPR peaks just after a rise, and dips just before one.
+    recalls = passed / positives.total
+    peak, dip = (recalls[:-1] - fp / some_negatives).max(), (recalls[1:] - fp_above / some_negatives).min()
+    sums = RankSums(
+        right_pairs=float((rise * (negatives.total * fp_scale - ahead)).sum()),
+        wrong_pairs=float((rise * ahead).sum()),
+        positives=float(rise.sum()),
+        precisions=float((rise * precision).sum()),
+        gap=float(max(peak, -dip, 0)),
+    )
+    if not with_spread:
+        return Block(sums)
+
+    share_of_flagged = (tp - tp_above) / flagged
+    loss = share_of_flagged * precision
+    gains, losses = np.cumsum(share_of_flagged - loss), -np.cumsum(loss)
+    own_squares, from_step = positives.squares(edges), negatives.squares(np.append(below, window[1]))
+    if has_ties:
+        runs = negatives.squares(np.append(np.stack([below, not_above], axis=1), window[1]))
+        of_negatives = [Scatter.of(runs[::2], (recalls[:-1] + recalls[1:]) / 2), Scatter.of(runs[1::2], recalls[1:])]
+    else:
+        of_negatives = [Scatter.of(from_step, recalls[1:])]
+    spread = BlockSpread(
+        area_of_positives=Scatter.of(own_squares, ahead / (some_negatives * fp_scale)),
+        area_of_negatives=of_negatives,
+        precision_of_positives=Scatter.of(own_squares, precision + gains),
+        precision_of_negatives=Scatter.of(from_step, losses),
+        gain=float(gains[-1]),
+        loss=float(losses[-1]),
+    )
+    if not detail:
+        return Block(sums, spread)
+    steps = Steps(scores, tp, tp_above, fp, fp_above, gains, losses)
+    if math.isfinite(detail):
+        kept = _telling(recalls[:-1] + fp / some_negatives, recalls[1:] + fp_above / some_negatives, detail)
+        steps = Steps(*(column[kept] for column in steps))
+    return Block(sums, spread, steps)
+
+
+def _telling(at: Floats, above: Floats, detail: float) -> Mask:
+    """The steps in or beside which the path passes a multiple of 1/detail, and the first and the last."""
+    level, level_above = np.floor(at * detail), np.floor(above * detail)
+    passes_between = np.concatenate([[True], level_above[:-1] != level[1:], [True]])
+    return np.asarray((level != level_above) | passes_between[:-1] | passes_between[1:])
 
 
 def _search(window: Floats, scores: Floats, side: Literal["left", "right"]) -> Integers:
@@ -87,106 +250,3 @@ def _search(window: Floats, scores: Floats, side: Literal["left", "right"]) -> I
     if window.dtype == scores.dtype == np.float64 and len(window) and window[0] > 0:
         return window.view(np.int64).searchsorted(scores.view(np.int64), side)
     return window.searchsorted(scores, side)
-
-
-def rank_sums(positive_scores: SortedScores, negative_scores: SortedScores) -> RankSums:
-    """There must be a positive. With no negatives, only the mean precision has a meaning."""
-    positives, negatives = _Ladder(positive_scores), _Ladder(negative_scores)
-    tp_scale, fp_scale = unit_scale(positives.total), unit_scale(negatives.total)
-
-    def sum_block(edges: tuple[int, int]) -> RankSums:
-        block = positives.values[slice(*edges)]
-        starts = np.flatnonzero(np.concatenate([[True], block[1:] != block[:-1], [True]]))
-        tp = positives.from_place(starts + edges[0])
-        tp_after, tp_before = tp[:-1], tp[1:]
-        window = int(negatives.values.searchsorted(block[0])), int(negatives.values.searchsorted(block[-1], "right"))
-        fp_after, fp_before = negatives.at_least_and_above(block[starts[:-1]], *window)
-
-        rise = (tp_after - tp_before) * tp_scale
-        ahead = (fp_after + fp_before) * (fp_scale / 2)
-        # TPR − FPR peaks just after a rise, and dips just before one.
-        some_negatives = negatives.total or 1.0
-        peak = (tp_after / positives.total - fp_after / some_negatives).max()
-        dip = (tp_before / positives.total - fp_before / some_negatives).min()
-        return RankSums(
-            right_pairs=float((rise * (negatives.total * fp_scale - ahead)).sum()),
-            wrong_pairs=float((rise * ahead).sum()),
-            positives=float(rise.sum()),
-            precisions=float((rise * (tp_after / (tp_after + fp_after))).sum()),
-            gap=float(max(peak, -dip, 0)),
-        )
-
-    # A block starts where a run of equal scores starts, so that ties stay together.
-    cuts = sorted(set(positives.values.searchsorted(positives.values[:: parallel.BLOCK // 4 + 1]).tolist()))
-    edges = list(pairwise([*cuts, len(positives.values)]))
-    return reduce(operator.add, parallel.on_all_cores(sum_block, edges, len(positives.values)))
-
-
-def pairwise_areas(by_class: list[SortedScores], columns: list[int]) -> Floats:
-    """[i, j] is the ROC-AUC of class i's column, with class j alone as the negatives. Every class must have rows."""
-    values, weights = side_by_side(by_class)
-    starts = np.cumsum([0, *map(len, by_class[:-1])])
-
-    def areas_of(place: int) -> Floats:
-        column = columns[place]
-        positives = _Ladder(by_class[place].column(column))
-        at_least, above = positives.at_least_and_above(values[column])
-        beaten = (at_least + above) / (2 * positives.total)
-        if weights is None:
-            return np.add.reduceat(beaten, starts) / list(map(len, by_class))
-        return np.add.reduceat(beaten * weights[column], starts) / np.add.reduceat(weights[column], starts)
-
-    return np.array(parallel.on_all_cores(areas_of, range(len(by_class)), values.size))
-
-
-class RocCurve(NamedTuple):
-    """From (0, 0) to (1, 1): a point for each distinct score, highest first, after one where nobody is flagged."""
-
-    fpr: Floats
-    tpr: Floats
-    thresholds: Floats
-
-
-class PrecisionRecallCurve(NamedTuple):
-    """A point for each distinct score, highest first."""
-
-    precision: Floats
-    recall: Floats
-    thresholds: Floats
-
-
-def roc_curve(positives: SortedScores, negatives: SortedScores) -> RocCurve:
-    thresholds, tp, fp = at_every_score(positives, negatives)
-    # No threshold lies above an infinite score.
-    nobody = math.nan if thresholds[0] == math.inf else math.inf
-    return RocCurve(np.append(0, fp / fp[-1]), np.append(0, tp / tp[-1]), np.insert(thresholds, 0, nobody))
-
-
-def precision_recall_curve(positives: SortedScores, negatives: SortedScores) -> PrecisionRecallCurve:
-    thresholds, tp, fp = at_every_score(positives, negatives)
-    return PrecisionRecallCurve(tp / (tp + fp), tp / tp[-1], thresholds)
-
-
-def at_every_score(positives: SortedScores, negatives: SortedScores) -> tuple[Floats, Floats, Floats]:
-    """The distinct scores, highest first, and how much of each side has that score or more."""
-    merged = np.concatenate([positives.values[0], negatives.values[0]])
-    # A stable sort merges two ascending runs in one pass.
-    order = merged.argsort(kind="stable")
-    merged, is_positive = merged.take(order), order < len(positives)
-    del order
-    is_first = np.ones(len(merged), bool)
-    is_first[1:] = merged[1:] != merged[:-1]
-    starts = np.flatnonzero(is_first)[::-1]
-    merged, below = merged[starts], is_positive.cumsum()[starts] - is_positive[starts]
-    return merged, _Ladder(positives).from_place(below), _Ladder(negatives).from_place(starts - below)
-
-
-def thinned(tp: Floats, fp: Floats, stops: int = 150) -> Integers:
-    """The places along a path that are enough to draw it: evenly spaced, with both ends of each long move."""
-    if len(tp) <= 3 * stops:
-        return np.arange(len(tp))
-    length = tp / tp[-1] + fp / fp[-1]
-    even = length.searchsorted(np.linspace(0, length[-1], stops))
-    # Precision moves most over the first few rows.
-    first = np.geomspace(1, len(tp) - 1, stops // 3).astype(int)
-    return np.unique(np.concatenate([even, even[1:] - 1, first, [len(tp) - 1]]))

@@ -1,15 +1,17 @@
-"""Measured values, in no language yet."""
+"""Measured values and their intervals, in no language yet."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from tallymark.core.arrays import Floats
 from tallymark.core.text import Message
+from tallymark.stats.results import Interval
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Value:
     """A number, or None where it is undefined. An undefined or infinite one has a reason."""
 
@@ -35,10 +37,11 @@ class ClassValues:
     """One metric for every class, kept as an array as there may be thousands. NaN marks the undefined."""
 
     numbers: Floats
-    reasons: dict[int, Message]
+    why_undefined: Callable[[int], Message]
 
-    def __getitem__(self, place: int) -> Value:
-        return Value(None, self.reasons[place]) if place in self.reasons else Value(float(self.numbers[place]))
+    def __getitem__(self, index: int) -> Value:
+        number = self.numbers.item(index)
+        return Value(None, self.why_undefined(index)) if math.isnan(number) else Value(number)
 
 
 @dataclass(frozen=True)
@@ -75,3 +78,27 @@ class Measured:
         return Measured(
             self.overall | other.overall, self.by_class | other.by_class, self.gaps_in_averages | other.gaps_in_averages
         )
+
+
+@dataclass(frozen=True)
+class Intervals:
+    confidence: float
+    overall: dict[str, Interval] = field(default_factory=dict)
+    # For each metric, what gives the interval of a class.
+    by_class: dict[str, Callable[[int], Interval]] = field(default_factory=dict)
+    # Why the input as a whole allows none.
+    withheld: Interval | None = None
+    all_fall_short: bool = False
+
+    def __or__(self, other: Intervals) -> Intervals:
+        return replace(self, overall=self.overall | other.overall, by_class=self.by_class | other.by_class)
+
+    def beside(self, name: str, index: int | None, value: Value) -> Interval | None:
+        return None if value.finite is None else self.of(name, index)
+
+    def of(self, name: str, index: int | None) -> Interval:
+        """For a metric that has a finite value."""
+        if self.withheld:
+            return self.withheld
+        found = self.by_class[name](index) if index is not None and name in self.by_class else self.overall[name]
+        return replace(found, falls_short=True, safe=None) if self.all_fall_short and found.bounds else found

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.catalogue.ranking import at_every_score
+from tallymark.catalogue.curves import at_every_score
 from tallymark.compat.inputs import flat, read_finite, read_numbers, read_weights, require_rows
 from tallymark.compat.parameters import Data, Label, checked
 from tallymark.compat.problems import warn, warn_unless_finite

@@ -1,44 +1,40 @@
-"""Checked rows without their ids and order, in which equal rows can stand as one."""
+"""Checked rows without their ids, in which equal rows can be pooled into one with a count."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.core.arrays import Floats, Integers
+from tallymark.core.floats import concatenated
 from tallymark.core.kernels import Coded
-from tallymark.core.kernels.parallel import BLOCK
+from tallymark.core.kernels.coded import compacted, joined
+from tallymark.core.kernels.parallel import BLOCK, in_blocks
 from tallymark.core.text import Message
-from tallymark.data import LabelRows, Rows, ValueRows
-from tallymark.data.rows.grouping import Grouping
-from tallymark.data.tables.column import joined
 
 Key = Coded | NDArray[Any]
-WEIGHT, SCORE = "weight", "score:0"
-# The sums over a pooled row's cases of these powers of their weights.
+# Gives a row's position in its source, and its name for a message.
+Place = Callable[[int], tuple[int, Message]]
+WEIGHT, SCORE, CLUSTER = "weight", "score:0", "cluster"
+# Where rows of unequal weight are pooled, the sums of these powers of their weights are kept.
 POWERS = {"mass": 1, "squares": 2, "fourths": 4}
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    # Under "truth", "predicted", "score:N", "by:N" and "weight".
+    # The columns, under "truth", "predicted", "score:N", "by:N", "cluster" and "weight".
     keys: Mapping[str, Key]
-    # "rows" and "cases", which are 1 where absent; and the `POWERS`, where the weight is not a key.
+    # How many "rows" of the source and how many "cases" each row stands for, which is 1 where they are absent.
+    # The `POWERS` are here too, once the weight is no longer a key.
     amounts: Mapping[str, Floats] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, rows: Rows) -> Batch:
-        grouping, lines = rows.grouping, rows.scores if isinstance(rows, LabelRows) else None
-        keys: dict[str, Key | None] = {"truth": rows.truth, "predicted": rows.predicted}
-        keys |= {f"score:{place}": line for place, line in enumerate(() if lines is None else lines)}
-        keys |= {f"by:{place}": coded for place, (_, coded) in enumerate(grouping.by)}
-        keys[WEIGHT] = None if grouping.weights is None else grouping.weights.astype(np.float64)
-        amounts = {} if grouping.counts is None else {"cases": grouping.counts.astype(np.float64)}
-        return cls({role: key for role, key in keys.items() if key is not None}, amounts)
+    # Batches sort by this as they came in the input.
+    number: tuple[int, ...] = ()
+    place: Place | None = None
 
     @classmethod
     def joining(cls, batches: Sequence[Batch]) -> Batch:
@@ -47,30 +43,61 @@ class Batch:
         keys: dict[str, Key] = {}
         for role, first in batches[0].keys.items():
             parts: list[Any] = [batch.keys[role] for batch in batches]
-            keys[role] = joined(parts) if isinstance(first, Coded) else np.concatenate(parts)
-        names = {name for batch in batches for name in batch.amounts}
-        return cls(keys, {name: np.concatenate([batch.amount(name) for batch in batches]) for name in sorted(names)})
+            keys[role] = joined(list(map(compacted, parts))) if isinstance(first, Coded) else concatenated(parts)
+        names = sorted({name for batch in batches for name in batch.amounts})
+        amounts = {name: np.concatenate([batch.amount(name) for batch in batches]) for name in names}
+        return cls(keys, amounts, min(batch.number for batch in batches))
 
     def __len__(self) -> int:
-        return len(self.keys["truth"])
+        return len(next(iter(self.keys.values())))
 
     def __add__(self, other: Batch) -> Batch:
         return Batch.joining([self, other]).pooled()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Naming a row needs the open input, which stays in this process.
+        return vars(self) | {"place": None}
 
     def amount(self, name: str) -> Floats:
         if name in self.amounts:
             return self.amounts[name]
         if name not in POWERS:
             return np.ones(len(self))
+        if WEIGHT not in self.keys:
+            return self.amount("cases")
+        weights = self.numbers(WEIGHT)
         with np.errstate(over="ignore"):
-            return self.amount("cases") * (self.numbers(WEIGHT) ** POWERS[name] if WEIGHT in self.keys else 1)
+            for _ in range(POWERS[name] // 2):
+                weights = weights * weights
+            return weights * self.amounts["cases"] if "cases" in self.amounts else weights
 
     @property
     def mass(self) -> Floats | None:
-        """Count times weight; None where it is 1 throughout."""
+        """Each row's count times its weight; None where that is 1 throughout."""
         return self.amount("mass") if WEIGHT in self.keys or self.amounts.keys() - {"rows"} else None
 
+    @property
+    def equal_cases(self) -> Floats | None:
+        """How many cases of one weight would vary as much as each row does; None where that is 1 throughout."""
+        if "mass" not in self.amounts:
+            return self.amounts.get("cases")
+        mass, squares = self.amounts["mass"], self.amounts["squares"]
+        with np.errstate(all="ignore"):
+            return np.fmin(np.fmax(mass / squares * mass, 1), self.amount("cases"))
+
+    @property
+    def scores(self) -> Floats:
+        """A matrix with a row for each score column."""
+        columns = [self.numbers(role) for role in self.roles("score")]
+        return columns[0][np.newaxis] if len(columns) == 1 else np.stack(columns)
+
     def numbers(self, role: str) -> Floats:
+        key = self.keys[role]
+        assert not isinstance(key, Coded)
+        return key
+
+    def codes(self, role: str) -> Integers:
+        """A key of whole numbers."""
         key = self.keys[role]
         assert not isinstance(key, Coded)
         return key
@@ -83,58 +110,69 @@ class Batch:
     def roles(self, kind: str) -> list[str]:
         return [role for role in self.keys if role.startswith(f"{kind}:")]
 
-    def take(self, rows: Integers) -> Batch:
-        keys = {role: key.take(rows) for role, key in self.keys.items()}
-        return Batch(keys, {name: amounts[rows] for name, amounts in self.amounts.items()})
+    def take(self, rows: Integers | slice) -> Batch:
+        keys = {role: key.take(rows) if isinstance(key, Coded) else key[rows] for role, key in self.keys.items()}
+        return Batch(keys, {name: amounts[rows] for name, amounts in self.amounts.items()}, self.number)
 
     def without_weights(self) -> Batch:
         if WEIGHT not in self.keys:
             return self
         keys = {role: key for role, key in self.keys.items() if role != WEIGHT}
-        return Batch(keys, {**self.amounts, **{name: self.amount(name) for name in POWERS}})
+        return replace(self, keys=keys, amounts={**self.amounts, **{name: self.amount(name) for name in POWERS}})
 
-    def pooled(self, stand_ins: Mapping[str, Key] | None = None) -> Batch:
-        """`stand_ins` are quicker to tell apart than the keys of their roles, and part the rows alike."""
-        firsts, places = distinct(list({**self.keys, **(stand_ins or {})}.values()), len(self))
+    def pooled(self) -> Batch:
+        """Each distinct row once."""
+        firsts, indices = distinct(list(self.keys.values()), len(self))
         amounts = {
-            name: np.bincount(places, self.amounts.get(name), len(firsts)).astype(np.float64)
+            name: np.bincount(indices, self.amounts.get(name), len(firsts)).astype(np.float64)
             for name in dict.fromkeys(("rows", "cases", *self.amounts))
         }
-        return Batch({role: key.take(firsts) for role, key in self.keys.items()}, amounts)
+        return Batch(Batch(self.keys).take(firsts).keys, amounts, self.number)
 
-    def as_rows(self, segment_columns: Sequence[str], column_labels: tuple[str, ...]) -> Rows:
-        batch = self._with_two_weights() if "mass" in self.amounts else self
-        by = tuple((name, batch.coded(role)) for name, role in zip(segment_columns, batch.roles("by"), strict=True))
-        weights = batch.numbers(WEIGHT) if WEIGHT in batch.keys else None
-        grouping = Grouping(batch.amounts.get("cases"), weights, None, by, None, batch.amounts.get("rows"))
-        if not isinstance(batch.keys["truth"], Coded):
-            return ValueRows(batch.numbers("truth"), batch.numbers("predicted"), batch.mass, _no_place, grouping)
-        scores = np.stack([batch.numbers(role) for role in batch.roles("score")]) if SCORE in batch.keys else None
-        predicted = batch.coded("predicted") if "predicted" in batch.keys else None
-        return LabelRows(batch.coded("truth"), predicted, scores, batch.mass, column_labels, _no_place, grouping)
+    def counted(self, columns: Mapping[str, Coded]) -> Batch:
+        """A row for each combination of these columns' values that occurs, with its amounts."""
+        shape = [len(column.spellings) for column in columns.values()]
+        size = math.prod(shape)
+        source = Batch({role: key for role, key in self.keys.items() if role == WEIGHT} | dict(columns), self.amounts)
+        if size > max(len(self), BLOCK):
+            return source.without_weights().pooled()
 
-    def _with_two_weights(self) -> Batch:
-        """Each row as heavy cases and light ones with the same sums of weights and of their squares, which are all
-        that the values and their variances depend on. There are as many heavy ones as decided the variance."""
-        cases, (mass, squares, fourths) = self.amount("cases"), (self.amounts[name] for name in POWERS)
-        with np.errstate(all="ignore"):
-            heavy = np.maximum(np.floor(np.fmin(squares / fourths * squares * (1 - 1e-9), cases / 2)), 1)
-            light, mean = cases - heavy, mass / cases
-            spread = np.maximum(squares / cases - mean * mean, 0) * (squares / cases > mean * mean * (1 + 1e-13))
-            lighter = np.where(light > 0, np.maximum(mean - np.sqrt(spread * heavy / light), mean * 1e-30), 0)
-        is_split = np.flatnonzero(light)
-        keys = Batch(self.keys).take(np.concatenate([np.arange(len(self)), is_split])).keys
-        weights = np.concatenate([(mass - lighter * light) / heavy, lighter[is_split]])
-        amounts = {"rows": np.pad(self.amount("rows"), (0, len(is_split))), "cases": np.append(heavy, light[is_split])}
-        return Batch({**keys, WEIGHT: weights}, amounts)
+        def count_block(rows: slice) -> dict[str, Any]:
+            block = source.take(rows).without_weights()
+            if size == 1:
+                return {"rows": len(block), "cases": len(block)} | {
+                    name: each.sum() for name, each in block.amounts.items()
+                }
+            cells = _cells([block.coded(role) for role in columns])
+            plain = np.bincount(cells, minlength=size)
+            sums = {name: np.bincount(cells, amounts, size) for name, amounts in block.amounts.items()}
+            return {"rows": plain, "cases": plain} | sums
+
+        counts = in_blocks(count_block, len(self), max(BLOCK, 4 * size))
+        totals = {name: sum((each[name] for each in counts), np.zeros(size)) for name in counts[0]}
+        filled = np.flatnonzero(totals["cases"])
+        codes = np.unravel_index(filled, shape)
+        keys = {role: Coded(own, column.spellings) for (role, column), own in zip(columns.items(), codes, strict=True)}
+        return Batch(keys, {name: total[filled] for name, total in totals.items()}, self.number)
+
+
+def _cells(columns: Sequence[Coded]) -> Integers:
+    """One number for each combination of codes."""
+    cells = columns[0].codes
+    for column in columns[1:]:
+        cells = np.multiply(cells, len(column.spellings), dtype=np.int64)
+        cells += column.codes
+    return cells
 
 
 def distinct(keys: Sequence[Key], length: int) -> tuple[Integers, Integers]:
-    """A row of each distinct combination, and each row's place among those."""
+    """A row of each distinct combination, in ascending order, and each row's index among those."""
     codes, size = np.zeros(length, np.int64), 1
     for key in keys:
         if isinstance(key, Coded):
             own, kinds = key.codes, len(key.spellings)
+        elif key.dtype.kind in "iu" and length and key.min() >= 0 and key.max() < max(length, BLOCK):
+            own, kinds = key.astype(np.int64, copy=False), int(key.max()) + 1
         else:
             values, own = np.unique(key, return_inverse=True)
             kinds = len(values)
@@ -146,7 +184,3 @@ def distinct(keys: Sequence[Key], length: int) -> tuple[Integers, Integers]:
     rows = np.full(size, -1)
     rows[codes] = np.arange(length)
     return rows[rows >= 0], (np.cumsum(rows >= 0) - 1)[codes]
-
-
-def _no_place(row: int) -> tuple[int, Message]:
-    return row, Message("places.some_row")

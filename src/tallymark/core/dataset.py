@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any, Generic, TypeVar
 
@@ -22,6 +22,9 @@ class Dataset(ABC, Generic[Part]):
 
     The functions that are passed in may run in another process, so they must not change anything outside themselves.
     """
+
+    # Whether it is one part that is held in memory, so that nothing need be dealt out or read again.
+    is_in_memory = False
 
     @abstractmethod
     def fold(self, start: Callable[[Part], State], merge: Callable[[State, State], State]) -> State:
@@ -42,6 +45,10 @@ class Dataset(ABC, Generic[Part]):
 class InMemory(Dataset[Part]):
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = parts
+        self.is_in_memory = len(parts) == 1
+
+    def __iter__(self) -> Iterator[Part]:
+        return iter(self.parts)
 
     def fold(self, start: Callable[[Part], State], merge: Callable[[State, State], State]) -> State:
         return reduce(merge, map(start, self.parts))

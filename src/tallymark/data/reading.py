@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tallymark.core.options import DELIMITER_NAMES
 from tallymark.core.text import Message, Notice
+
+if TYPE_CHECKING:
+    from tallymark.data.files.stamp import Stamp
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class FileAccount:
     is_uncalculated: bool = False
     # How many matrices a tool's printed report holds. The last is read.
     matrices: int = 1
+    # What the file was like when it was opened.
+    stamp: "Stamp | None" = field(default=None, compare=False, repr=False)
 
     def description(self) -> Message:
         parts: list[object] = [Message(f"report.file.{self.format}")]
@@ -66,6 +71,17 @@ class Gaps:
         return self.cases.total() > 0
 
 
+@dataclass(frozen=True)
+class WordsSeen:
+    """Those of NA, None and the like that the truth has, and that the model has, in any letter case."""
+
+    truth: frozenset[str] = frozenset()
+    model: frozenset[str] = frozenset()
+
+    def __add__(self, other: "WordsSeen") -> "WordsSeen":
+        return WordsSeen(self.truth | other.truth, self.model | other.model)
+
+
 @dataclass
 class Reading:
     source: Message
@@ -87,6 +103,8 @@ class Reading:
     weighted: bool = False
     # Whether the score column is the confidence in the predicted label.
     score_is_confidence: bool = False
+    # Seen before any row was dropped. A tally keeps them, to be judged with those of the tallies that it is added to.
+    words_seen: WordsSeen = WordsSeen()
     # The sizes in bytes of the scores of data in parts.
     score_sizes: frozenset[int] = frozenset()
     notes: list[Message] = field(default_factory=list)

@@ -6,11 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.analysis.results import Calibration, Segment
+from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.results import Value
 from tallymark.core.arrays import Floats
 from tallymark.core.text import Notice
 from tallymark.stats.results import Interval
+from tallymark.tasks.results import Segment
 
 FORMAT_VERSION = 1
 MOST_CLASSES_IN_MATRIX = 2000

@@ -9,12 +9,11 @@ import numpy as np
 from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import BETA, Definition
-from tallymark.catalogue.results import Value
+from tallymark.catalogue.results import Intervals, Value
 from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
 from tallymark.present.document import Block, Matrix, Paragraph, Table, Text, number
 from tallymark.present.intervals import shown_interval
-from tallymark.stats.results import Intervals
 
 # What fits about one screen of 80 columns.
 _MOST_CLASSES_LISTED = 6

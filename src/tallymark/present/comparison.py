@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from tallymark.analysis.comparison import Difference, Finding
+from tallymark.analysis.comparison import Finding
+from tallymark.analysis.differences import Difference
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Range, Table, Text, number

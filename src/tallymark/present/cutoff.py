@@ -7,6 +7,7 @@ from typing import Any
 from tallymark.analysis.cutoff import CutoffResult, cost_measure
 from tallymark.analysis.held_out import FOLDS
 from tallymark.analysis.thresholds import Measure
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import PRECISION, RECALL
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
@@ -146,7 +147,7 @@ def _goal(found: CutoffResult) -> Iterator[Message]:
     if goal.measure is None:
         yield Message("cutoff.goal.most")
     else:
-        key = "cost" if goal.measure.prices else goal.measure.metric.better
+        key = "cost" if isinstance(goal.measure.metric, Cost) else goal.measure.metric.better
         yield Message(f"cutoff.goal.{key}", metric=_title(found, goal.measure))
     limits: list[Text] = [requirement.text for requirement, _ in goal.constraints]
     if goal.budget is not None:

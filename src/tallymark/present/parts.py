@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.analysis.results import Calibration, Segment
 from tallymark.analysis.segments import leading_metrics
+from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import cost_of
 from tallymark.catalogue.definitions import ACCURACY, MACRO_F1, PRECISION, RMSE
 from tallymark.catalogue.kinds import Definition
@@ -13,6 +13,7 @@ from tallymark.core.text import Message
 from tallymark.present.classes import asked_metrics, shown_value
 from tallymark.present.document import Block, Paragraph, Table, Text, number
 from tallymark.present.intervals import shown_interval
+from tallymark.tasks.results import Segment
 
 _MOST_SEGMENTS_LISTED = 12
 ShowValue = Callable[[Segment, Definition], Text]

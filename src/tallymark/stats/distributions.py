@@ -24,7 +24,7 @@ def normal_share(z: float) -> float:
     return math.erfc(-z / math.sqrt(2)) / 2
 
 
-@lru_cache
+@lru_cache(maxsize=4096)
 def critical(confidence: float, freedom: float = math.inf) -> float:
     """How many standard errors an interval reaches to each side: normal, or Student's."""
     z = -normal_quantile((1 - confidence) / 2)

@@ -4,13 +4,11 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
+from tallymark.core.arrays import Floats
 from tallymark.stats.distributions import critical, exact_mcnemar, two_sided
-from tallymark.stats.ranking import unbiased
-from tallymark.stats.resampling import MOST_SKEW, Settings, usable
+from tallymark.stats.resampling import MOST_SKEW, usable
 from tallymark.stats.results import Bounds, Interval
-from tallymark.stats.statistics import Statistic
+from tallymark.stats.sample import Spread, unbiased
 
 
 class Paired(NamedTuple):
@@ -36,31 +34,26 @@ def by_mcnemar(lost: float, won: float, cases: float, confidence: float) -> Pair
     return Paired(Interval.of(low, high, (-1, 1), "mcnemar", error), exact_mcnemar(lost, won))
 
 
-def by_resampling(
-    statistics: tuple[Statistic, Statistic],
-    name: str,
+def by_spread(
     difference: float,
+    spread: Spread,
+    draws: Floats | None,
+    units: float,
     limits: Bounds,
-    settings: Settings,
+    confidence: float,
     floor: float,
 ) -> Paired:
-    """Both models meet the same resamples. On large data, the difference of their influences stands in for those.
+    """From the differences in the resamples that both models met or, with no `draws`, from the spread alone.
 
     An error under `floor` rests on too few cases, and is raised to it.
     """
-    sample = statistics[0].sample
-    with np.errstate(all="ignore"):
-        before, after = (next(statistic.influences([name], slice(None))) for statistic in statistics)
-        spread = sample.spread(after - before)
-        variance, method = spread.variance, "paired_large_sample"
-        if settings.resamples_for(sample):
-            shares = sample.resampled(settings.resamples, settings.seed)
-            before, after = (next(statistic.resampled([name], shares)) for statistic in statistics)
-            if (draws := usable(after - before)) is None:
-                return Paired(Interval.withheld("often_undefined"), None)
-            variance, method = float(draws.var()), "paired_bootstrap"
-    error = math.sqrt(unbiased(variance, sample.units))
+    variance, method = spread.variance, "paired_large_sample"
+    if draws is not None:
+        if (defined := usable(draws)) is None:
+            return Paired(Interval.withheld("often_undefined"), None)
+        variance, method = float(defined.var()), "paired_bootstrap"
+    error = math.sqrt(unbiased(variance, units))
     if 0 < error < floor:
-        return by_error(difference, floor, sample.units - 1, limits, method, settings.confidence)
-    interval, p_value = by_error(difference, error, sample.units - 1, limits, method, settings.confidence)
-    return Paired(replace(interval, falls_short=bool(interval.bounds) and abs(spread.skew) > MOST_SKEW), p_value)
+        return by_error(difference, floor, units - 1, limits, method, confidence)
+    interval, p_value = by_error(difference, error, units - 1, limits, method, confidence)
+    return Paired(interval.short_if(abs(spread.skew) > MOST_SKEW), p_value)

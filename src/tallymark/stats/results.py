@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
-from tallymark.catalogue.results import Value
 from tallymark.core.arrays import Floats, Mask
 from tallymark.core.text import Message
 
@@ -14,7 +15,7 @@ Bounds = tuple[float, float]
 _NO_WIDTH = 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Interval:
     """With no bounds, it has a reason. Its method is a key in `text/messages/intervals.toml`."""
 
@@ -42,10 +43,20 @@ class Interval:
             return cls.withheld("no_width")
         return cls((float(low), float(high)), method, error=float(error))
 
+    def short_if(self, is_short: bool) -> Interval:
+        if not is_short or self.falls_short or self.bounds is None:
+            return self
+        return Interval(self.bounds, self.method, None, self.error, True, self.size)
+
+    def with_ends(self, change: Callable[[Bounds], Bounds], error: float) -> Interval:
+        return replace(
+            self, bounds=self.bounds and change(self.bounds), safe=self.safe and change(self.safe), error=error
+        )
+
 
 @dataclass(frozen=True, eq=False)
-class WilsonIntervals:
-    """One metric for every class, kept as arrays as there may be thousands."""
+class ManyIntervals:
+    """Wilson's intervals for many groups or classes, kept as arrays as there may be thousands."""
 
     lows: Floats
     highs: Floats
@@ -54,29 +65,8 @@ class WilsonIntervals:
     falls_short: Mask
     method: str
 
-    def __getitem__(self, place: int) -> Interval:
-        if not (math.isfinite(self.sizes[place]) and self.lows[place] < self.highs[place]):
+    def at(self, *index: Any) -> Interval:
+        low, high, size = self.lows.item(index), self.highs.item(index), self.sizes.item(index)
+        if not (math.isfinite(size) and low < high):
             return Interval.withheld("no_width")
-        bounds = float(self.lows[place]), float(self.highs[place])
-        error, size = float(self.errors[place]), float(self.sizes[place])
-        return Interval(bounds, self.method, None, error, bool(self.falls_short[place]), size)
-
-
-@dataclass(frozen=True)
-class Intervals:
-    confidence: float
-    overall: dict[str, Interval] = field(default_factory=dict)
-    by_class: dict[str, WilsonIntervals | dict[int, Interval]] = field(default_factory=dict)
-    # Why the input as a whole allows none.
-    withheld: Interval | None = None
-    all_fall_short: bool = False
-
-    def beside(self, name: str, place: int | None, value: Value) -> Interval | None:
-        return None if value.finite is None else self.of(name, place)
-
-    def of(self, name: str, place: int | None) -> Interval:
-        """For a metric that has a finite value."""
-        if self.withheld:
-            return self.withheld
-        found = self.by_class[name][place] if place is not None and name in self.by_class else self.overall[name]
-        return replace(found, falls_short=True, safe=None) if self.all_fall_short and found.bounds else found
+        return Interval((low, high), self.method, None, self.errors.item(index), self.falls_short.item(index), size)

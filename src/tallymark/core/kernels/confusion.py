@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.core.arrays import Floats, Integers, Mask
-from tallymark.core.kernels.counts import LabelCounts, count_cells
 
 
 class Outcomes(NamedTuple):
@@ -40,17 +38,6 @@ class Confusion:
     amounts: Floats
     # The column of answers that are no class, if there is one. Its row is empty.
     invalid: int | None = None
-
-    @classmethod
-    def of(cls, counts: LabelCounts, place: Callable[[str], int], size: int, invalid: int | None = None) -> Confusion:
-        """Merge the raw spellings; `place` gives each one's class."""
-
-        def settled(places: Integers, spellings: tuple[str, ...]) -> Integers:
-            used, inverse = np.unique(places, return_inverse=True)
-            return np.array([place(spellings[code]) for code in used.tolist()], np.int64)[inverse]
-
-        rows, columns = settled(counts.rows, counts.truth), settled(counts.columns, counts.predicted)
-        return cls(size, *count_cells(rows, columns, counts.amounts, (size, size)), invalid)
 
     @classmethod
     def of_matrix(cls, matrix: Floats) -> Confusion:

@@ -1,53 +1,15 @@
-"""Label counts: how much of the data has each pair of true and predicted spellings."""
+"""How much of the data has each pair of a true and a predicted class."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tallymark.core.arrays import Floats, Integers
-from tallymark.core.kernels.coded import Coded
 from tallymark.core.kernels.parallel import BLOCK, in_blocks
 
 _MOST_DENSE_CELLS = 1 << 22
-
-
-@dataclass(frozen=True, eq=False)
-class LabelCounts:
-    """The non-empty cells. `rows` and `columns` are places in `truth` and `predicted`."""
-
-    truth: tuple[str, ...]
-    predicted: tuple[str, ...]
-    rows: Integers
-    columns: Integers
-    amounts: Floats
-
-    @classmethod
-    def of(cls, truth: Coded, predicted: Coded, weights: Floats | None = None) -> LabelCounts:
-        shape = len(truth.spellings), len(predicted.spellings)
-        return cls(truth.spellings, predicted.spellings, *count_cells(truth.codes, predicted.codes, weights, shape))
-
-    @classmethod
-    def of_matrix(cls, truth: Sequence[str], predicted: Sequence[str], matrix: Floats) -> LabelCounts:
-        rows, columns = np.nonzero(matrix)
-        return cls(tuple(truth), tuple(predicted), rows, columns, matrix[rows, columns])
-
-    def __add__(self, other: LabelCounts) -> LabelCounts:
-        truth = _joined(Coded(self.rows, self.truth), Coded(other.rows, other.truth))
-        predicted = _joined(Coded(self.columns, self.predicted), Coded(other.columns, other.predicted))
-        return LabelCounts.of(truth, predicted, np.concatenate([self.amounts, other.amounts]))
-
-    def truth_amounts(self) -> dict[str, float]:
-        return self._margin(self.rows, self.truth)
-
-    def predicted_amounts(self) -> dict[str, float]:
-        return self._margin(self.columns, self.predicted)
-
-    def _margin(self, places: Integers, spellings: tuple[str, ...]) -> dict[str, float]:
-        totals = np.bincount(places, self.amounts, len(spellings)).tolist()
-        return {spelling: total for spelling, total in zip(spellings, totals, strict=True) if total}
 
 
 def count_cells(
@@ -80,7 +42,6 @@ def count_cells(
     return filled // width, filled % width, amounts
 
 
-def _joined(first: Coded, second: Coded) -> Coded:
-    places = {text: place for place, text in enumerate(dict.fromkeys(first.spellings + second.spellings))}
-    recoded = [np.array([places[text] for text in part.spellings], np.int64)[part.codes] for part in (first, second)]
-    return Coded(np.concatenate(recoded), tuple(places))
+def sums_by(indices: Any, terms: Any, size: int = 0) -> Floats:
+    """The sum of the terms that have each index. With no terms, each counts as 1."""
+    return np.bincount(indices, terms, size).astype(np.float64, copy=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,30 +73,13 @@ def side_by_side(parts: Sequence[SortedScores]) -> tuple[Floats, Floats | None]:
     return values, np.concatenate(weights, axis=1)
 
 
-@dataclass(frozen=True, eq=False)
-class ScoreTally:
-    by_truth: Mapping[str, SortedScores]
-
-    @classmethod
-    def of(cls, truth: Coded, scores: Floats, weights: Floats | None = None) -> ScoreTally:
-        """`scores` has a line for each score column."""
-        parts = _sorted_by_code(truth, scores, weights)
-        return cls({spelling: part for spelling, part in zip(truth.spellings, parts, strict=True) if len(part)})
-
-    def __add__(self, other: ScoreTally) -> ScoreTally:
-        merged = dict(self.by_truth)
-        for spelling, part in other.by_truth.items():
-            merged[spelling] = SortedScores.merging([merged[spelling], part]) if spelling in merged else part
-        return ScoreTally(merged)
-
-
 def sorted_by_side(is_positive: Mask, scores: Floats, weights: Floats | None) -> tuple[SortedScores, SortedScores]:
     """One column of scores: those of the positives, and those of the rest."""
-    negatives, positives = _sorted_by_code(Coded(is_positive.view(np.uint8), ("0", "1")), scores[None], weights)
+    negatives, positives = sorted_by_code(Coded(is_positive.view(np.uint8), ("0", "1")), scores[None], weights)
     return positives, negatives
 
 
-def _sorted_by_code(truth: Coded, scores: Floats, weights: Floats | None) -> list[SortedScores]:
+def sorted_by_code(truth: Coded, scores: Floats, weights: Floats | None) -> list[SortedScores]:
     codes = range(len(truth.spellings))
     if len(codes) <= _FEW_SPELLINGS and len(truth) > BLOCK:
         return _sorted_in_blocks(truth, scores, weights)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from tallymark.core.arrays import Floats
+from tallymark.core.batch import WEIGHT, Batch, Key
 from tallymark.core.errors import DataError, OptionError
-from tallymark.core.kernels import LabelCounts
-from tallymark.core.labels import LabelRules, number_in, spelling_of
+from tallymark.core.kernels import Coded
+from tallymark.core.labels import number_in, spelling_of
 from tallymark.core.options import Options
 from tallymark.core.text import Message, Notice
 from tallymark.data.files import STANDARD_INPUT, Request, identities, open_grid
@@ -25,7 +26,8 @@ from tallymark.data.tables.workspace import Workspace
 _FILE_NAME = re.compile(r"[^;\n]*\.[^\W\d_]\w{1,7}")
 
 
-def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
+def read_matrix(options: Options) -> tuple[Batch, tuple[str, ...] | None, Reading]:
+    """The filled cells as counted rows, and the labels in their order if that is known."""
     options.refuse(
         *ROLES, "probability", "probabilities", "threshold", "missing", "truth_file", "by", "cluster", beside="--matrix"
     )
@@ -35,7 +37,7 @@ def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
     reading = Reading(Message("places.matrix"), None)
     grid = _from_file(options, reading) if _names_file(options.matrix) else _grid(options.matrix)
     refuse_unused(options, reading.files)
-    cells, rules = grid.cells, options.label_rules
+    cells, labels = grid.cells, options.labels
     whole = bool((np.floor(cells) == cells).all())
     reading.rows_read, reading.weighted = int(cells.sum()) if whole else None, not whole
     if not whole:
@@ -43,7 +45,7 @@ def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
 
     rows, columns = _axes(grid, options.labels)
     if options.labels is None and rows == columns:
-        rules = replace(rules, labels=tuple(rows))
+        labels = tuple(rows)
     if options.labels is None and grid.row_labels is None:
         reading.inferred.add("labels")
         reading.notes.append(Message("report.note.matrix_labels", labels=rows))
@@ -60,7 +62,10 @@ def read_matrix(options: Options) -> tuple[LabelCounts, LabelRules, Reading]:
     reading.notes.insert(0, Message(f"report.note.matrix_rows_{rows_are}{by_captions}"))
     if rows_are == "predicted":
         rows, columns, cells = columns, rows, cells.T
-    return LabelCounts.of_matrix(rows, columns, cells), rules, reading
+    truth, predicted = np.nonzero(cells)
+    keys: dict[str, Key] = {"truth": Coded(truth, tuple(rows)), "predicted": Coded(predicted, tuple(columns))}
+    amounts = cells[truth, predicted].astype(np.float64)
+    return Batch(keys, {"cases": amounts}) if whole else Batch(keys | {WEIGHT: amounts}), labels, reading
 
 
 def _names_file(matrix: Any) -> bool:

@@ -27,9 +27,13 @@ def edges_of(bins: int, threshold: float | None, is_reversed: bool = False) -> F
 
 def bands_of(scores: Floats, edges: Floats, is_reversed: bool = False) -> Integers:
     """Edges are compared in the scores' own precision, as a threshold is."""
+    own = edges_in_precision_of(scores, edges, is_reversed)
+    return np.asarray(own.searchsorted(scores, "left") if is_reversed else own.searchsorted(scores, "right") - 1)
+
+
+def edges_in_precision_of(scores: Floats, edges: Floats, is_reversed: bool) -> Floats:
+    """A band that starts just over 1 must still do so in narrower floats."""
     kind: Any = scores.dtype.type
     with np.errstate(over="ignore"):
-        if is_reversed:
-            return np.asarray(edges.astype(kind).searchsorted(scores, "left"))
-        own = np.where(edges > 1, np.maximum(edges.astype(kind), np.nextafter(kind(1), kind(2))), edges.astype(kind))
-    return np.asarray(own.searchsorted(scores, "right") - 1)
+        own = edges.astype(kind)
+    return np.asarray(own if is_reversed else np.where(edges > 1, np.maximum(own, np.nextafter(kind(1), kind(2))), own))

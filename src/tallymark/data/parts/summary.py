@@ -1,4 +1,4 @@
-"""The tally of any number of chunks. Its size does not grow with their rows."""
+"""What the first pass finds out about any number of batches. Its size does not grow with their rows."""
 
 from __future__ import annotations
 
@@ -8,24 +8,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tallymark.analysis.kept_rows import FEW_ROWS
-from tallymark.analysis.segments import MOST_SEGMENTS
 from tallymark.core.arrays import Floats
-from tallymark.core.batch import SCORE, Batch, Key, distinct
+from tallymark.core.batch import SCORE, Batch, distinct
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.kernels import Coded
+from tallymark.core.kernels.parallel import BLOCK, in_blocks
 from tallymark.core.options import Options
 from tallymark.data import Reading
 from tallymark.data.parts.bins import bands_of, edges_of
-from tallymark.data.parts.chunks import Chunk, Shape, added
-from tallymark.data.parts.sums import Group, Sums, sums_of
+from tallymark.data.parts.chunks import Shape
+from tallymark.data.parts.limits import Size, refuse_too_large
+from tallymark.data.parts.sums import Group, ScoreSums, Sums, sums_of
 from tallymark.data.tables.column import MOST_CLASSES
 
-# Up to this many numbers, the distinct rows are themselves the tally, and give everything that the rows would.
+MOST_SEGMENTS = 2000
+# Up to this many numbers, the distinct rows are kept, and the report has all that it would have in memory.
 MOST_POOLED = 50_000
+# The worked steps of a long table show its first rows.
+FEW_ROWS = 20
 _NUMBERS_SAMPLED = 100_000
-# The bands that the page's slider and charts get, where --bins was not given.
-_BINS, _BINS_WITH_SEGMENTS = 1000, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,134 +34,176 @@ class Sampled:
     """The rows that drew the lowest random numbers, which are a fair sample of any union of parts."""
 
     draws: Floats
-    lines: Floats
+    # A row for each score column, or for a regression's truth and predictions.
+    numbers: Floats
 
     @classmethod
-    def of(cls, lines: list[Floats]) -> Sampled:
-        size = len(lines[0])
-        random, kept = (
-            np.random.default_rng(zlib.crc32(lines[-1][:100].tobytes())),
-            min(size, _most(_NUMBERS_SAMPLED, lines)),
-        )
-        # The lowest of so many uniform draws, without making the others.
+    def of(cls, columns: list[Floats]) -> Sampled:
+        size, random = len(columns[0]), np.random.default_rng(zlib.crc32(columns[-1][:100].tobytes()))
+        kept = min(size, _most_rows(_NUMBERS_SAMPLED, len(columns)))
+        # These are the lowest of so many uniform draws, found without making the others.
         gaps = np.cumsum(random.exponential(size=kept))
         rows = random.choice(size, kept, replace=False)
-        return cls(
-            gaps / (gaps[-1] + random.gamma(size - kept + 1)), np.array([line[rows] for line in lines], np.float64)
-        )
+        draws = gaps / (gaps[-1] + random.gamma(size - kept + 1))
+        return cls(draws, np.array([column[rows] for column in columns], np.float64))
 
     def __add__(self, other: Sampled) -> Sampled:
         draws = np.concatenate([self.draws, other.draws])
-        kept = np.argsort(draws, kind="stable")[: _most(_NUMBERS_SAMPLED, list(self.lines))]
-        return Sampled(draws[kept], np.concatenate([self.lines, other.lines], axis=1)[:, kept])
+        kept = np.argsort(draws, kind="stable")[: _most_rows(_NUMBERS_SAMPLED, len(self.numbers))]
+        return Sampled(draws[kept], np.concatenate([self.numbers, other.numbers], axis=1)[:, kept])
 
 
-def _most(numbers: int, lines: list[Floats]) -> int:
-    return numbers // min(max(len(lines), 1), 50)
+@dataclass(frozen=True)
+class ScoreFacts:
+    lowest: float
+    highest: float
+    # The distinct scores, if there is none but -1, 0 and 1.
+    hard_values: frozenset[float] | None = None
+    # The rows in which several classes share the highest probability.
+    tied_rows: float = 0
+
+    @classmethod
+    def of(cls, columns: list[Floats]) -> ScoreFacts:
+        lowest, highest = min(float(each.min()) for each in columns), max(float(each.max()) for each in columns)
+        is_hard = {lowest, highest} <= {-1, 0, 1}
+        is_hard = is_hard and all(
+            (np.rint(each[rows]) == each[rows]).all() for rows in (slice(100), ...) for each in columns
+        )
+        if not is_hard:
+            return cls(lowest, highest)
+        has_zero = not all(column.all() for column in columns)
+        return cls(lowest, highest, frozenset({lowest, highest, 0.0} if has_zero else {lowest, highest}))
+
+    def __add__(self, other: ScoreFacts) -> ScoreFacts:
+        hard = self.hard_values and other.hard_values and self.hard_values | other.hard_values
+        lowest, highest = min(self.lowest, other.lowest), max(self.highest, other.highest)
+        return ScoreFacts(lowest, highest, hard or None, self.tied_rows + other.tied_rows)
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    number: tuple[int, ...]
+    """Labels are still under their raw spellings, as only the whole data can settle them."""
+
+    # The account of any one of the batches, which names their columns.
     reading: Reading
-    # The labels and segments, with one score cut into bands and with nothing of a regression's values.
-    coarse: Batch | None = None
+    # The rows counted by segment, true label and predicted label. With --bins, by band of the score too.
+    counts: Batch
+    # A regression's sums; or with --bins, those of the scores.
     sums: Mapping[Group, Sums] | None = None
-    # None where there are too many distinct rows.
+    score_facts: ScoreFacts | None = None
+    # The rest is only for data in parts: its distinct rows if they are few, a sample, and a regression's first rows.
     exact: Batch | None = None
-    # Of the scores, or of a regression's two values; and its first rows. A saved tally has neither.
     sampled: Sampled | None = None
     head: Batch | None = None
 
     def __add__(self, other: Summary) -> Summary:
-        first, second = sorted([self, other], key=lambda each: (each.coarse is None, each.number))
-        reading = added(first.reading, second.reading)
-        if first.coarse is None or second.coarse is None:
-            return replace(first, reading=reading)
-        coarse, sums = _checked(first.coarse + second.coarse, reading), dict(first.sums or {})
-        for group, each in (second.sums or {}).items():
+        sums = dict(self.sums or {})
+        for group, each in (other.sums or {}).items():
             sums[group] = sums[group] + each if group in sums else each
-        exact = _if_small(first.exact + second.exact) if first.exact and second.exact else None
-        sampled = first.sampled and second.sampled and first.sampled + second.sampled
-        head = first.head if first.head and (len(first.head) == FEW_ROWS or not second.head) else None
-        if first.head and second.head and not head:
-            head = _head(Batch.joining([first.head, second.head]))
-        return Summary(first.number, reading, coarse, sums, exact, sampled, head)
+        heads = sorted(filter(None, [self.head, other.head]), key=lambda head: head.number)
+        return Summary(
+            self.reading,
+            _within_limits(self.counts + other.counts, self.reading),
+            sums or None,
+            self.score_facts and other.score_facts and self.score_facts + other.score_facts,
+            _if_few(self.exact + other.exact) if self.exact and other.exact else None,
+            self.sampled and other.sampled and self.sampled + other.sampled,
+            Batch.joining(heads).take(slice(FEW_ROWS)) if heads else None,
+        )
+
+    @classmethod
+    def of_saved(cls, reading: Reading, counts: Batch, sums: Mapping[Group, Sums]) -> Summary:
+        of_scores = [each for each in sums.values() if isinstance(each, ScoreSums)]
+        if not of_scores:
+            return cls(reading, counts, sums)
+        lowest, highest = min(float(each.lowest) for each in of_scores), max(float(each.highest) for each in of_scores)
+        # Of the scores between these two, only the bands are left.
+        facts = ScoreFacts.of([counts.numbers(SCORE), np.array([lowest, highest])])
+        return cls(reading, counts, sums, replace(facts, lowest=lowest, highest=highest))
 
 
-# Parts that were read in different ways are kept apart, and those with no rows come under None.
-Survey = dict[Shape | None, Summary]
-
-
-def survey_of(chunk: Chunk, options: Options) -> Survey:
-    batch, shape = chunk.batch, chunk.shape
-    if batch is None or shape is None:
-        return {None: Summary(chunk.number, chunk.reading)}
+def summary_of(
+    batch: Batch, shape: Shape, reading: Reading, *, options: Options, is_whole: bool = False, is_saved: bool = False
+) -> Summary:
+    """A batch that `is_whole` stays in memory. One that `is_saved` may never be read again, so more is summed now."""
     if options.bins and not shape.has_score:
         raise OptionError("bins_need_a_score")
-    summary = Summary(chunk.number, chunk.reading, _checked(_coarse(batch, shape, options), chunk.reading))
-    lines = _lines(batch, shape)
-    if lines:
-        summary = replace(summary, sums=sums_of(batch))
+    counts, tied_rows = count_rows(batch, shape, options)
+    summary = Summary(reading, _within_limits(counts, reading))
     if options.bins:
-        return {shape: summary}
-    is_varied = len(batch) > 2 * MOST_POOLED and not _if_small(batch.take(np.arange(2 * MOST_POOLED)).pooled())
-    exact = None if is_varied else _if_small(batch.pooled())
-    head = _head(batch) if shape.is_regression else None
-    return {shape: replace(summary, exact=exact, sampled=Sampled.of(lines) if lines else None, head=head)}
-
-
-def add_surveys(first: Survey, second: Survey) -> Survey:
-    return first | {shape: first[shape] + each if shape in first else each for shape, each in second.items()}
-
-
-def _lines(batch: Batch, shape: Shape) -> list[Floats]:
-    return [batch.numbers(role) for role in (("truth", "predicted") if shape.is_regression else batch.roles("score"))]
-
-
-def _head(batch: Batch) -> Batch:
-    return batch.take(np.arange(min(len(batch), FEW_ROWS)))
-
-
-def _if_small(batch: Batch) -> Batch | None:
-    return batch if len(batch) <= _most(MOST_POOLED, [batch.numbers(role) for role in batch.roles("score")]) else None
-
-
-def _coarse(batch: Batch, shape: Shape, options: Options) -> Batch:
-    batch = batch.without_weights()
-    keys: dict[str, Key] = {role: key for role, key in batch.keys.items() if isinstance(key, Coded)}
-    stand_ins: dict[str, Key] = {}
+        return Summary.of_saved(reading, counts, sums_of(batch, with_powers=True))
     if shape.is_regression:
-        keys |= dict.fromkeys(("truth", "predicted"), np.zeros(len(batch)))
-        stand_ins = dict.fromkeys(("truth", "predicted"), Coded(np.zeros(len(batch), np.uint8), ("",)))
-    elif shape.has_score:
-        bins = options.bins or (_BINS_WITH_SEGMENTS if shape.segment_columns else _BINS)
-        edges = edges_of(bins, options.threshold, options.label_rules.reverses_scores)
-        bands = bands_of(batch.numbers(SCORE), edges, options.label_rules.reverses_scores)
-        keys[SCORE], stand_ins[SCORE] = edges[bands], Coded(bands, ("",) * len(edges))
-    elif not shape.has_predicted:
-        lines = _lines(batch, shape)
-        # Of two columns, the positive class's is the first.
-        with np.errstate(over="ignore"):
-            best = (
-                np.argmax(lines, axis=0)
-                if options.threshold is None
-                else lines[0] < lines[0].dtype.type(options.threshold)
-            )
-        keys["predicted"] = Coded(best.astype(np.int64), shape.column_labels)
-    return Batch(keys, batch.amounts).pooled(stand_ins)
+        summary = replace(summary, sums=sums_of(batch, with_powers=is_saved))
+    columns = [
+        batch.numbers(role) for role in (("truth", "predicted") if shape.is_regression else batch.roles("score"))
+    ]
+    if shape.has_scores:
+        summary = replace(summary, score_facts=replace(ScoreFacts.of(columns), tied_rows=tied_rows))
+    if is_whole or (is_saved and shape.is_regression):
+        return summary
+    return replace(
+        summary,
+        exact=None if _is_varied(batch) else _if_few(batch.pooled()),
+        sampled=Sampled.of(columns) if columns else None,
+        head=batch.take(np.arange(min(len(batch), FEW_ROWS))) if shape.is_regression else None,
+    )
 
 
-def _checked(coarse: Batch, reading: Reading) -> Batch:
-    """The limits that keep it small hold for the parts together."""
-    if (
-        len(coarse) > MOST_SEGMENTS
-        and len(distinct([coarse.keys[role] for role in coarse.roles("by")], len(coarse))[0]) > MOST_SEGMENTS
-    ):
+def count_rows(batch: Batch, shape: Shape, options: Options) -> tuple[Batch, float]:
+    """The batch counted by its labels and segments, and how many rows had a tie for the likeliest class."""
+    segments = {role: batch.coded(role) for role in batch.roles("by")}
+    if shape.is_regression:
+        counts = batch.counted({"truth": Coded(np.broadcast_to(np.uint8(0), len(batch)), ("",)), **segments})
+        nothing = np.zeros(len(counts))
+        return replace(counts, keys={**counts.keys, "truth": nothing, "predicted": nothing}), 0
+    columns, tied_rows = {role: batch.coded(role) for role in ("truth", "predicted") if role in batch.keys}, 0.0
+    if shape.column_labels and not shape.has_predicted:
+        columns["predicted"], tied_rows = _likeliest(batch, shape.column_labels)
+    if not options.bins:
+        return batch.counted(columns | segments), tied_rows
+    is_reversed = options.label_rules.reverses_scores
+    edges = edges_of(options.bins, options.threshold, is_reversed)
+    bands = Coded(bands_of(batch.numbers(SCORE), edges, is_reversed), ("",) * len(edges))
+    counts = batch.counted(columns | {SCORE: bands} | segments)
+    return replace(counts, keys={**counts.keys, SCORE: edges[counts.coded(SCORE).codes]}), 0
+
+
+def _likeliest(batch: Batch, labels: tuple[str, ...]) -> tuple[Coded, float]:
+    """The columns are in the order in which they win ties."""
+
+    def of_block(rows: slice) -> tuple[np.ndarray, float]:
+        block = batch.take(rows)
+        scores = block.scores
+        is_tied = np.count_nonzero(scores == scores.max(axis=0), axis=0) > 1
+        return scores.argmax(axis=0), float(block.amount("rows")[is_tied].sum())
+
+    codes, ties = zip(*in_blocks(of_block, len(batch), BLOCK // 4), strict=True)
+    return Coded(np.concatenate(codes), labels), sum(ties)
+
+
+def _most_rows(numbers: int, columns: int) -> int:
+    return numbers // min(max(columns, 1), 50)
+
+
+def _is_varied(batch: Batch) -> bool:
+    """A quick look at the start of each column of numbers, which spares pooling a batch that cannot be small."""
+    starts = (key[: 2 * MOST_POOLED] for key in batch.keys.values() if not isinstance(key, Coded))
+    return any(np.count_nonzero(np.diff(np.sort(start)) > 0) > MOST_POOLED for start in starts)
+
+
+def _if_few(batch: Batch) -> Batch | None:
+    return batch if len(batch) <= _most_rows(MOST_POOLED, len(batch.roles("score"))) else None
+
+
+def _within_limits(counts: Batch, reading: Reading) -> Batch:
+    """The limits that keep the counts small hold for the parts together."""
+    refuse_too_large([Size.of(counts)], reading)
+    segments = [counts.keys[role] for role in counts.roles("by")]
+    if len(counts) > MOST_SEGMENTS and len(distinct(segments, len(counts))[0]) > MOST_SEGMENTS:
         raise DataError("too_many_segments", columns=reading.segment_columns, limit=MOST_SEGMENTS)
     for role in ("truth", "predicted"):
-        if isinstance(key := coarse.keys.get(role), Coded) and np.count_nonzero(key.rows_by_code) > MOST_CLASSES:
-            raise DataError(
-                "too_many_classes", source=reading.source, column=reading.columns.get(role) or role, limit=MOST_CLASSES
-            )
-    return coarse
+        key = counts.keys.get(role)
+        if len(counts) > MOST_CLASSES and isinstance(key, Coded) and np.count_nonzero(key.rows_by_code) > MOST_CLASSES:
+            column = reading.columns.get(role) or role
+            raise DataError("too_many_classes", source=reading.source, column=column, limit=MOST_CLASSES)
+    return counts

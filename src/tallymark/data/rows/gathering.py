@@ -1,6 +1,7 @@
 """Read the used columns, from one table or two, and leave out the rows that are not data or were not asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from tallymark.data.roles.probabilities import (
 from tallymark.data.roles.roles import Roles, pick_columns
 from tallymark.data.roles.stacking import stacking_notices
 from tallymark.data.roles.truth_roles import pick_ids, pick_truth_columns
-from tallymark.data.roles.weak_truth import WeakTruth
+from tallymark.data.roles.weak_truth import weak_truth_notices
 from tallymark.data.rows.gaps import gaps_by_segment
 from tallymark.data.rows.grouping import CLUSTER, grouping_columns, segment_values
 from tallymark.data.rows.respelling import Respelling
@@ -34,42 +35,34 @@ from tallymark.data.tables.missing import MissingWords
 from tallymark.data.tables.table import Table
 from tallymark.data.tables.vectors import are_lists
 from tallymark.data.tables.workspace import Workspace
+from tallymark.data.whole import Whole
 
 
-def gather(table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading) -> Screen:
+def gather(
+    table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading, whole: Whole
+) -> Screen:
     reading.weighted = options.weight is not None
-    model = truth = Share(table, options)
-    ids: list[int] = []
-    truth_ids: list[int] = []
-    if truth_table is None:
-        _place_conditions([model], options)
-        with hints_on(table):
-            roles = pick_columns(table, options, ids=_only_for_choosing(model))
-    else:
-        truth = Share(truth_table, options)
-        _place_conditions([model, truth], options)
-        ids, truth_ids = pick_ids(table, truth_table, options)
-        with hints_on(truth_table):
-            truth_picks = pick_truth_columns(truth_table, table, [*truth_ids, *_only_for_choosing(truth)], options)
-        with hints_on(table):
-            apart = {role: truth_table.names[place] for role, place in truth_picks.items()}
-            roles = pick_columns(table, options, apart, [*ids, *_only_for_choosing(model)])
+    model = Share(table, options, whole)
+    truth = model if truth_table is None else Share(truth_table, options, whole.about("truth file"))
+    roles, truth_picks, ids, truth_ids = find_roles(model, truth, options)
+    if truth_table is not None:
         reading.inferred |= {name for name in ("truth", "id") if getattr(options, name) is None}
         reading.notices += check_header(truth_table, truth_picks)
         truth.read(truth_picks)
     reading.notices += check_header(table, {role: at for role, at in roles.picks.items() if isinstance(at, int)})
     model.read(roles.picks)
     if "truth" in roles.inferred and "truth" in model.columns and is_weak_name(model.columns["truth"].name):
-        weak = WeakTruth(table, model.columns, roles.probabilities)
-        reading.notices += filter(None, [weak.doubt(roles.taken)])
+        reading.notices += weak_truth_notices(model, roles)
     _account_for_roles(model, truth, roles, options, reading)
-    respelling = Respelling(options, roles.tool)
+    respelling = Respelling(options, roles.tool, whole)
     for share, role in ((truth, "truth"), (model, "predicted")):
         if role in share.columns:
-            share.columns[role] = respelling.of_column(share.columns[role])
-    reading.notes += respelling.notes
+            share.columns[role] = respelling.of_column(role, share.columns[role])
+    reading.notes += respelling.notes()
     _read_groupings(model, truth, options, reading)
-    if len(truth.columns["truth"]) and (picks := _find_probabilities(model, truth, ids, roles, options)):
+    if (len(truth.columns["truth"]) or whole.is_part) and (
+        picks := _find_probabilities(model, truth, ids, roles, options)
+    ):
         by_label = {respelling.of_label(label): given for label, given in picks.items()}
         _read_probabilities(model, truth, by_label, options, reading)
     reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
@@ -80,11 +73,36 @@ def gather(table: Table, truth_table: Table | None, options: Options, workspace:
             model.keep(rows)
     else:
         rows = _join(model, truth, (ids, truth_ids), options, reading, workspace)
-    reading.notices += stacking_notices(table, model.taken + ids, truth.columns["truth"], rows)
+    reading.notices += stacking_notices(table, model.taken + ids, truth.columns["truth"], rows, whole)
     reading.rows_read = len(truth.columns["truth"]) + sum(reading.left_out.values())
     tables = dict.fromkeys(truth.columns, truth.table)
     missing = MissingWords(options.missing, answers_may_lack=options.invalid is not None)
-    return Screen(table, truth.columns | model.columns, missing, tables, reading)
+    return Screen(table, truth.columns | model.columns, missing, tables, reading, whole)
+
+
+class Found(NamedTuple):
+    roles: Roles
+    # These are empty unless the truth is in a table of its own.
+    truth_picks: dict[str, int]
+    ids: list[int]
+    truth_ids: list[int]
+
+
+def find_roles(model: Share, truth: Share, options: Options) -> Found:
+    """This looks only at the names and the first rows. The shares are one, unless the truth is apart."""
+    table = model.table
+    if truth is model:
+        _place_conditions([model], options)
+        with hints_on(table):
+            return Found(pick_columns(table, options, ids=_only_for_choosing(model)), {}, [], [])
+    _place_conditions([model, truth], options)
+    ids, truth_ids = pick_ids(table, truth.table, options)
+    with hints_on(truth.table):
+        truth_picks = pick_truth_columns(truth.table, table, [*truth_ids, *_only_for_choosing(truth)], options)
+    with hints_on(table):
+        apart = {role: truth.table.names[place] for role, place in truth_picks.items()}
+        roles = pick_columns(table, options, apart, [*ids, *_only_for_choosing(model)])
+    return Found(roles, truth_picks, ids, truth_ids)
 
 
 def _place_conditions(shares: Sequence[Share], options: Options) -> None:
@@ -121,14 +139,19 @@ def _account_for_roles(model: Share, truth: Share, roles: Roles, options: Option
         reading.notes.append(Message("report.note.tool", tool=roles.tool.name))
 
 
-def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> None:
+def grouping_picks(model: Share, truth: Share, options: Options) -> Iterator[tuple[str, Share, Pick]]:
     """Each is in the predictions' own table, or else in the truth's."""
     for role, (name, given) in grouping_columns(options, [model.table, truth.table]).items():
         is_apart = (
             isinstance(given, str) and not columns_named(model.table, given) and columns_named(truth.table, given)
         )
         share = truth if is_apart else model
-        share.read({role: pick(share.table, role.partition(":")[0], given, name)})
+        yield role, share, pick(share.table, role.partition(":")[0], given, name)
+
+
+def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> None:
+    for role, share, given in grouping_picks(model, truth, options):
+        share.read({role: given})
         if role == CLUSTER:
             reading.columns[role] = share.columns[role].name if role in share.places else None
         else:
@@ -152,7 +175,7 @@ def _find_probabilities(
         return roles.probabilities
     columns = truth.columns | model.columns
     seen = [text for role in ("truth", "predicted") if role in columns for text in columns[role].coded.present()]
-    return pick_probabilities(table, options, [*seen, *(options.labels or ())], model.taken + ids)
+    return pick_probabilities(table, options, [*seen, *(options.labels or ())], model.taken + ids, model.whole)
 
 
 def _read_probabilities(
@@ -164,8 +187,11 @@ def _read_probabilities(
     columns, in_lists = list(dict.fromkeys(names.values())), model.probability_vectors.keys()
     is_inferred = in_lists <= reading.inferred and not options.has_probabilities
     reading.inferred -= in_lists
-    covers_truth = _are_classes(truth, names, options)
-    if is_inferred and "predicted" in model.columns and not (covers_truth and _add_up(model, by_role, options)):
+    covers_truth = model.whole.in_all("probabilities cover the truth", _are_classes(truth, names, options))
+    may_be_spared = is_inferred and "predicted" in model.columns
+    if may_be_spared and not (
+        covers_truth and model.whole.in_all("probabilities add up", _add_up(model, by_role, options))
+    ):
         # Columns that nobody asked for must not stand in the way of the report on the predicted labels.
         for role in by_role.values():
             model.forget(role)
@@ -220,7 +246,7 @@ def _join(
         reading.notes += account.notes
         sides.append(Side(share.table, places, chosen, np.setdiff1d(rows, chosen, assume_unique=True)))
         reading.segments_read |= segment_values(share.columns, chosen)
-    pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace)
+    pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace, model.whole)
     reading.gaps += gaps_by_segment(truth.columns, pairs.unanswered, "answer", len(reading.segment_columns))
     reading.gaps += Gaps.of_unknown_rows("other", pairs.left_out.get("no_truth", 0) + pairs.left_out.get("missing", 0))
     model.keep(pairs.predictions)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tallymark.core.arrays import Integers
 from tallymark.core.errors import DataError
@@ -14,9 +14,8 @@ from tallymark.data.numbers.numerals import NumberStyle
 from tallymark.data.numbers.styling import NumberRules, styled
 from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import MOST_CLASSES, Column, as_names, code_text
-
-if TYPE_CHECKING:
-    from tallymark.data.tables.ids import IdStore
+from tallymark.data.tables.ids import IdStore
+from tallymark.data.tables.workspace import Workspace
 
 # What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
 # "names" is text that is never a number and may have any number of values, as segments and clusters do.
@@ -47,6 +46,8 @@ class Table(ABC):
     first_column = 0
     # By a column's place, the unit that a row under the header gives it.
     units: Mapping[int, str] = {}
+    # Whether it is made of files or partitions, so that a row is named with its own.
+    has_parts = False
 
     def __init__(self) -> None:
         self.rules = NumberRules()
@@ -83,8 +84,12 @@ class Table(ABC):
         return styled(column, self.rules, of_whole=self.style_of_whole(place))
 
     def rows_by_value(self, place: int) -> dict[str, int]:
-        """How many rows have each value of a column. A piece answers for its whole file."""
+        """How many rows have each value of a column."""
         return self.read([(place, "names")])[0].coded.present()
+
+    def twin_files(self, place: int) -> tuple[Message, Message] | None:
+        """Its first two files, if they seem to have the same values in a column, as two models' files do."""
+        return None
 
     def fillers(self, wanted: Wanted) -> Fillers:
         """`wanted` are the used columns."""
@@ -111,6 +116,14 @@ class Table(ABC):
     def forget(self) -> None:
         """A column refers back to its table, so without this both would wait for the garbage collector."""
         self._read = {}
+
+    def id_store(self, workspace: Workspace) -> IdStore:
+        """An empty one, of the kind that suits this table's ids."""
+        return IdStore(workspace)
+
+    def order_of(self, positions: Integers) -> Integers:
+        """Numbers that order these rows as the whole input does, of which this table may be a part."""
+        return positions
 
     def store_ids(self, places: Sequence[int], store: IdStore) -> None:
         store.add_columns(self.read_as_spelled([(place, "labels") for place in places]))

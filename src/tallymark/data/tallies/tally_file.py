@@ -7,8 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
@@ -22,10 +21,11 @@ from tallymark.core.options import Percent
 from tallymark.core.text import LANGUAGES, Message, Notice, printable
 from tallymark.data import Reading
 from tallymark.data.files import expanded
+from tallymark.data.files.stamp import Stamp
 from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.summary import Summary
 from tallymark.data.parts.sums import SUMMED, ScoreSums, Sums, ValueSums
-from tallymark.data.reading import FileAccount, Gap, Gaps
+from tallymark.data.reading import FileAccount, Gap, Gaps, WordsSeen
 from tallymark.data.tallies.stored import Block, Stored
 
 FORMAT_VERSION = 2
@@ -86,7 +86,7 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
             keys = {role: list(key.spellings) if isinstance(key, Coded) else None for role, key in batch.keys.items()}
             return {"size": len(batch), "keys": keys, "amounts": list(batch.amounts)}
 
-        batches = [summary.coarse] if summary and summary.coarse else (block.load() for block in stored.blocks)
+        batches = [summary.counts] if summary else (block.load() for block in stored.blocks)
         sums = {group: _arrays(each) for group, each in ((summary and summary.sums) or {}).items()}
         names = list(next(iter(sums.values()), {}))
         names = [name for name in names if all(name in each for each in sums.values())]
@@ -106,6 +106,7 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
                 "inferred": sorted(reading.inferred),
                 "gaps": [[*gap, cases, reading.gaps.weights[gap]] for gap, cases in reading.gaps.cases.items()],
                 "score_sizes": sorted(reading.score_sizes),
+                "words_seen": [sorted(reading.words_seen.truth), sorted(reading.words_seen.model)],
                 "segments_read": {name: sorted(each) for name, each in reading.segments_read.items()},
             },
             "blocks": [put_pool(number, batch) for number, batch in enumerate(batches)],
@@ -115,10 +116,12 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
         archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
 
 
-def read_tally(name: str, keeper: object = None) -> Stored:
-    """Its blocks are read when they are wanted. `keeper` lives for as long as any of them does."""
-    path, title = expanded(name).resolve(), Message("places.file", name=name)
-    with _opened(path, title) as archive, archive.open(_MANIFEST) as entry:
+def read_tally(name: str) -> Stored:
+    """Its blocks are read when they are wanted. By then the file must not have changed."""
+    title = Message("places.file", name=name)
+    with _failures(title):
+        stamp = Stamp.of(expanded(name), title)
+    with _opened(stamp) as archive, archive.open(_MANIFEST) as entry:
         manifest = json.loads(entry.read(_LARGEST_MANIFEST))
         if (version := manifest["format_version"]) not in (1, FORMAT_VERSION):
             raise FileError("newer_tally", file=title, version=str(int(version)), known=FORMAT_VERSION)
@@ -132,6 +135,7 @@ def read_tally(name: str, keeper: object = None) -> Stored:
             segments_read={column: set(values) for column, values in about["segments_read"].items()},
             weighted=shape.weighted,
             score_sizes=frozenset(about["score_sizes"]),
+            words_seen=WordsSeen(*(frozenset(map(str, side)) for side in about.get("words_seen", ()))),
             notices=[
                 Notice(str(code), Message("large.as_said", words=_Said(str(said["en"]), str(said["ru"]))))
                 for code, said in manifest["warnings"]
@@ -141,8 +145,7 @@ def read_tally(name: str, keeper: object = None) -> Stored:
         if manifest.get("threshold_in_percent"):
             settings["threshold"] = Percent(settings["threshold"])
         blocks = [
-            Block(int(each["size"]), _InFile(path, title, number, each, keeper))
-            for number, each in enumerate(manifest["blocks"])
+            Block(int(each["size"]), _InFile(stamp, number, each)) for number, each in enumerate(manifest["blocks"])
         ]
         if not manifest["groups"]:
             return Stored(shape, reading, settings, [blocks[0], *blocks[1:]], None, positive)
@@ -151,7 +154,7 @@ def read_tally(name: str, keeper: object = None) -> Stored:
             tuple(group): _sums({name: each[place] for name, each in arrays.items()}, shape)
             for place, group in enumerate(manifest["groups"])
         }
-        return Stored(shape, reading, settings, (), Summary((), reading, blocks[0].load(), sums), positive)
+        return Stored(shape, reading, settings, (), Summary.of_saved(reading, blocks[0].load(), sums), positive)
 
 
 def _gaps_in(about: Mapping[str, Any]) -> Gaps:
@@ -180,14 +183,12 @@ class _Said:
 
 @dataclass(frozen=True, eq=False)
 class _InFile:
-    path: Path
-    title: Message
+    stamp: Stamp
     number: int
     about: Mapping[str, Any]
-    keeper: object
 
     def __call__(self) -> Batch:
-        with _opened(self.path, self.title) as archive:
+        with _opened(self.stamp) as archive:
             keys: dict[str, Key] = {}
             for place, (role, spellings) in enumerate(self.about["keys"].items()):
                 values = _array(archive, f"{self.number}/key{place}")
@@ -205,10 +206,15 @@ class _InFile:
 
 
 @contextmanager
-def _opened(path: Path, title: Message) -> Iterator[zipfile.ZipFile]:
+def _opened(stamp: Stamp) -> Iterator[zipfile.ZipFile]:
+    with stamp.unchanged(), _failures(stamp.title), zipfile.ZipFile(stamp.path) as archive:
+        yield archive
+
+
+@contextmanager
+def _failures(title: Message) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
+        yield
     except TallymarkError:
         raise
     except PermissionError as error:
@@ -240,7 +246,9 @@ def _name(expression: Expr | object) -> str:
 
 def _arrays(sums: Sums) -> dict[str, Any]:
     if isinstance(sums, ScoreSums):
-        plain = {field.name: getattr(sums, field.name) for field in fields(sums) if field.name != "losses"}
+        # The format also has room for what several columns would need, and earlier releases look for it.
+        of_columns = {"likeliest": sums.bands, "top_two": np.zeros(1), "tied_rows": 0}
+        plain = {"bands": sums.bands, **of_columns, "lowest": sums.lowest, "highest": sums.highest}
         return plain | {f"powers:{name}": each for name, each in sums.losses.items()}
     states = {_name(part): state for part, state in sums.moments.states.items()}
     return {
@@ -253,7 +261,7 @@ def _arrays(sums: Sums) -> dict[str, Any]:
 def _sums(arrays: Mapping[str, Any], shape: Shape) -> Sums:
     if not shape.is_regression:
         losses = {name.removeprefix("powers:"): each for name, each in arrays.items() if name.startswith("powers:")}
-        return ScoreSums(losses, *(arrays[field.name] for field in fields(ScoreSums)[1:]))
+        return ScoreSums(losses, arrays["bands"], float(arrays["lowest"]), float(arrays["highest"]))
     parts: dict[Aggregate, str] = {part: _name(part) for part in SUMMED if _name(part) in arrays}
     states = {
         part: Deviations(*arrays[name].tolist()) if part.how == "variance" else float(arrays[name])

@@ -9,12 +9,12 @@ import numpy as np
 
 from tallymark.analysis import Classification
 from tallymark.analysis.cutoff import cost_measure
-from tallymark.analysis.results import Calibration
 from tallymark.analysis.thresholds import Measure, Sweep, reaching
+from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import priced
+from tallymark.catalogue.curves import thinned
 from tallymark.catalogue.definitions import F1, FPR, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
-from tallymark.catalogue.ranking import thinned
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.formula import Expr, compute
 from tallymark.core.text import Message

@@ -1,7 +1,6 @@
 """The page's numbers: each opens to its worked steps, and follows the threshold if it depends on one."""
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.analysis.results import Segment
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
@@ -16,6 +15,7 @@ from tallymark.present.classes import shown_value
 from tallymark.present.document import Text, number
 from tallymark.present.intervals import shown_interval
 from tallymark.present.summary import meaning_of
+from tallymark.tasks.results import Segment
 
 
 class Figures:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.analysis.lookup import class_of
-from tallymark.analysis.results import Segment
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
@@ -18,6 +17,7 @@ from tallymark.present.lessons.plan import Item
 from tallymark.present.lessons.sections import name_of, work, write_sections
 from tallymark.present.lessons.sheet import Sheet
 from tallymark.present.parts import segment_name
+from tallymark.tasks.results import Segment
 
 # The panels of a page with dozens of classes or segments could outgrow its megabyte.
 _MOST_BYTES = 700_000

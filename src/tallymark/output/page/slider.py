@@ -9,7 +9,7 @@ import numpy as np
 from tallymark.analysis import Classification
 from tallymark.analysis.cutoff import cost_measure
 from tallymark.analysis.thresholds import Goal, as_typed, short_threshold
-from tallymark.catalogue.from_counts import measure_counts
+from tallymark.catalogue.measures.counts import measure_counts
 from tallymark.catalogue.results import Measured
 from tallymark.core.arrays import Floats
 from tallymark.core.kernels import Confusion

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 
 from tallymark.analysis import Classification
-from tallymark.analysis.kept_rows import MOST_ROWS_IN_WORKBOOK
-from tallymark.catalogue.from_scores import ClassScores
+from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.kernels import SortedScores
 from tallymark.core.text import Message
 from tallymark.output.workbook.book import LARGEST, words
 from tallymark.output.workbook.digits import held_scores
+from tallymark.tasks.kept_rows import MOST_ROWS_IN_WORKBOOK
 
 # Each probability brings two formulas, and each row's label is compared with every class.
 MOST_PROBABILITIES, MOST_PROBABILITY_COLUMNS = 50_000, 1000

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from tallymark.analysis import Regression
-from tallymark.analysis.kept_rows import MOST_KEPT_NUMBERS, MOST_ROWS_IN_WORKBOOK
 from tallymark.catalogue.definitions import BIAS, of_kind
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
 from tallymark.core.arrays import Floats
@@ -36,6 +35,7 @@ from tallymark.output.workbook.probabilities import has_every_row, mean_of
 from tallymark.output.workbook.results import Sources, add_results
 from tallymark.output.workbook.row_checks import Rows
 from tallymark.output.workbook.sheets import Block, Table
+from tallymark.tasks.kept_rows import MOST_KEPT_NUMBERS, MOST_ROWS_IN_WORKBOOK
 
 # The middle band is that of no error.
 _BANDS = range(-7, 8)

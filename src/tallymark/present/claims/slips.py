@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN
 from fractions import Fraction
 from functools import partial
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.catalogue.curves import precision_recall_curve
 from tallymark.catalogue.definitions import (
     ACCURACY,
     AVERAGE_PRECISION,
@@ -33,18 +34,18 @@ from tallymark.catalogue.definitions import (
     SMAPE,
     SPECIFICITY,
 )
-from tallymark.catalogue.from_counts import measure_counts
-from tallymark.catalogue.from_moments import measure_regression, tally_regression
-from tallymark.catalogue.from_scores import measure_scores
-from tallymark.catalogue.kinds import Average, CountMetric, Definition, RankingMetric
-from tallymark.catalogue.ranking import precision_recall_curve, rank_sums
+from tallymark.catalogue.kinds import Y_HAT, Average, CountMetric, Definition, LossMetric, RankingMetric, Y
+from tallymark.catalogue.measures.counts import measure_counts
+from tallymark.catalogue.measures.quantities import REGRESSION_AGGREGATES, measure_regression
+from tallymark.catalogue.ranking import rank_sums
 from tallymark.catalogue.results import ClassValues, Measured
+from tallymark.catalogue.scores import row_losses
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr, Number, walk
 from tallymark.core.formula.equation import Equation
 from tallymark.core.formula.exact import as_decimal, work_out
 from tallymark.core.formula.tree import Brackets, Numeral, rewritten
-from tallymark.core.kernels import Confusion, SortedScores
+from tallymark.core.kernels import Confusion, Moments, SortedScores
 from tallymark.core.text import numbers
 from tallymark.present.claims.stated import Stated
 from tallymark.present.lessons.descent import Descent
@@ -317,19 +318,19 @@ def _complement(case: Case) -> Tries:
 
 def _clipped(case: Case) -> Tries:
     result = case.classes
-    if result and result.scores and case.step.measured.number == math.inf:
+    if not (result and result.scores and (rows := result.rows) and rows.is_whole):
+        return
+    if isinstance(case.metric, LossMetric) and case.step.measured.number == math.inf:
         for floor in _FLOORS:
-            parts = [
-                replace(part, values=part.values.astype(float).clip(floor, 1 - floor))
-                for part in result.scores.by_class
-            ]
-            measured = measure_scores(replace(result.scores, by_class=parts), result.classes.positive, [case.metric])
-            yield case.value_in(measured), {"floor": floor}
+            clipped = rows.model.astype(float).clip(floor, 1 - floor)
+            losses = row_losses(case.metric, result.scores, result.classes.positive, rows.truth, clipped)
+            yield float(np.average(losses, weights=rows.weights)), {"floor": floor}
 
 
 def _swapped(case: Case) -> Tries:
     if isinstance(case.result, Regression) and (rows := case.result.rows) and rows.is_whole:
-        yield case.value_in(measure_regression(tally_regression(rows.model[0], rows.truth, rows.weights).values())), {}
+        swapped = Moments.of(REGRESSION_AGGREGATES, {Y: rows.model[0], Y_HAT: rows.truth}, rows.weights)
+        yield case.value_in(measure_regression(swapped.values(), [case.metric])), {}
 
 
 def _squared_correlation(case: Case) -> Tries:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tallymark.analysis.thresholds import as_typed
-from tallymark.catalogue.from_scores import ClassScores
-from tallymark.catalogue.ranking import at_every_score
+from tallymark.catalogue.curves import at_every_score
+from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.formula import Number
 from tallymark.core.formula.equation import Figure

@@ -3,12 +3,9 @@
 from fractions import Fraction
 from functools import cache
 
-from tallymark.analysis.calibration import scored_classes
-from tallymark.analysis.kept_rows import KeptRows
-from tallymark.catalogue.by_row import row_losses, top_two_places, true_class_ranks
 from tallymark.catalogue.definitions import mean
-from tallymark.catalogue.from_scores import ClassScores, loss_terms
 from tallymark.catalogue.kinds import Definition, LossMetric, P, TopTwo, Y
+from tallymark.catalogue.scores import ClassScores, loss_terms, row_losses, top_two_places, true_class_ranks
 from tallymark.core.formula import Expr, IfZero, Number
 from tallymark.core.formula.equation import Figure
 from tallymark.core.formula.exact import add_up, substitute, work_out, written_sum
@@ -22,6 +19,7 @@ from tallymark.present.lessons.row_sums import (
     show_trouble,
 )
 from tallymark.present.lessons.sheet import MOST_TERMS, Sheet, term, words
+from tallymark.tasks.kept_rows import KeptRows
 
 
 def work_loss(sheet: Sheet, metric: LossMetric) -> None:
@@ -106,7 +104,7 @@ def _loss_rows(sheet: Sheet, metric: LossMetric, scores: ClassScores, rows: Kept
         sheet.say(words("loss.true_class"))
         symbols = symbols.otherwise if isinstance(symbols, IfZero) else symbols
     else:
-        sheet.say(words("loss.one_score", label=scored_classes(sheet.classification)[1]))
+        sheet.say(words("loss.one_score", label=sheet.classification.scored_classes[1]))
     if not metric.every_column:
         sheet.say(words("loss.ln"), style="note")
     headers: list[Text] = [words("column.truth"), *([words("column.p_of_truth")] if is_own else ["y", "p"])]

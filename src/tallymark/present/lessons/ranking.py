@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from tallymark.catalogue.curves import thinned
 from tallymark.catalogue.definitions import AVERAGE_PRECISION, GINI, KS, ROC_AUC, total
 from tallymark.catalogue.kinds import RankingMetric
-from tallymark.catalogue.ranking import thinned
 from tallymark.core.formula import Expr, Number, Term, Var
 from tallymark.core.formula.equation import Equation, Figure
 from tallymark.core.formula.exact import add_up, work_out, written_sum

@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 
 from tallymark.analysis import Regression
-from tallymark.analysis.kept_rows import KeptRows
 from tallymark.catalogue.definitions import MEAN_TRUTH, mean, square
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
 from tallymark.core.arrays import Floats, Integers
@@ -26,6 +25,7 @@ from tallymark.present.lessons.row_sums import (
     show_trouble,
 )
 from tallymark.present.lessons.sheet import FEW, Sheet, words
+from tallymark.tasks.kept_rows import KeptRows
 
 _CENTRE = Var("ȳ")
 

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from tallymark.analysis.kept_rows import KeptRows
 from tallymark.catalogue.definitions import total
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Call, Expr, IfZero, Number, Operation, Var, walk
@@ -15,6 +14,7 @@ from tallymark.core.formula.exact import Infinite, add_up, work_out, written_sum
 from tallymark.present.document import Table, Text
 from tallymark.present.lessons.amounts import Grain
 from tallymark.present.lessons.sheet import FEW, MOST_TERMS, Sheet, term, words
+from tallymark.tasks.kept_rows import KeptRows
 
 # More terms than this are added in floats, as fractions would keep the reader waiting.
 MOST_EXACT_TERMS = 20_000

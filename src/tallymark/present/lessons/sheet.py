@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Literal
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.analysis.kept_rows import FEW_ROWS
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
@@ -14,6 +13,7 @@ from tallymark.core.formula import Expr, Number, Term
 from tallymark.core.formula.equation import Equation, ShownAs
 from tallymark.core.formula.exact import Known, add_up, substitute, written_sum
 from tallymark.core.text import Message
+from tallymark.data.parts.summary import FEW_ROWS
 from tallymark.present.document import Block, Paragraph
 from tallymark.present.lessons.amounts import Counts
 from tallymark.present.lessons.descent import Descents

@@ -1,0 +1,1 @@
+"""Predicted labels, a score or class probabilities, against true classes."""

@@ -1,0 +1,194 @@
+"""Measure a regression, and the guess of always answering the mean."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+
+import numpy as np
+
+from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
+from tallymark.catalogue.kinds import Y_HAT, Definition, Y
+from tallymark.catalogue.measures.kind import Observations
+from tallymark.catalogue.measures.quantities import (
+    REGRESSION_AGGREGATES,
+    Aggregates,
+    Known,
+    QuantityMetrics,
+    measure_regression,
+)
+from tallymark.catalogue.measures.rows import Coding, Rows
+from tallymark.catalogue.results import Measured
+from tallymark.core.arrays import Floats
+from tallymark.core.batch import WEIGHT, Batch
+from tallymark.core.dataset import Dataset, InMemory
+from tallymark.core.errors import DataError
+from tallymark.core.formula import Aggregate, Expr, compute, walk
+from tallymark.core.kernels import Moments
+from tallymark.core.kernels.parallel import in_blocks
+from tallymark.core.quantiles import quantiles_in
+from tallymark.core.ranges import WHOLE, Sides, Values, in_ranges
+from tallymark.core.text import Notice
+from tallymark.data.parts.sums import LARGEST_TRUTH, SUMMED, ValueSums
+from tallymark.stats.means import MeanSums
+from tallymark.tasks.kept_rows import IN_ORDER_OF_USE, KeptRows, keep
+from tallymark.tasks.regression.warnings import warnings_for
+from tallymark.tasks.results import Evaluation, Guess, Regression
+from tallymark.tasks.task import Model, Task
+
+MOST_DOTS = 2000
+# Below this, squared errors would silently round to 0.
+_SMALLEST_QUANTITIES = 1e-120
+_MEDIANS = [part for part in REGRESSION_AGGREGATES if part.how == "median"]
+_SMALLEST_TRUTH = Aggregate("min", Y)
+
+
+class RegressionTask(Task):
+    def measure(self, is_compared: bool = False) -> Model:
+        sums, metrics = self._sums_by_group(), list(self.metrics.values())
+        data, _ = self.observe(Coding(self.segments.groups), np.array([each.moments.weight for each in sums]), False)
+        groups = [
+            Aggregates(each.moments.values(), {}, {part: MeanSums.of_powers(own) for part, own in each.powers.items()})
+            for each in sums
+        ]
+        for each in groups:
+            if 0 < (size := each.values[MEAN_SIZE]) < _SMALLEST_QUANTITIES:
+                raise DataError("values_too_small", size=size)
+        self._add_medians(data, groups)
+        kind, results = QuantityMetrics(metrics, data, groups), []
+        for group, (each, size) in enumerate(zip(groups, data.sizes, strict=True)):
+            rows = None if group == WHOLE else self._rows_of_segment(data, group)
+            results.append(
+                Regression(
+                    reading=self.reading,
+                    metrics=self.metrics,
+                    asked=self.asked,
+                    measured=kind.values[group],
+                    guess=Guess(partial(_guess_from_rows, metrics, each.values, rows)),
+                    cases=size.cases,
+                    total=size.weight,
+                    rows=rows,
+                    mean_truth=_mean_truth(each.values),
+                    mean_size=each.values[MEAN_SIZE],
+                    smallest_size=each.values[SMALLEST_SIZE],
+                    aggregates=each.values,
+                    scatter=self._scatter() if group == WHOLE else np.empty((2, 0)),
+                )
+            )
+        # The guess for all the rows is measured now, while they can still be read.
+        if not is_compared:
+            whole = _guess(groups[WHOLE].values, data.rows, self._sample, self.parts)
+            results[WHOLE] = replace(results[WHOLE], guess=Guess(partial(measure_regression, whole, metrics)))
+        return Model(self, data, [kind], results)
+
+    def warnings(self, result: Evaluation) -> Iterator[Notice]:
+        assert isinstance(result, Regression)
+        return warnings_for(result)
+
+    def kept_rows(self, model: Model, lasting: bool) -> KeptRows | None:
+        if batch := self.whole_batch:
+            return keep(model.data.coding.rows(batch), bool(self.reading.files), lasting)
+        if head := self.given.summary.head:
+            return replace(keep(model.data.coding.rows(head), False, lasting), count=model.data.sizes[WHOLE].rows)
+        return None
+
+    @property
+    def _sample(self) -> Floats | None:
+        sampled = self.given.summary.sampled
+        return None if sampled is None else sampled.numbers
+
+    def _sums_by_group(self) -> list[ValueSums]:
+        parts: list[list[ValueSums]] = [[] for _ in range(self.groups)]
+        for values, sums in sorted((self.given.summary.sums or {}).items()):
+            assert isinstance(sums, ValueSums)
+            for group in {WHOLE, self.segments.groups.get(values, WHOLE)}:
+                parts[group].append(sums)
+        return [reduce(operator.add, own) for own in parts]
+
+    def _add_medians(self, data: Observations, groups: Sequence[Aggregates]) -> None:
+        if data.rows is None:
+            return
+        # The density of the terms is measured this far to each side of their middle.
+        reaches = np.array([min(size.effective_units**-0.5, 0.5) for size in data.sizes])
+        shares = 0.5 + np.outer(reaches, [0, -1, 1])
+        for part in _MEDIANS:
+            found = _quantiles(data.rows, part.term, None, shares, self._sample, self.parts)
+            for each, reach, (middle, low, high) in zip(groups, reaches.tolist(), found.tolist(), strict=True):
+                each.values[part] = middle[0] / 2 + middle[1] / 2
+                each.median_slopes[part] = (high[1] - low[1]) / (4 * reach)
+
+    def _rows_of_segment(self, data: Observations, group: int) -> KeptRows | None:
+        """They are not named, as a file would be read again for every segment to find its rows' lines."""
+        if not (isinstance(data.rows, InMemory) and data.rows.is_in_memory):
+            return None
+        return replace(keep(data.rows.parts[0].of_group(group), False, lasting=True), name=IN_ORDER_OF_USE)
+
+    def _scatter(self) -> Floats:
+        if not (batch := self.whole_batch):
+            return np.empty((2, 0)) if self._sample is None else self._sample[:, :MOST_DOTS]
+        size = len(batch)
+        drawn = (
+            np.arange(size) if size <= MOST_DOTS else np.random.default_rng(0).choice(size, MOST_DOTS, replace=False)
+        )
+        return np.array([batch.numbers(role)[drawn] for role in ("truth", "predicted")], np.float64)
+
+
+def _mean_truth(known: Known) -> float:
+    """That of a constant is known exactly. Summed, it would show the noise of floats."""
+    return float(known[MEAN_TRUTH] if known[VARIANCE] else known[LARGEST_TRUTH])
+
+
+def _guess_from_rows(metrics: Sequence[Definition], known: Known, kept: KeptRows | None) -> Measured:
+    rows = None
+    if kept and kept.is_whole:
+        weights = {} if kept.weights is None else {WEIGHT: kept.weights}
+        rows = InMemory([Coding({}).rows(Batch({"truth": kept.truth, **weights}))])
+    return measure_regression(_guess(known, rows, None, 1), metrics)
+
+
+def _guess(known: Known, rows: Dataset[Rows] | None, sample: Floats | None, parts: int) -> Known:
+    """The aggregates of always answering the mean. `known` are the model's. Without the rows, some stay unknown."""
+    mean = _mean_truth(known)
+    guess = {part: value for part, value in known.items() if Y_HAT not in walk(part)}
+    guess |= {BIAS.expression: 0.0, MSE.expression: known[VARIANCE]}
+    # The extremes of its errors lie at the two ends of the truth.
+    ends = np.array([known[_SMALLEST_TRUTH], known[LARGEST_TRUTH]])
+    extremes = [part for part in SUMMED if part not in guess and (part.how == "max" or part.term == Y_HAT)]
+    guess |= Moments.of(extremes, {Y: ends, Y_HAT: mean}, None).values()
+    if rows is None:
+        return guess
+    wanted = [part for part in SUMMED if part not in guess]
+    with np.errstate(all="ignore"):
+        guess |= rows.fold(
+            lambda own: Moments.of(wanted, {Y: own.truth, Y_HAT: mean}, own.weights), operator.add
+        ).values()
+    for part in _MEDIANS:
+        (((low, high),),) = _quantiles(rows, part.term, mean, np.array([[0.5]]), sample, parts).tolist()
+        guess[part] = low / 2 + high / 2
+    return guess
+
+
+def _quantiles(
+    rows: Dataset[Rows], term: Expr, answer: float | None, shares: Floats, sample: Floats | None, parts: int
+) -> Floats:
+    """Those of `quantiles_in` for a term of the rows, by group and share. An `answer` replaces every prediction."""
+
+    def terms_of(truth: Floats, predicted: Floats | None) -> Floats:
+        terms = np.empty(len(truth))
+
+        def fill(block: slice) -> None:
+            said = answer if predicted is None else predicted[block].astype(np.float64, copy=False)
+            terms[block] = compute(term, {Y: truth[block].astype(np.float64, copy=False), Y_HAT: said})
+
+        in_blocks(fill, len(truth))
+        return terms
+
+    def values_in(own: Rows) -> Sides:
+        terms = terms_of(own.truth, own.predicted if answer is None else None)
+        return (Values(terms, own.weights, segments=own.segments if len(shares) > 1 else None),)
+
+    sampled = None if sample is None else terms_of(sample[0], sample[1] if answer is None else None)
+    with in_ranges(rows.map(values_in), sampled, parts, len(shares), sort=False) as ranges:
+        return np.array([np.min(found, axis=0) for found in ranges.fold(partial(quantiles_in, shares))])

@@ -1,0 +1,165 @@
+"""The results of an evaluation, in no language yet. Every kind of output is made from these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from tallymark.catalogue.calibration import Calibration
+from tallymark.catalogue.cost import cost_of
+from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.results import Cut, Intervals, Measured
+from tallymark.catalogue.scores import ClassScores
+from tallymark.core.arrays import Floats
+from tallymark.core.formula import Expr
+from tallymark.core.kernels import Confusion
+from tallymark.core.labels import Classes
+from tallymark.core.text import Notice
+from tallymark.data import Reading
+from tallymark.tasks.kept_rows import KeptRows
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """A segment is worse than the others by this metric, beyond noise."""
+
+    metric: str
+    others: float
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    name: str
+    # In each of the columns that part the segments.
+    values: tuple[str, ...]
+    rows: int
+    result: "Evaluation"
+    shortfalls: tuple[Shortfall, ...] = ()
+
+    @property
+    def measured(self) -> Measured:
+        return self.result.measured
+
+    @property
+    def intervals(self) -> Intervals | None:
+        return self.result.intervals
+
+    @property
+    def cost(self) -> float | None:
+        return self.result.cost if isinstance(self.result, Classification) else None
+
+
+@dataclass(frozen=True)
+class Binning:
+    """The scores were cut into bands, and the exact ROC-AUC lies from `low` to `high`."""
+
+    bins: int
+    low: float
+    high: float
+
+
+class Guess:
+    """The metrics of answering with no model. They are worked out when first wanted, which for a segment is seldom."""
+
+    def __init__(self, measure: Callable[[], Measured]) -> None:
+        self._measure = measure
+
+    @cached_property
+    def measured(self) -> Measured:
+        return self._measure()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result:
+    """What every task gives, for all the rows or for one segment."""
+
+    reading: Reading
+    # Every metric of this report by its name, and the names of those that were asked for.
+    metrics: dict[str, Definition]
+    asked: tuple[str, ...]
+    measured: Measured
+    guess: Guess
+    # How many rows were used, each as often as its count says, and the sum of their weights.
+    cases: float
+    total: float
+    intervals: Intervals | None = None
+    # The worst first.
+    segments: tuple[Segment, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    rows: KeptRows | None = None
+
+    @property
+    def baseline(self) -> Measured:
+        return self.guess.measured
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classification(Result):
+    """Its guess always answers the commonest class, with the classes' shares as its scores."""
+
+    classes: Classes
+    # How much of the truth each class has.
+    support: Floats
+    confusion: Confusion | None
+    threshold: float | None
+    beta: float
+    skip_undefined: bool
+    # What one of each outcome costs.
+    prices: dict[str, float] | None
+    # The scores themselves, if they are few enough to keep. Otherwise `bands` has each as the start of its band.
+    scores: ClassScores | None = None
+    bands: ClassScores | None = None
+    binning: Binning | None = None
+    calibration: Calibration | None = None
+    # For each metric of the highest scores, where those end.
+    cuts: dict[str, Cut] = field(default_factory=dict)
+
+    @property
+    def cost(self) -> float | None:
+        if self.prices is None or self.confusion is None or self.classes.positive is None:
+            return None
+        return float(cost_of(self.prices, *(amounts[self.classes.positive] for amounts in self.confusion.outcomes)))
+
+    @property
+    def task(self) -> str:
+        return "binary" if self.classes.count <= 2 else "multiclass"
+
+    def worded(self, key: str) -> str:
+        """The key of a message that tells which way the scores point. Each has a twin for reversed scores."""
+        return f"{key}_reversed" if self.classes.is_reversed else key
+
+    @property
+    def positive_label(self) -> str | None:
+        return None if self.classes.positive is None else self.classes.names[self.classes.positive]
+
+    @property
+    def scored_classes(self) -> tuple[list[int], str]:
+        """The classes that the positive one's column is a probability of, and their name. Reversed, it is the rest."""
+        classes = self.classes
+        indices = [index for index in range(classes.count) if (index == classes.positive) != classes.is_reversed]
+        return indices, classes.names[max(indices, key=self.support.__getitem__)]
+
+    @property
+    def commonest_label(self) -> str:
+        return self.classes.names[int(np.argmax(self.support))]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Regression(Result):
+    """Its guess always answers the mean."""
+
+    mean_truth: float
+    # Of the truth, sign aside.
+    mean_size: float
+    smallest_size: float
+    # The value of each aggregate in the formulas.
+    aggregates: dict[Expr, float]
+    # The true values and the predictions, as the two rows of a matrix: every one, or enough of them to draw.
+    scatter: Floats
+
+    task = "regression"
+
+
+Evaluation = Classification | Regression
