@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import polars as pl
-from harness import process
+from harness import Run, process
 
 FULL_SIZE = 100_000_000
 MOST_GROWTH = 15
@@ -21,8 +21,16 @@ ROWS_IN_FILE = 5_000_000
 AREA = """WITH steps AS (SELECT score, sum(y) AS up, sum(1 - y) AS across FROM rows GROUP BY score),
     path AS (SELECT *, sum(across) OVER (ORDER BY score ROWS UNBOUNDED PRECEDING) AS below FROM steps)
     SELECT sum(up * (2 * below - across)) / (2 * sum(up) * sum(across)) FROM path"""
+RANKED = "binary, distinct scores, `--memory 500MB`"
+# The peer of that case only numbers the rows in the order of their scores. The sum keeps the work from being skipped.
+NUMBERING = """import sys, duckdb
+connection = duckdb.connect(config={"memory_limit": "500MB", "temp_directory": sys.argv[2]})
+connection.execute("SET enable_progress_bar = false")
+connection.read_parquet(sys.argv[1]).create_view("rows")
+connection.execute("SELECT sum(y * rank) FROM (SELECT y, row_number() OVER (ORDER BY score) AS rank FROM rows)")"""
+LEAST_RATIO = 1.5
 CASES = {
-    "binary, distinct scores, `--memory 500MB`": ("--truth y --score score --memory 500MB", 1000, "roc_auc", AREA),
+    RANKED: ("--truth y --score score --memory 500MB", 600, "roc_auc", AREA),
     "binary, `--bins 1000`": (
         "--truth y --score score --bins 1000",
         1000,
@@ -57,6 +65,14 @@ def write_rows(folder: Path, rows: int) -> None:
         pl.DataFrame(columns).write_parquet(folder / f"{start}.parquet", compression="snappy")
 
 
+def print_row(work: str, runs: list[Run]) -> float:
+    """It gives the growth in time from the smaller size to the larger."""
+    growth = runs[1].seconds / runs[0].seconds
+    cells = " | ".join(f"{run.seconds:.3g} s, {run.peak_mb:.0f} MB" for run in runs)
+    print(f"| {work} | {cells} | {growth:.1f}× |", flush=True)
+    return growth
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=FULL_SIZE)
@@ -69,9 +85,13 @@ def main() -> int:
             write_rows(folder, size)
         for work, (options, most_mb, metric, query) in CASES.items():
             runs = [process("-m", "tallymark", "evaluate", each, *options.split(), "--json")() for each in folders]
-            growth = runs[1].seconds / runs[0].seconds
-            cells = " | ".join(f"{run.seconds:.3g} s, {run.peak_mb:.0f} MB" for run in runs)
-            print(f"| {work} | {cells} | {growth:.1f}× |", flush=True)
+            growth = print_row(work, runs)
+            if work == RANKED:
+                peers = [process("-c", NUMBERING, f"{each}/*.parquet", f"{scratch}/spill")() for each in folders]
+                ratio = peers[1].seconds / runs[1].seconds
+                print_row(f"DuckDB's `row_number()` under the same limit: {ratio:.2f}× our time", peers)
+                if rows == FULL_SIZE and ratio < LEAST_RATIO:
+                    faults.append(f"{work}: {ratio:.2f}× DuckDB, under {LEAST_RATIO}×")
             for run, folder in zip(runs, folders, strict=True):
                 with duckdb.connect(config={"temp_directory": f"{scratch}/spill"}) as connection:
                     connection.read_parquet(f"{folder}/*.parquet").create_view("rows")

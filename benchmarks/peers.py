@@ -47,6 +47,28 @@ def rapidstats_binary(truth: np.ndarray, score: np.ndarray) -> dict[str, float]:
     }
 
 
+def sklearn_segments(truth: np.ndarray, score: np.ndarray, segments: np.ndarray) -> dict[str, np.ndarray]:
+    """It gives no intervals, and tallymark is timed with them."""
+    import pandas as pd
+    from sklearn import metrics
+
+    def of_segment(rows: pd.DataFrame) -> pd.Series:
+        precision, recall, f1, _ = metrics.precision_recall_fscore_support(rows.y, rows.p >= 0.5, average="binary")
+        return pd.Series(
+            {
+                "precision": precision,
+                "recall": recall,
+                "f1": f1,
+                "roc_auc": metrics.roc_auc_score(rows.y, rows.p),
+                "average_precision": metrics.average_precision_score(rows.y, rows.p),
+                "log_loss": metrics.log_loss(rows.y, rows.p),
+            }
+        )
+
+    found = pd.DataFrame({"y": truth, "p": score}).groupby(segments).apply(of_segment)
+    return {name: column.to_numpy() for name, column in found.items()}
+
+
 def sklearn_classes(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     from sklearn import metrics
 

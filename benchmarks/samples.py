@@ -31,6 +31,16 @@ def weights(rows: int) -> np.ndarray:
     return np.random.default_rng(3).random(rows) + 0.5
 
 
+def rival_of(truth: np.ndarray) -> np.ndarray:
+    """The scores of a second model, which is a little weaker than that of `scored`."""
+    return 1 / (1 + np.exp(1 - 1.4 * truth - np.random.default_rng(5).normal(size=len(truth))))
+
+
+def segments(rows: int) -> np.ndarray:
+    """About a thousand rows in each."""
+    return np.random.default_rng(6).integers(0, max(rows // 1000, 2), rows)
+
+
 def with_probabilities(rows: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
     random = np.random.default_rng(4)
     truth = random.permutation(rows) % classes

@@ -10,9 +10,10 @@ import os
 import platform
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import drop_in
 import numpy as np
@@ -71,7 +72,7 @@ def reports(rows: int) -> Iterator[Case]:
     yield Case(
         "arrays to regression report",
         call(whole_report, truth=amounts, predicted=forecast),
-        [("scikit-learn", call(peers.sklearn_regression, amounts, forecast), None)],
+        [("scikit-learn", call(peers.sklearn_regression, amounts, forecast), 2.5)],
     )
 
     yield with_intervals("binary", truth=truth, score=score)
@@ -81,6 +82,36 @@ def reports(rows: int) -> Iterator[Case]:
     few = slice(100_000)
     yield with_intervals("binary, 100,000 rows", None, truth=truth[few], score=score[few])
     yield with_intervals("regression, 100,000 rows", None, truth=amounts[few], predicted=forecast[few])
+
+
+def by_segment(**columns: np.ndarray) -> dict[str, list[float]]:
+    segments = tm.evaluate(**columns).to_dict()["segments"]
+    in_order = [values_in(segments[name]) for name in sorted(segments, key=int)]
+    return {name: [each[name] for each in in_order] for name in in_order[0]}
+
+
+def area_by(command: Callable[..., Any], **columns: np.ndarray) -> dict[str, float]:
+    """The whole answer is made, but only a value that no threshold moves can be compared between commands."""
+    return {"roc_auc": values_in(command(**columns).to_dict())["roc_auc"]}
+
+
+def area_by_comparing(truth: np.ndarray, score: np.ndarray, rival: np.ndarray) -> dict[str, float]:
+    first, *_ = tm.compare(truth=truth, score={"a": score, "b": rival}).to_dict()["comparisons"]
+    return {first["metric"]: first["value_a"]}
+
+
+def decisions(rows: int) -> Iterator[Case]:
+    truth, score = samples.scored(rows)
+    few, segments = slice(rows // 10), samples.segments(rows // 10)
+    yield Case(
+        f"{segments.max() + 1:,} segments of {len(segments):,} rows",
+        call(by_segment, truth=truth[few], score=score[few], by=segments),
+        [("pandas + scikit-learn", call(peers.sklearn_segments, truth[few], score[few], segments), 8)],
+    )
+    report = call(area_by, tm.evaluate, truth=truth, score=score)
+    yield Case("`cutoff`", call(area_by, tm.cutoff, truth=truth, score=score), [("`evaluate`", report, 0.2)])
+    rival = samples.rival_of(truth)
+    yield Case("`compare` of two", call(area_by_comparing, truth, score, rival), [("`evaluate`", report, 0.1)])
 
 
 def files(rows: int) -> Iterator[Case]:
@@ -97,6 +128,12 @@ def files(rows: int) -> Iterator[Case]:
                 ("Polars + rapidstats", process(peers.__file__, "polars", file), 1.5),
             ],
         )
+        with_intervals = ("-m", "tallymark", "evaluate", file, "--json")
+        yield Case(
+            "the same CSV in chunks, with intervals",
+            process(*with_intervals, "--memory", f"{rows * 50}B"),
+            [("tallymark on the whole file", process(*with_intervals), 0.5)],
+        )
         save_as_russian_excel(export, truth, score)
         yield Case(
             "the same rows in cp1251, with `;` and `0,5`",
@@ -105,7 +142,13 @@ def files(rows: int) -> Iterator[Case]:
         )
 
 
-GROUPS = {"reports": reports, "files": files, "compat": drop_in.usual_shapes, "shapes": drop_in.awkward_shapes}
+GROUPS = {
+    "reports": reports,
+    "decisions": decisions,
+    "files": files,
+    "compat": drop_in.usual_shapes,
+    "shapes": drop_in.awkward_shapes,
+}
 
 
 def main() -> int:

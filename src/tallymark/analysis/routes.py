@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from tallymark.analysis.evaluation import in_full, task_for, with_rows
 from tallymark.core.batch import Batch
+from tallymark.core.collector import collector_paused
 from tallymark.core.errors import OptionError
 from tallymark.core.options import Options
 from tallymark.data import Reading, Workspace, read_matrix
@@ -64,8 +65,11 @@ def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evalu
     """A result that need not last is wanted for its rows, and so its files are never read in chunks."""
     with ExitStack() as cleanup:
         given, options = read_input(data, options, cleanup, wants_rows=not lasting)
-        model = task_for(given, options, cleanup).measure()
-        yield with_rows(model, in_full(model), lasting)
+        # A pass over data in parts may be long, and whatever its reader leaves behind must be collected meanwhile.
+        with collector_paused() if given.parts and given.parts.is_in_memory else nullcontext():
+            model = task_for(given, options, cleanup).measure()
+            result = in_full(model)
+        yield with_rows(model, result, lasting)
 
 
 def read_input(data: Any, options: Options, cleanup: ExitStack, wants_rows: bool = False) -> tuple[Input, Options]:

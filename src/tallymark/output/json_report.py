@@ -9,6 +9,7 @@ from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.results import Value
 from tallymark.core.arrays import Floats
+from tallymark.core.collector import collector_paused
 from tallymark.core.text import Notice
 from tallymark.stats.results import Interval
 from tallymark.tasks.results import Segment
@@ -22,6 +23,7 @@ def to_json(document: dict[str, Any]) -> str:
     return json.dumps(document, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
 
 
+@collector_paused()
 def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
     names = [name for name in result.metrics if name in result.measured.overall]
     document: dict[str, Any] = {

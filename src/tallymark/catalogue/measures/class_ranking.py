@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from tallymark.catalogue.ranking import Block, Steps, sums_of
-from tallymark.core.arrays import Floats, Integers, Mask
+from tallymark.core.arrays import Floats, Mask
+from tallymark.core.kernels.sorting import nearly_in_order
 
 # With more steps than this, a search for scores in no order would miss the processor's cache at every turn.
 _MOST_STEPS_IN_CACHE = 1 << 15
@@ -43,7 +44,7 @@ class ClassRanking:
 
     def placements(self, scores: Floats, is_positive: Mask) -> Floats:
         """DeLong's placement values: the share of the other side that each row is rightly ordered against."""
-        return self._placements.take(self._slots(scores, is_positive))
+        return self._look_up(self._placements, scores, is_positive)
 
     def area_influences(self, scores: Floats, is_positive: Mask) -> Floats:
         whole = self.positives + self.negatives
@@ -53,64 +54,55 @@ class ClassRanking:
         )
 
     def precision_influences(self, scores: Floats, is_positive: Mask) -> Floats:
-        return self._precision_influences.take(self._slots(scores, is_positive))
+        return self._look_up(self._precision_influences, scores, is_positive)
 
     @cached_property
-    def _steps(self) -> Steps:
-        parts, gained, lost = [], 0.0, 0.0
-        for _, spread, steps in self._blocks:
-            if spread and steps:
-                parts.append(steps._replace(gains=steps.gains + gained, losses=steps.losses + lost))
-                gained, lost = gained + spread.gain, lost + spread.loss
-        self._blocks = [block._replace(steps=None) for block in self._blocks]
-        return Steps(*map(np.concatenate, zip(*parts, strict=True)))
+    def _steps(self) -> list[Steps]:
+        """Those of each block that has any."""
+        return [block.steps for block in self._blocks if block.steps]
 
-    def prepare(self) -> None:
-        """Join the steps now, so that threads and workers do not each do so."""
-        self._steps  # noqa: B018
+    @cached_property
+    def _step_scores(self) -> Floats:
+        return np.concatenate([steps.scores for steps in self._steps])
 
-    def _slots(self, scores: Floats, is_positive: Mask) -> Integers:
-        """Each row's index in a table that has a negative and a positive under, at and between the steps."""
-        steps = self._steps.scores
-        order = scores.argsort() if len(steps) > _MOST_STEPS_IN_CACHE else slice(None)
-        ordered, slots = scores[order], np.empty(len(scores), np.intp)
+    def _look_up(self, table: Floats, scores: Floats, is_positive: Mask) -> Floats:
+        """Each row's entry in a table that has a negative and a positive under, at and between the steps."""
+        steps = self._step_scores
+        order = nearly_in_order(scores) if len(steps) > _MOST_STEPS_IN_CACHE else slice(None)
+        ordered, found = scores[order], np.empty(len(scores))
         passed = steps.searchsorted(ordered, "right")
-        slots[order] = 2 * passed - (steps[passed - 1] == ordered)
-        return 2 * slots + is_positive
+        rows = 2 * passed - (steps.take(passed - 1) == ordered)
+        found[order] = table.take(2 * rows + is_positive[order])
+        return found
 
     @cached_property
     def _placements(self) -> Floats:
-        steps = self._steps
-        # A positive lies between two steps only where some were left out, and then gets the middle of the two.
-        table = _table(
-            negatives=(_midway(steps.tp, steps.tp_above), _midway(steps.tp_above, _next(steps.tp))),
-            positives=(_midway(steps.fp, steps.fp_above), _midway(steps.fp_above, _next(steps.fp))),
-        )
-        table[0, 0] = self.positives
-        table /= self.positives, -self.negatives
-        table[:, 1] += 1
-        return table
+        def of_block(steps: Steps, following: Steps | None) -> Floats:
+            next_tp = np.append(steps.tp[1:], following.tp[0] if following else 0)
+            next_fp = np.append(steps.fp[1:], following.fp[0] if following else 0)
+            # A positive lies between two steps only where some were left out, and then gets the middle of the two.
+            ahead_of_negatives = (steps.tp + steps.tp_above) / 2, (steps.tp_above + next_tp) / 2
+            ahead_of_positives = (steps.fp + steps.fp_above) / 2, (steps.fp_above + next_fp) / 2
+            return _entries(
+                [ahead / self.positives for ahead in ahead_of_negatives],
+                [1 - ahead / self.negatives for ahead in ahead_of_positives],
+            )
+
+        entries = map(of_block, self._steps, [*self._steps[1:], None])
+        return np.concatenate([[1, 0], *entries])
 
     @cached_property
     def _precision_influences(self) -> Floats:
-        steps = self._steps
-        own = steps.tp / (steps.tp + steps.fp) - self.sums.mean_precision() + steps.gains
-        table = _table(negatives=(steps.losses, steps.losses), positives=(own, _midway(own, _next(own))))
-        table *= (self.positives + self.negatives) / self.positives
-        return table
+        of_positives, of_negatives, gained, lost = [], [], -self.sums.mean_precision(), 0.0
+        for steps in self._steps:
+            of_positives.append(steps.tp / (steps.tp + steps.fp) + steps.gains + gained)
+            of_negatives.append(steps.losses + lost)
+            gained, lost = gained + steps.gains[-1], lost + steps.losses[-1]
+        own, losses = np.concatenate(of_positives), np.concatenate(of_negatives)
+        entries = _entries([losses, losses], [own, (own + np.append(own[1:], 0)) / 2])
+        return np.concatenate([[0, 0], entries]) * ((self.positives + self.negatives) / self.positives)
 
 
-def _table(negatives: tuple[Floats, Floats], positives: tuple[Floats, Floats]) -> Floats:
-    """Each side has its values at the steps and just above them. The first row is for scores under every step."""
-    table = np.zeros((2 * len(positives[0]) + 1, 2))
-    for side, (at, above) in enumerate((negatives, positives)):
-        table[1::2, side], table[2::2, side] = at, above
-    return table
-
-
-def _midway(first: Floats, second: Floats) -> Floats:
-    return np.asarray((first + second) / 2)
-
-
-def _next(values: Floats) -> Floats:
-    return np.append(values[1:], 0)
+def _entries(negatives: Sequence[Floats], positives: Sequence[Floats]) -> Floats:
+    """Each side has its values at the steps and just above them. A table starts with two more, for lower scores."""
+    return np.stack([negatives[0], positives[0], negatives[1], positives[1]], axis=1).ravel()

@@ -96,9 +96,7 @@ class RankMetrics(Kind):
         metrics, index = [ref.metric for ref in refs if isinstance(ref.metric, RankingMetric)], refs[0].index_of_class
         assert index is not None
         assert len(metrics) == len(refs)
-        ranking = self._rankings[group].against_rest[index]
-        ranking.prepare()
-        return _PrecisionStatistic(metrics, index, ranking)
+        return _PrecisionStatistic(metrics, index, self._rankings[group].against_rest[index])
 
     def paired_test(self, later: Kind, group: int, ref: MetricRef, later_ref: MetricRef) -> PairedTest:
         assert isinstance(later, RankMetrics)
@@ -117,9 +115,6 @@ class RankMetrics(Kind):
     @cached_property
     def _areas(self) -> list[_AreaInfluences]:
         """It is asked for only where the rankings have kept their steps."""
-        for each in self._rankings:
-            for ranking in (*each.against_rest.values(), *each.evened.values()):
-                ranking.prepare()
         centres = self._centres() if self._columns.has_probabilities else np.zeros((len(self._rankings), 0))
         return list(map(_AreaInfluences, self._rankings, self.data.sizes, centres))
 

@@ -85,7 +85,8 @@ class Rows:
             is_flagged: Mask = scores >= in_precision_of(scores, coding.scores.oriented(coding.threshold))
             return (is_flagged if positive == 1 else ~is_flagged).view(np.int8)
         if coding.scores and "predicted" not in self.batch.keys:
-            return np.asarray(coding.scores.classes_by_column)[np.asarray(self.batch.scores.argmax(axis=0))]
+            likeliest: Integers = np.asarray(coding.scores.classes_by_column)[self.batch.scores.argmax(axis=0)]
+            return likeliest
         return self._column("predicted")
 
     def is_of_class(self, index: int) -> Mask:

@@ -12,6 +12,23 @@ from tallymark.core.text import Message
 
 
 class Expr:
+    """Equal expressions are one key in a dict. A node keeps its hash, as it is looked up for every block of rows."""
+
+    __slots__ = ("_hash",)
+    _hash: int
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        if not hasattr(self, "_hash"):
+            object.__setattr__(self, "_hash", hash((type(self), *vars(self).values())))
+        return self._hash
+
+    def __getstate__(self) -> object:
+        # The hash stays behind, since another process would give the node a different one.
+        return vars(self)
+
     def __add__(self, other: Expr | int) -> Expr:
         return Operation("+", self, _expr(other))
 
@@ -43,24 +60,24 @@ class Expr:
         return Call("abs", self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Var(Expr):
     symbol: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Term(Expr):
     """A variable that is named in words."""
 
     name: Message
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Const(Expr):
     value: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Number(Expr):
     """A number of the data, or one worked out from them. One that is not `exact` is only very near."""
 
@@ -75,7 +92,7 @@ class Number(Expr):
         return cls(Fraction(Decimal(repr(float(value)))), exact)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Numeral(Expr):
     """A decimal as it is printed, digit for digit."""
 
@@ -83,34 +100,34 @@ class Numeral(Expr):
     percent: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Brackets(Expr):
     """Brackets that only help the eye."""
 
     inside: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Operation(Expr):
     operator: Literal["+", "-", "*", "/"]
     left: Expr
     right: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Call(Expr):
     function: Literal["negative", "abs", "square", "sqrt", "ln"]
     argument: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class IfZero(Expr):
     test: Expr
     then: Expr
     otherwise: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Aggregate(Expr):
     """One number from a term's values: "sum" runs over the classes, the others over the rows."""
 

@@ -47,7 +47,7 @@ def sorted_with_weights(values: Floats, weights: Floats) -> tuple[Floats, Floats
         return np.take_along_axis(values, order, 1), np.take_along_axis(weights, order, 1)
     ordered, matching = np.empty(values.shape, values.dtype), np.empty(values.shape, weights.dtype)
     for place, line in enumerate(values):
-        order = _nearly_in_order(line)
+        order = nearly_in_order(line)
         nearly = line.take(order)
         # A stable sort is quick where few values are out of place.
         mending = nearly.argsort(kind="stable")
@@ -57,7 +57,7 @@ def sorted_with_weights(values: Floats, weights: Floats) -> tuple[Floats, Floats
     return ordered, matching
 
 
-def _nearly_in_order(values: Floats) -> Integers:
+def nearly_in_order(values: Floats) -> Integers:
     """An argsort at the speed of a plain sort: each value carries its place in its own last bits, which it loses."""
     # With other bits, an infinity would be NaN.
     tagged = values.astype(np.float64)

@@ -14,7 +14,7 @@ from tallymark.output.html.markup import Html, joined, said, tag
 from tallymark.present.document import Text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slot(Expr):
     """A part of an equation that is shown as its value."""
 

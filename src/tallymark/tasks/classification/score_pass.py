@@ -32,8 +32,10 @@ from tallymark.tasks.classification.certain_misses import CertainMisses
 from tallymark.tasks.classification.score_ranges import ScoreRanges
 from tallymark.tasks.classification.views import amounts_in_bands, bands_view, scores_view
 
-# For data in parts, about this many steps of the ROC curves are kept in all, to look up each row's influence. Between
-# two of them a row gets the middle, which moves an interval by far less than a thousandth of its width.
+# A row's influence is looked up among the steps of the ROC curves. Up to this many rows in memory, all are kept.
+MOST_ROWS_WITH_EVERY_STEP = 2_000_000
+# Otherwise about this many are kept in all. Between two of them a row gets the middle, which moves an interval by far
+# less than a thousandth of its width.
 _STEPS_KEPT, _FEWEST_STEPS_KEPT = 100_000, 1000
 Works = dict[str, Callable[[Range], Any]]
 # For each work and each group, its result in each range.
@@ -144,7 +146,7 @@ class ScorePass:
         for group, size in enumerate(data.sizes):
             if not (is_compared or (has_intervals and (needs_rows or group in data.groups_to_resample))):
                 details.append(0.0)
-            elif self._ranges.rows.is_in_memory:
+            elif self._ranges.rows.is_in_memory and size.rows <= MOST_ROWS_WITH_EVERY_STEP:
                 details.append(math.inf)
             else:
                 details.append(max(detail * size.cases / data.sizes[WHOLE].cases, _FEWEST_STEPS_KEPT))
