@@ -79,3 +79,19 @@ def test_a_rare_class_that_one_segment_misses_is_flagged():
     cells = {"truth": [1, 1, 0, 0] * 2, "predicted": [1, 0, 1, 0] * 2, "by": list("aaaabbbb")}
     report = tm.evaluate(**cells, count=[90, 10, 70, 1830, 30, 70, 10, 1890])
     assert [each["metric"] for each in report.to_dict()["segments"]["b"]["shortfalls"]] == ["recall"]
+
+
+@pytest.mark.parametrize("route", ["whole", "chunks", "tallies"])
+def test_a_number_is_one_segment_however_each_file_writes_it(file, small_chunks, route):
+    data = [file("y,pred,shop\n" + f"a,a,{one}\nb,a,2\n" * 600, f"{one}.csv") for one in ("1", "1.0")]
+    if route == "tallies":
+        data = [tm.tally(name, by="shop") for name in data]
+    report = tm.evaluate(data, by="shop", memory="1MB" if route == "chunks" else None)
+    assert {name: each["rows"]["used"] for name, each in report.to_dict()["segments"].items()} == {"1": 1200, "2": 1200}
+
+
+def test_too_many_classes_in_too_many_segments_are_refused():
+    random = np.random.default_rng(0)
+    truth, shop = random.integers(0, 1000, (2, 50_000))
+    with refused("too_many_segments", "1,000", "200,000"):
+        tm.evaluate(truth=truth, predicted=truth, by=shop, task="classification")

@@ -97,3 +97,11 @@ def test_no_average_is_offered_where_there_is_none():
 def test_long_titles_stay_within_the_screen():
     asked = ["precision@12.5%", "weighted_precision", "weighted_specificity", "selection_rate", "youden"]
     assert max(map(len, str(tm.evaluate(**TIED, by=list("abababab"), metric=asked, lang="ru")).splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("ask", "options"), [(tm.check, {"claim": "recall=1"}), (tm.cutoff, {}), (tm.gate, {"require": "recall>0"})]
+)
+def test_commands_that_name_their_metrics_otherwise_refuse_the_option(ask, options):
+    with pytest.raises(tm.OptionError, match="metric"):
+        ask(**TIED, **options, metric="youden")

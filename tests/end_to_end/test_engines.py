@@ -8,6 +8,7 @@ from operator import add
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from in_parts import KINDS, SAMPLINGS, account_of, assert_same, table
 from support import library, program, refused
@@ -113,16 +114,17 @@ def test_the_workers_pair_a_table_with_a_file_of_truths(frame_of, tmp_path_facto
     assert account_of(found) == account_of(tm.evaluate(answers, **options))
 
 
-def test_the_workers_pair_stacked_models(frame_of):
-    rows = TABLE[19_000:22_000].assign(id=range(3000))[["id", "churned", "p"]]
-    frame = frame_of([rows.assign(model="old"), rows[::-1].assign(model="new", p=1 - rows.p)])
-    with Workspace() as workspace:
-        read = read_models(
-            frame, Options.parse({"truth": "churned", "score": "p", "memory": "1MB"}), "model", workspace
-        )
-        sums = read.parts.fold(lambda pair: (pair[0].numbers("score:0") + pair[1].numbers("score:0")).tolist(), add)
-    assert sorted(read.names) == ["new", "old"]
-    assert sums == pytest.approx([1] * 3000)
+def test_the_workers_compare_stacked_models(frame_of):
+    rows = TABLE[22_000:28_000].assign(id=range(6000))[["id", "churned", "p"]]
+    models = [rows.assign(model="a"), rows[::-1].assign(model="b", p=rows.p.round(1).clip(0.01, 0.99))]
+    options = {"truth": "churned", "score": "p", "model": "model"}
+    assert_same(tm.compare(frame_of(models), **options, memory="2MB"), tm.compare(pd.concat(models), **options))
+
+
+def test_the_workers_choose_a_threshold_on_clusters(frame_of):
+    rows = TABLE[22_000:28_000].assign(client=np.arange(6000) % 700)
+    options = {"truth": "churned", "score": "p", "cost": "fp=1,fn=4", "cluster": "client"}
+    assert_same(tm.cutoff(frame_of([rows[:2500], rows[2500:]]), **options), tm.cutoff(rows, **options))
 
 
 def test_the_command_has_a_cluster_read_the_files(cluster, file, command):

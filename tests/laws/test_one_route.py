@@ -14,7 +14,9 @@ from support import close, library, values
 import tallymark as tm
 from tallymark.analysis import cutoff, held_out
 from tallymark.data.parts import summary
+from tallymark.tasks.classification import score_pass
 
+# By size, one segment is small enough for the bootstrap.
 SAMPLINGS = {
     "plain": {},
     "weighted segments": {"weight": "w", "by": "shop"},
@@ -22,10 +24,7 @@ SAMPLINGS = {
     "clusters": {"cluster": "client"},
     "weighted clusters across segments": {"cluster": "client", "weight": "w", "by": "size"},
 }
-# The first has a segment that is small enough for the bootstrap.
 ASKED = {"score": ["precision@40", "lift@10%", "recall@25%"], "reversed": ["recall@10%"], "labels": ["macro_fbeta(2)"]}
-# The accounts of the input name its files or its columns, which differ between the routes.
-OF_INPUT = ["columns", "inferred"]
 
 
 @pytest.fixture(autouse=True)
@@ -111,6 +110,16 @@ def test_a_comparison(file, models, sampling):
     frame, options = rows_for(seed), MODELS[models] | SAMPLINGS[sampling]
     found = tm.compare(ROUTES[seed % 3](frame, seed), **options, memory="1MB")
     assert_same(found, tm.compare(frame, **options))
+
+
+def test_a_comparison_of_many_rows_in_memory_keeps_only_some_steps(monkeypatch):
+    frame, options = rows_for(0, 30_000), MODELS["scores"]
+    exact = tm.compare(frame, **options)
+    monkeypatch.setattr(score_pass, "MOST_ROWS_WITH_EVERY_STEP", 0)
+    monkeypatch.setattr(score_pass, "_STEPS_KEPT", 5000)
+    thinned = tm.compare(frame, **options)
+    assert thinned.to_dict() != exact.to_dict()
+    assert_same(thinned, exact)
 
 
 def test_a_gate_on_a_difference_in_each_segment(file):

@@ -90,6 +90,25 @@ def test_a_tally_too_large_for_memory_is_written_and_read_in_blocks(file, monkey
     assert_same(tm.evaluate(names, memory="1MB"), tm.evaluate(rows, **options))
 
 
+@pytest.mark.parametrize("memory", [None, "20MB"])
+def test_a_tally_of_two_probabilities_takes_a_threshold_for_either_class(file, memory):
+    random = np.random.default_rng(0)
+    is_spam = random.random(60_000) < 0.4
+    chance = 1 / (1 + np.exp(1 - 2 * is_spam - random.normal(size=60_000)))
+    rows = {"y": np.where(is_spam, "spam", "ham"), "p_ham": 1 - chance, "p_spam": chance}
+    tm.tally(rows, truth="y", probabilities="p_").save("mail.tally")
+    for positive, is_true, own in (("spam", is_spam, chance), ("ham", ~is_spam, 1 - chance)):
+        report = tm.evaluate("mail.tally", positive=positive, threshold=0.3, memory=memory)
+        assert report.metric("recall").value == close((own[is_true] >= 0.3).mean())
+
+
+@pytest.mark.parametrize("positive", ["spam", "ham"])
+def test_a_tie_in_a_tally_goes_to_the_positive_class(positive):
+    rows = {"y": ["ham", "ham", "spam", "spam"], "p_ham": [0.5, 0.9, 0.5, 0.2], "p_spam": [0.5, 0.1, 0.5, 0.8]}
+    report = tm.tally(rows, truth="y", probabilities="p_").report(positive=positive, threshold=0.5)
+    assert (report.metric("recall").value, report.metric("precision").value) == (1, close(2 / 3))
+
+
 def test_label_and_binned_tallies_do_not_grow(file, monkeypatch):
     monkeypatch.setattr(summary, "MOST_POOLED", 100)
     for options in (

@@ -11,8 +11,7 @@ from tallymark.core.kernels.parallel import BLOCK, in_blocks
 
 # Up to this many spellings, a pass over one-byte codes for each is quicker than `bincount`, which widens them first.
 _FEW_SPELLINGS = 8
-
-_FEW_SPELLINGS = 32
+_NOT_WORTH_COMPACTING = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +60,7 @@ def joined(parts: Sequence[Coded]) -> Coded:
 
 def compacted(column: Coded) -> Coded:
     """Without the spellings that no row has, where those may be many."""
-    if len(column.spellings) <= _FEW_SPELLINGS:
+    if len(column.spellings) <= _NOT_WORTH_COMPACTING:
         return column
     used, codes = np.unique(column.codes, return_inverse=True)
     return Coded(codes.astype(np.int32), tuple(column.spellings[code] for code in used.tolist()))

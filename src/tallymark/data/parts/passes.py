@@ -9,5 +9,5 @@ _FEWEST_ROWS, _MOST_NUMBERS = 1000, 2_000_000
 
 
 def rows_at_once(options: Options, columns: int = 2) -> int:
-    numbers = min((options.memory or DEFAULT_MEMORY) // _BYTES_A_NUMBER // 2, _MOST_NUMBERS)
+    numbers = min((options.memory or DEFAULT_MEMORY) // _BYTES_A_NUMBER, _MOST_NUMBERS)
     return max(numbers // max(columns, 2), _FEWEST_ROWS)

@@ -14,6 +14,9 @@ from tallymark.data.rows.share import Share
 from tallymark.data.tables.memory import in_another_order
 from tallymark.data.tables.period_names import periods_in
 
+# A closer look at a column with more is spared, as it would be taken again for every chunk of a large file.
+_MOST_SPELLINGS_OF_TWO_CLASSES = 20
+
 
 def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_known: bool) -> Iterator[Notice]:
     table, columns, taken = model.table, truth.columns | model.columns, [*model.taken, *ids]
@@ -45,6 +48,8 @@ def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:
     weak = [place for place, name in enumerate(table.names) if is_weak_name(name) and place not in taken]
     unused = next(iter([*usual_columns(table, "predicted", taken), *weak]), None)
     if (label := model.start_of("predicted") if "predicted" in model.columns else unused) is None:
+        return
+    if isinstance(label, int) and len(set(table.first_cells(label))) > _MOST_SPELLINGS_OF_TWO_CLASSES:
         return
     said, scores = Glance.at(table, label), Glance(model.start_of("score"))
     if not (said.holds_classes and len(said.values) == 2 and may_be_confidence(said, scores)):

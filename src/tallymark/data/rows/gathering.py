@@ -66,7 +66,8 @@ def gather(
         by_label = {respelling.of_label(label): given for label, given in picks.items()}
         _read_probabilities(model, truth, by_label, options, reading)
     reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
-    reading.notices += column_notices(model, truth, ids, roles.is_confidence or options.score_of is not None)
+    if whole.wants_remarks:
+        reading.notices += column_notices(model, truth, ids, roles.is_confidence or options.score_of is not None)
     if truth is model:
         rows = model.chosen_rows(model.data_rows(reading), reading)
         if rows is not None:

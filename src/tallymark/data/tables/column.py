@@ -98,7 +98,8 @@ def coded_as(codes: Integers, values: Iterable[object]) -> Coded:
 
 def as_names(column: Column) -> Column:
     """As trimmed text."""
-    return replace(column, data=coded_as(column.coded.codes, map(str.strip, column.coded.spellings)))
+    coded, trimmed = column.coded, tuple(map(str.strip, column.coded.spellings))
+    return replace(column, data=coded if trimmed == coded.spellings else coded_as(coded.codes, trimmed))
 
 
 def code_text(cells: list[str]) -> Coded:

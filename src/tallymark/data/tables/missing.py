@@ -1,7 +1,7 @@
 """Which cells hold no value."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -60,6 +60,8 @@ class MissingWords:
         """`labels` are the doubtful words, in lower case, that count as labels in this data."""
         if role == "predicted" and self.answers_may_lack:
             return None
+        if self._surely_none_among(column.spellings):
+            return None
         if role != "truth":
             labels = labels | _MAYBE_TRUTHS
         missing = [
@@ -69,3 +71,11 @@ class MissingWords:
         if not any(missing) or not column.rows_by_code[missing].any():
             return None
         return np.array(missing)[column.codes]
+
+    def _surely_none_among(self, spellings: Sequence[str]) -> bool:
+        """A quick look at them all together, as clusters may have millions of names."""
+        if self._whole_numbers or not (self._certain | self.doubtful | {""}).isdisjoint(map(str.strip, spellings)):
+            return False
+        # Every error cell has one of these two marks.
+        together = "".join(spellings)
+        return "#" not in together and ":" not in together
