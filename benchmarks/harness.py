@@ -44,6 +44,8 @@ class Case:
     # Each peer's name, its run, and how many times faster we mean to be.
     peers: list[tuple[str, Callable[[], Run], float | None]]
     tolerance: float = 1e-9
+    # Whether our peak must stay under that of scikit-learn.
+    is_held_to_peers_memory: bool = True
 
 
 def values_in(document: dict[str, Any]) -> dict[str, float]:
@@ -127,6 +129,7 @@ def measure(case: Case, repeats: int, judge_speed: bool) -> Iterator[str]:
         if (
             judge_speed
             and target
+            and case.is_held_to_peers_memory
             and "scikit-learn" in name
             and (ours.peak_mb or 0) > max(peer.peak_mb or 0, SMALLEST_PEAK_MB)
         ):

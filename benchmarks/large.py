@@ -89,7 +89,7 @@ def main() -> int:
             if work == RANKED:
                 peers = [process("-c", NUMBERING, f"{each}/*.parquet", f"{scratch}/spill")() for each in folders]
                 ratio = peers[1].seconds / runs[1].seconds
-                print_row(f"DuckDB's `row_number()` under the same limit: {ratio:.2f}× our time", peers)
+                print_row(f"its peer, DuckDB's `row_number()` under that limit ({ratio:.2f}× our time)", peers)
                 if rows == FULL_SIZE and ratio < LEAST_RATIO:
                     faults.append(f"{work}: {ratio:.2f}× DuckDB, under {LEAST_RATIO}×")
             for run, folder in zip(runs, folders, strict=True):

@@ -107,6 +107,8 @@ def decisions(rows: int) -> Iterator[Case]:
         f"{segments.max() + 1:,} segments of {len(segments):,} rows",
         call(by_segment, truth=truth[few], score=score[few], by=segments),
         [("pandas + scikit-learn", call(peers.sklearn_segments, truth[few], score[few], segments), 8)],
+        # Our answer itself is most of our peak: for each segment it has 70 values with intervals, against the peer's 6.
+        is_held_to_peers_memory=False,
     )
     report = call(area_by, tm.evaluate, truth=truth, score=score)
     yield Case("`cutoff`", call(area_by, tm.cutoff, truth=truth, score=score), [("`evaluate`", report, 0.2)])

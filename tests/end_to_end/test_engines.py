@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from itertools import pairwise
-from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,6 @@ from in_parts import KINDS, SAMPLINGS, account_of, assert_same, table
 from support import library, program, refused
 
 import tallymark as tm
-from tallymark.analysis.models import read_models
-from tallymark.core.options import Options
-from tallymark.data import Workspace
 from tallymark.data.parts.summary import MOST_POOLED
 
 # Too many distinct rows to pool. The first partition has one class, and two are empty.

@@ -100,7 +100,7 @@ class ClassRanking:
             gained, lost = gained + steps.gains[-1], lost + steps.losses[-1]
         own, losses = np.concatenate(of_positives), np.concatenate(of_negatives)
         entries = _entries([losses, losses], [own, (own + np.append(own[1:], 0)) / 2])
-        return np.concatenate([[0, 0], entries]) * ((self.positives + self.negatives) / self.positives)
+        return np.append([0, 0], entries * ((self.positives + self.negatives) / self.positives))
 
 
 def _entries(negatives: Sequence[Floats], positives: Sequence[Floats]) -> Floats:

@@ -11,6 +11,7 @@ from tallymark.core.arrays import Floats, Integers
 from tallymark.core.batch import CLUSTER, Batch, distinct
 from tallymark.core.dataset import Dataset
 from tallymark.core.kernels.counts import sums_by
+from tallymark.core.kernels.dot import dot
 from tallymark.core.kernels.parallel import in_blocks
 from tallymark.stats.sample import SampleSize, Spread
 
@@ -60,13 +61,13 @@ def _sums_in_block(influences: Influences, total: float, models: Sequence[Rows],
     if weights is None:
         for influence in influences(*block):
             squares = influence * influence
-            sums.append([squares.sum() / total**2, np.einsum("i,i", squares, influence) / total**3])
+            sums.append([squares.sum() / total**2, dot(squares, influence) / total**3])
         return np.array(sums)
     case_shares = weights / total if cases is None else weights / total / cases
     for influence in influences(*block):
         each = influence * case_shares
         squared = each * each if cases is None else each * each * cases
-        sums.append([squared.sum(), np.einsum("i,i", squared, each)])
+        sums.append([squared.sum(), dot(squared, each)])
     return np.array(sums)
 
 

@@ -124,8 +124,9 @@ class _QuantityStatistic(Statistic):
 
     def influences(self, columns: Columns) -> Iterator[Floats]:
         known: Known = {Y: columns[0], Y_HAT: columns[1]}
+        centred = cache(partial(self._centred, known=known))
         for slopes in self.slopes:
-            first, *rest = (self._centred(part, known) * slope for part, slope in slopes.items())
+            first, *rest = (centred(part) if slope == 1 else centred(part) * slope for part, slope in slopes.items())
             yield sum(rest, first)
 
     def resampled(self, columns: Columns, shares: Floats) -> Iterator[Floats]:
@@ -142,7 +143,8 @@ class _QuantityStatistic(Statistic):
             case "variance":
                 return np.square(terms - self.values[Aggregate("mean", part.term)]) - self.values[part]
             case "median":
-                return np.sign(terms - self.values[part])
+                # This is the sign of the difference. NumPy's own function for that is twenty times slower.
+                return np.subtract(terms > self.values[part], terms < self.values[part], dtype=np.float64)
         raise NotImplementedError(f"the {part.how} has no spread")
 
     def _in_resamples(self, part: Aggregate, known: Known, shares: Floats) -> Any:

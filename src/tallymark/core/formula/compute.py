@@ -48,5 +48,7 @@ def _work_out(expression: Expr, known: dict[Expr, Any]) -> Any:
             is_zero = _value(test, known) == 0
             if not np.ndim(is_zero):
                 return _value(then if is_zero else otherwise, known)
+            if not is_zero.any() and np.shape(rest := _value(otherwise, known)) == is_zero.shape:
+                return rest
             return np.where(is_zero, _value(then, known), _value(otherwise, known))
     raise KeyError(expression)

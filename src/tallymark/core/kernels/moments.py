@@ -14,11 +14,9 @@ import numpy as np
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Aggregate, Call, Expr, compute
 from tallymark.core.kernels import parallel
+from tallymark.core.kernels.dot import DOT_RUN, dot
 from tallymark.core.kernels.parallel import blocks, on_all_cores
 
-# Dot products need no array of products. In runs this short they are as accurate as a pairwise sum, and BLAS starts no
-# threads of its own.
-_RUN = 256
 # With fewer, NumPy's loops across a row are so short that a transposed copy pays.
 _MANY_OUTPUTS = 32
 
@@ -61,7 +59,7 @@ class Moments:
         is_light, width = len(wanted) <= 2, math.prod(outputs)
         block = parallel.BLOCK * (2 if is_light else 1)
         block = max(block // width, 16) if outputs else block
-        block -= block % _RUN if block > _RUN else 0
+        block -= block % DOT_RUN if block > DOT_RUN else 0
         work = length * width // (32 if is_light else 1)
         with np.errstate(all="ignore"):
             return reduce(operator.add, on_all_cores(tally_block, blocks(length, block), work))
@@ -98,9 +96,7 @@ def _weighted_sum(terms: Floats, weights: Floats | None) -> Any:
         return _plain(terms.sum(axis=-1))
     if not terms.flags.c_contiguous and terms.ndim == 2:
         return np.einsum("...i,...i->...", terms, weights)
-    if terms.shape[-1] % _RUN:
-        return _plain((terms * weights).sum(axis=-1))
-    return _plain(np.vecdot(*(side.reshape(*side.shape[:-1], -1, _RUN) for side in (terms, weights))).sum(axis=-1))
+    return _plain(dot(terms, weights))
 
 
 def _sum_of_squares(roots: Floats, weights: Floats | None) -> Any:

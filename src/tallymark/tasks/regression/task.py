@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -28,7 +28,7 @@ from tallymark.core.errors import DataError
 from tallymark.core.formula import Aggregate, Expr, compute, walk
 from tallymark.core.kernels import Moments
 from tallymark.core.kernels.parallel import in_blocks
-from tallymark.core.quantiles import quantiles_in
+from tallymark.core.quantiles import plain_quantiles, quantiles_in
 from tallymark.core.ranges import WHOLE, Sides, Values, in_ranges
 from tallymark.core.text import Notice
 from tallymark.data.parts.sums import LARGEST_TRUTH, SUMMED, ValueSums
@@ -175,20 +175,20 @@ def _quantiles(
 ) -> Floats:
     """Those of `quantiles_in` for a term of the rows, by group and share. An `answer` replaces every prediction."""
 
-    def terms_of(truth: Floats, predicted: Floats | None) -> Floats:
-        terms = np.empty(len(truth))
-
-        def fill(block: slice) -> None:
-            said = answer if predicted is None else predicted[block].astype(np.float64, copy=False)
-            terms[block] = compute(term, {Y: truth[block].astype(np.float64, copy=False), Y_HAT: said})
-
-        in_blocks(fill, len(truth))
+    def terms_in(truth: Floats, predicted: Floats, block: slice) -> Floats:
+        said = predicted[block].astype(np.float64, copy=False) if answer is None else answer
+        terms: Floats = compute(term, {Y: truth[block].astype(np.float64, copy=False), Y_HAT: said})
         return terms
 
+    def terms_of(own: Rows) -> Callable[[slice], Floats]:
+        return partial(terms_in, own.truth, own.predicted if answer is None else own.truth)
+
     def values_in(own: Rows) -> Sides:
-        terms = terms_of(own.truth, own.predicted if answer is None else None)
+        terms = np.concatenate(in_blocks(terms_of(own), len(own)))
         return (Values(terms, own.weights, segments=own.segments if len(shares) > 1 else None),)
 
-    sampled = None if sample is None else terms_of(sample[0], sample[1] if answer is None else None)
+    if isinstance(rows, InMemory) and rows.is_in_memory and len(shares) == 1 and rows.parts[0].weights is None:
+        return plain_quantiles(shares[0], terms_of(rows.parts[0]), len(rows.parts[0]))[np.newaxis]
+    sampled = None if sample is None else terms_in(sample[0], sample[1], slice(None))
     with in_ranges(rows.map(values_in), sampled, parts, len(shares), sort=False) as ranges:
         return np.array([np.min(found, axis=0) for found in ranges.fold(partial(quantiles_in, shares))])
