@@ -66,9 +66,10 @@ _HOMES = (
 if not TYPE_CHECKING:  # A type checker that saw these would take any misspelt name for a real one.
 
     def __getattr__(name):
-        for home in _HOMES if name in __all__ else ():
-            if name in (members := vars(import_module(f"{__name__}.{home}"))):
-                return globals().setdefault(name, members[name])
+        if name in __all__:
+            for home in _HOMES:
+                if name in (members := vars(import_module(f"{__name__}.{home}"))):
+                    return globals().setdefault(name, members[name])
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():

@@ -18,7 +18,7 @@ Subject = tuple[Definition, str | None]
 
 @dataclass(frozen=True)
 class Finding:
-    # The place of the model that is set against the baseline.
+    # The index of the model that is set against the baseline.
     model: int
     difference: Difference
     # Holm's, across the models.

@@ -162,8 +162,8 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
     def measure_of(metric: Definition, label: str | None) -> Measure:
         if not is_of_labels(metric):
             raise OptionError("metric_ignores_threshold", name=metric.name)
-        metric, place, _ = find_value(result, metric, label, f"{metric.name}[…]")
-        return Measure(metric, place not in (None, result.classes.positive), result.skip_undefined)
+        metric, index, _ = find_value(result, metric, label, f"{metric.name}[…]")
+        return Measure(metric, index not in (None, result.classes.positive), result.skip_undefined)
 
     measure = None
     if wishes.subject:
@@ -210,13 +210,13 @@ def _impossible(goal: Goal, sweep: Sweep, scores: Floats) -> DataError:
     return DataError("constraint_impossible", wording="no_usable_threshold")
 
 
-def _threshold(scores: Floats, place: int) -> float | None:
-    return as_typed(scores[place - 1]) if place else None
+def _threshold(scores: Floats, index: int) -> float | None:
+    return as_typed(scores[index - 1]) if index else None
 
 
 def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, kind: ScoreColumns) -> list[Choice]:
-    def choice(name: str, threshold: float | None, place: int) -> Choice:
-        return Choice(name, threshold, tuple(map(float, sweep.outcomes(place))))
+    def choice(name: str, threshold: float | None, index: int) -> Choice:
+        return Choice(name, threshold, tuple(map(float, sweep.outcomes(index))))
 
     def at(name: str, threshold: float) -> Choice:
         return choice(name, threshold, int(reaching(kind.oriented(scores), kind.oriented(threshold))))

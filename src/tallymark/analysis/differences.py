@@ -99,8 +99,8 @@ def _untested(first: Model, second: Model, question: Question) -> tuple[Differen
         find_value(model.results[group], question.metric, label, f"{name}[…]") for model in (first, second)
     )
     metric, result = before.metric, first.result
-    if isinstance(result, Classification) and before.place is not None:
-        label = result.classes.names[before.place]
+    if isinstance(result, Classification) and before.class_index is not None:
+        label = result.classes.names[before.class_index]
     difference = partial(Difference, metric, label, before.value, after.value)
     if before.value.finite is None or after.value.finite is None:
         return difference(None, Interval(None, reason=before.value.reason or after.value.reason)), ()
@@ -108,7 +108,7 @@ def _untested(first: Model, second: Model, question: Question) -> tuple[Differen
     if metric.is_extreme or first.data.sizes[group].units < 2:
         return difference(value, Interval.withheld("extreme" if metric.is_extreme else "one_unit")), ()
     refs = (
-        MetricRef(metric, class_of(model.result, metric, own.place))
+        MetricRef(metric, class_of(model.result, metric, own.class_index))
         for model, own in ((first, before), (second, after))
     )
     return difference(value, Interval(None)), tuple(refs)

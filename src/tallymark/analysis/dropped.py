@@ -38,10 +38,10 @@ def dropped_by_class(result: Evaluation, kinds: Collection[str]) -> dict[int, fl
         return {}
     # Only the weight of each class is known, so its cases count for nothing.
     used: dict[int | None, tuple[float, float]] = {
-        place: (np.inf, float(weight)) for place, weight in enumerate(result.support)
+        index: (np.inf, float(weight)) for index, weight in enumerate(result.support)
     }
     shares = _shares(result.reading.gaps, kinds, lambda gap: result.classes.find(gap.label), used)
-    return {place: each.share for place, each in shares.items() if place is not None}
+    return {index: each.share for index, each in shares.items() if index is not None}
 
 
 def _used(result: Evaluation) -> tuple[float, float]:
@@ -75,9 +75,9 @@ def dropped_notice(result: Evaluation) -> Notice | None:
         name = worst or Message("segments.blank")
         sentences.append(Message("warnings.rows_dropped.segment", segment=name, share=shares[worst].share))
     if isinstance(result, Classification):
-        place, share = max(dropped_by_class(result, ANY_GAP).items(), key=lambda item: item[1])
+        index, share = max(dropped_by_class(result, ANY_GAP).items(), key=lambda item: item[1])
         if share > TIMES_MORE_IN_A_CLASS * whole.share:
-            sentences.append(Message("warnings.rows_dropped.of_class", label=result.classes.names[place], share=share))
+            sentences.append(Message("warnings.rows_dropped.of_class", label=result.classes.names[index], share=share))
         if unanswered and "predicted" in result.reading.columns and result.scores is None:
             advice = "add_the_rows" if "no_prediction" in result.reading.left_out else "count_as_wrong"
             sentences.append(Message(f"warnings.rows_dropped.{advice}"))

@@ -74,12 +74,12 @@ def run_gate(
 def _held_back_by_class(ruling: Ruling, result: Classification, shares: dict[int, float], limit: float) -> Ruling:
     """Most cases of a rare class are still a small share of all the rows."""
     label = ruling.requirement.label
-    place = result.classes.positive if label is None else result.classes.find(label)
+    index = result.classes.positive if label is None else result.classes.find(label)
     if ruling.verdict != "pass" or ruling.segment is not None:
         return ruling
-    if place is None or shares[place] <= TIMES_MORE_IN_A_CLASS * limit:
+    if index is None or shares[index] <= TIMES_MORE_IN_A_CLASS * limit:
         return ruling
-    reason = Message("gate.too_many_gaps_in_class", share=shares[place], label=result.classes.names[place])
+    reason = Message("gate.too_many_gaps_in_class", share=shares[index], label=result.classes.names[index])
     return replace(ruling, verdict="inconclusive", reason=reason)
 
 
@@ -118,11 +118,11 @@ def _rulings_on_difference(
 def _rulings(result: Evaluation, requirement: Requirement) -> Iterator[Ruling]:
     """Without intervals, the values alone are judged."""
     metric, label = requirement.metric, requirement.label
-    place = find_value(result, metric, label, f"{metric.name}[…]").place
+    index = find_value(result, metric, label, f"{metric.name}[…]").class_index
     segments = () if requirement.is_overall else result.segments
     for name, part in ((None, result), *((segment.name, segment.result) for segment in segments)):
-        value = part.measured.overall[metric.name] if place is None else part.measured.by_class[metric.name][place]
-        interval = part.intervals.beside(metric.name, place, value) if part.intervals else _of_bins(part, metric)
+        value = part.measured.overall[metric.name] if index is None else part.measured.by_class[metric.name][index]
+        interval = part.intervals.beside(metric.name, index, value) if part.intervals else _of_bins(part, metric)
         yield _ruling(requirement, name, value, interval)
 
 

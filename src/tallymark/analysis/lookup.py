@@ -14,7 +14,7 @@ from tallymark.tasks.results import Classification, Evaluation, Segment
 class Found(NamedTuple):
     metric: Definition
     # None for an overall value, which for a metric of one class is the positive class's.
-    place: int | None
+    class_index: int | None
     value: Value
 
 
@@ -32,11 +32,11 @@ def check_asked(result: Evaluation) -> None:
             find_value(result, result.metrics[name], None)
 
 
-def class_of(result: Evaluation, metric: Definition, place: int | None) -> int | None:
+def class_of(result: Evaluation, metric: Definition, index: int | None) -> int | None:
     """The class that a value belongs to. Where none is named, a metric of one class is the positive one's."""
-    if place is None and metric.is_of_one_class and isinstance(result, Classification):
+    if index is None and metric.is_of_one_class and isinstance(result, Classification):
         return result.classes.positive
-    return place
+    return index
 
 
 def find_value(result: Evaluation, metric: Definition, label: object, option: str = "label=…") -> Found:
@@ -45,13 +45,13 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
     name, measured = metric.name, result.measured
     is_positive = False
     if label is not None:
-        result, place = find_class(result, label, option)
+        result, index = find_class(result, label, option)
         if name in measured.by_class:
-            return Found(metric, place, measured.by_class[name][place])
-        is_positive = place == result.classes.positive and metric.group == "scores"
+            return Found(metric, index, measured.by_class[name][index])
+        is_positive = index == result.classes.positive and metric.group == "scores"
         if name in measured.overall and not is_positive:
             wording = "score_is_for_positive" if metric.is_of_one_class else None
-            details = {"name": name, "label": result.classes.names[place], "positive": result.positive_label}
+            details = {"name": name, "label": result.classes.names[index], "positive": result.positive_label}
             raise OptionError("metric_has_no_class", None, wording, option=option, **details)
     if name in measured.overall:
         return Found(metric, None, measured.overall[name])
@@ -75,9 +75,9 @@ def _needs(result: Evaluation, metric: Definition) -> str:
 def find_class(result: Evaluation, label: object, option: str = "label=…") -> tuple[Classification, int]:
     if not isinstance(result, Classification):
         raise OptionError("regression_has_no_classes", option=option)
-    if (place := result.classes.find(spelling_of(label))) is None:
+    if (index := result.classes.find(spelling_of(label))) is None:
         raise OptionError("unknown_label", label=spelling_of(label), labels=result.classes.names)
-    return result, place
+    return result, index
 
 
 def find_segment(result: Evaluation, name: object) -> Segment:

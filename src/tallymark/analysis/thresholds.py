@@ -31,10 +31,12 @@ def reaching(scores: Floats, thresholds: Any) -> Any:
         return len(scores) - scores[::-1].searchsorted(np.asarray(thresholds, scores.dtype))
 
 
-def short_threshold(scores: Floats, place: int, fewest_digits: int) -> float:
+def short_threshold(scores: Floats, index: int, fewest_digits: int) -> float:
     """One of these falling scores, less the digits that are not needed to part it from the next."""
-    score, following = Decimal(str(scores[place])), scores[place + 1 : place + 2]
-    for digits in range(fewest_digits, 18) if score.is_finite() else ():
+    score, following = Decimal(str(scores[index])), scores[index + 1 : index + 2]
+    if not score.is_finite():
+        return float(score)
+    for digits in range(fewest_digits, 18):
         short = float(Context(prec=digits, rounding=ROUND_FLOOR).plus(score))
         if (following < short).all():
             return short
@@ -94,7 +96,7 @@ class Sweep:
         return tp, fp, self.positives - tp, self.negatives - fp
 
     def values(self, measure: Measure) -> Floats:
-        return np.concatenate(in_blocks(lambda places: measure.of(*self.outcomes(places)), len(self.tp)))
+        return np.concatenate(in_blocks(lambda indices: measure.of(*self.outcomes(indices)), len(self.tp)))
 
 
 @dataclass(frozen=True)

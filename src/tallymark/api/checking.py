@@ -67,12 +67,12 @@ class Check(Readable):
         return {"claims": [asdict(claim) | {"value": Value(claim.value).finite} for claim in claims]}
 
     def _claim(self, verdict: Verdict, lang: str) -> Claim:
-        measured, place = verdict.step.measured, verdict.item.place
+        measured, index = verdict.step.measured, verdict.item.class_index
         slips = [Slip(cause=fit.code, message=slip_message(verdict, fit).text(lang)) for fit in verdict.fits]
         return Claim(
             claim=verdict.claim.text,
             metric=verdict.claim.metric.name,
-            label=None if place is None else self._labels[place],
+            label=None if index is None else self._labels[index],
             verdict="right" if verdict.is_right else "wrong",
             value=measured.number,
             exact=exact_text(verdict.right),

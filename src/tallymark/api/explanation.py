@@ -38,7 +38,9 @@ class Explanation(Readable):
         sheet = Sheet(result, everything, moves)
         write_sections(sheet, items)
         super().__init__(result, framed(result, sheet.blocks), lang, inputs)
-        self._steps = [(step, None if step.place is None else sheet.label(step.place)) for step in sheet.steps]
+        self._steps = [
+            (step, None if step.class_index is None else sheet.label(step.class_index)) for step in sheet.steps
+        ]
 
     @property
     def steps(self) -> list[Step]:

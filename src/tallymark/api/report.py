@@ -136,8 +136,8 @@ class Report:
     def metric(self, name: str, label: object = None, *, segment: object = None) -> Metric:
         """An overall result, or that of the class `label` against the rest; of all rows, or of one `segment`."""
         with errors_in(self._lang):
-            metric, place, _ = find_value(self._result, find_metric(name), label)
-            return self._metric(metric.name, place, None if segment is None else find_segment(self._result, segment))
+            metric, index, _ = find_value(self._result, find_metric(name), label)
+            return self._metric(metric.name, index, None if segment is None else find_segment(self._result, segment))
 
     def roc_curve(self, label: object = None) -> RocCurve:
         """`fpr`, `tpr` and `thresholds` as arrays, for the positive class or for `label` against the rest."""
@@ -156,8 +156,8 @@ class Report:
         predicted and residuals. `label` sets that class against the rest.
         """
         with errors_in(lang or self._lang):
-            place = None if label is None else find_class(self._result, label)[1]
-            return plot(self._result, chart, place, ax, self._language(lang))
+            index = None if label is None else find_class(self._result, label)[1]
+            return plot(self._result, chart, index, ax, self._language(lang))
 
     def to_dict(self, *, lang: str | None = None) -> dict[str, Any]:
         """What `--json` prints."""
@@ -199,14 +199,14 @@ class Report:
 
         return to_workbook(self._result, lang)
 
-    def _metric(self, name: str, place: int | None, segment: Segment | None) -> Metric:
+    def _metric(self, name: str, index: int | None, segment: Segment | None) -> Metric:
         part = segment or self._result
-        value = part.measured.overall[name] if place is None else part.measured.by_class[name][place]
-        interval = part.intervals.beside(name, place, value) if part.intervals else None
+        value = part.measured.overall[name] if index is None else part.measured.by_class[name][index]
+        interval = part.intervals.beside(name, index, value) if part.intervals else None
         reason = value.reason or (interval.reason if interval else None)
         metric = Metric(
             name=name,
-            label=self._classification.classes.names[place] if self._classification and place is not None else None,
+            label=self._classification.classes.names[index] if self._classification and index is not None else None,
             value=value.number,
             interval=interval.bounds if interval else None,
             reason=reason.text(self._lang) if reason else None,
@@ -231,10 +231,10 @@ class Report:
             raise OptionError("curve_needs_scores")
         if label is None and self.positive is None:
             raise OptionError("curve_needs_label", labels=self.labels)
-        _, place = find_class(self._result, self.positive if label is None else label)
-        if place not in scores.columns:
-            raise OptionError("curve_needs_column", label=scores.names[place])
-        positives, negatives = scores.against_rest(place)
+        _, index = find_class(self._result, self.positive if label is None else label)
+        if index not in scores.columns:
+            raise OptionError("curve_needs_column", label=scores.names[index])
+        positives, negatives = scores.against_rest(index)
         if not len(positives) or (needs_negatives and not len(negatives)):
-            raise DataError("curve_needs_both_classes", label=scores.names[place])
+            raise DataError("curve_needs_both_classes", label=scores.names[index])
         return positives, negatives

@@ -1,7 +1,7 @@
 """A metric of labels as a function of a few sums over the classes.
 
 The last axis of each count runs over the classes. Any axes before it are resamples or thresholds, and the counts may be
-complex, which is how `inference` takes their derivatives.
+complex, which is how their complex-step derivatives are taken.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,8 +30,8 @@ class OverClasses:
     metric: Definition
     skip_undefined: bool
     # The class, for a metric of one.
-    place: int | None = None
-    # The place of invalid answers.
+    class_index: int | None = None
+    # The index of invalid answers.
     invalid: int | None = None
 
     def value(self, counts: Mapping[Expr, Any]) -> Any:
@@ -44,7 +44,7 @@ class OverClasses:
         if self.invalid is not None and not counts_invalid(metric):
             seen = seen & (np.arange(seen.shape[-1]) != self.invalid)
         if isinstance(metric, CountMetric):
-            return [counts[name] * (np.arange(seen.shape[-1]) == self.place) for name in OUTCOMES]
+            return [counts[name] * (np.arange(seen.shape[-1]) == self.class_index) for name in OUTCOMES]
         if isinstance(metric, MatrixMetric):
             return [compute(part.term, known) * seen for part in aggregates(metric.expression)]
         if isinstance(metric, Average) and metric.how == "micro":

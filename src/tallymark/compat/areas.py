@@ -170,13 +170,13 @@ def _one_against_one(
     columns = truth.class_places(column_classes(truth, labels, scores.shape[1])).tolist()
     members = [np.flatnonzero(truth.rows_of(label)).astype(np.min_scalar_type(len(truth))) for label in truth.classes]
 
-    def against_each_other(place: int) -> list[float]:
+    def against_each_other(index: int) -> list[float]:
         # A pair at a time, as a sorted copy of every column would take more memory than scikit-learn does.
         def sorted_for(rows: Integers) -> SortedScores:
-            return SortedScores.sorting(scores[rows, columns[place]][None], None)
+            return SortedScores.sorting(scores[rows, columns[index]][None], None)
 
-        own = sorted_for(members[place])
-        return [_whole_area(own, sorted_for(rows)) for rows in members if rows is not members[place]]
+        own = sorted_for(members[index])
+        return [_whole_area(own, sorted_for(rows)) for rows in members if rows is not members[index]]
 
     areas = np.ravel(on_all_cores(against_each_other, range(len(members)), scores.size))
     if average == "macro" and not len(areas):

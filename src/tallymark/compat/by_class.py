@@ -108,11 +108,11 @@ class Scoring:
                 return float((values * shares)[kept].sum()) / require_total(total)
         return float(values[kept].mean())
 
-    def _where(self, places: list[int]) -> str:
+    def _where(self, indices: list[int]) -> str:
         if self.average in ("micro", "samples"):
-            return "" if self.average == "micro" else f" for the rows {reprlib.repr(places)}"
+            return "" if self.average == "micro" else f" for the rows {reprlib.repr(indices)}"
         classes = self.pair.classes if self.labels is None else listed(self.labels)
-        return f" for the labels {reprlib.repr([classes[place] for place in places])}"
+        return f" for the labels {reprlib.repr([classes[index] for index in indices])}"
 
 
 def _count_metric(name: str, metric: CountMetric, summary: str, **rules: Rule) -> _CountFunction:

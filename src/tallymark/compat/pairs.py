@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tallymark.compat.inputs import read_weights, require_rows
 from tallymark.compat.parameters import Data
-from tallymark.compat.targets import Labels, is_text, listed, places_of, read_target
+from tallymark.compat.targets import Labels, indices_of, is_text, listed, read_target
 from tallymark.core.arrays import Floats
 from tallymark.core.kernels import Confusion, Outcomes
 from tallymark.core.kernels.counts import count_cells
@@ -37,7 +37,7 @@ class OneLabel:
         )
         if classes != predicted.classes:
             classes = sorted({*classes, *predicted.classes})
-            rows, columns = places_of(truth.classes, classes)[rows], places_of(predicted.classes, classes)[columns]
+            rows, columns = indices_of(truth.classes, classes)[rows], indices_of(predicted.classes, classes)[columns]
         return cls(classes, truth.classes, Confusion(len(classes), rows, columns, amounts), weights)
 
     def outcomes(self, labels: Data = None) -> Outcomes:
@@ -46,10 +46,10 @@ class OneLabel:
         wanted, classes = listed(labels), self.classes
         if is_text(wanted) != is_text(classes):
             wanted, classes = list(map(str, wanted)), list(map(str, classes))
-        # The place −1, of a label that the data lacks, finds this last column, where every row is a true negative.
+        # The index −1, of a label that the data lacks, finds this last column, where every row is a true negative.
         table = np.zeros((4, len(classes) + 1))
         table[:, :-1], table[-1, -1] = self.confusion.outcomes, self.confusion.total
-        return Outcomes(*table.take(places_of(wanted, classes), axis=1))
+        return Outcomes(*table.take(indices_of(wanted, classes), axis=1))
 
     def outcomes_by_row(self, labels: Data = None) -> Outcomes:
         raise ValueError("A value for each sample needs multilabel indicator matrices, and these are single labels.")
@@ -88,10 +88,10 @@ class ManyLabels:
         truth, predicted = self.truth != 0, self.predicted != 0
         if labels is None:
             return truth, predicted
-        places = places_of(listed(labels), self.classes)
-        if (places < 0).any():
+        indices = indices_of(listed(labels), self.classes)
+        if (indices < 0).any():
             raise ValueError(f"With indicator matrices, labels are column numbers from 0 to {self.classes[-1]}.")
-        return truth[:, places], predicted[:, places]
+        return truth[:, indices], predicted[:, indices]
 
 
 Pair = OneLabel | ManyLabels

@@ -96,9 +96,9 @@ def log_loss(
     if not isinstance(truth, Labels):
         term, columns[_INDICATOR], chances = _INDICATOR * term, truth, _in_columns(chances)
     elif chances.ndim == 1:
-        columns[Y] = truth.places_in(classes)
+        columns[Y] = truth.indices_in(classes)
     else:
-        chances = _own(chances, truth.places_in(classes))
+        chances = _own(chances, truth.indices_in(classes))
     return over_rows(term, columns | {P: chances.clip(epsilon, 1 - epsilon)}, weights, normalize)
 
 
@@ -153,26 +153,26 @@ def top_k_accuracy_score(
     if len(truth.classes if labels is None else labels) <= 2:
         scores = flat(scores, "With two classes, y_score")
     classes = column_classes(truth, labels, 2 if scores.ndim == 1 else scores.shape[1])
-    places = truth.places_in(classes)
+    indices = truth.indices_in(classes)
     if k >= len(classes):
         warn(f"With k={k} and {len(classes)} classes every row is a hit, so the result says nothing.")
         hits = np.ones(len(truth), bool)
     elif scores.ndim == 1:
-        hits = (scores > (0.5 if scores.min() >= 0 and scores.max() <= 1 else 0)) == places
+        hits = (scores > (0.5 if scores.min() >= 0 and scores.max() <= 1 else 0)) == indices
     else:
-        parts = in_blocks(lambda rows: _ahead(scores[rows], places[rows]), len(truth), 4 * BLOCK // len(classes) + 1)
+        parts = in_blocks(lambda rows: _ahead(scores[rows], indices[rows]), len(truth), 4 * BLOCK // len(classes) + 1)
         hits = np.concatenate(parts) < k
     return share_of(hits, weights, normalize)
 
 
-def _ahead(scores: NDArray[Any], places: Integers) -> Integers:
-    own, is_later = _own(scores, places)[:, None], np.arange(scores.shape[1]) > places[:, None]
+def _ahead(scores: NDArray[Any], indices: Integers) -> Integers:
+    own, is_later = _own(scores, indices)[:, None], np.arange(scores.shape[1]) > indices[:, None]
     counts: Integers = np.count_nonzero((scores > own) | ((scores == own) & is_later), axis=1)
     return counts
 
 
-def _own(scores: NDArray[Any], places: Integers) -> NDArray[Any]:
-    return scores[np.arange(len(places)), places]
+def _own(scores: NDArray[Any], indices: Integers) -> NDArray[Any]:
+    return scores[np.arange(len(indices)), indices]
 
 
 def _in_columns(chances: Floats) -> Floats:

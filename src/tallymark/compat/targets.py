@@ -24,7 +24,7 @@ _FIRST_ROWS = 1 << 14
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Each row holds the place of its class. The classes are sorted, and each has a row."""
+    """Each row holds the index of its class. The classes are sorted, and each has a row."""
 
     codes: Integers
     classes: list[Any]
@@ -37,20 +37,20 @@ class Labels:
             return np.zeros(len(self), bool)
         return np.equal(self.codes, self.classes.index(label))
 
-    def places_in(self, classes: Sequence[Any]) -> Integers:
-        """Each row's place among `classes`."""
+    def indices_in(self, classes: Sequence[Any]) -> Integers:
+        """Each row's index among `classes`."""
         return self.codes if classes == self.classes else self.class_places(classes)[self.codes]
 
     def class_places(self, classes: Sequence[Any]) -> Integers:
-        """The places of this column's classes among `classes`, which must name them all."""
-        places = places_of(self.classes, classes)
-        if unnamed := [label for label, place in zip(self.classes, places, strict=True) if place < 0]:
+        """The indices of this column's classes among `classes`, which must name them all."""
+        indices = indices_of(self.classes, classes)
+        if unnamed := [label for label, place in zip(self.classes, indices, strict=True) if place < 0]:
             raise ValueError(f"y_true holds {reprlib.repr(unnamed)}, which labels does not name.")
-        return places
+        return indices
 
     def indicators(self, classes: Sequence[Any]) -> Mask:
         matrix = np.zeros((len(self), len(classes)), bool)
-        matrix[np.arange(len(self)), self.places_in(classes)] = True
+        matrix[np.arange(len(self)), self.indices_in(classes)] = True
         return matrix
 
     @property
@@ -58,10 +58,10 @@ class Labels:
         return set(self.classes) <= {0, 1} or set(self.classes) <= {-1, 1}
 
 
-def places_of(wanted: Sequence[Any], classes: Sequence[Any]) -> Integers:
+def indices_of(wanted: Sequence[Any], classes: Sequence[Any]) -> Integers:
     """−1 for one that is absent, and the last place of one that is repeated."""
-    places = {label: place for place, label in enumerate(classes)}
-    return np.array([places.get(label, -1) for label in wanted], np.intp)
+    indices = {label: place for place, label in enumerate(classes)}
+    return np.array([indices.get(label, -1) for label in wanted], np.intp)
 
 
 def is_text(classes: Sequence[Any]) -> bool:
@@ -210,9 +210,9 @@ def _coded_text(values: list[Any], name: str) -> Labels:
         raise _not_labels(name) from None
     if not all(isinstance(label, str) for label in distinct):
         raise _not_labels(name)
-    places = {label: place for place, label in enumerate(sorted(distinct))}
-    codes = np.fromiter(map(places.__getitem__, values), np.min_scalar_type(len(places)), len(values))
-    return Labels(codes, list(places))
+    indices = {label: place for place, label in enumerate(sorted(distinct))}
+    codes = np.fromiter(map(indices.__getitem__, values), np.min_scalar_type(len(indices)), len(values))
+    return Labels(codes, list(indices))
 
 
 def _not_labels(name: str) -> Exception:

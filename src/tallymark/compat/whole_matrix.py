@@ -15,7 +15,7 @@ from tallymark.compat.means import share_of
 from tallymark.compat.pairs import ManyLabels, OneLabel, Pair, read_one_label, read_pair
 from tallymark.compat.parameters import MULTILABEL, NAN, Data, Rule, between, checked, one_of
 from tallymark.compat.problems import warn, warn_unless_finite
-from tallymark.compat.targets import listed, places_of
+from tallymark.compat.targets import indices_of, listed
 from tallymark.core.formula import Expr, Operation, aggregates, compute
 from tallymark.core.kernels import Confusion
 
@@ -27,8 +27,8 @@ def _matrix(pair: OneLabel, labels: Data = None) -> Confusion:
         wanted = listed(labels)
         if set(wanted).isdisjoint(pair.in_truth):
             raise ValueError("labels must name at least one class that the truth has.")
-        places = places_of(pair.classes, wanted)
-        rows, columns = places[confusion.rows], places[confusion.columns]
+        indices = indices_of(pair.classes, wanted)
+        rows, columns = indices[confusion.rows], indices[confusion.columns]
         kept = (rows >= 0) & (columns >= 0)
         confusion = Confusion(len(wanted), rows[kept], columns[kept], confusion.amounts[kept])
     if confusion.size == 1:
@@ -141,7 +141,7 @@ def cohen_kappa_score(
     sample_weight: Data = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
-    """Agreement beyond chance. With `weights`, a miss costs the distance between the classes' places, or its square."""
+    """Agreement beyond chance. With `weights`, a miss costs the gap between the classes' indices, or its square."""
     confusion = _matrix(read_one_label(y1, y2, sample_weight, ("y1", "y2")), labels)
     if weights is None:
         value, by_chance = _fraction(KAPPA.expression, confusion)
@@ -154,9 +154,9 @@ def cohen_kappa_score(
 
 
 def _weighted_kappa(confusion: Confusion, power: int) -> tuple[float, float]:
-    counts, places = _counts(confusion), np.arange(confusion.size, dtype=np.float64)
+    counts, indices = _counts(confusion), np.arange(confusion.size, dtype=np.float64)
     first, second = counts[TP] + counts[FN], counts[TP] + counts[FP]
-    costs = np.abs(places[:, None] - places) ** power
+    costs = np.abs(indices[:, None] - indices) ** power
     by_chance = float(first @ costs @ second)
     observed = float((costs[confusion.rows, confusion.columns] * confusion.amounts).sum()) * unit_scale(confusion.total)
     return (1 - observed * float(first.sum()) / by_chance if by_chance else math.nan), by_chance

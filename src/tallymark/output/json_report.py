@@ -88,7 +88,7 @@ def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
         "cost": result.cost,
         "bins": result.binning and {"count": result.binning.bins, "roc_auc": [result.binning.low, result.binning.high]},
         "calibration": _calibration(result.calibration),
-        "classes": {label: _entries(result, place, lang) for place, label in enumerate(names[: result.classes.count])},
+        "classes": {label: _entries(result, index, lang) for index, label in enumerate(names[: result.classes.count])},
     }
 
 
@@ -107,15 +107,15 @@ def entry(value: Value, interval: Interval | None, lang: str) -> dict[str, Any]:
     }
 
 
-def _entries(part: Evaluation, place: int | None, lang: str) -> dict[str, Any]:
+def _entries(part: Evaluation, index: int | None, lang: str) -> dict[str, Any]:
     """The overall metrics, or those of one class."""
     measured, intervals = part.measured, part.intervals
-    if place is None:
+    if index is None:
         values = {name: measured.overall[name] for name in part.metrics if name in measured.overall}
     else:
-        values = {name: each[place] for name, each in measured.by_class.items()}
+        values = {name: each[index] for name, each in measured.by_class.items()}
     return {
-        name: entry(value, intervals.beside(name, place, value) if intervals else None, lang)
+        name: entry(value, intervals.beside(name, index, value) if intervals else None, lang)
         for name, value in values.items()
     }
 
@@ -126,7 +126,7 @@ def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
         "values": list(segment.values),
         "rows": {"read": segment.rows, "used": segment.rows},
         "metrics": _entries(segment.result, None, lang),
-        "classes": {label: _entries(segment.result, place, lang) for place, label in enumerate(labels)},
+        "classes": {label: _entries(segment.result, index, lang) for index, label in enumerate(labels)},
         "cost": segment.cost,
         "flagged": bool(segment.shortfalls),
         "shortfalls": [asdict(shortfall) for shortfall in segment.shortfalls],

@@ -7,7 +7,7 @@ from tallymark.core.formula.equation import Equation
 from tallymark.core.text import Message
 from tallymark.output.staircase import in_characters
 from tallymark.output.terminal import WIDTH, equation_lines
-from tallymark.present.document import Block, Document, Heading, Matrix, Paragraph, Staircase, Table, Text, in_words
+from tallymark.present.document import Block, Document, Heading, Matrix, Paragraph, Staircase, Text, TextTable, in_words
 
 # What could start markup, HTML, mathematics or an automatic link. An underscore inside a word starts nothing.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -30,17 +30,17 @@ def _block(block: Block, lang: str) -> str:
             return {"lead": "**{}**", "warning": "> ⚠ {}"}.get(style, "{}").format(text)
         case Matrix(labels):
             return _block(block.table(Message("report.truth_and_predicted"), labels, labels), lang)
-        case Table(None, rows):
+        case TextTable(None, rows):
             return "\n".join(f"- **{_escaped(name, lang)}:** {_escaped(text, lang)}" for name, text in rows)
         case Equation():
             return "\n".join(equation_lines(block, lang, WIDTH))
         case Staircase():
             return _fenced("\n".join(in_characters(block, lang)))
-        case Table(headers, rows, numeric, strong):
+        case TextTable(headers, rows, numeric, strong):
             cells = [[_escaped(cell, lang) for cell in row] for row in (headers or (), *rows)]
             for row, column in strong:
                 cells[row + 1][column] = f"**{cells[row + 1][column]}**"
-            cells.insert(1, ["---:" if place in numeric else "---" for place in range(len(cells[0]))])
+            cells.insert(1, ["---:" if index in numeric else "---" for index in range(len(cells[0]))])
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)
     raise TypeError(block)
 

@@ -9,7 +9,7 @@ from tallymark.core.formula import write
 from tallymark.core.formula.equation import Equation
 from tallymark.core.text import Message
 from tallymark.output.staircase import in_characters
-from tallymark.present.document import Block, Document, Heading, Matrix, Paragraph, Staircase, Table, in_words
+from tallymark.present.document import Block, Document, Heading, Matrix, Paragraph, Staircase, TextTable, in_words
 
 WIDTH = 80
 _GAP = "  "
@@ -45,7 +45,7 @@ class _Screen:
                     return self._styled(wrap(text, self.width), _STYLES.get(style))
                 first, *rest = wrap(text, self.width - 2)
                 return self._styled([f"! {first}", *(f"  {line}" for line in rest)], _YELLOW)
-            case Table():
+            case TextTable():
                 return self._table(block)
             case Matrix():
                 return self._matrix(block)
@@ -57,16 +57,16 @@ class _Screen:
     def _matrix(self, matrix: Matrix) -> list[str]:
         table = matrix.table(Message("report.truth"), matrix.labels, matrix.labels)
         if self._total(self._widths(table)) > self.width:
-            places = [f"({place})" for place in range(1, len(matrix.labels) + 1)]
+            indices = [f"({index})" for index in range(1, len(matrix.labels) + 1)]
             named = [
-                Message("report.marked.numbered", number=place, label=label)
-                for place, label in zip(places, matrix.labels, strict=True)
+                Message("report.marked.numbered", number=index, label=label)
+                for index, label in zip(indices, matrix.labels, strict=True)
             ]
-            table = matrix.table(Message("report.truth"), named, places)
+            table = matrix.table(Message("report.truth"), named, indices)
         indent = " " * (self._widths(table)[0] + len(_GAP))
         return [*self._styled([indent + Message("report.predicted").text(self.lang)], _BOLD), *self._table(table)]
 
-    def _table(self, table: Table) -> list[str]:
+    def _table(self, table: TextTable) -> list[str]:
         widths = self._widths(table)
 
         def padded(part: str, row: int, column: int) -> str:
@@ -76,7 +76,7 @@ class _Screen:
         def lines_of(number: int, row: Sequence[str]) -> list[str]:
             cells = [wrap(cell, width) for cell, width in zip(row, widths, strict=True)]
             return [
-                _GAP.join(padded(part, number, place) for place, part in enumerate(parts)).rstrip()
+                _GAP.join(padded(part, number, index) for index, part in enumerate(parts)).rstrip()
                 for parts in zip_longest(*cells, fillvalue="")
             ]
 
@@ -85,17 +85,17 @@ class _Screen:
             rows[0] = self._styled(rows[0], _BOLD)
         return [line for row in rows for line in row]
 
-    def _words(self, table: Table) -> list[list[str]]:
+    def _words(self, table: TextTable) -> list[list[str]]:
         rows = [table.headers, *table.rows] if table.headers else table.rows
         return [[in_words(cell, self.lang) for cell in row] for row in rows]
 
-    def _widths(self, table: Table) -> list[int]:
+    def _widths(self, table: TextTable) -> list[int]:
         widths = [max(map(_width, column)) for column in zip(*self._words(table), strict=True)]
         if table.wraps_headers:
             widths = self._with_wrapped_headers(table, widths)
-        flexible = [place for place in range(len(widths)) if place not in table.numeric]
-        for place in flexible:
-            widths[place] = min(widths[place], self.width)
+        flexible = [index for index in range(len(widths)) if index not in table.numeric]
+        for index in flexible:
+            widths[index] = min(widths[index], self.width)
         while (
             flexible
             and self._total(widths) > self.width
@@ -104,7 +104,7 @@ class _Screen:
             widths[widest] -= 1
         return widths
 
-    def _with_wrapped_headers(self, table: Table, widths: list[int]) -> list[int]:
+    def _with_wrapped_headers(self, table: TextTable, widths: list[int]) -> list[int]:
         """The widest headers give way first, and only until the table fits. No word or number is broken."""
         headers, *rows = self._words(table)
         widths = list(widths)
@@ -142,7 +142,7 @@ def _in_pieces(side: str, width: int) -> list[str]:
     breaks = [found.start() for found in re.finditer(r" [+−/] |(?<=\))·", side) if width // 3 < found.start() <= width]
     if _width(side) <= width or not breaks:
         return [side]
-    best = min(reversed(breaks), key=lambda place: side.count("(", 0, place) - side.count(")", 0, place))
+    best = min(reversed(breaks), key=lambda index: side.count("(", 0, index) - side.count(")", 0, index))
     return [side[:best], *_in_pieces(side[best:].lstrip(), width)]
 
 

@@ -12,7 +12,7 @@ from tallymark.catalogue.kinds import BETA, Definition
 from tallymark.catalogue.results import Intervals, Value
 from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
-from tallymark.present.document import Block, Matrix, Paragraph, Table, Text, number
+from tallymark.present.document import Block, Matrix, Paragraph, Text, TextTable, number
 from tallymark.present.intervals import shown_interval
 
 # What fits about one screen of 80 columns.
@@ -82,7 +82,7 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         yield from confusion_blocks(confusion, result.classes.names)
 
 
-def _short_class_tables(result: Classification, confusion: Confusion) -> Iterator[Table]:
+def _short_class_tables(result: Classification, confusion: Confusion) -> Iterator[TextTable]:
     """They list every class or the worst few."""
     size = result.classes.count
     listed, heading = list(range(size)), "class"
@@ -104,22 +104,23 @@ def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
 
 
 def _class_table(
-    result: Classification, names: Sequence[str], places: Sequence[int], heading: str, with_averages: bool = False
-) -> Table:
+    result: Classification, names: Sequence[str], indices: Sequence[int], heading: str, with_averages: bool = False
+) -> TextTable:
     metrics = [result.metrics[name] for name in names]
     rows: list[list[Text]] = [
         [
-            result.classes.names[place],
-            number(result.support[place]),
-            *(shown_value(metric, result.measured.by_class[metric.name][place]) for metric in metrics),
+            result.classes.names[index],
+            number(result.support[index]),
+            *(shown_value(metric, result.measured.by_class[metric.name][index]) for metric in metrics),
         ]
-        for place in places
+        for index in indices
     ]
-    for how in ("macro", "weighted", "micro") if with_averages else ():
-        values = [shown_value(metric, result.measured.overall.get(f"{how}_{metric.name}")) for metric in metrics]
-        rows.append([Message(f"report.average.{how}"), "", *values])
+    if with_averages:
+        for how in ("macro", "weighted", "micro"):
+            values = [shown_value(metric, result.measured.overall.get(f"{how}_{metric.name}")) for metric in metrics]
+            rows.append([Message(f"report.average.{how}"), "", *values])
     headers = [Message(f"report.column.{heading}"), Message("report.column.support")]
-    return Table([*headers, *(metric.words("short") for metric in metrics)], rows, range(1, len(metrics) + 2))
+    return TextTable([*headers, *(metric.words("short") for metric in metrics)], rows, range(1, len(metrics) + 2))
 
 
 def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[Block]:
@@ -129,15 +130,15 @@ def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[B
             label,
             *(
                 shown_interval(
-                    metric, intervals.beside(metric.name, place, result.measured.by_class[metric.name][place])
+                    metric, intervals.beside(metric.name, index, result.measured.by_class[metric.name][index])
                 )
                 for metric in metrics
             ),
         ]
-        for place, label in enumerate(result.classes.names[: result.classes.count])
+        for index, label in enumerate(result.classes.names[: result.classes.count])
     ]
     yield Paragraph([Message("intervals.of_classes", level=intervals.confidence * 100)])
-    yield Table([Message("report.column.class"), *(metric.words("short") for metric in metrics)], rows, (1, 2, 3))
+    yield TextTable([Message("report.column.class"), *(metric.words("short") for metric in metrics)], rows, (1, 2, 3))
 
 
 def confusion_blocks(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:
@@ -160,7 +161,7 @@ def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -
     """The classes that are not kept share the last row and column."""
     confusion = result.confusion
     assert confusion
-    labels: list[Text] = [result.classes.names[place] for place in kept]
+    labels: list[Text] = [result.classes.names[index] for index in kept]
     if len(kept) < confusion.size:
         labels.append(Message("lessons.matrix.others", classes=confusion.size - len(kept)))
     group = np.full(confusion.size, len(kept))

@@ -8,7 +8,7 @@ from tallymark.analysis.comparison import Finding
 from tallymark.analysis.differences import Difference
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Heading, Paragraph, Range, Table, Text, number
+from tallymark.present.document import Block, Heading, Paragraph, Range, Text, TextTable, number
 from tallymark.present.intervals import Span, interval_header, methods_note
 
 _SMALLEST_P = 0.001
@@ -31,7 +31,7 @@ def comparison_blocks(names: Sequence[str], findings: Sequence[Finding], confide
     for model, group in groupby(by_model, lambda finding: finding.model):
         own, pair = list(group), {"a": names[0], "b": names[model]}
         yield Heading(Message("compare.heading", **pair), 2)
-        yield Table(
+        yield TextTable(
             [
                 Message("report.column.metric"),
                 names[0],
@@ -43,11 +43,11 @@ def comparison_blocks(names: Sequence[str], findings: Sequence[Finding], confide
             list(map(_row, own)),
             (3, 4, 5),
         )
-        for place, finding in enumerate(own):
+        for index, finding in enumerate(own):
             yield Paragraph(
                 list(_sentences(finding, pair)),
                 "lead" if finding.verdict != "cannot_tell" else "plain",
-                attached=place > 0,
+                attached=index > 0,
             )
     notes = methods_note((_title(finding.difference), finding.difference.interval) for finding in findings)
     yield Paragraph(

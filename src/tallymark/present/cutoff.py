@@ -12,7 +12,7 @@ from tallymark.catalogue.definitions import PRECISION, RECALL
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.classes import matrix_blocks, shown_value
-from tallymark.present.document import Block, Heading, Paragraph, Table, Text, number
+from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, number
 from tallymark.present.parts import segment_blocks
 
 
@@ -48,7 +48,7 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
         Message("cutoff.flagged"),
         *(_title(found, measure) for measure in measures),
     ]
-    yield Table(
+    yield TextTable(
         headers,
         rows,
         range(1, len(headers)),
@@ -81,7 +81,7 @@ def decile_blocks(found: CutoffResult) -> Iterator[Block]:
         ]
         for tenth, decile in enumerate(found.deciles, 1)
     ]
-    yield Table([Message(f"cutoff.column.{name}") for name in names], tenths, range(len(names)))
+    yield TextTable([Message(f"cutoff.column.{name}") for name in names], tenths, range(len(names)))
 
 
 def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:

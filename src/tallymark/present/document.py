@@ -28,10 +28,10 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     headers: Sequence[Text] | None
     rows: Sequence[Sequence[Text]]
-    # The places of the columns of numbers: aligned right, and never wrapped or cut.
+    # The indices of the columns of numbers: aligned right, and never wrapped or cut.
     numeric: Sequence[int] = ()
     # The cells to stress, by row and column. Their text must mark them too, as there may be no colour.
     strong: Collection[tuple[int, int]] = ()
@@ -48,22 +48,22 @@ class Matrix:
     # The class that stands against the rest: its row and column get arrows, and every cell its TP, FN, FP or TN.
     marked: int | None = None
 
-    def table(self, corner: Text, row_names: Sequence[Text], column_names: Sequence[Text]) -> Table:
-        places = range(len(self.labels))
+    def table(self, corner: Text, row_names: Sequence[Text], column_names: Sequence[Text]) -> TextTable:
+        indices = range(len(self.labels))
         rows = [
             [
                 self._name(name, row, "row"),
-                *(self._cell(row, column) for column in places),
+                *(self._cell(row, column) for column in indices),
                 number(sum(self.cells[row])),
             ]
             for row, name in enumerate(row_names)
         ]
         headers = [self._name(name, column, "column") for column, name in enumerate(column_names)]
-        cross = [(row, column + 1) for row in places for column in places if self.marked in (row, column)]
-        return Table([corner, *headers, Message("report.total")], rows, range(1, len(places) + 2), cross)
+        cross = [(row, column + 1) for row in indices for column in indices if self.marked in (row, column)]
+        return TextTable([corner, *headers, Message("report.total")], rows, range(1, len(indices) + 2), cross)
 
-    def _name(self, name: Text, place: int, side: str) -> Text:
-        return Message(f"report.marked.{side}", label=name) if place == self.marked else name
+    def _name(self, name: Text, index: int, side: str) -> Text:
+        return Message(f"report.marked.{side}", label=name) if index == self.marked else name
 
     def _cell(self, row: int, column: int) -> Text:
         if self.marked is None:
@@ -87,11 +87,11 @@ class Staircase:
     countable: bool
     across: Message
     up: Message
-    # Where a player stops: the place of a corner, and what has happened by then.
+    # Where a player stops: the index of a corner, and what has happened by then.
     stages: Sequence[tuple[int, Message]] = ()
 
 
-Block = Heading | Paragraph | Table | Matrix | Equation | Staircase
+Block = Heading | Paragraph | TextTable | Matrix | Equation | Staircase
 Document = Sequence[Block]
 
 

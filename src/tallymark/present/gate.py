@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from tallymark.analysis.gate import Ruling, worst_of
 from tallymark.core.text import Message, Notice
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Paragraph, Range, Table, Text, in_words
+from tallymark.present.document import Block, Paragraph, Range, Text, TextTable, in_words
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
 from tallymark.present.parts import segment_name
 
@@ -45,14 +45,14 @@ def gate_blocks(rulings: Sequence[Ruling], confidence: float | None, models: Seq
         *([interval_header(confidence)] if confidence else []),
         Message("claims.column.verdict"),
     ]
-    yield Table(headers, rows, range(1 + has_segments, len(headers) - 1))
+    yield TextTable(headers, rows, range(1 + has_segments, len(headers) - 1))
     by_reason: dict[str, list[Ruling]] = {}
     for ruling in rulings:
         if ruling.reason:
             by_reason.setdefault(ruling.reason.text("en"), []).append(ruling)
-    for place, alike in enumerate(by_reason.values()):
+    for index, alike in enumerate(by_reason.values()):
         yield Paragraph(
-            [Message("gate.because", requirements=list(map(_name, alike)), reason=alike[0].reason)], attached=place > 0
+            [Message("gate.because", requirements=list(map(_name, alike)), reason=alike[0].reason)], attached=index > 0
         )
     shown = (
         (ruling.requirement.metric.words("title"), ruling.interval)

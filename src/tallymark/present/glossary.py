@@ -23,7 +23,7 @@ from tallymark.catalogue.kinds import (
 from tallymark.catalogue.names import find_entry, synonyms
 from tallymark.core.formula import Aggregate, write
 from tallymark.core.text import Message
-from tallymark.present.document import Block, Document, Heading, Paragraph, Table, Text
+from tallymark.present.document import Block, Document, Heading, Paragraph, Text, TextTable
 
 
 def chosen_metrics(names: Sequence[str]) -> list[Definition]:
@@ -45,7 +45,7 @@ def glossary(names: Sequence[str], lang: str, everything: bool) -> Document:
         elif everything:
             blocks += [block for metric in metrics for block in _entry(metric, lang, level=3)]
         else:
-            blocks.append(Table(None, [[metric.name, metric.words("question")] for metric in metrics]))
+            blocks.append(TextTable(None, [[metric.name, metric.words("question")] for metric in metrics]))
     return blocks if everything else [*blocks, Paragraph([Message("glossary.see_more")], "note")]
 
 
@@ -74,7 +74,7 @@ def _entry(metric: Definition, lang: str, level: int) -> Iterator[Block]:
         "misleads": metric.words("misleads"),
     }
     yield Heading(metric.words("title"), level)
-    yield Table(None, [[Message(f"glossary.fact.{name}"), text] for name, text in facts.items()])
+    yield TextTable(None, [[Message(f"glossary.fact.{name}"), text] for name, text in facts.items()])
 
 
 def _averages(averages: Sequence[Average], everything: bool) -> Iterator[Block]:
@@ -86,7 +86,7 @@ def _averages(averages: Sequence[Average], everything: bool) -> Iterator[Block]:
         if everything:
             yield Heading(Message(f"glossary.average.{how}"), 3)
             facts |= {part: Message(f"metrics.{how}.{part}", base="m") for part in ("formula", "misleads")}
-        yield Table(None, [[Message(f"glossary.fact.{name}"), text] for name, text in facts.items()])
+        yield TextTable(None, [[Message(f"glossary.fact.{name}"), text] for name, text in facts.items()])
 
 
 def formula_in_symbols(metric: Definition, lang: str) -> str:

@@ -11,7 +11,7 @@ from tallymark.catalogue.kinds import Definition
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message
 from tallymark.present.classes import asked_metrics, shown_value
-from tallymark.present.document import Block, Paragraph, Table, Text, number
+from tallymark.present.document import Block, Paragraph, Text, TextTable, number
 from tallymark.present.intervals import shown_interval
 from tallymark.tasks.results import Segment
 
@@ -41,8 +41,8 @@ def segment_blocks(
     ]
     listed = [
         segment
-        for place, segment in enumerate(result.segments)
-        if everything or place < _MOST_SEGMENTS_LISTED or segment.shortfalls
+        for index, segment in enumerate(result.segments)
+        if everything or index < _MOST_SEGMENTS_LISTED or segment.shortfalls
     ]
     opening = Message("segments.opening", columns=result.reading.segment_columns, metric=leading[0].words("title"))
     cut = (
@@ -73,7 +73,9 @@ def segment_blocks(
         )
 
 
-def _segment_table(result: Evaluation, segments: list[Segment], metrics: list[Definition], show: ShowValue) -> Table:
+def _segment_table(
+    result: Evaluation, segments: list[Segment], metrics: list[Definition], show: ShowValue
+) -> TextTable:
     def cells(segment: Segment, metric: Definition) -> list[Text]:
         value = segment.measured.overall[metric.name]
         spans = (
@@ -94,7 +96,7 @@ def _segment_table(result: Evaluation, segments: list[Segment], metrics: list[De
         for segment in segments
     ]
     headers = [Message("segments.segment"), Message("segments.rows"), *headers]
-    return Table(
+    return TextTable(
         headers, rows, range(1, len(headers)), wraps_headers=any(metric.name in result.asked for metric in metrics)
     )
 
@@ -119,7 +121,7 @@ def calibration_blocks(calibration: Calibration | None, everything: bool) -> Ite
         ]
         for band in calibration.bands
     ]
-    yield Table(
+    yield TextTable(
         [Message(f"calibration.column.{name}") for name in ("band", "cases", "promised", "came_true")], rows, (1, 2, 3)
     )
 

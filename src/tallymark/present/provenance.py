@@ -15,8 +15,8 @@ def opening(result: Evaluation) -> Iterator[Block]:
 
 
 def warning_blocks(notices: Sequence[Notice]) -> Iterator[Block]:
-    for place, notice in enumerate(notices):
-        yield Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=place > 0)
+    for index, notice in enumerate(notices):
+        yield Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=index > 0)
 
 
 def title(result: Evaluation) -> Message:

@@ -16,7 +16,7 @@ from tallymark.present.classes import (
     matrix_blocks,
     shown_value,
 )
-from tallymark.present.document import Block, Document, Paragraph, Table, Text
+from tallymark.present.document import Block, Document, Paragraph, Text, TextTable
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
 from tallymark.present.parts import calibration_blocks, cost_sentence, segment_blocks
 from tallymark.present.provenance import opening, warning_blocks
@@ -120,7 +120,7 @@ def _is_usual(result: Evaluation, metric: Definition) -> bool:
     return metric.headline or metric is f_score_of(result)
 
 
-def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> Table:
+def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> TextTable:
     rows: list[list[Text]] = []
     level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
     for metric in metrics:
@@ -130,7 +130,7 @@ def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> Table:
         rows.append([metric.words("title"), shown_value(metric, value), *spans, shown_value(metric, guess), meaning])
     headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")]
     headers[2:2] = [interval_header(level)] if level else []
-    return Table(headers, rows, range(1, len(headers) - 1))
+    return TextTable(headers, rows, range(1, len(headers) - 1))
 
 
 def meaning_of(result: Evaluation, metric: Definition) -> Message:
@@ -159,13 +159,13 @@ def details_of(result: Evaluation, metric: Definition, index: int | None) -> dic
     return details
 
 
-def class_details(result: Classification, place: int | None) -> dict[str, object]:
+def class_details(result: Classification, index: int | None) -> dict[str, object]:
     """What a metric's meaning may speak of."""
-    details: dict[str, object] = {"label": None if place is None else result.classes.names[place]}
+    details: dict[str, object] = {"label": None if index is None else result.classes.names[index]}
     if result.confusion:
         details |= {"right": result.confusion.outcomes.tp.sum(), "total": result.confusion.total}
-        if place is not None:
-            details |= outcome_details(*(counts[place] for counts in result.confusion.outcomes))
+        if index is not None:
+            details |= outcome_details(*(counts[index] for counts in result.confusion.outcomes))
     return details
 
 

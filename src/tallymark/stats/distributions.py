@@ -72,8 +72,8 @@ def exact_mcnemar(first: float, second: float) -> float:
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Adjusted so that any false finding among them all is as rare as one among one. None is no test."""
-    tested = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    tested = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     adjusted, highest = list(p_values), 0.0
-    for rank, (p, place) in enumerate(tested):
-        adjusted[place] = highest = max(highest, min(p * (len(tested) - rank), 1.0))
+    for rank, (p, index) in enumerate(tested):
+        adjusted[index] = highest = max(highest, min(p * (len(tested) - rank), 1.0))
     return adjusted

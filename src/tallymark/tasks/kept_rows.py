@@ -22,7 +22,7 @@ _MOST_ROWS_LOOKED_UP = 10_000
 
 @dataclass(frozen=True, eq=False)
 class KeptRows:
-    # Each row's true value, or the place of its true class.
+    # Each row's true value, or the index of its true class.
     truth: NDArray[Any]
     # A line for the predicted value, or for each score column.
     model: Floats
@@ -30,7 +30,7 @@ class KeptRows:
     # How many rows were used, which may be more than are here.
     count: int
     name: Callable[[int], Message]
-    # The place of each row's predicted class.
+    # The index of each row's predicted class.
     predicted: Integers | None = None
 
     @property

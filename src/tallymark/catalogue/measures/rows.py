@@ -36,7 +36,7 @@ class Coding:
         lookups = {}
         for role in ("truth", "predicted"):
             if self.classes and role in batch.keys:
-                lookups[role] = self._lookup(self.classes.places(batch.coded(role).spellings))
+                lookups[role] = self._lookup(self.classes.indices_of(batch.coded(role).spellings))
         return Rows(batch, self, lookups)
 
     def segments_in(self, batch: Batch) -> Integers | None:

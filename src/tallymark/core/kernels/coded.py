@@ -16,7 +16,7 @@ _NOT_WORTH_COMPACTING = 32
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """Each row holds the place of its raw spelling. The spellings are distinct; some may have no row."""
+    """Each row holds the index of its raw spelling. The spellings are distinct; some may have no row."""
 
     codes: Integers
     spellings: tuple[str, ...]

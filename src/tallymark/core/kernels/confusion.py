@@ -57,8 +57,8 @@ class Confusion:
         )
         tn = self.total - (tp + fp + fn)
         # Where a class takes most of the matrix, that subtraction leaves rounding error, and a true 0 must be 0.
-        for place in np.flatnonzero(tn < self.total / 2):
-            tn[place] = self.amounts[(self.rows != place) & (self.columns != place)].sum()
+        for index in np.flatnonzero(tn < self.total / 2):
+            tn[index] = self.amounts[(self.rows != index) & (self.columns != index)].sum()
         return Outcomes(tp, fp, fn, tn)
 
     def dense(self) -> Floats:

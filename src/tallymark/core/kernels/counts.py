@@ -37,8 +37,8 @@ def count_cells(
         filled, counts = np.unique(cells_of(slice(None)), return_counts=True)
         amounts = counts.astype(np.float64)
     else:
-        filled, places = np.unique(cells_of(slice(None)), return_inverse=True)
-        amounts = np.bincount(places, weights).astype(np.float64)
+        filled, indices = np.unique(cells_of(slice(None)), return_inverse=True)
+        amounts = np.bincount(indices, weights).astype(np.float64)
     return filled // width, filled % width, amounts
 
 

@@ -37,10 +37,10 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], rows: in
         try:
             while True:
                 try:
-                    place, item = waiting.popleft()
+                    index, item = waiting.popleft()
                 except IndexError:
                     return
-                results[place] = work(item)
+                results[index] = work(item)
         finally:
             # After an error or Ctrl-C, the other threads stop too.
             waiting.clear()
@@ -51,7 +51,7 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], rows: in
         work_through()
     for helper in helpers:
         helper.result()
-    return [results[place] for place in range(len(items))]
+    return [results[index] for index in range(len(items))]
 
 
 def in_blocks(work: Callable[[slice], Result], length: int, size: int | None = None) -> list[Result]:

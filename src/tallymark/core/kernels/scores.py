@@ -43,8 +43,8 @@ class SortedScores:
     def __len__(self) -> int:
         return int(self.values.shape[1])
 
-    def column(self, place: int) -> SortedScores:
-        line = slice(place, place + 1)
+    def column(self, index: int) -> SortedScores:
+        line = slice(index, index + 1)
         return SortedScores(self.values[line], None if self.weights is None else self.weights[line])
 
     def negated(self) -> SortedScores:
@@ -105,14 +105,14 @@ def _sorted_in_blocks(truth: Coded, scores: Floats, weights: Floats | None) -> l
         for size in starts[-1]
     ]
     if weights is None and suits_keys(scores):
-        for place, line in enumerate(scores):
-            sort_in_groups(line, truth.codes, [own[place] for own, _ in parts])
+        for index, line in enumerate(scores):
+            sort_in_groups(line, truth.codes, [own[index] for own, _ in parts])
         return [SortedScores(own) for own, _ in parts]
 
-    def split_block(place: int) -> None:
-        rows = pieces[place]
+    def split_block(index: int) -> None:
+        rows = pieces[index]
         for code, (own_scores, own_weights) in enumerate(parts):
-            found, room = (truth.codes[rows] == code).nonzero()[0], slice(starts[place][code], starts[place + 1][code])
+            found, room = (truth.codes[rows] == code).nonzero()[0], slice(starts[index][code], starts[index + 1][code])
             for line, own in zip(scores, own_scores, strict=True):
                 line[rows].take(found, out=own[room], mode="wrap")
             if weights is not None and own_weights is not None:

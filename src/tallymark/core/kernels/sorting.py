@@ -46,14 +46,14 @@ def sorted_with_weights(values: Floats, weights: Floats) -> tuple[Floats, Floats
         order: Integers = values.argsort(axis=1)
         return np.take_along_axis(values, order, 1), np.take_along_axis(weights, order, 1)
     ordered, matching = np.empty(values.shape, values.dtype), np.empty(values.shape, weights.dtype)
-    for place, line in enumerate(values):
+    for index, line in enumerate(values):
         order = nearly_in_order(line)
         nearly = line.take(order)
         # A stable sort is quick where few values are out of place.
         mending = nearly.argsort(kind="stable")
-        nearly.take(mending, out=ordered[place], mode="wrap")
+        nearly.take(mending, out=ordered[index], mode="wrap")
         del nearly
-        weights[place].take(order.take(mending), out=matching[place], mode="wrap")
+        weights[index].take(order.take(mending), out=matching[index], mode="wrap")
     return ordered, matching
 
 
@@ -133,9 +133,9 @@ def sort_in_groups(values: Floats, groups: Integers | None, into: Sequence[Float
     starts = edges.sum(axis=1)
     edges += np.arange(0, len(values), _DEALT_AT_ONCE)
 
-    def finish(place: int) -> None:
-        part = into[place // count][slice(*starts[place : place + 2] - starts[place - place % count])]
-        np.concatenate([dealt[start:stop] for start, stop in edges[place : place + 2].T.tolist()], out=part)
+    def finish(index: int) -> None:
+        part = into[index // count][slice(*starts[index : index + 2] - starts[index - index % count])]
+        np.concatenate([dealt[start:stop] for start, stop in edges[index : index + 2].T.tolist()], out=part)
         # Where dealing did little, doing it again might never end.
         if len(part) > 0.9 * len(values):
             part.sort()

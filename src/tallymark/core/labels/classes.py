@@ -67,19 +67,19 @@ class Classes:
             self.names += (INVALID * (1 + max(name.count(INVALID) for name in names)),)
         self.notices = tuple(notices)
         self._merging = merging
-        self._places = {merging.key(name): place for place, name in enumerate(names)}
+        self._places = {merging.key(name): index for index, name in enumerate(names)}
         self.positive = None if positive is None else self.find(positive)
         self.is_reversed = rules.reverses_scores
 
     def find(self, spelling: str) -> int | None:
         return self._places.get(self._merging.key(spelling))
 
-    def place(self, spelling: str) -> int:
+    def index_of(self, spelling: str) -> int:
         """Like `find`, for a spelling that was in the data."""
         key = self._merging.key(spelling)
         return self._places[key] if self.invalid is None else self._places.get(key, self.invalid)
 
-    def places(self, spellings: Iterable[str]) -> list[int]:
+    def indices_of(self, spellings: Iterable[str]) -> list[int]:
         """For all the spellings of a column. One that is neither a class nor an invalid answer has no rows."""
         return [self._places.get(self._merging.key(spelling), self.invalid or 0) for spelling in spellings]
 

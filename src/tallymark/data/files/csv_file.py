@@ -83,28 +83,28 @@ class CsvFile(TextTable, HandMadeTable):
         return fillers
 
     def blanks_and_headers(self) -> tuple[Values, Values]:
-        places = range(len(self.names))
+        indices = range(len(self.names))
         self._parameters |= {"blank": BLANK_CELL, "headers": self.header_rows}
-        blank = " AND ".join(f"(c{place} IS NULL OR regexp_full_match(c{place}, $blank))" for place in places)
+        blank = " AND ".join(f"(c{index} IS NULL OR regexp_full_match(c{index}, $blank))" for index in indices)
         # Files that were simply joined keep their byte-order marks.
-        cells = ", ".join(f"lower(trim(replace({self._text(place)}, chr(65279), '')))" for place in places)
+        cells = ", ".join(f"lower(trim(replace({self._text(index)}, chr(65279), '')))" for index in indices)
         blanks, headers = self._fetch([blank, f"list_contains($headers::VARCHAR[][], [{cells}])"])
         return blanks, headers
 
-    def matching(self, places: Sequence[int], pattern: str) -> Values:
+    def matching(self, indices: Sequence[int], pattern: str) -> Values:
         self._parameters["pattern"] = pattern
-        return self._fetch([" OR ".join(f"regexp_full_match({self._text(place)}, $pattern)" for place in places)])[0]
+        return self._fetch([" OR ".join(f"regexp_full_match({self._text(index)}, $pattern)" for index in indices)])[0]
 
     def _source(self) -> str:
         # The sniffer stays off: it silently misreads ordinary files.
-        columns = ", ".join(f"'c{place}': 'VARCHAR'" for place in range(len(self.names)))
+        columns = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(len(self.names)))
         return (
             f"read_csv($path, columns = {{{columns}}}, header = {self._path == self._saved.path}, auto_detect = false, "
             """delim = $delimiter, quote = '"', escape = '"', compression = 'none', hive_partitioning = false)"""
         )
 
-    def _text(self, place: int) -> str:
-        return f"coalesce(c{place}, '')"
+    def _text(self, index: int) -> str:
+        return f"coalesce(c{index}, '')"
 
     def _run(self, statement: Callable[[str], str]) -> list[NDArray[Any]]:
         try:
@@ -226,7 +226,7 @@ def _last_lines(path: Path, has_header: bool) -> list[bytes]:
     with path.open("rb") as file:
         start = file.seek(max(path.stat().st_size - _CHUNK, 0))
         lines = file.read().splitlines(keepends=True)[1 if start or has_header else 0 :][-LAST_ROWS:]
-    odd = [place for place, line in enumerate(lines) if line.count(b'"') % 2]
+    odd = [index for index, line in enumerate(lines) if line.count(b'"') % 2]
     return lines[odd[-1] + 1 :] if odd else lines
 
 

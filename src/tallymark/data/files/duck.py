@@ -1,6 +1,6 @@
 """Read a file's columns through DuckDB, which parses on all cores and turns labels into codes.
 
-Queries name columns by place (c0, c1, …) and take paths and labels as parameters, so users' text is never SQL.
+Queries name columns by index (c0, c1, …) and take paths and labels as parameters, so users' text is never SQL.
 """
 
 import glob
@@ -65,18 +65,18 @@ class DuckTable(Table):
         """SQL for the rows of the file $path."""
 
     @abstractmethod
-    def _text(self, place: int) -> str:
+    def _text(self, index: int) -> str:
         """SQL for a cell as text, '' if empty."""
 
     @abstractmethod
     def _failure(self, error: Exception) -> TallymarkError:
         """What to tell the user when DuckDB cannot read the file."""
 
-    def _stored_number(self, place: int) -> str | None:
+    def _stored_number(self, index: int) -> str | None:
         """SQL for a cell as a float, NaN if empty, where the file holds the column as numbers."""
         return None
 
-    def _stored_code(self, place: int, spellings: tuple[str, ...]) -> str | None:
+    def _stored_code(self, index: int, spellings: tuple[str, ...]) -> str | None:
         """SQL that does what `_code` does for a few spellings, where the column's type allows a quicker way."""
         return None
 
@@ -87,94 +87,94 @@ class DuckTable(Table):
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         return [column[:] for column in self._converted(wanted)]
 
-    def read_as_names(self, place: int) -> Column:
-        if (column := self._as_labels(place)) is not None:
+    def read_as_names(self, index: int) -> Column:
+        if (column := self._as_labels(index)) is not None:
             return column[:]
-        return Column(self.names[place], code_text(self._select([self._text(place)])[0].tolist()))
+        return Column(self.names[index], code_text(self._select([self._text(index)])[0].tolist()))
 
-    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
-        store.add([self._text(place) for place in places], self._run)
+    def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
+        store.add([self._text(index) for index in indices], self._run)
 
-    def labels_in(self, place: int, rows: slice) -> Coded:
+    def labels_in(self, index: int, rows: slice) -> Coded:
         """The text of some rows of a column that was read as numbers."""
-        if (column := self._as_labels(place)) is None:
-            raise self.too_many_classes(self.names[place])
+        if (column := self._as_labels(index)) is None:
+            raise self.too_many_classes(self.names[index])
         return column[rows].coded
 
-    def cell(self, place: int, position: int) -> str:
-        return str(self._select([self._text(place)], f"LIMIT 1 OFFSET {position}")[0][0])
+    def cell(self, index: int, position: int) -> str:
+        return str(self._select([self._text(index)], f"LIMIT 1 OFFSET {position}")[0][0])
 
-    def first_cells(self, place: int) -> list[str]:
-        return list(self._whole()._first_rows[place].tolist())
+    def first_cells(self, index: int) -> list[str]:
+        return list(self._whole()._first_rows[index].tolist())
 
-    def head(self, place: int) -> Column:
-        if place not in self._heads:
-            self._heads[place] = Table.head(self._whole(), place)
-        return self._heads[place]
+    def head(self, index: int) -> Column:
+        if index not in self._heads:
+            self._heads[index] = Table.head(self._whole(), index)
+        return self._heads[index]
 
-    def rows_by_value(self, place: int) -> dict[str, int]:
-        if place not in self._value_counts:
-            values, rows = self._whole()._spellings_in(place, "")
-            self._value_counts[place] = dict(zip(values.tolist(), rows.tolist(), strict=True))
-        return self._value_counts[place]
+    def rows_by_value(self, index: int) -> dict[str, int]:
+        if index not in self._value_counts:
+            values, rows = self._whole()._spellings_in(index, "")
+            self._value_counts[index] = dict(zip(values.tolist(), rows.tolist(), strict=True))
+        return self._value_counts[index]
 
     def _converted(self, wanted: Wanted) -> list[WholeColumn]:
         """One pass, where the first rows show all the labels and the style of the numbers; otherwise more."""
-        guesses = [self._guess_spellings(place, form) for place, form in wanted]
+        guesses = [self._guess_spellings(index, form) for index, form in wanted]
         fetched = self._fetch(
             [
-                self._guess_number(place) if spellings is None else self._code(place, spellings, f"labels{number}")
-                for number, ((place, _), spellings) in enumerate(zip(wanted, guesses, strict=True))
+                self._guess_number(index) if spellings is None else self._code(index, spellings, f"labels{number}")
+                for number, ((index, _), spellings) in enumerate(zip(wanted, guesses, strict=True))
             ]
         )
         columns = []
-        for (place, form), spellings, values in zip(wanted, guesses, fetched, strict=True):
+        for (index, form), spellings, values in zip(wanted, guesses, fetched, strict=True):
             if spellings is None:
-                columns.append(self._numbers(place, values))
+                columns.append(self._numbers(index, values))
             elif all(codes.max() < len(spellings) for codes in blocks_of(values)):
-                columns.append(WholeColumn(self.names[place], values, spellings))
-            elif (column := self._as_labels(place)) is not None:
+                columns.append(WholeColumn(self.names[index], values, spellings))
+            elif (column := self._as_labels(index)) is not None:
                 # The next piece of the file is likely to have these labels too.
-                self._guesses[place, form] = tuple(dict.fromkeys((*spellings, *(column.spellings or ()))))
+                self._guesses[index, form] = tuple(dict.fromkeys((*spellings, *(column.spellings or ()))))
                 columns.append(column)
             else:
-                columns.append(self._many_numbers(place, form))
+                columns.append(self._many_numbers(index, form))
         return columns
 
-    def _as_labels(self, place: int) -> WholeColumn | None:
+    def _as_labels(self, index: int) -> WholeColumn | None:
         """None if there are too many distinct values for labels."""
-        if (spellings := self._all_spellings(place)) is None:
+        if (spellings := self._all_spellings(index)) is None:
             return None
-        return WholeColumn(self.names[place], self._fetch([self._code(place, spellings)])[0], spellings)
+        return WholeColumn(self.names[index], self._fetch([self._code(index, spellings)])[0], spellings)
 
-    def _style_of_all(self, place: int) -> NumberStyle:
-        if place not in self._styles:
-            whole, text = self._whole(), self._text(place)
+    def _style_of_all(self, index: int) -> NumberStyle:
+        if index not in self._styles:
+            whole, text = self._whole(), self._text(index)
             examples, rows = whole._select([f"min({text})", "count(*)"], f"GROUP BY {kind_of_cell(text)} ORDER BY 1")
             cells = dict(zip(examples.tolist(), rows.tolist(), strict=True))
-            self._styles[place] = settle_style(cells, self.rules.decimal)
-        return self._styles[place]
+            self._styles[index] = settle_style(cells, self.rules.decimal)
+        return self._styles[index]
 
-    def _head_cells(self, place: int) -> Coded:
-        return code_text(self.first_cells(place))
+    def _head_cells(self, index: int) -> Coded:
+        return code_text(self.first_cells(index))
 
     @cached_property
     def _first_rows(self) -> list[NDArray[Any]]:
-        return self._select([self._text(place) for place in range(len(self.names))], f"LIMIT {HEAD_ROWS}")
+        return self._select([self._text(index) for index in range(len(self.names))], f"LIMIT {HEAD_ROWS}")
 
-    def _head_style(self, place: int) -> NumberStyle:
-        return settle_style(self._head_cells(place).present(), self.rules.decimal)
+    def _head_style(self, index: int) -> NumberStyle:
+        return settle_style(self._head_cells(index).present(), self.rules.decimal)
 
-    def _guess_number(self, place: int) -> str:
-        return self._stored_number(place) or quick_number(self._text(place), self._head_style(place).mark)
+    def _guess_number(self, index: int) -> str:
+        return self._stored_number(index) or quick_number(self._text(index), self._head_style(index).mark)
 
-    def _numbers(self, place: int, guessed: Values) -> WholeColumn:
+    def _numbers(self, index: int, guessed: Values) -> WholeColumn:
         """The guess stands if every cell kept to the style of the first rows. If not, all the cells settle it."""
-        style = PLAIN if self._stored_number(place) else self._head_style(place)
-        if not self._stored_number(place) and not self._guess_stands(style, guessed):
-            style = self._style_of_all(place)
-            (guessed,) = self._fetch([styled_number(self._text(place), style)])
-        return WholeColumn(self.names[place], guessed, None, style, partial(_Original, self, place, style))
+        style = PLAIN if self._stored_number(index) else self._head_style(index)
+        if not self._stored_number(index) and not self._guess_stands(style, guessed):
+            style = self._style_of_all(index)
+            (guessed,) = self._fetch([styled_number(self._text(index), style)])
+        return WholeColumn(self.names[index], guessed, None, style, partial(_Original, self, index, style))
 
     def _guess_stands(self, style: NumberStyle, guessed: Values) -> bool:
         if style.unit or style.must_ask or any((numbers == ODD_CELL).any() for numbers in blocks_of(guessed)):
@@ -185,72 +185,72 @@ class DuckTable(Table):
             return True
         return not (style.doubtful_cell or _has_fractions(guessed))
 
-    def _many_numbers(self, place: int, form: Form) -> WholeColumn:
+    def _many_numbers(self, index: int, form: Form) -> WholeColumn:
         """A column with too many distinct values for labels must be one of numbers."""
         if form != "labels":
-            column = self._numbers(place, self._fetch([self._guess_number(place)])[0])
+            column = self._numbers(index, self._fetch([self._guess_number(index)])[0])
             found = (np.count_nonzero(~np.isnan(numbers)) for numbers in blocks_of(column.values))
             if form == "numbers" or sum(found) > MOST_CLASSES / 2:
                 return column
-        raise self.too_many_classes(self.names[place])
+        raise self.too_many_classes(self.names[index])
 
-    def _guess_spellings(self, place: int, form: Form) -> tuple[str, ...] | None:
+    def _guess_spellings(self, index: int, form: Form) -> tuple[str, ...] | None:
         """The labels to expect; None to read the column as numbers."""
-        if (place, form) not in self._guesses:
-            self._guesses[place, form] = self._first_spellings(place, form)
-        guess = self._guesses[place, form]
+        if (index, form) not in self._guesses:
+            self._guesses[index, form] = self._first_spellings(index, form)
+        guess = self._guesses[index, form]
         if guess is None or len(guess) <= _FEW_SPELLINGS:
             return guess
-        if (spellings := self._all_spellings(place)) is None:
-            may_be_numbers = form == "either" and profile(self.head(place), self.rules.missing).numeric
+        if (spellings := self._all_spellings(index)) is None:
+            may_be_numbers = form == "either" and profile(self.head(index), self.rules.missing).numeric
             if not may_be_numbers:
-                raise self.too_many_classes(self.names[place])
+                raise self.too_many_classes(self.names[index])
         return spellings
 
-    def _first_spellings(self, place: int, form: Form) -> tuple[str, ...] | None:
+    def _first_spellings(self, index: int, form: Form) -> tuple[str, ...] | None:
         """The labels of the first rows; None if those rows show numbers."""
-        if form == "numbers" and self._stored_number(place):
+        if form == "numbers" and self._stored_number(index):
             return None
-        head = self.head(place)
+        head = self.head(index)
         seen = profile(head, self.rules.missing) if form != "numbers" else None
         if seen is None and not (head.is_boolean and any(head.coded.spellings)):
             return None
         if form == "either" and seen and seen.fractions and seen.many:
             return None
-        return tuple(dict.fromkeys(("", *self._head_cells(place).spellings)))
+        return tuple(dict.fromkeys(("", *self._head_cells(index).spellings)))
 
-    def _all_spellings(self, place: int) -> tuple[str, ...] | None:
-        if place not in self._spellings:
-            self._spellings[place] = None
+    def _all_spellings(self, index: int) -> tuple[str, ...] | None:
+        if index not in self._spellings:
+            self._spellings[index] = None
             for limit in (f"LIMIT {_ROWS_TO_SHOW_IDS}", ""):
-                found, rows = self._spellings_in(place, limit)
+                found, rows = self._spellings_in(index, limit)
                 if sum(map(bool, found)) > MOST_CLASSES:
                     break
                 if not limit or rows.sum() < _ROWS_TO_SHOW_IDS:
-                    self._spellings[place] = tuple(sorted(found))
+                    self._spellings[index] = tuple(sorted(found))
                     break
-        return self._spellings[place]
+        return self._spellings[index]
 
-    def _spellings_in(self, place: int, limit: str) -> list[NDArray[Any]]:
+    def _spellings_in(self, index: int, limit: str) -> list[NDArray[Any]]:
         return self._run(
             lambda rows: (
-                f"SELECT cell, count(*) FROM (SELECT {self._text(place)} AS cell FROM {rows} {limit}) "
+                f"SELECT cell, count(*) FROM (SELECT {self._text(index)} AS cell FROM {rows} {limit}) "
                 f"GROUP BY cell LIMIT {MOST_CLASSES + 2}"
             )
         )
 
-    def _code(self, place: int, spellings: tuple[str, ...], name: str = "labels") -> str:
-        """SQL for a cell's place among the spellings. A few may be a guess: one past the last then marks any other."""
+    def _code(self, index: int, spellings: tuple[str, ...], name: str = "labels") -> str:
+        """SQL for a cell's index among the spellings. A few may be a guess: one past the last then marks any other."""
         if len(spellings) <= _FEW_SPELLINGS:
-            if quicker := self._stored_code(place, spellings):
+            if quicker := self._stored_code(index, spellings):
                 return quicker
             self._connection.execute(f"SET VARIABLE {name} = ?::VARCHAR[]", [list(spellings)])
-            position = f"list_position(getvariable('{name}'), {self._text(place)})"
+            position = f"list_position(getvariable('{name}'), {self._text(index)})"
             return f"coalesce({position} - 1, {len(spellings)})::UTINYINT"
         # A long list must be complete: each cell that a large enum lacks costs DuckDB tens of microseconds.
         self._connection.execute(f"DROP TYPE IF EXISTS {name}")
         self._connection.execute(f"CREATE TYPE {name} AS ENUM (SELECT unnest(?::VARCHAR[]))", [list(spellings)])
-        return f"enum_code({self._text(place)}::{name})::INTEGER"
+        return f"enum_code({self._text(index)}::{name})::INTEGER"
 
     def _fetch(self, expressions: Sequence[str]) -> Sequence[Values]:
         """The value of each expression in every row."""
@@ -283,15 +283,15 @@ class DuckTable(Table):
 @dataclass(frozen=True)
 class _Original:
     table: DuckTable
-    place: int
+    index: int
     style: NumberStyle
     rows: slice
 
     def coded(self) -> Coded:
-        return respelled(self.table.labels_in(self.place, self.rows), self.style, self.table.rules)
+        return respelled(self.table.labels_in(self.index, self.rows), self.style, self.table.rules)
 
     def cell(self, position: int) -> str:
-        return self.table.cell(self.place, (self.rows.start or 0) + position)
+        return self.table.cell(self.index, (self.rows.start or 0) + position)
 
 
 def _has_fractions(values: Values) -> bool:

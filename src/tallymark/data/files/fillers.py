@@ -86,7 +86,7 @@ class HandMadeTable(Table):
         """The rows whose cells are all blank, and those that equal the header in any letter case."""
 
     @abstractmethod
-    def matching(self, places: Sequence[int], pattern: str) -> Values:
+    def matching(self, indices: Sequence[int], pattern: str) -> Values:
         """The rows in which the whole of one of these cells fits the pattern."""
 
     def take_header(self, header: Header, records: Sequence[Record]) -> int | None:
@@ -123,7 +123,7 @@ class HandMadeTable(Table):
         return list(map(WholeColumn.of, self.read(wanted)))
 
     def fillers(self, wanted: Wanted) -> Fillers:
-        used = {place: column for (place, _), column in zip(wanted, self.whole_columns(wanted), strict=True)}
+        used = {index: column for (index, _), column in zip(wanted, self.whole_columns(wanted), strict=True)}
         search = _Search(self, used)
         if used and self.row_count and len(self.names) > 1:
             search.find_blanks_and_headers()
@@ -142,7 +142,7 @@ class _Search:
         self.positions: dict[str, list[int]] = {"blank": [], "repeated_header": [], "total": [], "note": []}
         self.notices: dict[str, Notice] = {}
         self.notes: list[Message] = []
-        self._coded = {place: column for place, column in used.items() if column.spellings is not None}
+        self._coded = {index: column for index, column in used.items() if column.spellings is not None}
         # The position of each of the last rows; for a gap, that of the row after it.
         sizes = np.cumsum([bool(cells) for cells in reversed(table.last_rows)], dtype=int)
         self._last: list[int] = (table.row_count - sizes[::-1]).tolist()
@@ -164,7 +164,7 @@ class _Search:
 
     def _find_headers(self, headers: Integers) -> None:
         """`headers` are the rows that equal the header."""
-        named = [self._with_text(self.table.names[place]) for place in self.used]
+        named = [self._with_text(self.table.names[index]) for index in self.used]
         are_names_elsewhere, are_names_together = False, len(named) > 1
         for rows in spans(self.table.row_count):
             masks = np.array([each[rows] for each in named])
@@ -181,12 +181,12 @@ class _Search:
         cells_at = dict(enumerate(table.first_rows[: table.row_count]))
         cells_at |= {row: cells for row, cells in self._last_rows() if cells}
         marks = {row: self._marked_places(cells) for row, cells in cells_at.items()}
-        places = sorted({place for found in marks.values() for place in found})
+        indices = sorted({index for found in marks.values() for index in found})
         is_data = self._all_but("blank", "repeated_header")
-        if not places:
+        if not indices:
             self._find_subtotals(is_data)
             return
-        has_marker, has_class = table.matching(places, MARKER), self._with_text(*self._marker_classes())
+        has_marker, has_class = table.matching(indices, MARKER), self._with_text(*self._marker_classes())
         marked = Computed(table.row_count, lambda rows: has_marker[rows] & ~has_class[rows])
         self._find_subtotals(Computed(table.row_count, lambda rows: is_data[rows] & ~marked[rows]))
         rest = self._all_but("blank", "repeated_header", "total")
@@ -273,7 +273,7 @@ class _Search:
         self.notices.setdefault(code, Notice.of(code, file=self.table.title, row=self.table.row(position)))
 
     def _marked_places(self, cells: list[str]) -> list[int]:
-        return [place for place, cell in enumerate(cells[: len(self.table.names)]) if is_marker(cell)]
+        return [index for index, cell in enumerate(cells[: len(self.table.names)]) if is_marker(cell)]
 
     def _is_prose(self, cells: list[str]) -> bool:
         texts = filled(cells)
@@ -298,11 +298,11 @@ class _Search:
 
         return Computed(self.table.row_count, mask)
 
-    def _may_have_filler(self, place: int) -> bool:
-        if place not in self._coded:
-            return any(np.isnan(numbers.min()) for numbers in blocks_of(self.used[place].values))
-        names = {_plain(self.table.names[place]) for place in self.used}
-        return any(_plain(text) in names or is_blank([text]) for text in self._coded[place].present())
+    def _may_have_filler(self, index: int) -> bool:
+        if index not in self._coded:
+            return any(np.isnan(numbers.min()) for numbers in blocks_of(self.used[index].values))
+        names = {_plain(self.table.names[index]) for index in self.used}
+        return any(_plain(text) in names or is_blank([text]) for text in self._coded[index].present())
 
 
 def _longer_period(rows: Sequence[Sequence[str]]) -> int | None:

@@ -55,23 +55,23 @@ def find_header(records: Sequence[Record], sought: Sequence[SoughtName]) -> int 
     usual = max(widths, key=lambda width: (widths[width], width))
     least = max(usual - 1, min(usual, 2))
     counts: dict[int, int] = {}
-    for place, cells in enumerate(rows):
+    for index, cells in enumerate(rows):
         if count := names_in(cells, sought):
-            is_header = count > 1 and not is_comment(cells) and (not place or not _is_data(place, rows, sought))
-            if is_header and not _is_title(place, count, rows, sought):
-                return place
+            is_header = count > 1 and not is_comment(cells) and (not index or not _is_data(index, rows, sought))
+            if is_header and not _is_title(index, count, rows, sought):
+                return index
             if not is_header:
-                counts[place] = count
+                counts[index] = count
 
-    wide = [place for place, cells in enumerate(rows) if len(filled(cells)) >= least]
-    first_wide = next((place for place in wide if not is_comment(rows[place])), wide[0])
+    wide = [index for index, cells in enumerate(rows) if len(filled(cells)) >= least]
+    first_wide = next((index for index in wide if not is_comment(rows[index])), wide[0])
     if first_wide and _heads_a_series(rows[first_wide - 1], rows[first_wide]):
         first_wide -= 1
     if max(counts.values(), default=0) < 2 and (loose := _with_longer_names(rows, sought, usual)) is not None:
         return loose
-    named = [place for place, count in counts.items() if count > 1 or len(filled(rows[place])) >= least]
-    named.sort(key=lambda place: (-counts[place], is_comment(rows[place])))
-    return next((place for place in named if place == first_wide or not _is_data(place, rows, sought)), first_wide)
+    named = [index for index, count in counts.items() if count > 1 or len(filled(rows[index])) >= least]
+    named.sort(key=lambda index: (-counts[index], is_comment(rows[index])))
+    return next((index for index in named if index == first_wide or not _is_data(index, rows, sought)), first_wide)
 
 
 def header_names(cells: Sequence[str], sought: Sequence[SoughtName]) -> list[str]:
@@ -94,28 +94,28 @@ def _heads_a_series(cells: Sequence[str], below: Sequence[str]) -> bool:
 
 def _with_longer_names(rows: Sequence[Sequence[str]], sought: Sequence[SoughtName], width: int) -> int | None:
     """Text in the data may have such words too, so the search ends with the first full row or the first number."""
-    for place, cells in enumerate(rows):
+    for index, cells in enumerate(rows):
         texts = filled(cells)
         if is_comment(cells) or len(texts) < 2:
             continue
         has_numbers = any(map(is_numeral, texts))
         # A title that speaks of facts and forecasts is narrower than its table, unless it heads groups of columns.
         if longer_names_in(cells, sought) > 1 and not has_numbers and len(cells) >= width - 1:
-            return place
+            return index
         if len(texts) >= width:
             break
     return None
 
 
-def _is_title(place: int, count: int, rows: Sequence[Sequence[str]], sought: Sequence[SoughtName]) -> bool:
+def _is_title(index: int, count: int, rows: Sequence[Sequence[str]], sought: Sequence[SoughtName]) -> bool:
     """A title may name the columns too, but the next row then names them again."""
-    below = next((other for other in range(place + 1, len(rows)) if filled(rows[other])), None)
+    below = next((other for other in range(index + 1, len(rows)) if filled(rows[other])), None)
     return below is not None and names_in(rows[below], sought) >= count and not _is_data(below, rows, sought)
 
 
-def _is_data(place: int, rows: Sequence[Sequence[str]], sought: Sequence[SoughtName]) -> bool:
+def _is_data(index: int, rows: Sequence[Sequence[str]], sought: Sequence[SoughtName]) -> bool:
     """A label may be a usual name, as True and gold are, but a name does not come again in its own column."""
-    cells = rows[place]
+    cells = rows[index]
     columns = [column for column, cell in enumerate(cells) if any(name.fits(cell.strip()) for name in sought)]
     others = [row for row in rows if list(row) != list(cells)]
     return bool(columns) and all(

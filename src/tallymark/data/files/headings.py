@@ -45,7 +45,7 @@ def read_header(records: Sequence[Record], request: Request, first_column: int =
     if found is None:
         return None
     if not request.has_header:
-        return Header([str(first_column + place + 1) for place in range(len(records[found].cells))], found, found)
+        return Header([str(first_column + index + 1) for index in range(len(records[found].cells))], found, found)
     width = max(len(cells) for _, cells in records[found : found + 3])
     near = records[: found + _MOST_HEADER_ROWS + _ROWS_COMPARED]
     rows = [[cell.strip() for cell in cells] + [""] * (width - len(cells)) for _, cells in near]
@@ -111,13 +111,13 @@ def _is_lower_heading(names: Cells, cells: Cells, under: list[Cells]) -> bool:
     for name in names[: len(cells)]:
         owners.append(name or (owners[-1] if owners else ""))
     runs = [[at for at in run if cells[at]] for owner, run in groupby(range(len(owners)), owners.__getitem__) if owner]
-    places = [at for run in runs if len({cells[at] for at in run}) == len(run) > 1 for at in run]
-    if places and _names_periods([cells[at] for at in places], [under[at] for at in places]):
+    indices = [at for run in runs if len({cells[at] for at in run}) == len(run) > 1 for at in run]
+    if indices and _names_periods([cells[at] for at in indices], [under[at] for at in indices]):
         return True
-    if not places or any(cells[at] in under[at] for at in places):
+    if not indices or any(cells[at] in under[at] for at in indices):
         return False
-    shared = len(places) - len({cells[at] for at in places})
-    return shared > 1 or all(not is_numeral(cells[at]) and _are_numbers(under[at]) for at in places)
+    shared = len(indices) - len({cells[at] for at in indices})
+    return shared > 1 or all(not is_numeral(cells[at]) and _are_numbers(under[at]) for at in indices)
 
 
 def _names_periods(cells: Cells, under: list[Cells]) -> bool:
@@ -147,8 +147,8 @@ def _needs_upper_heading(layers: Sequence[Cells], above: Cells, sought: Sequence
 def _heads_periods(rows: Sequence[Cells], row: int, end: int) -> bool:
     """Whether this row has several headings, and the next has nothing under them but periods."""
     cells, under = rows[row + 1], _under(rows, end - 1)
-    places = [place for place, cell in enumerate(cells) if cell and _are_numbers(under[place])]
-    is_periods = _names_periods([cells[at] for at in places], [under[at] for at in places])
+    indices = [index for index, cell in enumerate(cells) if cell and _are_numbers(under[index])]
+    is_periods = _names_periods([cells[at] for at in indices], [under[at] for at in indices])
     return len(filled(rows[row])) > 1 and is_periods and _is_lower_heading(rows[row], cells, under)
 
 

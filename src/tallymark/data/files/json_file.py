@@ -35,8 +35,8 @@ class JsonFile(TextTable):
             self._check_end()
         paths = self._paths()
         self.names = [".".join(path) for path in paths]
-        for place, path in enumerate(paths):
-            self._parameters[f"field{place}"] = "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in path)
+        for index, path in enumerate(paths):
+            self._parameters[f"field{index}"] = "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in path)
 
     def row(self, position: int) -> Message:
         if self._is_list:
@@ -47,8 +47,8 @@ class JsonFile(TextTable):
         layout = "array" if self._is_list else "newline_delimited"
         return f"read_json_objects($path, format = '{layout}', compression = 'uncompressed', hive_partitioning = false)"
 
-    def _text(self, place: int) -> str:
-        return f"coalesce(json_extract_string(json, $field{place}), '')"
+    def _text(self, index: int) -> str:
+        return f"coalesce(json_extract_string(json, $field{index}), '')"
 
     def _failure(self, error: Exception) -> TallymarkError:
         if "maximum_object_size" in str(error):
@@ -87,8 +87,10 @@ class JsonFile(TextTable):
             raise FileError("json_not_records", file=self.title)
         paths: dict[tuple[tuple[str, ...], bool], None] = {}
         for record in records:
+            if not isinstance(record, _Fields):
+                continue
             seen = set()
-            for path in _leaves(record, ()) if isinstance(record, _Fields) else ():
+            for path in _leaves(record, ()):
                 paths[path, path in seen] = None
                 seen.add(path)
         if not paths:

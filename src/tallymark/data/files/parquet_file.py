@@ -72,50 +72,50 @@ class ParquetFile(DuckTable):
         piece._read, piece._spellings = {}, {}
         return piece
 
-    def style_of_whole(self, place: int) -> Callable[[], NumberStyle] | None:
-        if self._file is None or self._stored_number(place):
+    def style_of_whole(self, index: int) -> Callable[[], NumberStyle] | None:
+        if self._file is None or self._stored_number(index):
             return None
-        return partial(self._style_of_all, place)
+        return partial(self._style_of_all, index)
 
     def _whole(self) -> "ParquetFile":
         return self._file or self
 
-    def _head_style(self, place: int) -> NumberStyle:
+    def _head_style(self, index: int) -> NumberStyle:
         # Whether the style of the first rows holds is more than one piece can tell.
-        return super()._head_style(place) if self._file is None else self._style_of_all(place)
+        return super()._head_style(index) if self._file is None else self._style_of_all(index)
 
     def row(self, position: int) -> Message:
         return Message("places.row", row=self.first_position + position + 1)
 
     def _source(self) -> str:
         rows = _READ if self._file is None else parquet_rows(self._rows)
-        return f"{rows} AS file({', '.join(f'c{place}' for place in range(self._stored))})"
+        return f"{rows} AS file({', '.join(f'c{index}' for index in range(self._stored))})"
 
-    def _text(self, place: int) -> str:
-        cell = f"c{place}" if place < self._stored else f"$folder{place}"
-        if self._types[place] == "BOOLEAN":
+    def _text(self, index: int) -> str:
+        cell = f"c{index}" if index < self._stored else f"$folder{index}"
+        if self._types[index] == "BOOLEAN":
             return f"CASE {cell} WHEN true THEN 'True' WHEN false THEN 'False' ELSE '' END"
-        if self._types[place] == "BLOB":
+        if self._types[index] == "BLOB":
             return f"coalesce(try(decode({cell})), {cell}::VARCHAR, '')"
-        if self._types[place] in _FLOATS:
+        if self._types[index] in _FLOATS:
             # Not by isnan: DuckDB would answer that from the file's statistics, which leave NaN out.
             return f"coalesce(replace(replace({cell}::VARCHAR, '-nan', ''), 'nan', ''), '')"
         return f"coalesce({cell}::VARCHAR, '')"
 
-    def _stored_number(self, place: int) -> str | None:
-        kind = self._types[place]
+    def _stored_number(self, index: int) -> str | None:
+        kind = self._types[index]
         if kind in _FLOATS:
-            return f"coalesce(c{place}, 'nan'::{kind})"
+            return f"coalesce(c{index}, 'nan'::{kind})"
         if kind == "BOOLEAN" or kind.endswith(_INTEGERS):
-            return f"coalesce(c{place}::DOUBLE, 'nan'::DOUBLE)"
+            return f"coalesce(c{index}::DOUBLE, 'nan'::DOUBLE)"
         if kind.startswith("DECIMAL"):
             # Through text: the direct cast can miss the nearest float.
-            return f"coalesce(c{place}::VARCHAR::DOUBLE, 'nan'::DOUBLE)"
+            return f"coalesce(c{index}::VARCHAR::DOUBLE, 'nan'::DOUBLE)"
         return None
 
-    def _stored_code(self, place: int, spellings: tuple[str, ...]) -> str | None:
+    def _stored_code(self, index: int, spellings: tuple[str, ...]) -> str | None:
         """Integers and booleans are compared as they are stored, since making text of each takes far longer."""
-        kind = self._types[place]
+        kind = self._types[index]
         if kind != "BOOLEAN" and not kind.endswith(_INTEGERS):
             return None
         cases = []
@@ -126,7 +126,7 @@ class ParquetFile(DuckTable):
                 test = f"= {text == 'True'}"
             else:
                 test = f"= '{int(text)}'::{kind}"
-            cases.append(f"WHEN c{place} {test} THEN {code}::UTINYINT")
+            cases.append(f"WHEN c{index} {test} THEN {code}::UTINYINT")
         return f"CASE {' '.join(cases)} ELSE {len(spellings)}::UTINYINT END" if cases else None
 
     def _failure(self, error: Exception) -> TallymarkError:

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -52,20 +52,20 @@ class SheetTable(HandMadeTable):
         self.account = replace(_account(saved, book), title=saved.title, header_row=header_row)
 
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
-        cells: dict[int, list[Any]] = {place: [] for place, _ in wanted}
+        cells: dict[int, list[Any]] = {index: [] for index, _ in wanted}
         del self._row_numbers[1:]
         last: list[tuple[int, list[Any]]] = []
         for row, values in self._data_rows():
             self._row_numbers.append(row)
             last.append((row, values))
             del last[:-LAST_ROWS]
-            for place, column in cells.items():
-                column.append(values[place])
+            for index, column in cells.items():
+                column.append(values[index])
         self._note_gaps(last)
-        return [_column(self.names[place], cells[place], form == "labels") for place, form in wanted]
+        return [_column(self.names[index], cells[index], form == "labels") for index, form in wanted]
 
-    def first_cells(self, place: int) -> list[str]:
-        return [cells[place] for cells in self.first_rows]
+    def first_cells(self, index: int) -> list[str]:
+        return [cells[index] for cells in self.first_rows]
 
     def fillers(self, wanted: Wanted) -> Fillers:
         fillers = super().fillers(wanted)
@@ -96,9 +96,9 @@ class SheetTable(HandMadeTable):
         blanks, headers = np.array(kinds, bool).T
         return blanks, headers
 
-    def matching(self, places: Sequence[int], pattern: str) -> Mask:
+    def matching(self, indices: Sequence[int], pattern: str) -> Mask:
         fits = re.compile(pattern).fullmatch
-        return np.array([any(fits(cell_text(values[at])) for at in places) for _, values in self._data_rows()], bool)
+        return np.array([any(fits(cell_text(values[at])) for at in indices) for _, values in self._data_rows()], bool)
 
     def _data_rows(self) -> "islice[tuple[int, list[Any]]]":
         return islice(self._book.rows(), self._rows_above, None)
@@ -108,11 +108,12 @@ class SheetTable(HandMadeTable):
         empty = numbers[-1] - numbers[0] - (len(numbers) - 1)
         self.apart = {"blank": empty} if empty else {}
         before = numbers[-len(last) - 1 : -1]
-        self.last_rows = list(
-            chain.from_iterable(
-                [[]] * (row - above > 1) + [_texts(values)] for above, (row, values) in zip(before, last, strict=True)
-            )
-        )
+        self.last_rows = []
+        for above, (row, values) in zip(before, last, strict=True):
+            # One empty row stands for any gap between two filled ones.
+            if row - above > 1:
+                self.last_rows.append([])
+            self.last_rows.append(_texts(values))
 
 
 def sheet_grid(saved: Saved) -> tuple[list[Record], FileAccount]:

@@ -53,29 +53,29 @@ class TextTable(DuckTable):
         return _Piece(self, slice(start, min(stop, self.ready_for_pieces())))
 
     def whole_columns(self, wanted: Wanted) -> list[WholeColumn]:
-        """The columns at these places, each with its number style. None of them may be wanted as names."""
+        """The columns at these indices, each with its number style. None of them may be wanted as names."""
         if not self._is_in_pieces:
             return list(map(WholeColumn.of, self.read(wanted)))
         if new := [key for key in dict.fromkeys(wanted) if key not in self._columns]:
-            for (place, form), column in zip(new, self._converted(new), strict=True):
-                self._columns[place, form] = self._styled(column, form)
+            for (index, form), column in zip(new, self._converted(new), strict=True):
+                self._columns[index, form] = self._styled(column, form)
         return [self._columns[key] for key in wanted]
 
-    def names_in(self, place: int, rows: slice) -> tuple[Column, bool]:
+    def names_in(self, index: int, rows: slice) -> tuple[Column, bool]:
         """Some rows of a column of names, and whether the names of its groups were carried down."""
-        text = self._whole_text(place)
+        text = self._whole_text(index)
         if text.spellings is None:
-            return as_names(Column(text.name, self.text_in(place, rows))), False
-        if place not in self._names:
+            return as_names(Column(text.name, self.text_in(index, rows))), False
+        if index not in self._names:
             names = text.respelled(as_names(text.distinct))
             filled = filled_down(names) if isinstance(self, HandMadeTable) else None
-            self._names[place] = (names, False) if filled is None else (filled, True)
-        names, is_filled = self._names[place]
+            self._names[index] = (names, False) if filled is None else (filled, True)
+        names, is_filled = self._names[index]
         return names[rows], is_filled
 
-    def text_in(self, place: int, rows: slice) -> Coded:
+    def text_in(self, index: int, rows: slice) -> Coded:
         """The cells of some rows as they are spelled, however many distinct ones the file has."""
-        text = self._whole_text(place)
+        text = self._whole_text(index)
         return code_text(text.values[rows].tolist()) if text.spellings is None else text[rows].coded
 
     def shared_fillers(self, wanted: Wanted) -> Fillers:
@@ -83,22 +83,22 @@ class TextTable(DuckTable):
             self._fillers[key] = self.fillers(wanted)
         return self._fillers[key]
 
-    def labels_in(self, place: int, rows: slice) -> Coded:
-        return self.text_in(place, rows) if self._is_in_pieces else super().labels_in(place, rows)
+    def labels_in(self, index: int, rows: slice) -> Coded:
+        return self.text_in(index, rows) if self._is_in_pieces else super().labels_in(index, rows)
 
     def _styled(self, column: WholeColumn, form: Form) -> WholeColumn:
         if column.spellings is None:
             return column
         return column.respelled(styled(column.distinct, self.rules, form == "numbers", cells=column.present()))
 
-    def _whole_text(self, place: int) -> WholeColumn:
+    def _whole_text(self, index: int) -> WholeColumn:
         """As codes; or, where there are too many spellings, with the cells themselves for its values."""
-        if place not in self._texts:
-            column = self._as_labels(place)
+        if index not in self._texts:
+            column = self._as_labels(index)
             if column is None:
-                column = WholeColumn(self.names[place], self._column_of(self._copied([self._text(place)]), 0))
-            self._texts[place] = column
-        return self._texts[place]
+                column = WholeColumn(self.names[index], self._column_of(self._copied([self._text(index)]), 0))
+            self._texts[index] = column
+        return self._texts[index]
 
     def _fetch(self, expressions: Sequence[str]) -> Sequence[Values]:
         if not self._is_in_pieces:
@@ -138,27 +138,27 @@ class _Piece(Table):
 
     def read(self, wanted: Wanted) -> list[Column]:
         new = [key for key in dict.fromkeys(wanted) if key not in self._read]
-        values = [(place, form) for place, form in new if form != "names"]
+        values = [(index, form) for index, form in new if form != "names"]
         for key, whole in zip(values, self._file.whole_columns(values), strict=True):
             self._read[key] = whole[self._rows]
-        for place, form in new:
+        for index, form in new:
             if form == "names":
-                self._read[place, form], is_filled = self._file.names_in(place, self._rows)
+                self._read[index, form], is_filled = self._file.names_in(index, self._rows)
                 if is_filled:
-                    self._notes.append(note_on_filling(self.names[place]))
+                    self._notes.append(note_on_filling(self.names[index]))
         return [self._read[key] for key in wanted]
 
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
-        return [Column(self.names[place], self._file.text_in(place, self._rows)) for place, _ in wanted]
+        return [Column(self.names[index], self._file.text_in(index, self._rows)) for index, _ in wanted]
 
-    def first_cells(self, place: int) -> list[str]:
-        return self._file.first_cells(place)
+    def first_cells(self, index: int) -> list[str]:
+        return self._file.first_cells(index)
 
-    def head(self, place: int) -> Column:
-        return self._file.head(place)
+    def head(self, index: int) -> Column:
+        return self._file.head(index)
 
-    def rows_by_value(self, place: int) -> dict[str, int]:
-        return self._file.rows_by_value(place)
+    def rows_by_value(self, index: int) -> dict[str, int]:
+        return self._file.rows_by_value(index)
 
     def fillers(self, wanted: Wanted) -> Fillers:
         """Every piece has all the file's remarks, and the first counts the rows that never reached the columns."""

@@ -56,12 +56,12 @@ class Workbook:
         # For each column, the last row of the merged cell that is open in it, and that cell's value.
         carried: dict[int, tuple[int, Any]] = {}
         for row, values in _filled_rows(self._cells):
-            for place, (last, value) in carried.items():
+            for index, (last, value) in carried.items():
                 if row <= last:
-                    values[place] = value
-            for place, last in self._merged_down.get(row, ()):
-                if 0 <= place < len(values):
-                    carried[place] = last, values[place]
+                    values[index] = value
+            for index, last in self._merged_down.get(row, ()):
+                if 0 <= index < len(values):
+                    carried[index] = last, values[index]
             yield row, values
 
     @property
@@ -166,7 +166,9 @@ class Workbook:
     def _named(self, given: str, names: list[str]) -> str:
         numbered = [name for number, name in enumerate(names, 1) if str(number) == given.strip()]
         alike = [name for name in names if name.strip().lower() == given.strip().lower()]
-        if found := [given] * (given in names) or alike or numbered:
+        if given in names:
+            return given
+        if found := alike or numbered:
             return found[0]
         raise OptionError("no_such_sheet", file=self._saved.title, name=given, sheets=names, option=flag(self._option))
 

@@ -57,11 +57,11 @@ class Bucket(Table):
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         return self.read(wanted)
 
-    def first_cells(self, place: int) -> list[str]:
-        return self._head.first_cells(place)
+    def first_cells(self, index: int) -> list[str]:
+        return self._head.first_cells(index)
 
-    def twin_files(self, place: int) -> tuple[Message, Message] | None:
-        return self._head.twin_files(place)
+    def twin_files(self, index: int) -> tuple[Message, Message] | None:
+        return self._head.twin_files(index)
 
     def fillers(self, wanted: Wanted) -> Fillers:
         found, apart, start = Fillers(), Counter[str](), 0
@@ -85,7 +85,7 @@ class Bucket(Table):
     def id_store(self, workspace: Workspace) -> IdStore:
         return IdsInHand(workspace)
 
-    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+    def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
         assert isinstance(store, IdsInHand)
         for fragment in self._fragments:
             store.add_texts(fragment.ids)
@@ -106,12 +106,12 @@ class Bucket(Table):
     def _order(self) -> Integers:
         return np.concatenate([np.arange(0), *(fragment.order for fragment in self._fragments)])
 
-    def _column(self, place: int, form: Form) -> Column:
+    def _column(self, index: int, form: Form) -> Column:
         if not (fragments := [fragment for fragment in self._fragments if len(fragment.order)]):
-            return Column(self.names[place], code_text([]))
+            return Column(self.names[index], code_text([]))
         dealt = fragments[0].columns.keys()
         # Any column can be seen both as labels and as numbers, so any form of it will do.
-        key = (place, form) if (place, form) in dealt else next(key for key in dealt if key[0] == place)
+        key = (index, form) if (index, form) in dealt else next(key for key in dealt if key[0] == index)
         column = _joined([fragment.columns[key] for fragment in fragments])
         return as_names(column) if form == "names" and key[1] != "names" else column
 

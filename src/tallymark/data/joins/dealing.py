@@ -89,10 +89,10 @@ def _split(
         yield 0, (index, error)
 
 
-def _ids_in(piece: Piece, places: Sequence[int]) -> list[str]:
+def _ids_in(piece: Piece, indices: Sequence[int]) -> list[str]:
     with Workspace() as spare:
         store = IdStore(piece.workspace or spare)
-        piece.store_ids(places, store)
+        piece.store_ids(indices, store)
         return store.take_texts()
 
 
@@ -130,11 +130,11 @@ def _fragments(
         )
 
 
-def _words_among_numbers(piece: Piece, place: int, column: Column, needs: Needs) -> Coded | None:
+def _words_among_numbers(piece: Piece, index: int, column: Column, needs: Needs) -> Coded | None:
     """The text of a column that has cells which are no numbers. A refusal quotes such a cell."""
     if needs.drops_gaps or column.original is None or isinstance(column.data, Coded):
         return None
-    return piece.read([(place, "names")])[0].coded if np.isnan(column.numbers).any() else None
+    return piece.read([(index, "names")])[0].coded if np.isnan(column.numbers).any() else None
 
 
 def _detached(column: Column, rows: Integers, text: Coded | None) -> Column:

@@ -81,11 +81,11 @@ def models_in_parts(
         return _buckets(inputs, truth, lineup, workspace), Reader(partial(_read_buckets, lineup, truth is not None))
     # Each row holds all the models, so nothing needs dealing.
     (data,) = inputs
-    places = _needs(inputs, None, lineup)[0].places
+    indices = _needs(inputs, None, lineup)[0].indices
     if isinstance(data, Frame):
-        return data.pieces(data.table, places), Reader(partial(_read_piece, lineup), may_change=True)
+        return data.pieces(data.table, indices), Reader(partial(_read_piece, lineup), may_change=True)
     assert isinstance(data, Files)
-    data.columns = len(places)
+    data.columns = len(indices)
     return data.source().parts, Reader(partial(_read_piece, lineup))
 
 
@@ -168,7 +168,7 @@ def _buckets(
     for each, own in zip(site.inputs, needs, strict=True):
         if isinstance(each, Files):
             each.columns = len(own.columns) + _CELLS_IN_AN_ID
-    pieces = site.pieces([own.places for own in needs])
+    pieces = site.pieces([own.indices for own in needs])
     # A bucket has rows of every table.
     size = rows_at_once(options, max(len(own.columns) for own in needs) + _CELLS_IN_AN_ID)
     if all(own.ids for own in needs):

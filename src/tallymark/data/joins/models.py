@@ -103,7 +103,7 @@ def id_names_of(tables: Sequence[Table], options: Options) -> Sequence[str]:
 
 def _has_id(table: Table) -> bool:
     """tidymodels has the name of the fold under "id"."""
-    return any(not all(map(names_fold, table.first_cells(place))) for place in columns_named(table, "id"))
+    return any(not all(map(names_fold, table.first_cells(index))) for index in columns_named(table, "id"))
 
 
 def read_together(tables: Sequence[Tables], lineup: Lineup, workspace: Workspace, whole: Whole) -> list[ModelRows]:
@@ -225,16 +225,16 @@ def _ids(
     models: Sequence[ModelRows], names: Sequence[str], drop_missing: bool, store: IdStore, whole: Whole
 ) -> list[Integers]:
     """For each model's table, a code for the id of each of its rows."""
-    places = {model.table: [find_column(model.table, name, "id") for name in names] for model in models}
+    indices = {model.table: [find_column(model.table, name, "id") for name in names] for model in models}
     spans = {}
-    for table, own in places.items():
+    for table, own in indices.items():
         start = store.size
         table.store_ids(own, store)
         spans[table] = slice(start, store.size)
     codes = store.codes()
     for index, model in enumerate(models):
         table, used = model.table, model.positions
-        side = Side(table, places[table], used, used[:0])
+        side = Side(table, indices[table], used, used[:0])
         check_ids(side, codes[spans[table]][used], store, drop_missing, whole.about(f"ids of {index}"))
     return [codes[spans[model.table]] for model in models]
 

@@ -63,9 +63,9 @@ def _kinds_of_rows(piece: Piece, needs: Needs) -> tuple[Coded, dict[Counted, Mas
     for rows in piece.fillers(needs.scored).among_rows.values():
         is_data[rows] = False
     is_chosen = is_data.copy()
-    for place, values in needs.conditions.items():
-        if place != needs.owner:
-            is_chosen &= has_value(piece.read([(place, "names")])[0].coded, values, Whole())
+    for index, values in needs.conditions.items():
+        if index != needs.owner:
+            is_chosen &= has_value(piece.read([(index, "names")])[0].coded, values, Whole())
     owners = Coded(np.zeros(size, np.uint8), ("",))
     if needs.owner is not None:
         owners = piece.read([(needs.owner, "names")])[0].coded

@@ -168,7 +168,7 @@ def check_ids(side: Side, ids: Integers, store: IdStore, drop_missing: bool, who
     if not whole.wants_remarks:
         return
     table = side.table
-    column = " / ".join(table.names[place] for place in side.id_places)
+    column = " / ".join(table.names[index] for index in side.id_places)
     whole.check("rows with ids", len(ids), partial(_refuse_empty, table.title))
     gaps = side.rows[:0] if drop_missing else side.rows[ids == NO_ID]
     cells = [whole.later(partial(table.cell_place, int(row), column)) for row in gaps[:1]]

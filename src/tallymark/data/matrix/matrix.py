@@ -108,7 +108,7 @@ def _grid(matrix: Any) -> Grid:
     if library_of(matrix) == "pandas" and matrix.ndim == 2:
         return _labelled_grid(matrix)
     if table := as_table(matrix):
-        columns = [column.numbers for column in table.read([(place, "numbers") for place in range(len(table.names))])]
+        columns = [column.numbers for column in table.read([(index, "numbers") for index in range(len(table.names))])]
         names = None if has_default_names(matrix) else list(table.names)
         return Grid(_cells(columns).T, names, names)
     return Grid(_cells(matrix))

@@ -67,16 +67,16 @@ def saved_grid(records: Sequence[Record], printed: bool, options: Options, readi
 
 def _without_rates(records: list[Record]) -> list[Record]:
     """H2O and R's randomForest end each row with its share of errors."""
-    for place, (_, cells) in enumerate(records[:_SEARCHED_ROWS]):
+    for index, (_, cells) in enumerate(records[:_SEARCHED_ROWS]):
         for rates in (["class.error"], ["Error", "Rate"]):
             if len(cells) > len(rates) + 1 and [cell.strip() for cell in cells[-len(rates) :]] == rates:
-                return [Record(row, own[: len(cells) - len(rates)]) for row, own in records[place:]]
+                return [Record(row, own[: len(cells) - len(rates)]) for row, own in records[index:]]
     return records
 
 
 def _squared(records: Sequence[Record]) -> list[Record]:
     """All of one width, trimmed, and without the columns that are empty throughout."""
-    used = sorted({place for _, cells in records for place, cell in enumerate(cells) if cell.strip()})
+    used = sorted({index for _, cells in records for index, cell in enumerate(cells) if cell.strip()})
     return [Record(row, [cells[at].strip() if at < len(cells) else "" for at in used]) for row, cells in records]
 
 
@@ -94,7 +94,7 @@ def _labelled_layout(rows: list[Record]) -> _Layout | None:
             columns = _run_of_filled(cells, column + 1)
             if is_numeral(corner) or not columns:
                 continue
-            across = [cells[place] for place in columns]
+            across = [cells[index] for index in columns]
             body = _body(rows, header, column, columns, _keys(across))
             down = [rows[row].cells[column] for row in body]
             shared = len(_keys(down) & _keys(across))
@@ -109,15 +109,15 @@ def _labelled_layout(rows: list[Record]) -> _Layout | None:
 
 
 def _run_of_filled(cells: Sequence[str], start: int) -> list[int]:
-    return list(range(start, next((place for place in range(start, len(cells)) if not cells[place]), len(cells))))
+    return list(range(start, next((index for index in range(start, len(cells)) if not cells[index]), len(cells))))
 
 
 def _body(rows: list[Record], header: int, column: int, columns: list[int], keys: set[str]) -> list[int]:
     """The rows of counts. They end at the totals, or at a gap after which no class is left to come."""
     body: list[int] = []
     to_come = set(keys)
-    for place in range(header + 1, len(rows)):
-        row, cells = rows[place]
+    for index in range(header + 1, len(rows)):
+        row, cells = rows[index]
         label, counts = cells[column], [cells[at] for at in columns]
         is_expected = bool(_keys([label]) & to_come)
         # pandas gives the name of the rows a line of its own.
@@ -126,7 +126,7 @@ def _body(rows: list[Record], header: int, column: int, columns: list[int], keys
         follows = not body or row == rows[body[-1]].row + 1
         if not (is_expected or (any(map(is_numeral, counts)) and (follows or is_total(label)))):
             break
-        body.append(place)
+        body.append(index)
         to_come -= _keys([label])
         if (is_total(label) or not label) and not to_come:
             break
@@ -139,7 +139,7 @@ def _plain_layout(rows: list[Record], reading: Reading) -> _Layout:
     if not any(is_counts):
         raise DataError("not_a_matrix", wording="no_matrix_in_file", file=reading.source)
     first = is_counts.index(True)
-    body = list(range(first, next((place for place in range(first, len(rows)) if not is_counts[place]), len(rows))))
+    body = list(range(first, next((index for index in range(first, len(rows)) if not is_counts[index]), len(rows))))
     columns = [at for at in range(len(rows[0].cells)) if any(rows[row].cells[at] for row in body)]
     down = [rows[row].cells[columns[0]] for row in body]
     across = [rows[first].cells[at] for at in columns]
@@ -161,7 +161,7 @@ def _is_numbering(labels: Sequence[str] | None) -> bool:
 
 
 def _check_printed(rows: list[Record], layout: _Layout, down: list[str], across: list[str], reading: Reading) -> None:
-    others = [cells for place, (_, cells) in enumerate(rows) if place not in layout.body and place != layout.header]
+    others = [cells for index, (_, cells) in enumerate(rows) if index not in layout.body and index != layout.header]
     comes_again = any(cells[0] == down[0] and any(map(is_numeral, cells[1:])) for cells in others)
     if "\\" in across or (comes_again and _keys(down) != _keys(across)):
         raise DataError("matrix_in_blocks", file=reading.source)
@@ -200,11 +200,11 @@ def _without_margin(
     cells: Floats, labels: list[str] | None, others: list[str] | None, options: Options, reading: Reading
 ) -> tuple[Floats, list[str] | None]:
     """Takes a row of totals off, once it is seen to add up. `others` are the labels of the other side."""
-    margins = [place for place, label in enumerate(labels or ()) if is_total(label) or not label]
+    margins = [index for index, label in enumerate(labels or ()) if is_total(label) or not label]
     # Under any name, such as "support", if the other side has every class but that one.
     if labels and others and len(labels) > 2 and _keys(labels[:-1]) == _keys(others) and not margins:
         margins = [len(labels) - 1] if ends_in_totals(np.nan_to_num(cells)) else []
-    margins = [place for place in margins if labels and labels[place] not in (options.labels or ())]
+    margins = [index for index in margins if labels and labels[index] not in (options.labels or ())]
     if labels and margins and len(cells) > 1:
         margin = margins[-1]
         rest = np.delete(cells, margin, axis=0)

@@ -98,17 +98,17 @@ class Site:
             return partial(_named_table, each.table.title)
         return each.origins(on_workers=bool(self.engine)).__getitem__ if isinstance(each, Files) else Frame.partition
 
-    def pieces(self, places: Sequence[Sequence[int]]) -> Dataset[tuple[int, Iterable[Piece]]]:
-        """Those of all the inputs, each with its input's index. `places` are the columns that each must give."""
-        each: list[Any] = [self._pieces_of(index, own) for index, own in enumerate(places)]
+    def pieces(self, indices: Sequence[Sequence[int]]) -> Dataset[tuple[int, Iterable[Piece]]]:
+        """Those of all the inputs, each with its input's index. `indices` are the columns that each must give."""
+        each: list[Any] = [self._pieces_of(index, own) for index, own in enumerate(indices)]
         if self.engine:
             return DaskDataset.chained(each) if self.engine == "Dask" else SparkDataset.chained(each)
         return LocalDataset.chained(each, self._progress(sum(own.rows for own in self.inputs)))
 
-    def _pieces_of(self, index: int, places: Sequence[int]) -> Dataset[Iterable[Piece]]:
+    def _pieces_of(self, index: int, indices: Sequence[int]) -> Dataset[Iterable[Piece]]:
         each = self.inputs[index]
         if isinstance(each, Frame):
-            return each.pieces(each.table, places)
+            return each.pieces(each.table, indices)
         if isinstance(each, Files) and not self.engine:
             return each.pieces(on_workers=False)
         items: Sequence[Iterable[Piece]]

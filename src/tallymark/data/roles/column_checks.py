@@ -22,8 +22,8 @@ def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_know
     table, columns, taken = model.table, truth.columns | model.columns, [*model.taken, *ids]
     for role in ("count", "weight"):
         if role not in columns:
-            for place in usual_columns(table, role, taken)[:1]:
-                yield Notice.of(f"unused_column.{role}", column=table.names[place])
+            for index in usual_columns(table, role, taken)[:1]:
+                yield Notice.of(f"unused_column.{role}", column=table.names[index])
     shuffled = [column.name for column in columns.values() if in_another_order(columns["truth"], column)]
     if shuffled and not ids:
         yield Notice.of("index_order_differs", truth=columns["truth"].name, others=shuffled)
@@ -38,14 +38,14 @@ def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_know
         periods = [periods_in(name) - {name.strip()} for name in names]
         if all(periods) and periods[0] != periods[1]:
             yield Notice.of("periods_differ", truth=names[0], predicted=names[1])
-    if truth is model and "truth" in model.places and (files := table.twin_files(model.places["truth"])):
+    if truth is model and "truth" in model.indices and (files := table.twin_files(model.indices["truth"])):
         yield Notice.of("rows_may_be_stacked.files", first=files[0], second=files[1])
 
 
 def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:
     """Under a tuned threshold a confidence falls below a half, and then only the predicted label gives it away."""
     table = model.table
-    weak = [place for place, name in enumerate(table.names) if is_weak_name(name) and place not in taken]
+    weak = [index for index, name in enumerate(table.names) if is_weak_name(name) and index not in taken]
     unused = next(iter([*usual_columns(table, "predicted", taken), *weak]), None)
     if (label := model.start_of("predicted") if "predicted" in model.columns else unused) is None:
         return
@@ -62,4 +62,4 @@ def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:
 def _unit_of(share: Share, role: str) -> str:
     """That of its cells, or else the one after its name or under it."""
     column = share.columns[role]
-    return column.style.unit or unit_in_name(column.name) or share.table.units.get(share.places.get(role, -1), "")
+    return column.style.unit or unit_in_name(column.name) or share.table.units.get(share.indices.get(role, -1), "")

@@ -32,34 +32,34 @@ def hints_on(table: Table) -> Iterator[None]:
 
 def check_header(table: Table, picks: Mapping[str, int]) -> list[Notice]:
     """Refuses a header in which the used columns' names are a row of data, as that row would be lost."""
-    places = list(picks.values())
+    indices = list(picks.values())
     row = next((account.header_row for account in table.accounts()), None)
-    if row is None or not places or not all(_is_like_its_cells(table, place, places) for place in places):
+    if row is None or not indices or not all(_is_like_its_cells(table, index, indices) for index in indices):
         return []
     numbers = [name.strip() for name in table.names if is_numeral(name)]
     is_counting = any(numbers == [str(start + step) for step in range(len(numbers))] for start in (0, 1))
-    words = [place for place, name in enumerate(table.names) if name.strip() and not is_numeral(name)]
+    words = [index for index, name in enumerate(table.names) if name.strip() and not is_numeral(name)]
     # pandas numbers its columns from 0, people name theirs by months and years, and a word over numbers is a name.
     is_header = (is_counting and numbers != ["1"]) or all(map(YEAR.fullmatch, numbers))
-    if (numbers and is_header and all(is_numeral(table.names[at]) for at in places)) or any(
-        _holds_numbers(table.first_cells(place)) for place in words
+    if (numbers and is_header and all(is_numeral(table.names[at]) for at in indices)) or any(
+        _holds_numbers(table.first_cells(index)) for index in words
     ):
-        recurs = all(table.names[place].strip() in map(str.strip, table.first_cells(place)) for place in places)
+        recurs = all(table.names[index].strip() in map(str.strip, table.first_cells(index)) for index in indices)
         return [Notice.of("header_may_be_data", file=table.title, row=row)] if recurs and not words else []
-    numbered = {role: str(table.first_column + place + 1) for role, place in picks.items()}
+    numbered = {role: str(table.first_column + index + 1) for role, index in picks.items()}
     raise ColumnError("header_is_data", {"no_header": True, **numbered}, source=table.title, row=row)
 
 
-def _is_like_its_cells(table: Table, place: int, places: Sequence[int]) -> bool:
-    name = table.names[place].strip()
+def _is_like_its_cells(table: Table, index: int, indices: Sequence[int]) -> bool:
+    name = table.names[index].strip()
     if is_numeral(name):
-        return _holds_numbers(table.first_cells(place))
+        return _holds_numbers(table.first_cells(index))
     if not name or (any(has_usual_name(name, role) for role in MAIN_ROLES) and polarity(name) is None):
         return False
     # A header that comes again, where files were joined, is no sign.
-    header = tuple(table.names[at].strip() for at in places)
-    rows = {tuple(map(str.strip, cells)) for cells in zip(*map(table.first_cells, places), strict=True)}
-    return any(cells[places.index(place)] == name and (cells != header or len(set(header)) == 1) for cells in rows)
+    header = tuple(table.names[at].strip() for at in indices)
+    rows = {tuple(map(str.strip, cells)) for cells in zip(*map(table.first_cells, indices), strict=True)}
+    return any(cells[indices.index(index)] == name and (cells != header or len(set(header)) == 1) for cells in rows)
 
 
 def _holds_numbers(cells: Sequence[str]) -> bool:
@@ -76,7 +76,7 @@ def _hint(table: Table) -> Message | None:
         return Message("errors.hint_matrix", name=account.name)
     # The rows may be broken too, but the missing column is the first thing to tell.
     with suppress(TallymarkError):
-        first = table.head(next((place for place, name in enumerate(table.names) if name.strip()), 0))
+        first = table.head(next((index for index, name in enumerate(table.names) if name.strip()), 0))
         for column in (table.head(0), first):
             shared = keys & set(map(label_key, column.coded.present()))
             is_printed = any(map(_PRINTED_MATRIX.match, column.coded.present()))

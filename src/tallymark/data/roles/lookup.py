@@ -14,7 +14,7 @@ from tallymark.data.tables.column import Column
 from tallymark.data.tables.memory import column_of
 from tallymark.data.tables.table import Table
 
-# A place in the table, or values that were passed directly.
+# An index in the table, or values that were passed directly.
 Pick = int | Column
 
 
@@ -30,12 +30,12 @@ def pick(table: Table, role: str, given: Any, name: str | None = None) -> Pick:
 def find_column(table: Table, name: str, role: str) -> int:
     if not table.names:
         raise ColumnError("name_without_table", option=role, name=name)
-    places = columns_meant(table, name)
-    if len(places) > 1:
-        raise repeated_column(table, places, "repeated_column")
-    if places:
-        return places[0]
-    by_plain_name = {plain(other): place for place, other in enumerate(table.names)}
+    indices = columns_meant(table, name)
+    if len(indices) > 1:
+        raise repeated_column(table, indices, "repeated_column")
+    if indices:
+        return indices[0]
+    by_plain_name = {plain(other): index for index, other in enumerate(table.names)}
     alike = [by_plain_name[each] for each in difflib.get_close_matches(plain(name), by_plain_name, LONGEST_LIST, 0)]
     nearest = [table.names[by_plain_name[each]] for each in difflib.get_close_matches(plain(name), by_plain_name, 1)]
     code = "no_such_column_near" if nearest else "no_such_column"
@@ -44,11 +44,16 @@ def find_column(table: Table, name: str, role: str) -> int:
 
 
 def repeated_column(
-    table: Table, places: Sequence[int], code: str, answer: Mapping[str, str] | None = None
+    table: Table, indices: Sequence[int], code: str, answer: Mapping[str, str] | None = None
 ) -> ColumnError:
     """In a file, columns that share a name can still be told apart by their numbers."""
-    numbers = [table.first_column + place + 1 for place in places]
-    details = {"source": table.title, "name": table.names[places[0]].strip(), "times": len(places), "numbers": numbers}
+    numbers = [table.first_column + index + 1 for index in indices]
+    details = {
+        "source": table.title,
+        "name": table.names[indices[0]].strip(),
+        "times": len(indices),
+        "numbers": numbers,
+    }
     if table.accounts():
         return ColumnError(code, answer, "repeated_column_in_file", **details)
     return ColumnError(code, None, "repeated_column", **details)
@@ -56,36 +61,36 @@ def repeated_column(
 
 def columns_named(table: Table, name: str) -> list[int]:
     """By their exact name, or else ignoring letter case and stray spaces."""
-    exact = [place for place, other in enumerate(table.names) if other.strip() == name.strip()]
-    return exact or [place for place, other in enumerate(table.names) if folded(other) == folded(name)]
+    exact = [index for index, other in enumerate(table.names) if other.strip() == name.strip()]
+    return exact or [index for index, other in enumerate(table.names) if folded(other) == folded(name)]
 
 
 def columns_meant(table: Table, name: str) -> list[int]:
     """Those of this name. In a file that has none, a number or an Excel letter means the column at that place."""
-    if (named := columns_named(table, name)) or not table.accounts() or (place := place_named(name.strip())) is None:
+    if (named := columns_named(table, name)) or not table.accounts() or (index := place_named(name.strip())) is None:
         return named
-    place -= table.first_column
-    return [place] if 0 <= place < len(table.names) else []
+    index -= table.first_column
+    return [index] if 0 <= index < len(table.names) else []
 
 
-def name_for(table: Table, place: int) -> str:
+def name_for(table: Table, index: int) -> str:
     """What to type for a column: its name or, where that is empty or shared, its number."""
-    name = table.names[place].strip()
-    is_clear = name and columns_named(table, name) == [place]
-    return name if is_clear or not table.accounts() else str(table.first_column + place + 1)
+    name = table.names[index].strip()
+    is_clear = name and columns_named(table, name) == [index]
+    return name if is_clear or not table.accounts() else str(table.first_column + index + 1)
 
 
 def usual_columns(table: Table, role: str, taken: Collection[int]) -> list[int]:
-    return [place for place, name in enumerate(table.names) if has_usual_name(name, role) and place not in taken]
+    return [index for index, name in enumerate(table.names) if has_usual_name(name, role) and index not in taken]
 
 
 def other_columns(table: Table, taken: Collection[int]) -> list[int]:
-    return [place for place, name in enumerate(table.names) if not names_rows(name) and place not in taken]
+    return [index for index, name in enumerate(table.names) if not names_rows(name) and index not in taken]
 
 
 def listed(table: Table, likeliest: Iterable[int]) -> list[str]:
     """The columns for a message. Where it has no room for all, the likeliest come first."""
-    places = [place for place, name in enumerate(table.names) if name.strip()]
-    if len(places) > LONGEST_LIST:
-        places = [place for place in dict.fromkeys([*likeliest, *places]) if table.names[place].strip()]
-    return [table.names[place] for place in places]
+    indices = [index for index, name in enumerate(table.names) if name.strip()]
+    if len(indices) > LONGEST_LIST:
+        indices = [index for index in dict.fromkeys([*likeliest, *indices]) if table.names[index].strip()]
+    return [table.names[index] for index in indices]

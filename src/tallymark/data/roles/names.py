@@ -55,7 +55,7 @@ _TRUE_SIDE = re.compile(f"(?:actual|true|real|target|observed|(?:фактич|р
 
 _ROW_NAMES = {"", "id", "index", "unnamed:0", "№", "№п/п", "row", "rowid", "rowindex", "inst#"}
 _ID_WORDS = {"id", "key", "uid", "uuid", "код", "номер", "артикул"}
-# A number up to this is a column's place sooner than its name, where the header has yet to be found.
+# A number up to this is a column's index sooner than its name, where the header has yet to be found.
 _LAST_PLACE = 200
 
 
@@ -83,7 +83,7 @@ def sought_names(options: Options, option: str) -> list[SoughtName]:
     """For the file that this option names: "data" or "truth_file"."""
     roles = ["truth"] if option == "truth_file" else [*ROLES[options.truth_file is not None :]]
     given = {role: getattr(options, role) for role in roles}
-    # A column's place says nothing of the header, and would match the cells of the data.
+    # A column's index says nothing of the header, and would match the cells of the data.
     given = {role: None if _is_place(name) else name for role, name in given.items()}
     sought = [SoughtName(role, name) for role, name in given.items() if isinstance(name, str)]
     sought += [SoughtName(role) for role, name in given.items() if name is None and role in MAIN_ROLES]

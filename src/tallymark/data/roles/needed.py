@@ -38,12 +38,12 @@ def are_all_named(options: Options) -> bool:
 
 def likely_columns(table: Table, options: Options) -> list[int]:
     """By their names alone, those that may be used. All, if a wanted one is absent, for the message to list."""
-    named = [[place for name in names for place in columns_meant(table, name)] for names in given_names(options)]
+    named = [[index for name in names for index in columns_meant(table, name)] for names in given_names(options)]
     prefix = options.probabilities if isinstance(options.probabilities, str) else None
     usual = {role: usual_columns(table, role, ()) for role in ROLES if getattr(options, role) is None}
     prefixed = [
-        place
-        for place, name in enumerate(table.names)
+        index
+        for index, name in enumerate(table.names)
         if prefix is not None and folded(name).startswith(folded(prefix))
     ]
     has_model = prefixed or options.probability or any(usual.get(role, True) for role in ("predicted", "score"))
@@ -51,8 +51,8 @@ def likely_columns(table: Table, options: Options) -> list[int]:
         return list(range(len(table.names)))
     if options.score_of == CONFIDENCE:
         names = enumerate(table.names)
-        usual["confidence"] = [place for place, name in names if names_confidence(name) or is_weak_name(name)]
-    return sorted({place for places in (*named, *usual.values(), prefixed, _of_tools(table)) for place in places})
+        usual["confidence"] = [index for index, name in names if names_confidence(name) or is_weak_name(name)]
+    return sorted({index for indices in (*named, *usual.values(), prefixed, _of_tools(table)) for index in indices})
 
 
 def _of_tools(table: Table) -> list[int]:
@@ -61,8 +61,8 @@ def _of_tools(table: Table) -> list[int]:
     layouts = [layout for tool in tools for layout in layouts_of(tool, table, ())]
     templates = [*probability_templates(), *(each for layout in layouts for each in layout.probabilities)]
     groups = [columns_like(table, template) for template in templates if template != "{label}"]
-    own = [place for each in layouts for place in (each.predicted, each.truth, each.score, each.confidence)]
-    return [place for place in own if place is not None] + [at for group in groups if len(group) > 1 for at in group]
+    own = [index for each in layouts for index in (each.predicted, each.truth, each.score, each.confidence)]
+    return [index for index in own if index is not None] + [at for group in groups if len(group) > 1 for at in group]
 
 
 def _given_probabilities(options: Options) -> list[Any]:

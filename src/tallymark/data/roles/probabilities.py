@@ -55,17 +55,17 @@ def find_probabilities(
     """Columns that nobody named, but whose names fit one template and whose first rows add up to 1."""
     keys = {label_key(label).lower() for label in labels}
     for template in templates:
-        endings = {place: label for place, label in columns_like(table, template).items() if place not in taken}
-        known = [place for place, label in endings.items() if label_key(label).lower() in keys]
+        endings = {index: label for index, label in columns_like(table, template).items() if index not in taken}
+        known = [index for index, label in endings.items() if label_key(label).lower() in keys]
         # A class may be absent from the first rows, but under a loose template any column could pass for its.
         is_loose = len(template) <= len("p{label}")
         if is_loose and not known:
             continue
-        every = [place for place in endings if _could_be_probabilities(table.head(place).numbers)]
-        for places in [known, every] if is_loose else [every, known]:
-            found = {endings[place]: place for place in places}
-            fits = len(found) == len(places) and {*known} <= {*places} <= {*every}
-            if fits and _miss([table.head(place).numbers for place in places]) <= _NEAR_ONE:
+        every = [index for index in endings if _could_be_probabilities(table.head(index).numbers)]
+        for indices in [known, every] if is_loose else [every, known]:
+            found = {endings[index]: index for index in indices}
+            fits = len(found) == len(indices) and {*known} <= {*indices} <= {*every}
+            if fits and _miss([table.head(index).numbers for index in indices]) <= _NEAR_ONE:
                 return found
     return {}
 
@@ -104,41 +104,41 @@ def _side_by_side(given: Any, labels: tuple[str, ...] | None) -> list[tuple[str,
     frame = as_table(given)
     # Columns that a library numbered take their names from `labels`, unless those numbers are the labels.
     if frame and not (labels and has_default_names(given) and set(map(label_key, labels)) != set(frame.names)):
-        return [(name, frame.values(place)) for place, name in enumerate(frame.names)]
+        return [(name, frame.values(index)) for index, name in enumerate(frame.names)]
     if labels is None:
         raise OptionError("probabilities_need_labels")
     array = np.asarray(given) if hasattr(given, "__array__") else np.array(given, object)
     if array.ndim != 2 or array.shape[1] != len(labels):
         raise OptionError("probabilities_shape", shape=str(array.shape), classes=len(labels))
-    return [(label, array[:, place]) for place, label in enumerate(labels)]
+    return [(label, array[:, index]) for index, label in enumerate(labels)]
 
 
 def _with_prefix(
     table: Table, prefix: str, labels: Iterable[str], taken: Collection[int], whole: Whole
 ) -> list[tuple[str, int]]:
     endings = {
-        place: name.strip()[len(prefix) :].strip()
-        for place, name in enumerate(table.names)
-        if place not in taken and name.strip().lower().startswith(prefix.lower()) and name.strip()[len(prefix) :]
+        index: name.strip()[len(prefix) :].strip()
+        for index, name in enumerate(table.names)
+        if index not in taken and name.strip().lower().startswith(prefix.lower()) and name.strip()[len(prefix) :]
     }
-    keys = {place: label_key(ending).lower() for place, ending in endings.items()}
+    keys = {index: label_key(ending).lower() for index, ending in endings.items()}
     seen = Texts.of({label_key(label).lower() for label in labels}.intersection(keys.values()))
-    heads = {place: table.head(place).numbers for place in endings}
-    places = whole.ask("prefixed columns", seen, partial(_prefixed_classes, bool(prefix), keys, heads))
-    if not places:
+    heads = {index: table.head(index).numbers for index in endings}
+    indices = whole.ask("prefixed columns", seen, partial(_prefixed_classes, bool(prefix), keys, heads))
+    if not indices:
         raise ColumnError("no_prefixed_columns", source=table.title, prefix=prefix, columns=listed(table, endings))
-    return [(endings[place], place) for place in places]
+    return [(endings[index], index) for index in indices]
 
 
 def _prefixed_classes(
     has_prefix: bool, keys: Mapping[int, str], heads: Mapping[int, Floats], seen: Texts
 ) -> tuple[int, ...]:
     """`keys` are the labels that the columns' names end in, and `heads` their first rows."""
-    known = [place for place, key in keys.items() if key in seen.texts]
+    known = [index for index, key in keys.items() if key in seen.texts]
     # The rest may be classes that the truth lacks, or other columns that begin alike (p_value): the sums tell which.
-    others = [place for place in keys if place not in known and _could_be_probabilities(heads[place])]
+    others = [index for index in keys if index not in known and _could_be_probabilities(heads[index])]
     choices = [known + others, known] if has_prefix else [known, known + others]
-    return tuple(sorted(min(choices, key=lambda choice: _miss([heads[place] for place in choice]))))
+    return tuple(sorted(min(choices, key=lambda choice: _miss([heads[index] for index in choice]))))
 
 
 def _could_be_probabilities(values: Floats) -> bool:

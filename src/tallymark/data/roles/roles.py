@@ -61,7 +61,7 @@ class _Search:
             if role in MAIN_ROLES and is_array_of_vectors(value)
         }
         self.known = {role: pick(table, role, value) for role, value in given.items() if role not in self.arrays}
-        self.taken = [place for place in self.known.values() if isinstance(place, int)] + list(ids)
+        self.taken = [index for index in self.known.values() if isinstance(index, int)] + list(ids)
         self.needs_truth = "truth" not in given and not apart
         self.has_model = bool(given.keys() & {"predicted", "score"}) or options.has_probabilities
         self.candidates: dict[str, list[int]] = {}
@@ -104,7 +104,7 @@ class _Search:
         if options.invalid is not None:
             return
         if self.layout is None and (isinstance(known.get("score"), int) or self.is_confidence):
-            others = [place for place in self.taken if place not in (known.get("predicted"), known.get("score"))]
+            others = [index for index in self.taken if index not in (known.get("predicted"), known.get("score"))]
             fitting = (
                 layout
                 for layout in self._layouts(others, may_yield=False)
@@ -113,7 +113,7 @@ class _Search:
             )
             self.layout = next((layout for layout in fitting if layout.confidence is not None), None)
         if self.layout and self.layout.confidence is not None and not self.probabilities:
-            said, scores = (Glance.at(self.table, place) for place in (self.layout.predicted, self.layout.confidence))
+            said, scores = (Glance.at(self.table, index) for index in (self.layout.predicted, self.layout.confidence))
             # People give a plain probability this tool's name too.
             if is_plain_probability(said, scores) and not self.is_confidence:
                 if not self.has_model:
@@ -124,9 +124,9 @@ class _Search:
             self._add("score", [self.layout.confidence])
         elif self.is_confidence and not self.probabilities:
             names = list(enumerate(self.table.names))
-            weak = [place for place, name in names if is_weak_name(name) and not self.needs_truth]
+            weak = [index for index, name in names if is_weak_name(name) and not self.needs_truth]
             self._add("predicted", usual_columns(self.table, "predicted", ()) or weak)
-            sure = [place for place, name in names if names_confidence(name)]
+            sure = [index for index, name in names if names_confidence(name)]
             self._add("score", sure or usual_columns(self.table, "score", ()))
 
     def find_truth(self) -> None:
@@ -134,8 +134,8 @@ class _Search:
         found = usual_columns(self.table, "truth", taken)
         if self.layout and self.layout.truth is not None:
             found = [self.layout.truth]
-        elif not found or (self.has_longer_names and all(is_weak_name(self.table.names[place]) for place in found)):
-            found = [place for place in self._with_longer_name("truth") if place not in taken] + found
+        elif not found or (self.has_longer_names and all(is_weak_name(self.table.names[index]) for index in found)):
+            found = [index for index in self._with_longer_name("truth") if index not in taken] + found
         if not found and len(predicted := self.candidates.get("predicted", [])) == 1:
             found = self._named_in(predicted[0], taken)
         self.candidates = {"truth": found, **self.candidates}
@@ -149,14 +149,14 @@ class _Search:
         # One class's probability shows which column is the truth, as a score does.
         known = {"score": max(self.probabilities.values())} if self.probabilities else {}
         questions = Questions(table, self.options, {**known, **self.known}, candidates, taken, is_settled)
-        for role, places in candidates.items():
-            if len(places) > 1:
+        for role, indices in candidates.items():
+            if len(indices) > 1:
                 raise questions.which_of(role, needs_model)
         if self.needs_truth and not candidates["truth"]:
             raise questions.not_found("truth", needs_model)
         if needs_model:
             raise questions.not_found("predictions", needs_model)
-        found = {role: places[0] for role, places in candidates.items() if places}
+        found = {role: indices[0] for role, indices in candidates.items() if indices}
         picks = {**self.known, **found}
         if self.is_confidence and not {"predicted", "score"} <= picks.keys():
             raise OptionError("confidence_needs_both")
@@ -169,23 +169,23 @@ class _Search:
         return bool(self.probabilities or self.candidates.get("predicted") or self.candidates.get("score"))
 
     def _all_taken(self) -> list[int]:
-        found = [place for places in self.candidates.values() for place in places]
+        found = [index for indices in self.candidates.values() for index in indices]
         return [*self.taken, *found, *self.probabilities.values()]
 
-    def _add(self, role: str, places: list[int]) -> None:
+    def _add(self, role: str, indices: list[int]) -> None:
         if role not in self.known and not self.candidates.get(role):
-            self.candidates[role] = [place for place in places if place not in self.taken]
+            self.candidates[role] = [index for index in indices if index not in self.taken]
 
     def _with_longer_name(self, role: str) -> list[int]:
         names = enumerate(self.table.names)
-        return [place for place, name in names if role_in_words(name) == role and place not in self.taken]
+        return [index for index, name in names if role_in_words(name) == role and index not in self.taken]
 
     def _named_in(self, predicted: int, taken: Collection[int]) -> list[int]:
         """The column that a prediction's name speaks of, if it does predict it. "Model forecast" does not."""
         table, subject = self.table, subject_of(self.table.names[predicted])
-        named = [place for place in other_columns(table, taken) if subject and words_in(table.names[place]) == subject]
-        fits = ((place, fit(Glance.at(table, place), Glance.at(table, predicted))) for place in named)
-        return [place for place, found in fits if found and found.merit >= MERIT_OF_A_MODEL]
+        named = [index for index in other_columns(table, taken) if subject and words_in(table.names[index]) == subject]
+        fits = ((index, fit(Glance.at(table, index), Glance.at(table, predicted))) for index in named)
+        return [index for index, found in fits if found and found.merit >= MERIT_OF_A_MODEL]
 
     def _layouts(self, taken: Collection[int], may_yield: bool) -> list[Layout]:
         """Those of the first tool that has any."""
@@ -213,5 +213,5 @@ class _Search:
         sides = [*usual_columns(self.table, "truth", ()), *predicted]
         if isinstance(truth := self.known.get("truth"), int):
             sides.append(truth)
-        labels = {cell for place in sides for cell in self.table.first_cells(place)}
+        labels = {cell for index in sides for cell in self.table.first_cells(index)}
         return find_probabilities(self.table, templates, labels, [*self.taken, *sides])

@@ -49,13 +49,13 @@ def names_fold(text: str) -> bool:
 
 def suspect_columns(table: Table, taken: Collection[int]) -> list[int]:
     """Those whose name, or whose first cell in a file, speaks of models, folds or splits."""
-    is_file, places = bool(table.accounts()), []
-    for place, name in enumerate(table.names):
-        if place not in taken:
-            first = next(iter(table.first_cells(place)), "") if is_file else ""
+    is_file, indices = bool(table.accounts()), []
+    for index, name in enumerate(table.names):
+        if index not in taken:
+            first = next(iter(table.first_cells(index)), "") if is_file else ""
             if may_part_samples(name) or _SPLIT_WORDS.fullmatch(first) or names_fold(first):
-                places.append(place)
-    return places
+                indices.append(index)
+    return indices
 
 
 def stacking_notices(
@@ -63,8 +63,8 @@ def stacking_notices(
 ) -> Iterator[Notice]:
     """`rows` are those that are used, if not all. A column is read only if something tells that it may matter."""
 
-    def values_in(place: int) -> Coded:
-        column = table.read([(place, "names")])[0].coded
+    def values_in(index: int) -> Coded:
+        column = table.read([(index, "names")])[0].coded
         return column if rows is None else column.take(rows)
 
     if not (whole.wants_remarks and len(truth)):
@@ -72,24 +72,24 @@ def stacking_notices(
     # Copies of the truth show only in all the rows together.
     copies = None if whole.is_part else _copies_of(truth.data.codes if isinstance(truth.data, Coded) else truth.data)
     suspects = suspect_columns(table, taken)
-    for place, name in enumerate(table.names):
-        if place in suspects:
-            counts = table.rows_by_value(place)
+    for index, name in enumerate(table.names):
+        if index in suspects:
+            counts = table.rows_by_value(index)
             if rows is not None and len(counts) > (0 if whole.is_part else 1):
-                counts = values_in(place).present()
+                counts = values_in(index).present()
             counts = {value: count for value, count in counts.items() if value.strip() not in ("", name.strip())}
             samples = _Samples(Counter(counts) if len(counts) <= _MOST_SAMPLES else None, {})
             may_be_models = (
                 _NAMES["models"].fullmatch(plain(name)) if whole.is_part else _kind(name, counts) == "models"
             )
             if samples.rows and may_be_models:
-                samples = _Samples(samples.rows, _lowest_truths(values_in(place), truth, counts))
-            yield from whole.notices(f"samples in {place}", samples, partial(_notices, name, name_for(table, place)))
-        elif place not in taken and copies is not None and len({*table.first_cells(place)}) <= len(copies):
-            values = values_in(place)
+                samples = _Samples(samples.rows, _lowest_truths(values_in(index), truth, counts))
+            yield from whole.notices(f"samples in {index}", samples, partial(_notices, name, name_for(table, index)))
+        elif index not in taken and copies is not None and len({*table.first_cells(index)}) <= len(copies):
+            values = values_in(index)
             if _tells_copies_apart(values, copies):
                 copies = None
-                yield _notice("models", name_for(table, place), values.present())
+                yield _notice("models", name_for(table, index), values.present())
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,20 +35,20 @@ class Questions:
         self._table, self._options, self._candidates = table, options, candidates
         self._is_model_settled = is_model_settled
         self._named = {
-            role: min(places, key=lambda place: is_weak_name(table.names[place]))
-            for role, places in candidates.items()
-            if places
+            role: min(indices, key=lambda index: is_weak_name(table.names[index]))
+            for role, indices in candidates.items()
+            if indices
         }
         self._columns: dict[str, Pick] = {**known, **self._named}
         free = other_columns(table, [*taken, *self._named.values()])
-        self._free = [place for place in free if not is_id_name(table.names[place])][:_MOST_COLUMNS_SEEN]
+        self._free = [index for index in free if not is_id_name(table.names[index])][:_MOST_COLUMNS_SEEN]
         self._glance = cache(partial(Glance.at, table))
         if len(candidates.get("truth", ())) > 1:
             self._columns["truth"] = self._named["truth"] = max(candidates["truth"], key=self._likelihood_as_truth)
 
     def which_of(self, role: str, needs_model: bool) -> ColumnError:
         table = self._table
-        names = [table.names[place] for place in self._candidates[role]]
+        names = [table.names[index] for index in self._candidates[role]]
         answer = self._answer(needs_model)[0]
         if len({name.strip() for name in names}) == 1:
             return repeated_column(table, self._candidates[role], f"two_could_be_{role}", answer)
@@ -66,27 +66,27 @@ class Questions:
         table, free = self._table, self._free
         needs_truth = "truth" in self._candidates and "truth" not in self._named
         chosen: dict[str, int | None] = {
-            role: place for role, place in self._named.items() if role == "truth" or not self._is_model_settled
+            role: index for role, index in self._named.items() if role == "truth" or not self._is_model_settled
         }
         ranked: list[int] = []
         if needs_truth and needs_model:
             chosen |= self._best_pair()
         elif needs_truth:
             known = self._columns.get("predicted", self._columns.get("score"))
-            by_place = {place: None if known is None else self._fit(place, known) for place in free}
+            by_place = {index: None if known is None else self._fit(index, known) for index in free}
             chosen["truth"], ranked = self._best_column(by_place, "truth")
         elif needs_model:
             known = self._columns.get("truth")
-            by_place = {place: None if known is None else self._fit(known, place) for place in free}
+            by_place = {index: None if known is None else self._fit(known, index) for index in free}
             model, ranked = self._best_column(by_place, "predicted")
             chosen[self._role(None if model is None else by_place[model])] = model
-        answer = {role: BLANK if place is None else name_for(table, place) for role, place in chosen.items()}
+        answer = {role: BLANK if index is None else name_for(table, index) for role, index in chosen.items()}
         return dict(sorted(answer.items(), key=lambda item: item[0] != "truth")), ranked
 
-    def _likelihood_as_truth(self, place: int) -> tuple[bool, float]:
+    def _likelihood_as_truth(self, index: int) -> tuple[bool, float]:
         model = self._columns.get("predicted", self._columns.get("score"))
-        found = None if model is None else self._fit(place, model)
-        return not is_weak_name(self._table.names[place]), found.worth if found else -2
+        found = None if model is None else self._fit(index, model)
+        return not is_weak_name(self._table.names[index]), found.worth if found else -2
 
     def _best_pair(self) -> dict[str, int | None]:
         """Of two columns that fit both ways alike, the earlier is taken for the truth."""
@@ -105,12 +105,12 @@ class Questions:
         return "score" if self._options.threshold is not None else found.role if found else "predicted"
 
     def _best_column(self, fits: Mapping[int, Fit | None], role: str) -> tuple[int | None, list[int]]:
-        def likelihood(place: int) -> tuple[bool, float]:
-            found = fits[place]
-            return role_in_words(self._table.names[place]) == role, found.worth if found else -2
+        def likelihood(index: int) -> tuple[bool, float]:
+            found = fits[index]
+            return role_in_words(self._table.names[index]) == role, found.worth if found else -2
 
         ranked = sorted(fits, key=likelihood, reverse=True)
-        return _best({place: fits[place] for place in ranked}, is_alone=len(fits) == 1), ranked
+        return _best({index: fits[index] for index in ranked}, is_alone=len(fits) == 1), ranked
 
 
 def _best(fits: Mapping[Key, Fit | None], is_alone: bool, least: float = _LEAST_MERIT) -> Key | None:

@@ -55,16 +55,16 @@ def probability_templates() -> list[str]:
 
 
 def columns_like(table: Table, template: str) -> dict[int, str]:
-    """The places of the columns that fit, each with what stands for the template's first gap."""
+    """The indices of the columns that fit, each with what stands for the template's first gap."""
     matches = enumerate(_pattern(template).fullmatch(name.strip()) for name in table.names)
-    return {place: match[1] if match.groups() else "" for place, match in matches if match}
+    return {index: match[1] if match.groups() else "" for index, match in matches if match}
 
 
 def layouts_of(tool: Tool, table: Table, taken: Collection[int]) -> Iterator[Layout]:
     """One for each column that may be this tool's prediction."""
 
     def places(templates: Sequence[str], name: str) -> list[int]:
-        return [place for each in templates for place in columns_like(table, each.replace("{name}", name))]
+        return [index for each in templates for index in columns_like(table, each.replace("{name}", name))]
 
     fixed = [template for template in tool.needs if "{name}" not in template]
     if not all(columns_like(table, template) for template in fixed):
@@ -72,15 +72,15 @@ def layouts_of(tool: Tool, table: Table, taken: Collection[int]) -> Iterator[Lay
     ignored = places(tool.ignores, "")
     others = {*taken, *ignored, *places([each for each in fixed if each not in tool.predicted], "")}
     for template in tool.predicted:
-        for place, name in columns_like(table, template).items():
-            if place in others or names_rows(table.names[place]):
+        for index, name in columns_like(table, template).items():
+            if index in others or names_rows(table.names[index]):
                 continue
             if all(places([needed], name) for needed in tool.needs):
                 truth, score, confidence = (
                     next(iter(places(templates, name)), None) for templates in (tool.truth, tool.score, tool.confidence)
                 )
                 probabilities = [each.replace("{name}", name) for each in tool.probabilities]
-                yield Layout(tool, place, truth, score, confidence, probabilities, ignored)
+                yield Layout(tool, index, truth, score, confidence, probabilities, ignored)
 
 
 @lru_cache(maxsize=1 << 12)

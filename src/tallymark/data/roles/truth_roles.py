@@ -27,26 +27,26 @@ def _refuse_unnamed_ids(table: Table, truth: Table, options: Options) -> None:
     """Position is trusted only where no column could show that the files are in different orders."""
     given = {folded(str(name)) for role in MAIN_ROLES if isinstance(name := getattr(options, role), str | int)}
     shared = {
-        place: others[0]
-        for place, name in enumerate(table.names)
+        index: others[0]
+        for index, name in enumerate(table.names)
         if (others := columns_named(truth, name))
         and folded(name) not in given
         and not any(has_usual_name(name, role) for role in MAIN_ROLES)
         and min(len(table.names), len(truth.names)) > 1
     }
     keys = []
-    for place, other in shared.items():
-        ours, theirs = table.first_cells(place), truth.first_cells(other)
+    for index, other in shared.items():
+        ours, theirs = table.first_cells(index), truth.first_cells(other)
         # An index that pandas wrote is no id if it only counts the rows of one file.
-        is_index = not table.names[place].strip()
+        is_index = not table.names[index].strip()
         if not is_index or (ours != theirs and set(ours) == set(theirs)):
-            keys.append(place)
-    unique = [place for place in keys if _tell_rows_apart(table, [place])]
+            keys.append(index)
+    unique = [index for index in keys if _tell_rows_apart(table, [index])]
     if unique or (keys and _tell_rows_apart(table, keys)):
-        unique.sort(key=lambda place: not is_id_name(table.names[place]))
-        answer = [name_for(table, place) for place in unique[:1] or keys]
+        unique.sort(key=lambda index: not is_id_name(table.names[index]))
+        answer = [name_for(table, index) for index in unique[:1] or keys]
         raise ColumnError("no_id_column", {"id": answer if len(answer) > 1 else answer[0]}, file=truth.title)
-    if any(table.first_cells(place) != truth.first_cells(shared[place]) for place in keys):
+    if any(table.first_cells(index) != truth.first_cells(shared[index]) for index in keys):
         raise ColumnError("no_id_column", {"id": BLANK}, file=truth.title)
     for side in (table, truth):
         if own := [
@@ -57,8 +57,8 @@ def _refuse_unnamed_ids(table: Table, truth: Table, options: Options) -> None:
             raise ColumnError("no_id_column", None, "id_on_one_side", file=side.title, column=own[0])
 
 
-def _tell_rows_apart(table: Table, places: list[int]) -> bool:
-    rows = list(zip(*map(table.first_cells, places), strict=True))
+def _tell_rows_apart(table: Table, indices: list[int]) -> bool:
+    rows = list(zip(*map(table.first_cells, indices), strict=True))
     return len(set(rows)) == len(rows)
 
 
@@ -79,10 +79,10 @@ def _truth_column(truth: Table, ids: list[int], options: Options) -> int:
         raise OptionError("values_beside_truth_file")
     others = other_columns(truth, ids)
     usual = usual_columns(truth, "truth", ids) or [at for at in others if role_in_words(truth.names[at]) == "truth"]
-    places = usual or others
-    if len(places) == 1:
-        return places[0]
+    indices = usual or others
+    if len(indices) == 1:
+        return indices[0]
     if usual:
-        names = [truth.names[place] for place in usual]
+        names = [truth.names[index] for index in usual]
         raise ColumnError("two_could_be_truth", {"truth": name_for(truth, usual[0])}, source=truth.title, columns=names)
     raise ColumnError("no_truth_column", {"truth": BLANK}, source=truth.title, columns=listed(truth, others[::-1]))

@@ -39,16 +39,16 @@ def weak_truth_notices(model: Share, roles: Roles) -> list[Notice]:
         return _WeakTruth(table, model.columns, roles.probabilities).notices(roles.taken)
     if not whole.wants_remarks:
         return []
-    places = {role: model.places[role] for role in _MAIN if role in model.columns}
+    indices = {role: model.indices[role] for role in _MAIN if role in model.columns}
     head, sample = Head(table, range(len(table.names))), _Sample({}, ())
-    if len(table.first_cells(places["truth"])) == HEAD_ROWS and _needs_more_rows(head, places, roles):
+    if len(table.first_cells(indices["truth"])) == HEAD_ROWS and _needs_more_rows(head, indices, roles):
         others = other_columns(table, roles.taken)
-        few = [place for place in others if may_be_rival(table.first_cells(place))]
+        few = [index for index in others if may_be_rival(table.first_cells(index))]
         wanted = [*few, *roles.probabilities.values()]
-        columns = {place: model.columns[role] for role, place in places.items()}
-        columns |= zip(wanted, table.read([(place, "either") for place in wanted]), strict=True)
-        sample = _Sample(columns, tuple(places.values())).thinned()
-    rule = partial(_judge_sample, head, places, roles.probabilities, roles.taken)
+        columns = {index: model.columns[role] for role, index in indices.items()}
+        columns |= zip(wanted, table.read([(index, "either") for index in wanted]), strict=True)
+        sample = _Sample(columns, tuple(indices.values())).thinned()
+    rule = partial(_judge_sample, head, indices, roles.probabilities, roles.taken)
     return whole.notices("weak truth", sample, rule)
 
 
@@ -62,38 +62,38 @@ class _Sample:
     """Some rows of each class, by the columns' places."""
 
     columns: Mapping[int, Column]
-    # The places of the truth and then of the model's columns.
+    # The indices of the truth and then of the model's columns.
     main: tuple[int, ...]
 
     def __add__(self, other: _Sample) -> _Sample:
         if not (self.columns and other.columns):
             return self if self.columns else other
-        both = {place: stacked(own.name, [own, other.columns[place]]) for place, own in self.columns.items()}
+        both = {index: stacked(own.name, [own, other.columns[index]]) for index, own in self.columns.items()}
         return _Sample(both, self.main).thinned()
 
     def thinned(self) -> _Sample:
-        truth, *model = (self.columns[place] for place in self.main)
+        truth, *model = (self.columns[index] for index in self.main)
         if not len(truth) or len(truth.coded.present()) > FEW_VALUES:
             return _Sample({}, ())
         # One row in which a predicted label is not the true one shows that the columns are not copies.
         differing = [np.flatnonzero(_differ(truth, column))[:1] for column in model if Glance(column).holds_classes]
         rows = np.unique(np.concatenate([_rows_of_each_class(truth, model), *differing]))
-        kept = {place: replace(column.take(rows), original=None, index=None) for place, column in self.columns.items()}
+        kept = {index: replace(column.take(rows), original=None, index=None) for index, column in self.columns.items()}
         return _Sample(kept, self.main)
 
 
-def _needs_more_rows(head: Head, places: Mapping[str, int], roles: Roles) -> bool:
-    weak = _WeakTruth(head, {role: head.head(place) for role, place in places.items()}, roles.probabilities)
+def _needs_more_rows(head: Head, indices: Mapping[str, int], roles: Roles) -> bool:
+    weak = _WeakTruth(head, {role: head.head(index) for role, index in indices.items()}, roles.probabilities)
     with suppress(ColumnError):
         weak.notices(roles.taken)
     return weak.has_looked_further
 
 
 def _judge_sample(
-    head: Head, places: Mapping[str, int], probabilities: Mapping[str, int], taken: Collection[int], sample: _Sample
+    head: Head, indices: Mapping[str, int], probabilities: Mapping[str, int], taken: Collection[int], sample: _Sample
 ) -> list[Notice]:
     table = Head(head, range(len(head.names)), sample.columns)
-    columns = {role: table.read([(place, "either")])[0] for role, place in places.items()}
+    columns = {role: table.read([(index, "either")])[0] for role, index in indices.items()}
     return _WeakTruth(table, columns, probabilities).notices(taken)
 
 
@@ -112,7 +112,7 @@ def _rows_of_each_class(truth: Column, model: Sequence[Column]) -> Integers:
 
 class _WeakTruth:
     def __init__(self, table: Table, columns: Mapping[str, Column], probabilities: Mapping[str, int]) -> None:
-        """`columns` are the truth and the model's, read whole. `probabilities` are the places of the classes'."""
+        """`columns` are the truth and the model's, read whole. `probabilities` are the indices of the classes'."""
         self._table, self._probabilities = table, probabilities
         self._truth = columns["truth"]
         self._model = [columns[role] for role in ("predicted", "score") if role in columns]
@@ -149,13 +149,13 @@ class _WeakTruth:
             # No score explains it, so it is hardly the model's answer. A feature with the same values is no rival,
             # and neither is a column that does follow the scores.
             if self._rows is None:
-                answers = [place for place, other in self._with_few_values(label, taken) if self._follows_scores(other)]
+                answers = [index for index, other in self._with_few_values(label, taken) if self._follows_scores(other)]
                 self._ask(self._rivals(label, [*taken, *answers], MERIT_OF_A_MODEL), "truth_may_be_prediction")
             return None
         self._ask(self._rivals(label, taken, _ANY_MERIT), "truth_may_be_prediction")
         if len(label) < _FEWEST_TELLING_ROWS:
             return None
-        respelt = [place for place, other in self._with_few_values(label, taken) if _pairs_off(other, label)]
+        respelt = [index for index, other in self._with_few_values(label, taken) if _pairs_off(other, label)]
         self._ask(dict.fromkeys(respelt, 1), "truth_may_be_prediction")
         return Notice.of("truth_may_be_prediction", column=self._truth.name)
 
@@ -176,8 +176,8 @@ class _WeakTruth:
         if any(is_cut_from(label, self._glance(column)) for column in self._model):
             return True
         if len(self._probabilities) < 3:
-            return any(is_cut_from(label, self._glance(place)) for place in self._probabilities.values())
-        lines = {key_of(name): self._glance(place).numbers for name, place in self._probabilities.items()}
+            return any(is_cut_from(label, self._glance(index)) for index in self._probabilities.values())
+        lines = {key_of(name): self._glance(index).numbers for name, index in self._probabilities.items()}
         highest = np.max(list(lines.values()), axis=0)
         return all(key in lines and lines[key][row] >= highest[row] for row, key in enumerate(label.keys) if key)
 
@@ -186,26 +186,26 @@ class _WeakTruth:
 
     def _with_few_values(self, like: Glance, taken: Collection[int]) -> Iterator[tuple[int, Glance]]:
         """Most unused columns are features with many values, and need no closer look."""
-        for place in other_columns(self._table, taken):
-            name = self._table.names[place]
+        for index in other_columns(self._table, taken):
+            name = self._table.names[index]
             is_answer = has_usual_name(name, "predicted") or role_in_words(name) == "predicted"
-            if not is_answer and may_be_rival(self._table.first_cells(place), len(like.values)):
-                yield place, self._glance(place)
+            if not is_answer and may_be_rival(self._table.first_cells(index), len(like.values)):
+                yield index, self._glance(index)
 
     def _rivals(self, answer: Glance, taken: Collection[int], least_merit: float) -> dict[int, float]:
         """The unused columns with the answer's values, each with its worth as the truth."""
-        fits = ((place, fit(other, answer)) for place, other in self._with_few_values(answer, taken))
+        fits = ((index, fit(other, answer)) for index, other in self._with_few_values(answer, taken))
         return {
-            place: each.worth for place, each in fits if each and each.role == "predicted" and each.merit >= least_merit
+            index: each.worth for index, each in fits if each and each.role == "predicted" and each.merit >= least_merit
         }
 
     def _ask(self, rivals: Mapping[int, float], wording: str) -> None:
         if not rivals:
             return
-        table, places = self._table, sorted(rivals, key=rivals.__getitem__, reverse=True)
-        is_chance = rivals[places[0]] < _MERIT_OF_CHANCE and len(self._truth) >= _ROWS_THAT_SHOW_CHANCE
-        answer = {"truth": BLANK if is_chance else name_for(table, places[0])}
-        details = {"source": table.title, "column": self._truth.name, "others": [table.names[at] for at in places]}
+        table, indices = self._table, sorted(rivals, key=rivals.__getitem__, reverse=True)
+        is_chance = rivals[indices[0]] < _MERIT_OF_CHANCE and len(self._truth) >= _ROWS_THAT_SHOW_CHANCE
+        answer = {"truth": BLANK if is_chance else name_for(table, indices[0])}
+        details = {"source": table.title, "column": self._truth.name, "others": [table.names[at] for at in indices]}
         raise ColumnError("two_could_be_truth", answer, wording, **details)
 
 

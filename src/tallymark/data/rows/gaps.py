@@ -42,10 +42,10 @@ def count_gaps(by: Sequence[Coded], truth: Coded | None, counts: Floats, weights
     if truth is None or len(truth.present()) > _MOST_CLASSES:
         truth = Coded(np.zeros(len(counts), np.uint8), ("",))
     columns = [truth, *by]
-    combinations, places = np.unique([column.codes for column in columns], axis=1, return_inverse=True)
+    combinations, indices = np.unique([column.codes for column in columns], axis=1, return_inverse=True)
     texts = [[column.spellings[code] for column, code in zip(columns, own, strict=True)] for own in combinations.T]
     kinds = [Gap(tuple(segment), label, lacks) for label, *segment in texts]
     cases, mass = (
-        dict(zip(kinds, np.bincount(places.ravel(), each).tolist(), strict=True)) for each in (counts, weights)
+        dict(zip(kinds, np.bincount(indices.ravel(), each).tolist(), strict=True)) for each in (counts, weights)
     )
     return Gaps(Counter(cases), Counter(mass))

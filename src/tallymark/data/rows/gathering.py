@@ -101,7 +101,7 @@ def find_roles(model: Share, truth: Share, options: Options) -> Found:
     with hints_on(truth.table):
         truth_picks = pick_truth_columns(truth.table, table, [*truth_ids, *_only_for_choosing(truth)], options)
     with hints_on(table):
-        apart = {role: truth.table.names[place] for role, place in truth_picks.items()}
+        apart = {role: truth.table.names[index] for role, index in truth_picks.items()}
         roles = pick_columns(table, options, apart, [*ids, *_only_for_choosing(model)])
     return Found(roles, truth_picks, ids, truth_ids)
 
@@ -119,10 +119,10 @@ def _only_for_choosing(share: Share) -> list[int]:
     names = share.table.names
     is_only_truth = len(usual_columns(share.table, "truth", ())) == 1
     return [
-        place
-        for place in share.conditions
-        if not any(has_usual_name(names[place], role) for role in MAIN_ROLES)
-        or (is_weak_name(names[place]) and not is_only_truth)
+        index
+        for index in share.conditions
+        if not any(has_usual_name(names[index], role) for role in MAIN_ROLES)
+        or (is_weak_name(names[index]) and not is_only_truth)
     ]
 
 
@@ -132,7 +132,7 @@ def _account_for_roles(model: Share, truth: Share, roles: Roles, options: Option
     if roles.is_confidence and options.score_of is None:
         reading.inferred.add("score_of")
     reading.columns = {
-        role: column.name if role in share.places else None
+        role: column.name if role in share.indices else None
         for share in (truth, model)
         for role, column in share.columns.items()
     }
@@ -154,7 +154,7 @@ def _read_groupings(model: Share, truth: Share, options: Options, reading: Readi
     for role, share, given in grouping_picks(model, truth, options):
         share.read({role: given})
         if role == CLUSTER:
-            reading.columns[role] = share.columns[role].name if role in share.places else None
+            reading.columns[role] = share.columns[role].name if role in share.indices else None
         else:
             reading.segment_columns.append(share.columns[role].name)
 
@@ -234,10 +234,10 @@ def _join(
     workspace: Workspace,
 ) -> Integers:
     """Gives the positions of the predictions that were paired."""
-    if any(getattr(options, role, None) is not None and role not in model.places for role in model.columns):
+    if any(getattr(options, role, None) is not None and role not in model.indices for role in model.columns):
         raise OptionError("values_beside_truth_file")
     sides = []
-    for share, places in zip((model, truth), ids, strict=True):
+    for share, indices in zip((model, truth), ids, strict=True):
         rows = share.data_rows(reading)
         rows = np.arange(share.table.row_count) if rows is None else rows
         # The rows that --where leaves out are counted below, with their partners.
@@ -245,7 +245,7 @@ def _join(
         chosen = share.chosen_rows(rows, account)
         assert chosen is not None
         reading.notes += account.notes
-        sides.append(Side(share.table, places, chosen, np.setdiff1d(rows, chosen, assume_unique=True)))
+        sides.append(Side(share.table, indices, chosen, np.setdiff1d(rows, chosen, assume_unique=True)))
         reading.segments_read |= segment_values(share.columns, chosen)
     pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace, model.whole)
     reading.gaps += gaps_by_segment(truth.columns, pairs.unanswered, "answer", len(reading.segment_columns))
@@ -254,7 +254,7 @@ def _join(
     truth.keep(pairs.truths)
     for reason, count in pairs.left_out.items():
         reading.leave_out(reason, count)
-    reading.id_columns = [model.table.names[place] for place in ids[0]]
+    reading.id_columns = [model.table.names[index] for index in ids[0]]
     if ids[0]:
         reading.notes.append(Message("report.note.joined", file=truth.table.title, ids=reading.id_columns))
     else:

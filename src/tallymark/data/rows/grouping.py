@@ -28,8 +28,6 @@ class Grouping:
     by: tuple[tuple[str, Coded], ...]
     # Where each row stands in the source; None if every row is there.
     positions: Integers | None
-    # How many rows of the source each stands for, once equal ones are pooled.
-    rows: Floats | None = None
 
     @classmethod
     def of(cls, columns: Mapping[str, Column], positions: Integers | None) -> Grouping:
@@ -44,7 +42,6 @@ class Grouping:
             None if self.clusters is None else self.clusters.take(rows),
             tuple((name, coded.take(rows)) for name, coded in self.by),
             rows if self.positions is None else self.positions[rows],
-            None if self.rows is None else self.rows[rows],
         )
 
 

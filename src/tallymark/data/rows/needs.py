@@ -35,8 +35,8 @@ class Needs:
         return list(dict.fromkeys([*self.scored, *self.others]))
 
     @property
-    def places(self) -> list[int]:
-        return sorted({*(place for place, _ in self.columns), *self.ids})
+    def indices(self) -> list[int]:
+        return sorted({*(index for index, _ in self.columns), *self.ids})
 
     def add(self, other: Needs) -> None:
         """For several models that are read from one table."""
@@ -54,32 +54,32 @@ def needs_of(table: Table, truth_table: Table | None, options: Options) -> tuple
     ours = Needs(ids=found.ids, conditions=model.conditions, drops_gaps=options.drop_missing)
     theirs = Needs(ids=found.truth_ids, conditions=truth.conditions, drops_gaps=options.drop_missing)
     for share, needs, picks in ((model, ours, roles.picks), (truth, theirs, found.truth_picks)):
-        for role, place in picks.items():
-            if isinstance(place, int):
-                _add(needs, share.table, place, share.form_of(role))
-        needs.others += [(place, "names") for place in share.conditions]
-    for _, share, place in grouping_picks(model, truth, options):
-        if isinstance(place, int):
-            (ours if share is model else theirs).others.append((place, "names"))
-    named = [place for place in _named_probabilities(table, options) if place not in ours.places]
-    for place in dict.fromkeys([*roles.probabilities.values(), *named]):
-        _add(ours, table, place, "numbers")
-    ours.others += [(place, "names") for place in suspect_columns(table, ours.places)]
+        for role, index in picks.items():
+            if isinstance(index, int):
+                _add(needs, share.table, index, share.form_of(role))
+        needs.others += [(index, "names") for index in share.conditions]
+    for _, share, index in grouping_picks(model, truth, options):
+        if isinstance(index, int):
+            (ours if share is model else theirs).others.append((index, "names"))
+    named = [index for index in _named_probabilities(table, options) if index not in ours.indices]
+    for index in dict.fromkeys([*roles.probabilities.values(), *named]):
+        _add(ours, table, index, "numbers")
+    ours.others += [(index, "names") for index in suspect_columns(table, ours.indices)]
     truth_place = roles.picks.get("truth")
     if "truth" in roles.inferred and isinstance(truth_place, int) and is_weak_name(table.names[truth_place]):
-        rivals = [place for place in other_columns(table, roles.taken) if may_be_rival(table.first_cells(place))]
-        ours.others += [(place, "either") for place in rivals]
+        rivals = [index for index in other_columns(table, roles.taken) if may_be_rival(table.first_cells(index))]
+        ours.others += [(index, "either") for index in rivals]
     return ours, theirs
 
 
-def _add(needs: Needs, table: Table, place: int, form: Form) -> None:
-    if are_lists(dict.fromkeys(table.first_cells(place)), table.rules.named):
-        needs.others.append((place, "names"))
+def _add(needs: Needs, table: Table, index: int, form: Form) -> None:
+    if are_lists(dict.fromkeys(table.first_cells(index)), table.rules.named):
+        needs.others.append((index, "names"))
     else:
-        needs.scored.append((place, form))
+        needs.scored.append((index, form))
 
 
 def _named_probabilities(table: Table, options: Options) -> Iterable[int]:
     if isinstance(prefix := options.probabilities, str):
-        return [place for place, name in enumerate(table.names) if folded(name).startswith(folded(prefix))]
-    return [place for name in probability_names(options) for place in columns_meant(table, name)]
+        return [index for index, name in enumerate(table.names) if folded(name).startswith(folded(prefix))]
+    return [index for name in probability_names(options) for index in columns_meant(table, name)]

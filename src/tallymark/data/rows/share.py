@@ -34,8 +34,8 @@ class Share:
     def __init__(self, table: Table, options: Options, whole: Whole) -> None:
         self.table, self._options, self.whole = table, options, whole
         self.columns: dict[str, Column] = {}
-        # The place of each part that is a column of the table, and was not passed as values.
-        self.places: dict[str, int] = {}
+        # The index of each part that is a column of the table, and was not passed as values.
+        self.indices: dict[str, int] = {}
         # A score or a prediction whose cells hold every class's probability.
         self.probability_vectors: dict[str, Vectors] = {}
         # For --where: the values that are wanted in each of these columns.
@@ -47,16 +47,16 @@ class Share:
 
     @property
     def taken(self) -> list[int]:
-        return [*self.places.values(), *self.conditions]
+        return [*self.indices.values(), *self.conditions]
 
     def form_of(self, role: str) -> Form:
         return "names" if is_grouping(role) else self._forms.get(role, "numbers")
 
     def read(self, picks: Mapping[str, Pick | Vectors]) -> None:
-        self.places |= {role: place for role, place in picks.items() if isinstance(place, int)}
+        self.indices |= {role: index for role, index in picks.items() if isinstance(index, int)}
         picks = {role: self._unpacked(role, given) if role in MAIN_ROLES else given for role, given in picks.items()}
         forms = {role: self.form_of(role) for role in picks}
-        wanted = {role: (place, forms[role]) for role, place in picks.items() if isinstance(place, int)}
+        wanted = {role: (index, forms[role]) for role, index in picks.items() if isinstance(index, int)}
         read = dict(zip(wanted, self.table.read(list(wanted.values())), strict=True))
         self._wanted |= wanted
         for role, given in picks.items():
@@ -71,11 +71,11 @@ class Share:
 
     def start_of(self, role: str) -> Column:
         """A column that begins with the first rows of the whole input."""
-        is_in_piece = self.whole.is_part and role in self.places
-        return self.table.head(self.places[role]) if is_in_piece else self.columns[role]
+        is_in_piece = self.whole.is_part and role in self.indices
+        return self.table.head(self.indices[role]) if is_in_piece else self.columns[role]
 
     def forget(self, role: str) -> None:
-        for held in (self.columns, self.places, self._wanted):
+        for held in (self.columns, self.indices, self._wanted):
             held.pop(role, None)
 
     def data_rows(self, reading: Reading) -> Integers | None:
@@ -92,15 +92,15 @@ class Share:
 
     def chosen_rows(self, rows: Integers | None, reading: Reading) -> Integers | None:
         """Those of these rows that --where asks for."""
-        for place, values in self.conditions.items():
-            (column,) = self.table.read([(place, "names")])
+        for index, values in self.conditions.items():
+            (column,) = self.table.read([(index, "names")])
             rows = np.arange(len(column)) if rows is None else rows
             among = column.coded.take(rows)
-            rows = rows[has_value(among, values, self.whole.about(f"where {place}"))]
+            rows = rows[has_value(among, values, self.whole.about(f"where {index}"))]
             reading.leave_out("where", len(among) - len(rows))
             reading.notes.append(Message("report.note.where", column=column.name, values=values))
             choice = _Choice(len(rows), Texts.of(() if len(rows) else among.present(), _MOST_LISTED))
-            self.whole.check(f"where {place}", choice, partial(_refuse_no_rows, self.table.title, column.name, values))
+            self.whole.check(f"where {index}", choice, partial(_refuse_no_rows, self.table.title, column.name, values))
         return rows
 
     def keep(self, rows: Integers) -> None:

@@ -91,9 +91,9 @@ class Column:
 
 def coded_as(codes: Integers, values: Iterable[object]) -> Coded:
     """Codes that point into `values`, of which several may have one spelling."""
-    places: dict[str, int] = {}
-    recoding = [places.setdefault(spelling_of(value), len(places)) for value in values]
-    return Coded(codes if len(places) == len(recoding) else np.array(recoding)[codes], tuple(places))
+    indices: dict[str, int] = {}
+    recoding = [indices.setdefault(spelling_of(value), len(indices)) for value in values]
+    return Coded(codes if len(indices) == len(recoding) else np.array(recoding)[codes], tuple(indices))
 
 
 def as_names(column: Column) -> Column:
@@ -103,8 +103,8 @@ def as_names(column: Column) -> Column:
 
 
 def code_text(cells: list[str]) -> Coded:
-    places = {text: place for place, text in enumerate(dict.fromkeys(cells))}
-    return Coded(np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)), tuple(places))
+    indices = {text: index for index, text in enumerate(dict.fromkeys(cells))}
+    return Coded(np.fromiter(map(indices.__getitem__, cells), np.int32, len(cells)), tuple(indices))
 
 
 def _code_numbers(values: NDArray[Any]) -> Coded:

@@ -41,22 +41,22 @@ class IdStore:
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in zip(*cells, strict=True))
         rows = "read_json_objects(?, format = 'newline_delimited', hive_partitioning = false)"
         self.add(
-            [f"(json ->> {place})" for place in range(len(columns))],
+            [f"(json ->> {index})" for index in range(len(columns))],
             lambda statement: self._workspace.connection.execute(statement(rows), [glob.escape(str(path))]),
         )
 
     def codes(self) -> Integers:
-        """For each row, the place at which its id first comes, or NO_ID."""
+        """For each row, the index at which its id first comes, or NO_ID."""
         firsts = "SELECT id, min(place) AS first FROM ids GROUP BY id"
         sql = f"{self._all()} SELECT place, first FROM ids JOIN ({firsts}) USING (id)"
-        places, found = self._workspace.connection.execute(sql).fetchnumpy().values()
+        indices, found = self._workspace.connection.execute(sql).fetchnumpy().values()
         codes = np.full(self.size, NO_ID, np.int64)
-        codes[np.asarray(places, np.int64)] = found
+        codes[np.asarray(indices, np.int64)] = found
         return codes
 
-    def spellings(self, places: Integers) -> list[str]:
+    def spellings(self, indices: Integers) -> list[str]:
         sql = f"{self._all()} SELECT id FROM ids WHERE list_contains(?::BIGINT[], place) ORDER BY place"
-        found = self._workspace.connection.execute(sql, [places.tolist()]).fetchall()
+        found = self._workspace.connection.execute(sql, [indices.tolist()]).fetchall()
         return [_shown(text) for (text,) in found]
 
     def take_texts(self) -> list[str]:
@@ -89,8 +89,8 @@ class IdsInHand(IdStore):
         firsts = {"": NO_ID}
         return np.fromiter(map(firsts.setdefault, self._texts, range(self.size)), np.int64, self.size)
 
-    def spellings(self, places: Integers) -> list[str]:
-        return [_shown(self._texts[place]) for place in places.tolist()]
+    def spellings(self, indices: Integers) -> list[str]:
+        return [_shown(self._texts[index]) for index in indices.tolist()]
 
 
 def _shown(text: str) -> str:

@@ -31,32 +31,32 @@ class MemoryTable(Table):
         self.names = [spelling_of(key) for key in self._keys]
         self.title = Message("places.table" if self._keys else "places.arrays")
 
-    def values(self, place: int) -> Any:
-        frame, key = self._frame, self._keys[place]
+    def values(self, index: int) -> Any:
+        frame, key = self._frame, self._keys[index]
         match library_of(frame):
             case "pandas":
-                return frame.iloc[:, place]
+                return frame.iloc[:, index]
             case "pyarrow":
-                return frame.column(place)
+                return frame.column(index)
         return frame[key]
 
-    def first_cells(self, place: int) -> list[str]:
-        values = self.values(place)
+    def first_cells(self, index: int) -> list[str]:
+        values = self.values(index)
         if library_of(values) == "pandas":
             values = values.iloc[:HEAD_ROWS]
         elif library_of(values) or isinstance(values, list | tuple) or np.ndim(values):
             values = values[:HEAD_ROWS]
         else:
             # An iterator can be read only once, so it is read whole and kept.
-            values = self.read_as_spelled([(place, "either")])[0]
-        coded = (values if isinstance(values, Column) else column_of(self.names[place], values)).coded
+            values = self.read_as_spelled([(index, "either")])[0]
+        coded = (values if isinstance(values, Column) else column_of(self.names[index], values)).coded
         return [coded.spellings[code] for code in coded.codes[:HEAD_ROWS].tolist()]
 
     def read_as_spelled(self, wanted: Sequence[tuple[int, Form]]) -> list[Column]:
-        for place, _ in wanted:
-            if place not in self._columns:
-                self._columns[place] = column_of(self.names[place], self.values(place))
-        return [self._columns[place] for place, _ in wanted]
+        for index, _ in wanted:
+            if index not in self._columns:
+                self._columns[index] = column_of(self.names[index], self.values(index))
+        return [self._columns[index] for index, _ in wanted]
 
 
 def as_table(data: Any) -> MemoryTable | None:
@@ -118,7 +118,7 @@ def has_default_names(frame: Any) -> bool:
     if library_of(frame) == "pandas":
         return is_numbered(frame.columns)
     table = as_table(frame)
-    return table is not None and table.names == [f"column_{place}" for place in range(len(table.names))]
+    return table is not None and table.names == [f"column_{index}" for index in range(len(table.names))]
 
 
 def is_numbered(axis: Any) -> bool:

@@ -52,8 +52,8 @@ def by_periods(table: Table, sought: Sequence[SoughtName], options: Options) -> 
     }
     is_russian = re.search("[а-яА-Я]", "".join(stems)) is not None
     column = asked[0] if asked else _COLUMN_NAMES[is_russian]
-    grouped = {place for group in groups.values() for place in group.values()}
-    shared = {place: name for place, name in enumerate(table.names) if place not in grouped}
+    grouped = {index for group in groups.values() for index in group.values()}
+    shared = {index: name for index, name in enumerate(table.names) if index not in grouped}
     parts = [
         _Period(table, shared | {group[period]: stem for stem, group in stems.items()}, column, period)
         for period in periods
@@ -68,9 +68,9 @@ def _by_period(table: Table, name: SoughtName) -> dict[str, int]:
     """The columns that have this name among their words, under the words in which they differ."""
     if any(map(name.fits, table.names)):
         return {}
-    members = {place: _pieces(each) for place, each in enumerate(table.names) if name.is_within(each)}
+    members = {index: _pieces(each) for index, each in enumerate(table.names) if name.is_within(each)}
     common = set.intersection(*map(set, members.values())) if members else set()
-    found = {" ".join(word for word in words if word not in common): place for place, words in members.items()}
+    found = {" ".join(word for word in words if word not in common): index for index, words in members.items()}
     return found if len(found) == len(members) > 1 else {}
 
 
@@ -80,15 +80,15 @@ def _pieces(name: str) -> list[str]:
 
 def _stem(table: Table, group: Mapping[str, int]) -> str:
     """The name of a group's columns, less the period."""
-    period, place = next(iter(group.items()))
-    name = table.names[place]
+    period, index = next(iter(group.items()))
+    name = table.names[index]
     for word in period.split():
         name = re.sub(rf"(?<![^\s_,()]){re.escape(word)}(?![^\s_,()])", "", name)
     return " ".join(name.replace("()", "").split()).strip("_, ")
 
 
-def _numbers(table: Table, places: Sequence[int]) -> Floats:
-    return np.asarray(np.nan_to_num(np.concatenate([table.head(place).numbers for place in places])))
+def _numbers(table: Table, indices: Sequence[int]) -> Floats:
+    return np.asarray(np.nan_to_num(np.concatenate([table.head(index).numbers for index in indices])))
 
 
 def _without_sums(periods: Sequence[str], numbers: Mapping[str, Floats]) -> list[str]:
@@ -118,17 +118,17 @@ class _Period(Table):
         self.row_count = self._table.row_count
         periods = Column(self.names[-1], Coded(np.zeros(self.row_count, np.uint8), (self._period,)))
         return [
-            periods if place == len(self._places) else replace(next(columns), name=self.names[place])
-            for place, _ in wanted
+            periods if index == len(self._places) else replace(next(columns), name=self.names[index])
+            for index, _ in wanted
         ]
 
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         return self.read(wanted)
 
-    def first_cells(self, place: int) -> list[str]:
-        if place == len(self._places):
+    def first_cells(self, index: int) -> list[str]:
+        if index == len(self._places):
             return [self._period] * len(self._table.first_cells(0))
-        return self._table.first_cells(self._places[place])
+        return self._table.first_cells(self._places[index])
 
     def fillers(self, wanted: Wanted) -> Fillers:
         return self._table.fillers(self._in_table(wanted))
@@ -137,7 +137,7 @@ class _Period(Table):
         return self._table.row(position)
 
     def _in_table(self, wanted: Wanted) -> Wanted:
-        return [(self._places[place], form) for place, form in wanted if place < len(self._places)]
+        return [(self._places[index], form) for index, form in wanted if index < len(self._places)]
 
 
 class _Periods(Table):
@@ -156,8 +156,8 @@ class _Periods(Table):
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         return self.read(wanted)
 
-    def first_cells(self, place: int) -> list[str]:
-        return self._stack.parts[0].first_cells(place)
+    def first_cells(self, index: int) -> list[str]:
+        return self._stack.parts[0].first_cells(index)
 
     def fillers(self, wanted: Wanted) -> Fillers:
         fillers = self._stack.fillers(wanted)
@@ -166,8 +166,8 @@ class _Periods(Table):
     def accounts(self) -> list[FileAccount]:
         return self._table.accounts()
 
-    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
-        self._stack.store_ids(places, store)
+    def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
+        self._stack.store_ids(indices, store)
 
     def part_at(self, position: int) -> tuple[Table, int]:
         return self._stack.part_at(position)

@@ -12,7 +12,7 @@ from tallymark.core.text import Message
 from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import Column, code_text
 from tallymark.data.tables.ids import IdStore
-from tallymark.data.tables.stack import place_in, stacked
+from tallymark.data.tables.stack import index_in, stacked
 from tallymark.data.tables.table import Fillers, Table, Wanted
 from tallymark.data.tables.workspace import Workspace
 
@@ -33,8 +33,8 @@ class Head(Table):
         self._twins = {index: table.twin_files(index) for index in self._cells}
         self._more = more or {}
 
-    def first_cells(self, place: int) -> list[str]:
-        return self._cells.get(place, [])
+    def first_cells(self, index: int) -> list[str]:
+        return self._cells.get(index, [])
 
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         return [
@@ -47,8 +47,8 @@ class Head(Table):
     def accounts(self) -> list[FileAccount]:
         return self._accounts
 
-    def twin_files(self, place: int) -> tuple[Message, Message] | None:
-        return self._twins.get(place)
+    def twin_files(self, index: int) -> tuple[Message, Message] | None:
+        return self._twins.get(index)
 
 
 class Piece(Table):
@@ -74,14 +74,14 @@ class Piece(Table):
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         return self.read(wanted)
 
-    def first_cells(self, place: int) -> list[str]:
-        return self._whole.first_cells(place)
+    def first_cells(self, index: int) -> list[str]:
+        return self._whole.first_cells(index)
 
-    def twin_files(self, place: int) -> tuple[Message, Message] | None:
-        return self._whole.twin_files(place)
+    def twin_files(self, index: int) -> tuple[Message, Message] | None:
+        return self._whole.twin_files(index)
 
-    def rows_by_value(self, place: int) -> dict[str, int]:
-        return super().rows_by_value(place) if place_in(self.names, self._rows, place, needed=False) >= 0 else {}
+    def rows_by_value(self, index: int) -> dict[str, int]:
+        return super().rows_by_value(index) if index_in(self.names, self._rows, index, needed=False) >= 0 else {}
 
     def fillers(self, wanted: Wanted) -> Fillers:
         return self._rows.fillers(self._own(wanted))
@@ -89,8 +89,8 @@ class Piece(Table):
     def accounts(self) -> list[FileAccount]:
         return self._rows.accounts()
 
-    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
-        self._rows.store_ids([place_in(self.names, self._rows, index) for index in places], store)
+    def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
+        self._rows.store_ids([index_in(self.names, self._rows, index) for index in indices], store)
 
     def order_of(self, positions: Integers) -> Integers:
         index, start = self.number
@@ -107,4 +107,4 @@ class Piece(Table):
         return Message("places.row_of_file", row=row, file=self._rows.title) if self._whole.has_parts else row
 
     def _own(self, wanted: Wanted) -> Wanted:
-        return [(place_in(self.names, self._rows, index), form) for index, form in wanted]
+        return [(index_in(self.names, self._rows, index), form) for index, form in wanted]

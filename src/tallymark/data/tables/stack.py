@@ -42,36 +42,36 @@ class Stack(Table):
         by_part = [part.read(self._in(part, wanted)) for part in self.parts]
         self.row_count = self._starts()[-1]
         columns = zip(wanted, zip(*by_part, strict=True), strict=True)
-        return [stacked(self.names[place], pieces) for (place, _), pieces in columns]
+        return [stacked(self.names[index], pieces) for (index, _), pieces in columns]
 
     def read(self, wanted: Wanted) -> list[Column]:
         # The parts have settled their own styles.
         return self.read_as_spelled(wanted)
 
-    def first_cells(self, place: int) -> list[str]:
+    def first_cells(self, index: int) -> list[str]:
         cells: list[str] = []
         for part in self.parts:
             if len(cells) >= HEAD_ROWS:
                 break
-            if (own := place_in(self.names, part, place, needed=False)) >= 0:
+            if (own := index_in(self.names, part, index, needed=False)) >= 0:
                 cells += part.first_cells(own)
         return cells[:HEAD_ROWS]
 
-    def twin_files(self, place: int) -> tuple[Message, Message] | None:
+    def twin_files(self, index: int) -> tuple[Message, Message] | None:
         first, second = pair = self.parts[:2]
-        if min(places := [place_in(self.names, part, place, needed=False) for part in pair]) < 0:
+        if min(indices := [index_in(self.names, part, index, needed=False) for part in pair]) < 0:
             return None
-        cells = first.first_cells(places[0])
-        if len(cells) < _FEWEST_ROWS_ALIKE or len(set(cells)) < 2 or cells != second.first_cells(places[1]):
+        cells = first.first_cells(indices[0])
+        if len(cells) < _FEWEST_ROWS_ALIKE or len(set(cells)) < 2 or cells != second.first_cells(indices[1]):
             return None
         if len(cells) == HEAD_ROWS and len({part.row_count or part.ready_for_pieces() for part in pair}) > 1:
             return None
         return first.title, second.title
 
-    def rows_by_value(self, place: int) -> dict[str, int]:
+    def rows_by_value(self, index: int) -> dict[str, int]:
         rows: Counter[str] = Counter()
         for part in self.parts:
-            for own in columns_named(part, self.names[place])[:1]:
+            for own in columns_named(part, self.names[index])[:1]:
                 rows.update(part.rows_by_value(own))
         return rows
 
@@ -92,9 +92,9 @@ class Stack(Table):
     def accounts(self) -> list[FileAccount]:
         return [account for part in self.parts for account in part.accounts()]
 
-    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
+    def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
         for part in self.parts:
-            part.store_ids([place_in(self.names, part, place) for place in places], store)
+            part.store_ids([index_in(self.names, part, index) for index in indices], store)
 
     def part_at(self, position: int) -> tuple[Table, int]:
         starts = self._starts()
@@ -109,21 +109,21 @@ class Stack(Table):
         return list(accumulate((part.row_count for part in self.parts), initial=0))
 
     def _in(self, part: Table, wanted: Wanted) -> Wanted:
-        return [(place_in(self.names, part, place), form) for place, form in wanted]
+        return [(index_in(self.names, part, index), form) for index, form in wanted]
 
 
-def place_in(names: Sequence[str], part: Table, place: int, needed: bool = True) -> int:
-    """Where one file has the column that is at `place` among these names; -1 if it lacks one that is not `needed`."""
-    name = names[place]
+def index_in(names: Sequence[str], part: Table, index: int, needed: bool = True) -> int:
+    """Where one file has the column that is at `index` among these names; -1 if it lacks one that is not `needed`."""
+    name = names[index]
     # A column whose name is empty or shared was named by its place.
-    places = [place] if list(part.names) == list(names) else columns_named(part, name)
+    indices = [index] if list(part.names) == list(names) else columns_named(part, name)
     if not needed:
-        return places[0] if places else -1
-    if len(places) > 1:
-        raise ColumnError("repeated_column", source=part.title, name=name, times=len(places))
-    if not places:
+        return indices[0] if indices else -1
+    if len(indices) > 1:
+        raise ColumnError("repeated_column", source=part.title, name=name, times=len(indices))
+    if not indices:
         raise ColumnError("column_not_in_every_file", file=part.title, name=name, columns=list(part.names))
-    return places[0]
+    return indices[0]
 
 
 @dataclass(frozen=True)

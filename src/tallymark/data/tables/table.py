@@ -57,37 +57,37 @@ class Table(ABC):
 
     @abstractmethod
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
-        """The columns at these places, with text as it stands."""
+        """The columns at these indices, with text as it stands."""
 
     def read(self, wanted: Wanted) -> list[Column]:
-        """The columns at these places, each with its number style. Fillers are still among the rows."""
-        for place, form in wanted:
-            if form == "names" and (place, form) not in self._read:
-                self._read[place, form] = as_names(self.read_as_names(place))
-                self.row_count = len(self._read[place, form])
+        """The columns at these indices, each with its number style. Fillers are still among the rows."""
+        for index, form in wanted:
+            if form == "names" and (index, form) not in self._read:
+                self._read[index, form] = as_names(self.read_as_names(index))
+                self.row_count = len(self._read[index, form])
         if new := [key for key in dict.fromkeys(wanted) if key not in self._read]:
-            for (place, form), column in zip(new, self.read_as_spelled(new), strict=True):
-                self._read[place, form] = styled(column, self.rules, form == "numbers", self.style_of_whole(place))
+            for (index, form), column in zip(new, self.read_as_spelled(new), strict=True):
+                self._read[index, form] = styled(column, self.rules, form == "numbers", self.style_of_whole(index))
                 self.row_count = len(column)
         return [self._read[key] for key in wanted]
 
-    def read_as_names(self, place: int) -> Column:
-        return self.read_as_spelled([(place, "labels")])[0]
+    def read_as_names(self, index: int) -> Column:
+        return self.read_as_spelled([(index, "labels")])[0]
 
     @abstractmethod
-    def first_cells(self, place: int) -> list[str]:
+    def first_cells(self, index: int) -> list[str]:
         """The text of a column's first rows, up to `HEAD_ROWS`. Unlike `read`, it is quick for any column."""
 
-    def head(self, place: int) -> Column:
+    def head(self, index: int) -> Column:
         """The first rows of a column, with their number style."""
-        column = Column(self.names[place], code_text(self.first_cells(place)))
-        return styled(column, self.rules, of_whole=self.style_of_whole(place))
+        column = Column(self.names[index], code_text(self.first_cells(index)))
+        return styled(column, self.rules, of_whole=self.style_of_whole(index))
 
-    def rows_by_value(self, place: int) -> dict[str, int]:
+    def rows_by_value(self, index: int) -> dict[str, int]:
         """How many rows have each value of a column."""
-        return self.read([(place, "names")])[0].coded.present()
+        return self.read([(index, "names")])[0].coded.present()
 
-    def twin_files(self, place: int) -> tuple[Message, Message] | None:
+    def twin_files(self, index: int) -> tuple[Message, Message] | None:
         """Its first two files, if they seem to have the same values in a column, as two models' files do."""
         return None
 
@@ -109,7 +109,7 @@ class Table(ABC):
     def piece(self, start: int, stop: int) -> Table:
         return self
 
-    def style_of_whole(self, place: int) -> Callable[[], NumberStyle] | None:
+    def style_of_whole(self, index: int) -> Callable[[], NumberStyle] | None:
         """For a piece of text, whose own cells may be too few to tell how its column writes numbers."""
         return None
 
@@ -125,8 +125,8 @@ class Table(ABC):
         """Numbers that order these rows as the whole input does, of which this table may be a part."""
         return positions
 
-    def store_ids(self, places: Sequence[int], store: IdStore) -> None:
-        store.add_columns(self.read_as_spelled([(place, "labels") for place in places]))
+    def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
+        store.add_columns(self.read_as_spelled([(index, "labels") for index in indices]))
 
     def too_many_classes(self, column: str) -> DataError:
         return DataError("too_many_classes", source=self.title, column=column, limit=MOST_CLASSES)

@@ -106,8 +106,8 @@ def _setting(name: str, tallies: Sequence[Stored], options: Options) -> Any:
     holders = [each for each in tallies if each.settings.get(name, default) != default]
     if not holders or (given != default and name != "bins"):
         return given
-    for other in holders[1:] if name != "positive" else ():
-        if other.settings[name] != holders[0].settings[name]:
+    for other in holders[1:]:
+        if name != "positive" and other.settings[name] != holders[0].settings[name]:
             raise _mismatch(holders[0], other, Message("large.differs.option", option=flag(name)))
     if given not in (default, holders[0].settings[name]):
         raise OptionError("tally_cannot_change", option=flag(name), source=holders[0].reading.source)
@@ -143,9 +143,12 @@ def _refuse_other_reading(first: Stored, options: Options) -> None:
         if (name := getattr(options, role)) is not None
         and folded(str(name)) != folded(first.reading.columns.get(role) or "")
     ]
-    other += ["by"] * (by is not None and tuple(folded(str(name)) for name in by) != first.shape.segment_columns)
-    other += ["missing"] * (options.missing not in (None, first.settings.get("missing")))
-    other += ["task"] * (options.task not in (None, task))
+    if by is not None and tuple(folded(str(name)) for name in by) != first.shape.segment_columns:
+        other.append("by")
+    if options.missing not in (None, first.settings.get("missing")):
+        other.append("missing")
+    if options.task not in (None, task):
+        other.append("task")
     if options.score_of not in (None, first.settings.get("score_of")):
         other.append("score_of")
     other += [

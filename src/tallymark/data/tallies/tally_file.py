@@ -76,9 +76,9 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
                 np.save(entry, array, allow_pickle=False)
 
         def put_pool(number: int, batch: Batch) -> dict[str, Any]:
-            for place, key in enumerate(batch.keys.values()):
+            for index, key in enumerate(batch.keys.values()):
                 put(
-                    f"{number}/key{place}",
+                    f"{number}/key{index}",
                     key.codes.astype(np.min_scalar_type(len(key.spellings))) if isinstance(key, Coded) else key,
                 )
             for name, amounts in batch.amounts.items():
@@ -151,8 +151,8 @@ def read_tally(name: str) -> Stored:
             return Stored(shape, reading, settings, [blocks[0], *blocks[1:]], None, positive)
         arrays = {name: _array(archive, f"sums/{number}") for number, name in enumerate(manifest["sums"])}
         sums = {
-            tuple(group): _sums({name: each[place] for name, each in arrays.items()}, shape)
-            for place, group in enumerate(manifest["groups"])
+            tuple(group): _sums({name: each[index] for name, each in arrays.items()}, shape)
+            for index, group in enumerate(manifest["groups"])
         }
         return Stored(shape, reading, settings, (), Summary.of_saved(reading, blocks[0].load(), sums), positive)
 
@@ -190,8 +190,8 @@ class _InFile:
     def __call__(self) -> Batch:
         with _opened(self.stamp) as archive:
             keys: dict[str, Key] = {}
-            for place, (role, spellings) in enumerate(self.about["keys"].items()):
-                values = _array(archive, f"{self.number}/key{place}")
+            for index, (role, spellings) in enumerate(self.about["keys"].items()):
+                values = _array(archive, f"{self.number}/key{index}")
                 keys[role] = (
                     values if spellings is None else Coded(values.astype(np.int64, casting="safe"), tuple(spellings))
                 )

@@ -6,6 +6,6 @@ from tallymark.output.charts.of_values import value_charts
 from tallymark.output.charts.shapes import Charts
 
 
-def charts_of(result: Evaluation, place: int | None = None) -> Charts:
-    """Those that the input allows, by name. `place` is the class to set against the rest."""
-    return value_charts(result) if isinstance(result, Regression) else score_charts(result, place)
+def charts_of(result: Evaluation, index: int | None = None) -> Charts:
+    """Those that the input allows, by name. `index` is the class to set against the rest."""
+    return value_charts(result) if isinstance(result, Regression) else score_charts(result, index)

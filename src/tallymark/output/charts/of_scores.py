@@ -33,26 +33,26 @@ _MOST_CURVES, _BINS, _THRESHOLDS_DRAWN = 5, 25, 200
 class Scored:
     """One class against the rest, at every distinct score."""
 
-    def __init__(self, result: Classification, place: int) -> None:
+    def __init__(self, result: Classification, index: int) -> None:
         scores = result.scores or result.bands
         assert scores
-        self.result, self.place, self.label = result, place, result.classes.names[place]
+        self.result, self.class_index, self.label = result, index, result.classes.names[index]
         self.oriented = scores.oriented
         # From the likeliest of this class to the least: as they rank, and in the file's own units.
-        self.ranked, self.sweep = Sweep.of(*scores.against_rest(place))
+        self.ranked, self.sweep = Sweep.of(*scores.against_rest(index))
         self.scores: Floats = scores.oriented(self.ranked)
         self.axis = Axis.spanning(words("axis.score"), self._span(scores.in_unit_range))
 
     @property
     def known(self) -> dict[Expr, float] | None:
         threshold, confusion = self.result.threshold, self.result.confusion
-        if confusion is None or threshold is None or self.place != self.result.classes.positive:
+        if confusion is None or threshold is None or self.class_index != self.result.classes.positive:
             return None
-        amounts = (float(outcome[self.place]) for outcome in confusion.outcomes)
+        amounts = (float(outcome[self.class_index]) for outcome in confusion.outcomes)
         return {THRESHOLD: threshold, **dict(zip(OUTCOMES, amounts, strict=True))}
 
     def flagged_at(self, thresholds: Floats) -> Integers:
-        """The places in the sweep of thresholds in the file's own units."""
+        """The indices in the sweep of thresholds in the file's own units."""
         return np.asarray(reaching(self.ranked, self.oriented(thresholds)))
 
     def _span(self, in_unit_range: bool) -> Floats:
@@ -60,24 +60,24 @@ class Scored:
         return np.append(ends, 0) if in_unit_range else ends
 
 
-def score_charts(result: Classification, place: int | None, scored: Scored | None = None) -> Charts:
-    scores, place = result.scores or result.bands, result.classes.positive if place is None else place
+def score_charts(result: Classification, index: int | None, scored: Scored | None = None) -> Charts:
+    scores, index = result.scores or result.bands, result.classes.positive if index is None else index
     usable = [each for each in (scores.columns if scores else ()) if 0 < result.support[each] < result.support.sum()]
     charts: Charts = {}
-    if place in usable:
-        one = cache(lambda: scored or Scored(result, place))
+    if index in usable:
+        one = cache(lambda: scored or Scored(result, index))
         charts |= {name: partial(lambda name: _curve(name, one()), name) for name in _CURVES}
         charts |= {"scores": lambda: _by_class(one()), "threshold": lambda: _by_threshold(one())}
-        if result.prices and place == result.classes.positive:
+        if result.prices and index == result.classes.positive:
             charts["cost"] = lambda: _cost(one())
-    elif place is None and usable:
+    elif index is None and usable:
         worst = sorted(usable, key=result.measured.by_class[ROC_AUC.name].numbers.__getitem__)[:_MOST_CURVES]
         curves = cache(
             lambda: [[_curve(name, each) for name in _CURVES] for each in map(partial(Scored, result), worst)]
         )
         for at, name in enumerate(_CURVES):
             charts[name] = partial(lambda at: _overlaid([each[at] for each in curves()], len(usable)), at)
-    if result.calibration and place == result.classes.positive:
+    if result.calibration and index == result.classes.positive:
         charts["calibration"] = partial(_calibration, result.calibration)
     return charts
 
@@ -97,7 +97,7 @@ def _curve(name: str, scored: Scored) -> Chart:
 
 def _overlaid(charts: Sequence[Chart], classes: int) -> Chart:
     first = charts[0]
-    series = [replace(chart.series[0], colour=place) for place, chart in enumerate(charts)]
+    series = [replace(chart.series[0], colour=index) for index, chart in enumerate(charts)]
     guide = first.series[1:] if len({tuple(chart.series[1].y) for chart in charts}) == 1 else []
     key = "each_class" if len(charts) == classes else "worst_classes"
     return replace(
@@ -111,12 +111,12 @@ def _by_class(scored: Scored) -> Chart:
     edges = np.linspace(axis.low, axis.high, steps * math.ceil(_BINS / steps) + 1)
     # The outer bands take in infinite scores.
     first, last = (0, len(scored.scores)) if scored.result.classes.is_reversed else (len(scored.scores), 0)
-    places = np.concatenate([[first], scored.flagged_at(np.array([tidy(edge) for edge in edges[1:-1]])), [last]])
+    indices = np.concatenate([[first], scored.flagged_at(np.array([tidy(edge) for edge in edges[1:-1]])), [last]])
     others = [name for name in scored.result.classes.names if name != scored.label]
     names: list[Text] = [scored.label, others[0] if len(others) == 1 else words("rest")]
     series = [
         Series(
-            name, np.repeat(edges, 2), np.pad(np.repeat(abs(np.diff(side[places])) / side[-1], 2), 1), "area", colour
+            name, np.repeat(edges, 2), np.pad(np.repeat(abs(np.diff(side[indices])) / side[-1], 2), 1), "area", colour
         )
         for colour, (name, side) in enumerate(zip(names, (sweep.tp, sweep.fp), strict=True))
     ]

@@ -21,16 +21,16 @@ _OTHER_NAMES = {"pr": "precision_recall", "confusion_matrix": "matrix"}
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-def plot(result: Evaluation, name: str, place: int | None, axes: Any, lang: str) -> Any:
-    charts = charts_of(result, place)
-    names = ["matrix"] * (isinstance(result, Classification) and result.confusion is not None) + list(charts)
+def plot(result: Evaluation, name: str, index: int | None, axes: Any, lang: str) -> Any:
+    charts = charts_of(result, index)
+    names = ["matrix", *charts] if isinstance(result, Classification) and result.confusion else list(charts)
     if (wanted := _OTHER_NAMES.get(key := str(name).lower().replace("-", "_"), key)) not in names:
-        if place is not None and isinstance(result, Classification):
+        if index is not None and isinstance(result, Classification):
             raise OptionError(
                 "unknown_chart",
                 wording="no_chart_for_class",
                 name=str(name),
-                label=result.classes.names[place],
+                label=result.classes.names[index],
                 names=names,
             )
         raise OptionError("unknown_chart", name=str(name), names=names)
@@ -68,11 +68,11 @@ def _draw_chart(chart: Chart, axes: Any, lang: str) -> None:
             axes.fill_between(series.x, series.y, color=colour, alpha=0.25, linewidth=0)
         if series.name is not None:
             named.append((line, in_words(series.name, lang)))
-    for place in filter(None, map(chart.place_of, chart.marks)):
-        if len(place) == 1:
-            axes.axvline(place[0], color="black", linewidth=1)
+    for index in filter(None, map(chart.place_of, chart.marks)):
+        if len(index) == 1:
+            axes.axvline(index[0], color="black", linewidth=1)
         else:
-            axes.plot(*place, "o", color="black")
+            axes.plot(*index, "o", color="black")
     for side, axis in (("x", chart.x), ("y", chart.y)):
         getattr(axes, f"set_{side}ticks")(*zip(*axis.ticks(lang), strict=True))
         axes.set(**{f"{side}lim": (axis.low, axis.high), f"{side}label": axis.title.text(lang)})
@@ -94,8 +94,9 @@ def _draw_matrix(matrix: Matrix, axes: Any, lang: str) -> None:
     size = {"fontsize": "x-small"} if len(names) > _MOST_NUMBERED else {}
     axes.set_xticks(range(len(names)), names, **slant, **size, **_AS_TEXT)
     axes.set_yticks(range(len(names)), names, **size, **_AS_TEXT)
-    for (row, column), amount in np.ndenumerate(cells) if len(names) <= _MOST_NUMBERED else ():
-        colour = "white" if shares[row, column] > 0.5 else "black"
-        axes.text(column, row, number(amount).text(lang), ha="center", va="center", color=colour)
+    if len(names) <= _MOST_NUMBERED:
+        for (row, column), amount in np.ndenumerate(cells):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, number(amount).text(lang), ha="center", va="center", color=colour)
     words = {"title": "metrics.matrix.title", "xlabel": "report.predicted", "ylabel": "report.truth"}
     axes.set(**{part: Message(key).text(lang) for part, key in words.items()})

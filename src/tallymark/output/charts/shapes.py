@@ -84,8 +84,8 @@ class Chart:
     def place_of(self, mark: Mark) -> list[float] | None:
         if self.known is None:
             return None
-        place = [float(compute(part, dict(self.known))) for part in mark if part is not None]
-        return place if np.isfinite(place).all() else None
+        index = [float(compute(part, dict(self.known))) for part in mark if part is not None]
+        return index if np.isfinite(index).all() else None
 
 
 # A chart is worked out only when it is wanted.

@@ -9,7 +9,7 @@ from tallymark.core.text import Message
 from tallymark.output.html.heat_map import heat_map
 from tallymark.output.html.markup import Html, joined, said, tag
 from tallymark.output.html.staircase import staircase
-from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Table, Text
+from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable
 
 Part = Block | Html
 
@@ -38,7 +38,7 @@ def _block(part: Part, lang: str) -> Html:
             return heat_map(part, lang)
         case Matrix(labels):
             return _table(part.table(Message("report.truth_and_predicted"), labels, labels), lang)
-        case Table():
+        case TextTable():
             return _table(part, lang)
         case Staircase():
             return staircase(part, lang)
@@ -46,9 +46,11 @@ def _block(part: Part, lang: str) -> Html:
             return tag("div", (math(sign, side, lang) for sign, side in part.links), class_="equation")
 
 
-def _table(table: Table, lang: str) -> Html:
+def _table(table: TextTable, lang: str) -> Html:
     def cell(row: int, column: int, text: Text) -> Html:
-        kinds = ["number"] * (column in table.numeric) + ["strong"] * ((row, column) in table.strong)
+        kinds = ["number"] if column in table.numeric else []
+        if (row, column) in table.strong:
+            kinds.append("strong")
         return tag("th" if row < 0 or column == 0 else "td", said(text, lang), class_=" ".join(kinds) or None)
 
     head, *body = (

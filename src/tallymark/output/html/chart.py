@@ -11,7 +11,7 @@ from tallymark.output.html.markup import Html, said, tag
 
 _WIDTH, _HEIGHT, _TOP, _RIGHT, _BOTTOM = 360, 280, 10, 18, 42
 _DIGIT_WIDTH, _TITLE_WIDTH = 7, 28
-# Gives an expression its place among those that the page keeps up to date.
+# Gives an expression its index among those that the page keeps up to date.
 Bind = Callable[[Expr], int]
 
 
@@ -79,12 +79,12 @@ def _path(series: Series, x: _Scale, y: _Scale) -> str:
 
 def _mark(chart: Chart, mark: Mark, x: _Scale, y: _Scale, bind: Bind | None) -> Html:
     """A line or a dot at the origin, moved to its place."""
-    place = chart.place_of(mark)
+    index = chart.place_of(mark)
     shifts = [x.of_expression(mark.x), Number.typed(0) if mark.y is None else y.of_expression(mark.y)]
     return tag(
         "path",
         d=f"M0 {y.start}V{y.stop}" if mark.y is None else "M-5 0a5 5 0 0 0 10 0a5 5 0 0 0-10 0",
         class_="mark",
-        transform=f"translate({x(place[0])} {0 if mark.y is None else y(place[1])})" if place else "scale(0)",
+        transform=f"translate({x(index[0])} {0 if mark.y is None else y(index[1])})" if index else "scale(0)",
         data_place=" ".join(str(bind(shift)) for shift in shifts) if bind else None,
     )

@@ -14,7 +14,7 @@ Filling = Callable[[int | None, int | None, Html], tuple[Html, dict[str, object]
 
 
 def heat_map(matrix: Matrix, lang: str, fill: Filling | None = None) -> Html:
-    places = range(len(matrix.labels))
+    indices = range(len(matrix.labels))
 
     def cell(row: int | None, column: int | None) -> Html:
         lines = matrix.cells if row is None else [matrix.cells[row]]
@@ -29,21 +29,21 @@ def heat_map(matrix: Matrix, lang: str, fill: Filling | None = None) -> Html:
         shade = f"--share:{amount / (whole or 1):.3f}"
         return tag("td", content, class_="right" if row == column else "wrong", style=shade, **attributes)
 
-    is_dense = len(places) > _MOST_ROOMY
+    is_dense = len(indices) > _MOST_ROOMY
     labels = [*(in_words(label, lang) for label in matrix.labels), Message("report.total").text(lang)]
     row_names = column_names = _shortened(labels)
     longest = max(map(len, labels[:-1]))
     if is_dense and longest > _LONGEST_STANDING:
-        column_names = [*(str(place + 1) for place in places), labels[-1]]
-        row_names = [*(f"{row_names[place]} ({place + 1})" for place in places), labels[-1]]
+        column_names = [*(str(index + 1) for index in indices), labels[-1]]
+        row_names = [*(f"{row_names[index]} ({index + 1})" for index in indices), labels[-1]]
 
     def name(shown: str, label: str, scope: str) -> Html:
         return tag("th", tag("span", shown), scope=scope, title=None if shown == label else label)
 
     corner = tag("td", said(Message("report.truth_and_predicted"), lang), class_="corner")
     rows = [
-        tag("tr", name(shown, label, "row"), (cell(row, column) for column in (*places, None)))
-        for row, shown, label in zip((*places, None), row_names, labels, strict=True)
+        tag("tr", name(shown, label, "row"), (cell(row, column) for column in (*indices, None)))
+        for row, shown, label in zip((*indices, None), row_names, labels, strict=True)
     ]
     stands = is_dense and _LONGEST_LYING < longest <= _LONGEST_STANDING
     head = tag("thead", tag("tr", corner, (name(*pair, "col") for pair in zip(column_names, labels, strict=True))))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tallymark.core.text import Message
 from tallymark.output.html.blocks import Part
 from tallymark.output.html.markup import Html, said, tag
-from tallymark.present.document import Paragraph, Range, Table, Text
+from tallymark.present.document import Paragraph, Range, Text, TextTable
 
 _WIDTH, _MARGIN = 320, 8
 
@@ -17,7 +17,7 @@ def range_parts(ranges: Iterable[Range], caption: Message, lang: str) -> list[Pa
         for each in ranges
         if each.value is not None and math.isfinite(each.value)
     ]
-    return [Table(None, rows), Paragraph([caption], "note")] if rows else []
+    return [TextTable(None, rows), Paragraph([caption], "note")] if rows else []
 
 
 def _bar(shown: Range, value: float, lang: str) -> Html:

@@ -39,12 +39,12 @@ class Figures:
         if segment is None and self.following and self.following.covers(metric):
             live, value = self.following.live, self.following.value(metric, place)
             changing = Either(value, number(value, metric.shown_as), "—")
-            content = live.text(shown, changing, **handles, data_node=live.place(value) if handles else None)
+            content = live.text(shown, changing, **handles, data_node=live.node_index(value) if handles else None)
         return self.panels.opener(content, metric, place, segment)
 
-    def interval(self, metric: Definition, place: int | None = None) -> Text:
-        value, intervals = _measured(self.result, metric, place), self.result.intervals
-        shown = shown_interval(metric, intervals.beside(metric.name, place, value) if intervals and value else None)
+    def interval(self, metric: Definition, index: int | None = None) -> Text:
+        value, intervals = _measured(self.result, metric, index), self.result.intervals
+        shown = shown_interval(metric, intervals.beside(metric.name, index, value) if intervals and value else None)
         return self.following.live.text(shown, "·") if self.following and self.following.covers(metric) else shown
 
     def meaning(self, metric: Definition) -> Text:
@@ -66,13 +66,13 @@ class Figures:
         return tag("div", note, tag("div", in_html(parts, self.lang), class_="stale"))
 
 
-def _measured(result: Evaluation, metric: Definition, place: int | None) -> Value | None:
+def _measured(result: Evaluation, metric: Definition, index: int | None) -> Value | None:
     """None for a metric of labels where there is no threshold yet."""
     if isinstance(metric, Cost):
         return Value(result.cost) if isinstance(result, Classification) else None
-    if place is None:
+    if index is None:
         return result.measured.overall.get(metric.name)
-    return result.measured.by_class[metric.name][place]
+    return result.measured.by_class[metric.name][index]
 
 
 def _unrounded(value: Value | None) -> str:

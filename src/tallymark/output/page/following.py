@@ -10,7 +10,7 @@ from tallymark.output.html.markup import Html
 from tallymark.output.page.live import Changing, Either, Live, Slot
 from tallymark.output.page.slider import Slider
 from tallymark.output.page.two_classes import TwoClasses
-from tallymark.present.document import Paragraph, Table, Text, number
+from tallymark.present.document import Paragraph, Text, TextTable, number
 from tallymark.present.lessons.sheet import words
 from tallymark.present.parts import cost_sentence
 from tallymark.present.summary import class_details, outcome_details
@@ -28,16 +28,16 @@ class Following:
         """The threshold gives the predicted labels, so only their metrics move with it."""
         return metric.needs == "labels"
 
-    def value(self, metric: Definition, place: int | None) -> Expr:
-        return self._pair.lines(metric, place)[-1].numbers
+    def value(self, metric: Definition, index: int | None) -> Expr:
+        return self._pair.lines(metric, index)[-1].numbers
 
     def amount(self, fixed: Text, changing: Expr) -> Html:
         return self.live.text(fixed, number(changing))
 
-    def work(self, metric: Definition, place: int | None) -> Iterator[Part]:
+    def work(self, metric: Definition, index: int | None) -> Iterator[Part]:
         yield Paragraph([metric.words("question")])
-        yield from self._counts(place)
-        lines = self._pair.lines(metric, place)
+        yield from self._counts(index)
+        lines = self._pair.lines(metric, index)
         for line in lines:
             sides = [*line.symbols, line.numbers]
             match line.numbers:
@@ -51,31 +51,31 @@ class Following:
                 for line, label in zip(lines, self._result.classes.names, strict=False)
             ]
             yield Paragraph([self.live.text("", gap) for gap in gaps])
-        yield Paragraph([self.live.text("", self.sentence(metric, place, "sentence"))], "lead")
+        yield Paragraph([self.live.text("", self.sentence(metric, index, "sentence"))], "lead")
 
-    def sentence(self, metric: Definition, place: int | None, part: str) -> Changing:
+    def sentence(self, metric: Definition, index: int | None, part: str) -> Changing:
         """That part of the metric's words, or why it has no value."""
-        result, slider, value = self._result, self._slider, self.value(metric, place)
+        result, slider, value = self._result, self._slider, self.value(metric, index)
         if isinstance(metric, Cost):
             return cost_sentence(result, value) or ""
-        place = slider.positive if place is None else place
+        index = slider.positive if index is None else index
         guess = slider.extremes[int(result.support.argmax() == slider.positive)].overall[metric.name]
-        details = class_details(result, place) | outcome_details(*self._pair.outcomes(place))
+        details = class_details(result, index) | outcome_details(*self._pair.outcomes(index))
         details |= {"right": TP + TN, "total": Number.typed(result.support.sum()), "guess": guess.number or 0}
         told = metric.words(part, value=abs(value), signed=value, shown=number(value, metric.shown_as), **details)
         nobody, everybody = (
-            each.by_class[metric.name][place] if metric.is_of_one_class else each.overall[metric.name]
+            each.by_class[metric.name][index] if metric.is_of_one_class else each.overall[metric.name]
             for each in slider.extremes
         )
         return Either(value, told, Either(1 / (TP + FP), everybody.reason or "", nobody.reason or ""))
 
-    def _counts(self, place: int | None) -> Iterator[Part]:
+    def _counts(self, index: int | None) -> Iterator[Part]:
         names = self._result.classes.names
         counts = [[self.amount("", count) for count in self._pair.outcomes(each)] for each in range(len(names))]
-        if place is None:
+        if index is None:
             yield Paragraph([words("matrix.each_class")])
             rows = [[label, *own] for label, own in zip(names, counts, strict=True)]
-            yield Table([words("column.class"), *_SYMBOLS], rows, range(1, 5))
+            yield TextTable([words("column.class"), *_SYMBOLS], rows, range(1, 5))
         else:
-            meanings = [words(f"outcome.{symbol}", label=names[place]) for symbol in _SYMBOLS]
-            yield Table(None, list(zip(_SYMBOLS, counts[place], meanings, strict=True)), [1])
+            meanings = [words(f"outcome.{symbol}", label=names[index]) for symbol in _SYMBOLS]
+            yield TextTable(None, list(zip(_SYMBOLS, counts[index], meanings, strict=True)), [1])

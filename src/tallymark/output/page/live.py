@@ -37,14 +37,14 @@ Changing = Message | Either | str
 class Live:
     def __init__(self, lang: str) -> None:
         self.lang = lang
-        # Each node is its kind and its arguments, which for all but leaves are the places of earlier nodes.
+        # Each node is its kind and its arguments, which for all but leaves are the indices of earlier nodes.
         self.nodes: list[list[Any]] = []
         self._places: dict[Expr, int] = {}
 
-    def place(self, expression: Expr) -> int:
+    def node_index(self, expression: Expr) -> int:
         if expression not in self._places:
             if isinstance(expression, Slot | Brackets):
-                return self.place(expression.inside)
+                return self.node_index(expression.inside)
             self.nodes.append(self._node(expression))
             self._places[expression] = len(self.nodes) - 1
         return self._places[expression]
@@ -65,7 +65,7 @@ class Live:
 
         def as_number(found: re.Match[str]) -> str:
             slot = slots[int(found[1])]
-            return tag("mn", data_text=json.dumps([[self.place(slot), slot.shown_as]]))
+            return tag("mn", data_text=json.dumps([[self.node_index(slot), slot.shown_as]]))
 
         written = joined(math("=" * (at > 0), rewritten(side, as_variable), self.lang) for at, side in enumerate(sides))
         return tag("div", Html(re.sub(r"<mi>slot(\d+)</mi>", as_number, written)), class_="equation live")
@@ -75,10 +75,14 @@ class Live:
 
     def _pieces(self, changing: Changing) -> Iterator[Any]:
         if isinstance(changing, Either):
-            yield [self.place(changing.test), list(self._pieces(changing.then)), list(self._pieces(changing.otherwise))]
+            yield [
+                self.node_index(changing.test),
+                list(self._pieces(changing.then)),
+                list(self._pieces(changing.otherwise)),
+            ]
             return
         for piece in [changing] if isinstance(changing, str) else changing.pieces(self.lang, Expr):
-            yield piece if isinstance(piece, str) else [self.place(piece[0]), piece[1]]
+            yield piece if isinstance(piece, str) else [self.node_index(piece[0]), piece[1]]
 
     def _node(self, expression: Expr) -> list[Any]:
         match expression:
@@ -87,9 +91,9 @@ class Live:
             case Const(value) | Number(value):
                 return ["constant", float(value)]
             case Operation(sign, left, right):
-                return [sign, self.place(left), self.place(right)]
+                return [sign, self.node_index(left), self.node_index(right)]
             case Call(function, argument):
-                return [function, self.place(argument)]
+                return [function, self.node_index(argument)]
             case IfZero(test, then, otherwise):
-                return ["ifZero", *map(self.place, (test, then, otherwise))]
+                return ["ifZero", *map(self.node_index, (test, then, otherwise))]
         raise TypeError(expression)

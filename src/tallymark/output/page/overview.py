@@ -91,17 +91,17 @@ def _weak_point(result: Evaluation) -> Message | None:
     tp, fp, fn, _ = result.confusion.outcomes
     if not fn.any():
         return Message("page.watch.flawless")
-    place = result.classes.positive
-    if place is None:
-        place = int(np.nanargmin(result.measured.by_class[RECALL.name].numbers))
+    index = result.classes.positive
+    if index is None:
+        index = int(np.nanargmin(result.measured.by_class[RECALL.name].numbers))
     counts = {
-        "missed": fn[place],
-        "actual": tp[place] + fn[place],
-        "alarms": fp[place],
-        "called": tp[place] + fp[place],
+        "missed": fn[index],
+        "actual": tp[index] + fn[index],
+        "alarms": fp[index],
+        "called": tp[index] + fp[index],
     }
     key = "weakest" if result.classes.positive is None else "positive"
-    return Message(f"page.watch.{key}", label=result.classes.names[place], **counts)
+    return Message(f"page.watch.{key}", label=result.classes.names[index], **counts)
 
 
 def _cutoff(slider: Slider | None) -> Message | None:

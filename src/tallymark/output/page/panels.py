@@ -38,24 +38,24 @@ class Panels:
         self._panels: dict[tuple[object, ...], _Panel] = {}
         self._descents = Descents()
 
-    def opener(self, content: Html, metric: Definition, place: int | None, segment: Segment | None) -> Html:
+    def opener(self, content: Html, metric: Definition, index: int | None, segment: Segment | None) -> Html:
         result, title = segment.result if segment else self._result, None
         if segment:
             title = Message("page.segment", segment=segment_name(segment.name))
         elif (
-            isinstance(result, Classification) and place not in (None, result.classes.positive) and not self._following
+            isinstance(result, Classification) and index not in (None, result.classes.positive) and not self._following
         ):
-            title = Message("page.class", label=result.classes.names[place or 0])
-        place = class_of(result, metric, place)
-        key = (segment,) if segment else (place, None if title else metric.name)
+            title = Message("page.class", label=result.classes.names[index or 0])
+        index = class_of(result, metric, index)
+        key = (segment,) if segment else (index, None if title else metric.name)
         panel = self._panels.setdefault(key, _Panel(f"work-{len(self._panels)}", title, result))
-        if Item(metric, place) not in panel.items:
-            panel.items.append(Item(metric, place))
+        if Item(metric, index) not in panel.items:
+            panel.items.append(Item(metric, index))
         return tag("button", content, type="button", class_="figure", popovertarget=panel.name)
 
-    def lesson(self, metric: Definition, place: int | None) -> list[Block]:
+    def lesson(self, metric: Definition, index: int | None) -> list[Block]:
         sheet = Sheet(self._result, descents=self._descents)
-        write_sections(sheet, [Item("cost" if isinstance(metric, Cost) else metric, place)])
+        write_sections(sheet, [Item("cost" if isinstance(metric, Cost) else metric, index)])
         return sheet.blocks[1:]
 
     def written(self) -> Iterator[Html]:
@@ -80,14 +80,14 @@ class Panels:
         assert isinstance(metric, Definition)
         is_live = following is not None and following.covers(metric)
         waits_for_threshold = is_live and isinstance(result, Classification) and result.confusion is None
-        blocks = [] if waits_for_threshold else self.lesson(metric, item.place)
+        blocks = [] if waits_for_threshold else self.lesson(metric, item.class_index)
         # The staircase is played in its own section.
         fixed = in_html(
             (replace(each, stages=()) if isinstance(each, Staircase) else each for each in blocks), self._lang
         )
         if following is None or not is_live:
             return fixed
-        moved = in_html(following.work(metric, item.place), self._lang)
+        moved = in_html(following.work(metric, item.class_index), self._lang)
         return tag("div", tag("div", fixed, class_="fixed"), tag("div", moved, class_="moved"))
 
 
@@ -97,6 +97,6 @@ def _in_brief(panel: _Panel) -> list[Block]:
     for item in panel.items:
         assert isinstance(item.subject, Definition)
         sheet.add(Heading(name_of(panel.result, item), 3))
-        sheet.is_new("staircase", item.place)
-        work(sheet, item.subject, item.place)
+        sheet.is_new("staircase", item.class_index)
+        work(sheet, item.subject, item.class_index)
     return sheet.blocks

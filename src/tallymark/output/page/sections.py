@@ -23,7 +23,7 @@ from tallymark.output.page.figures import Figures
 from tallymark.output.page.overview import cautions, notices_on_page, overview
 from tallymark.output.page.slider import Slider
 from tallymark.present.classes import class_columns, confusion_blocks, shown_value, widest_matrix
-from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Table, Text, number
+from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable, number
 from tallymark.present.intervals import interval_header
 from tallymark.present.parts import calibration_blocks, plain_costs, segment_blocks
 from tallymark.present.provenance import provenance, title
@@ -106,7 +106,7 @@ def _metrics(figures: Figures, everything: bool) -> list[Definition]:
     return [*costs, *chosen_metrics(result, names)]
 
 
-def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
+def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> TextTable:
     result = figures.result
     level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
 
@@ -127,7 +127,7 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Table:
     ]
     headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess")]
     headers[2:2] = [interval_header(level)] if level else []
-    return Table(headers, rows, range(1, len(headers)))
+    return TextTable(headers, rows, range(1, len(headers)))
 
 
 def _guess(result: Evaluation, metric: Definition) -> Value | None:
@@ -153,7 +153,9 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
         if row is None or column is None:
             return content, {}
         caption = tag("small", said(Message(f"page.outcome.{write(amount, 'en')}"), lang))
-        return joined([content, caption]), {"data_shade": following.live.place(amount / whole) if following else None}
+        return joined([content, caption]), {
+            "data_shade": following.live.node_index(amount / whole) if following else None
+        }
 
     yield heat_map(matrix, lang, None if positive is None else fill)
     notes = [Message("page.heat_map")]
@@ -171,34 +173,34 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
 
 
 def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
-    by_class, places = result.measured.by_class, list(range(result.classes.count))
+    by_class, indices = result.measured.by_class, list(range(result.classes.count))
     yield Heading(Message("page.classes"), 2)
-    if len(places) > _MOST_CLASSES_LISTED:
-        yield Paragraph([Message("page.worst_classes", listed=_MOST_CLASSES_LISTED, classes=len(places))], "note")
-        places = np.lexsort((-result.support, by_class[F1.name].numbers))[:_MOST_CLASSES_LISTED].tolist()
+    if len(indices) > _MOST_CLASSES_LISTED:
+        yield Paragraph([Message("page.worst_classes", listed=_MOST_CLASSES_LISTED, classes=len(indices))], "note")
+        indices = np.lexsort((-result.support, by_class[F1.name].numbers))[:_MOST_CLASSES_LISTED].tolist()
 
-    def cell(metric: Definition, place: int) -> Html:
-        value, interval = (said(show(metric, place), figures.lang) for show in (figures.value, figures.interval))
+    def cell(metric: Definition, index: int) -> Html:
+        value, interval = (said(show(metric, index), figures.lang) for show in (figures.value, figures.interval))
         return joined([value, tag("small", interval)])
 
     for metrics in class_columns(result):
         rows: list[list[Text]] = [
-            [result.classes.names[place], number(result.support[place]), *(cell(metric, place) for metric in metrics)]
-            for place in places
+            [result.classes.names[index], number(result.support[index]), *(cell(metric, index) for metric in metrics)]
+            for index in indices
         ]
         headers = [
             Message("report.column.class"),
             Message("report.column.support"),
             *(each.words("short") for each in metrics),
         ]
-        yield Table(headers, rows, range(1, len(headers)))
+        yield TextTable(headers, rows, range(1, len(headers)))
 
 
 def _charts(figures: Figures) -> Iterator[Part]:
     slider = figures.slider
     charts = score_charts(slider.result, None, slider.scored) if slider else charts_of(figures.result)
     if charts:
-        bind = figures.following.live.place if figures.following else None
+        bind = figures.following.live.node_index if figures.following else None
         yield Heading(Message("page.charts"), 2)
         if slider:
             yield Paragraph([Message("page.marks")], "note")

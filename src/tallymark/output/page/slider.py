@@ -73,13 +73,13 @@ class Slider:
         """Each threshold flags more than the last, and the counts start one place earlier, where nobody is flagged."""
         scored = self.scored
         thresholds = scored.scores if self._holds_all else self._some_thresholds()
-        places = np.append(0, scored.flagged_at(thresholds))
+        indices = np.append(0, scored.flagged_at(thresholds))
         return {
             "thresholds": [
                 each if math.isfinite(each) else "-" * (each < 0) + "Infinity" for each in map(as_typed, thresholds)
             ],
-            "tp": _compact(scored.sweep.tp[places]),
-            "fp": _compact(scored.sweep.fp[places]),
+            "tp": _compact(scored.sweep.tp[indices]),
+            "fp": _compact(scored.sweep.fp[indices]),
             "totals": [scored.sweep.tp[-1], scored.sweep.fp[-1]],
             "holdsAll": self._holds_all,
             "direction": scored.oriented(1),

@@ -37,16 +37,16 @@ class TwoClasses:
     def __init__(self, result: Classification) -> None:
         self._result = result
 
-    def outcomes(self, place: int | None) -> tuple[Expr, ...]:
+    def outcomes(self, index: int | None) -> tuple[Expr, ...]:
         """The other class's TP is the positive one's TN, and so on."""
-        return OUTCOMES if place in (None, self._result.classes.positive) else OUTCOMES[::-1]
+        return OUTCOMES if index in (None, self._result.classes.positive) else OUTCOMES[::-1]
 
-    def lines(self, metric: Definition, place: int | None) -> list[Line]:
+    def lines(self, metric: Definition, index: int | None) -> list[Line]:
         """The last one gives the value."""
-        return list(LINES[type(metric)](self, metric, place))
+        return list(LINES[type(metric)](self, metric, index))
 
-    def of_one_class(self, metric: CountMetric, place: int | None) -> Iterator[Line]:
-        yield Line([_name(metric), metric.expression], self._filled(metric, metric.expression, place))
+    def of_one_class(self, metric: CountMetric, index: int | None) -> Iterator[Line]:
+        yield Line([_name(metric), metric.expression], self._filled(metric, metric.expression, index))
 
     def of_matrix(self, metric: MatrixMetric, _place: None) -> Iterator[Line]:
         return self._from_sums(metric, metric.expression)
@@ -61,14 +61,14 @@ class TwoClasses:
     def of_truth_average(self, metric: TruthAverage, _place: None) -> Iterator[Line]:
         return self._mean(_name(metric), metric.base, is_weighted=False)
 
-    def _filled(self, metric: Definition, expression: Expr, place: int | None) -> Expr:
-        slots: dict[Expr, Expr] = dict(zip(OUTCOMES, map(Slot, self.outcomes(place)), strict=True))
+    def _filled(self, metric: Definition, expression: Expr, index: int | None) -> Expr:
+        slots: dict[Expr, Expr] = dict(zip(OUTCOMES, map(Slot, self.outcomes(index)), strict=True))
         return rewritten(expression, (_parameter_slots(metric) | slots).get)
 
     def _from_sums(self, metric: Definition, formula: Expr) -> Iterator[Line]:
         sums = _parameter_slots(metric)
         for part in aggregates(formula):
-            terms = [self._filled(metric, part.term, place) for place in (0, 1)]
+            terms = [self._filled(metric, part.term, index) for index in (0, 1)]
             is_sum = isinstance(part.term, Operation) and part.term.operator in "+-"
             summed = written_sum(map(Brackets, terms) if is_sum else terms)
             yield Line([part], summed)
@@ -77,11 +77,11 @@ class TwoClasses:
 
     def _mean(self, name: Expr, base: CountMetric, is_weighted: bool) -> Iterator[Line]:
         skips, terms, weights = self._result.skip_undefined, [], []
-        for place, label in enumerate(self._result.classes.names):
-            value = self._filled(base, base.expression, place)
+        for index, label in enumerate(self._result.classes.names):
+            value = self._filled(base, base.expression, index)
             yield Line([of_class(base, label), base.expression], value)
             assert isinstance(value, Operation)
-            weight = self._filled(base, TP + FN, place) if is_weighted else Const(1)
+            weight = self._filled(base, TP + FN, index) if is_weighted else Const(1)
             counted = Slot(IfZero(value.right, Number.typed(0 if skips else base.worst), value))
             terms.append(Slot(weight) * counted if is_weighted else counted)
             weights.append(IfZero(value.right, Const(0), weight) if skips else weight)

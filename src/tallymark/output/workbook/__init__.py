@@ -25,7 +25,7 @@ def to_workbook(result: Evaluation, lang: str) -> bytes:
     workbook = xlsxwriter.Workbook(file, {"in_memory": True})
 
     def opened(sheets: list[str], notes: list[Message]) -> Book:
-        book = Book(workbook, lang, title(result), sheets + ["segments"] * bool(result.segments), notes)
+        book = Book(workbook, lang, title(result), [*sheets, "segments"] if result.segments else sheets, notes)
         open_summary(book, has_inputs=sheets != ["errors"])
         return book
 

@@ -10,7 +10,7 @@ from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.formulas import NOTHING, Formula, all_of, choose, if_error, is_empty, is_number, quoted
-from tallymark.output.workbook.sheets import Block, Sheet, Table
+from tallymark.output.workbook.sheets import Block, CellTable, Sheet
 from tallymark.present.document import Text
 
 # No input may be larger: Excel takes no typed number from 1E+308 on.
@@ -46,7 +46,7 @@ class Book:
         self.notes = notes
         self.undefined = self.text("undefined")
         self._checks: list[tuple[Formula, Formula]] = []
-        self._last_table: Table | None = None
+        self._last_table: CellTable | None = None
 
         self.summary.line(title, styles.TITLE)
         for key in keys[1:]:
@@ -80,11 +80,11 @@ class Book:
     def or_undefined(self, result: Formula, *needs: Formula) -> Formula:
         return if_error(choose(all_of(*needs), result, self.undefined) if needs else result, self.undefined)
 
-    def working_table(self, title: Text, size: int) -> Table:
+    def working_table(self, title: Text, size: int) -> CellTable:
         """To the right of the last one, which must be complete."""
         left = self._last_table.right + 1 if self._last_table else 0
         self.workings.put(self.workings.row, left, title, styles.SECTION)
-        self._last_table = Table(self.workings, size, self.workings.row + 1, left)
+        self._last_table = CellTable(self.workings, size, self.workings.row + 1, left)
         self._last_table.freeze()
         return self._last_table
 

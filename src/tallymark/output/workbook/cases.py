@@ -91,16 +91,16 @@ def _limit_passed(result: Classification) -> Message | None:
 
 def _grouped_scores(scores: ClassScores, positive: int, threshold: float | None) -> Cases:
     """A line for each class and score, highest first; or for each class and band, with its lowest and highest score."""
-    sides = {place: line for place, line in enumerate(scores.oriented_lines(positive)) if len(line)}
-    changes = {place: side.values[0, 1:] != side.values[0, :-1] for place, side in sides.items()}
+    sides = {index: line for index, line in enumerate(scores.oriented_lines(positive)) if len(line)}
+    changes = {index: side.values[0, 1:] != side.values[0, :-1] for index, side in sides.items()}
     is_exact = sum(1 + np.count_nonzero(changed) for changed in changes.values()) <= MOST_ROWS_IN_WORKBOOK
     edges = None if is_exact else _edges(list(sides.values()), threshold)
     truth, amounts, ends = [], [], []
-    for place, side in sides.items():
+    for index, side in sides.items():
         values = side.values[0]
-        cuts = np.flatnonzero(changes[place]) + 1 if edges is None else values.searchsorted(edges)
+        cuts = np.flatnonzero(changes[index]) + 1 if edges is None else values.searchsorted(edges)
         bounds = np.unique(np.concatenate([[0], cuts, [len(values)]]))
-        truth.append(np.full(len(bounds) - 1, place))
+        truth.append(np.full(len(bounds) - 1, index))
         amounts.append(np.diff(bounds) if side.weights is None else np.add.reduceat(side.weights[0], bounds[:-1]))
         ends.append(np.stack([values[bounds[:-1]], values[bounds[1:] - 1]]))
     lines = np.concatenate(ends, axis=1)

@@ -19,8 +19,8 @@ _MOST_CLASSES_IN_NARROW_CHART = 6
 
 
 def stack(sheet: Sheet, row: int, column: int, makers: Sequence[Callable[[], Any]]) -> None:
-    for place, make in enumerate(makers):
-        sheet.page.insert_chart(row + place * ROWS, column, make())
+    for index, make in enumerate(makers):
+        sheet.page.insert_chart(row + index * ROWS, column, make())
 
 
 def curve(

@@ -25,7 +25,7 @@ from tallymark.output.workbook.formulas import (
 )
 from tallymark.output.workbook.labels import class_numbers, label_width, short_names, shown_names
 from tallymark.output.workbook.probabilities import class_areas
-from tallymark.output.workbook.sheets import Block, Table
+from tallymark.output.workbook.sheets import Block, CellTable
 from tallymark.present.glossary import formula_in_symbols
 
 _AVERAGES = ("macro", "weighted", "micro")
@@ -46,7 +46,7 @@ class ClassSheet:
         self.each = {name: column.each for name, column in outcomes.items()}
         rule = "skip" if result.skip_undefined else "worst"
         self.sheet.say(words("about.classes"), words(f"about.undefined.{rule}"))
-        self.table = table = Table(self.sheet, len(self.names), self.sheet.row)
+        self.table = table = CellTable(self.sheet, len(self.names), self.sheet.row)
         table.freeze(columns=2)
         table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 6)
         width = max(label_width(self.names, 44), 22)
@@ -65,7 +65,7 @@ class ClassSheet:
         if data and data.probabilities:
             self._add_areas(data)
         elif areas := self.result.measured.by_class.get(ROC_AUC.name):
-            exported = [fixed(areas[place]) for place in range(self.table.size)]
+            exported = [fixed(areas[index]) for index in range(self.table.size)]
             header = words("column.fixed", name=ROC_AUC.words("short"))
             self.table.add(header, exported, styles.DECIMAL | styles.FIXED, 18)
         foot = self.table.top + self.table.size
@@ -156,7 +156,7 @@ class ClassSheet:
     def _add_areas(self, data: Data) -> None:
         book = self.book
         areas, self.pairwise_area = class_areas(book, data, short_names(self.result.classes))
-        cells = [areas.get(place, book.shown(book.undefined)) for place in range(self.table.size)]
+        cells = [areas.get(index, book.shown(book.undefined)) for index in range(self.table.size)]
         self.columns[ROC_AUC.name] = self.table.add(ROC_AUC.words("short"), cells, styles.DECIMAL, 14)
 
     def _add_chart(self) -> None:

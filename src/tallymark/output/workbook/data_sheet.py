@@ -26,18 +26,18 @@ from tallymark.output.workbook.formulas import (
 )
 from tallymark.output.workbook.labels import Spellings, label_width, short_names
 from tallymark.output.workbook.row_checks import Rows
-from tallymark.output.workbook.sheets import Block, Table, side_by_side
+from tallymark.output.workbook.sheets import Block, CellTable, side_by_side
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    table: Table
+    table: CellTable
     # Each class's number by its place, and the columns of those numbers.
     numbers: list[int]
     truth: Block
     predicted: Block | None
     counted: Block
-    # By the place of the class.
+    # By the index of the class.
     scores: dict[int, Block]
     # With class probabilities: all their columns, and over each the number of its class.
     probabilities: Block | None
@@ -56,15 +56,15 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
 
     sides = {"truth": cases.truth} | ({} if cases.predicted is None else {"predicted": cases.predicted})
     labels = {}
-    for side, places in sides.items():
-        names = [spellings.names[place] for place in places.tolist()]
+    for side, indices in sides.items():
+        names = [spellings.names[place] for place in indices.tolist()]
         labels[side] = rows.add_input(side, words(f"column.{side}"), names, styles.LABEL, label_width(spellings.names))
         spellings.offer(labels[side])
     scores = _add_scores(book, rows, cases, result)
     rows.add_amounts(result, cases.amounts)
     numbers = {
-        side: rows.table.add(words(f"column.{side}_number"), spellings.number_of(labels[side], places))
-        for side, places in sides.items()
+        side: rows.table.add(words(f"column.{side}_number"), spellings.number_of(labels[side], indices))
+        for side, indices in sides.items()
     }
     for column in numbers.values():
         rows.require(column.each >= spellings.numbers[0], "unknown_label")
@@ -117,8 +117,8 @@ def _add_scores(book: Book, rows: Rows, cases: Cases, result: Classification) ->
     if len(cases.scored) != 1:
         names = short_names(result.classes)
         return {
-            place: rows.add_numbers(None, words("column.probability", label=names[place]), line)
-            for place, line in zip(cases.scored, cases.scores, strict=True)
+            index: rows.add_numbers(None, words("column.probability", label=names[index]), line)
+            for index, line in zip(cases.scored, cases.scores, strict=True)
         }
     lines = 0 - cases.scores if result.classes.is_reversed else cases.scores
     title = words(result.worded("column.band_start") if cases.form == "bands" else "column.score")

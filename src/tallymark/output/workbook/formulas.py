@@ -137,16 +137,16 @@ def if_error(attempt: Formula, otherwise: Operand) -> Formula:
     return _either(failed, otherwise, attempt, f"IFERROR({attempt.text},{otherwise.text})")
 
 
-def index(cells: Formula, place: Formula) -> Formula:
+def index(cells: Formula, index: Formula) -> Formula:
     """Places count from 1."""
-    found = np.ravel(cells.value)[np.nan_to_num(place.value, nan=1).astype(np.int64) - 1]
-    return call("INDEX", np.where(np.isnan(place.value), np.nan, found), cells, place)
+    found = np.ravel(cells.value)[np.nan_to_num(index.value, nan=1).astype(np.int64) - 1]
+    return call("INDEX", np.where(np.isnan(index.value), np.nan, found), cells, index)
 
 
 def last_up_to(sought: Formula, ascending: Formula) -> Formula:
     """A binary search."""
-    places = np.searchsorted(ascending.value, sought.value, side="right")
-    return call("MATCH", np.where(places > 0, places, np.nan), sought, ascending, 1)
+    indices = np.searchsorted(ascending.value, sought.value, side="right")
+    return call("MATCH", np.where(indices > 0, indices, np.nan), sought, ascending, 1)
 
 
 def first_equal(sought: Formula, cells: Formula) -> Formula:

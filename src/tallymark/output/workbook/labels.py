@@ -60,19 +60,19 @@ class Spellings:
 
     def __init__(self, book: Book, classes: Classes) -> None:
         self.names, self.numbers = shown_names(classes), class_numbers(classes)
-        known = {name: place for place, name in enumerate(self.names)}
+        known = {name: index for index, name in enumerate(self.names)}
         if len(known) <= _MOST_CLASSES_WITH_VARIANTS:
             # Excel may turn a typed true into TRUE, or into ИСТИНА.
             words_of_pairs = [word for pair in PAIRS for word in pair]
             for word in (*self.names, *words_of_pairs):
                 for variant in (word.lower(), word.upper(), word.capitalize()):
-                    place = classes.find(variant)
-                    if place is not None and label_key(variant).lower() == label_key(classes.names[place]).lower():
-                        known.setdefault(variant, place)
+                    index = classes.find(variant)
+                    if index is not None and label_key(variant).lower() == label_key(classes.names[index]).lower():
+                        known.setdefault(variant, index)
         # A number becomes text with the decimal mark of the reader's computer.
-        for place, name in enumerate(self.names):
+        for index, name in enumerate(self.names):
             if number_in(name) is not None:
-                known.setdefault(name.replace(".", ","), place)
+                known.setdefault(name.replace(".", ","), index)
         table = book.working_table(words("table.spellings"), len(known))
         self._spellings = table.add(words("column.spelling"), list(known), styles.LABEL, label_width(self.names))
         self._numbers = table.add(words("column.class_number"), np.take(self.numbers, list(known.values())))
@@ -84,9 +84,9 @@ class Spellings:
         # Only a list to pick from: the row's own check judges what is typed.
         cells.allow(validate="list", source=f"={classes.all.text}", show_error=False)
 
-    def number_of(self, cells: Block, places: Integers) -> Formula:
+    def number_of(self, cells: Block, indices: Integers) -> Formula:
         """A number under the first for a label that is no class's. The number 1 is read as the text 1."""
         typed = f"TRIM({cells.each.text})" if self._may_trim else f'{cells.each.text}&""'
         is_same, numbers = f"EXACT({self._spellings.all.text},{typed})", self._numbers.all.text
         text = f"SUMPRODUCT({is_same}*{numbers})" if self.numbers[0] else f"SUMPRODUCT({is_same}*({numbers}+1))-1"
-        return if_error(Formula(text, places + float(self.numbers[0])), self.numbers[0] - 1)
+        return if_error(Formula(text, indices + float(self.numbers[0])), self.numbers[0] - 1)

@@ -17,7 +17,7 @@ from tallymark.output.workbook.cases import MOST_CLASSES_IN_TYPED_MATRIX
 from tallymark.output.workbook.data_sheet import Data
 from tallymark.output.workbook.formulas import Formula, all_of, call, lifted, of_range, total
 from tallymark.output.workbook.labels import class_numbers, label_width, short_names, shown_names
-from tallymark.output.workbook.sheets import Block, Table, side_by_side
+from tallymark.output.workbook.sheets import Block, CellTable, side_by_side
 
 # Each cell of a counted matrix passes over all the rows.
 MOST_CLASSES_IN_COUNTED_MATRIX = 50
@@ -33,7 +33,7 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
     about = words(f"about.matrix.{source}{'' if is_drawn else '_classes'}", limit=limit, sheet=words("sheet.data"))
     apart = [words("about.matrix.apart")] if data and not is_counted else []
     sheet.say(*([] if data else book.notes), about, *apart, words("about.outcomes"))
-    table = Table(sheet, len(names), sheet.row)
+    table = CellTable(sheet, len(names), sheet.row)
     table.freeze(columns=2)
     numbers = table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 6)
     corner = Message("report.truth_and_predicted") if is_drawn else Message("report.column.class")
@@ -47,7 +47,7 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
         matrix = _draw(book, table, headers, confusion, data if is_counted else None)
         outcomes = [
             [book.shown(cell, of_matrix=True, in_brief=True) for cell in column]
-            for column in zip(*(_around(matrix, place) for place in range(len(names))), strict=True)
+            for column in zip(*(_around(matrix, index) for index in range(len(names))), strict=True)
         ]
     elif data and is_counted:
         outcomes = [book.shown(column) for column in _from_rows(data, numbers.each, confusion)]
@@ -65,7 +65,7 @@ def _counted(data: Data, size: int) -> Confusion:
     return Confusion(size, *count_cells(truth, predicted, data.counted.value[known], (size, size)))
 
 
-def _draw(book: Book, table: Table, names: Sequence[str], confusion: Confusion, data: Data | None) -> Block:
+def _draw(book: Book, table: CellTable, names: Sequence[str], confusion: Confusion, data: Data | None) -> Block:
     sheet, size, amounts = table.sheet, len(names), confusion.dense()
     is_wide = size <= _MOST_WIDE_COLUMNS
     has_fractions = bool((amounts % 1).any())
@@ -123,10 +123,10 @@ def _take_as_input(book: Book, matrix: Block) -> None:
     book.require(total(cells) > 0, book.text("problem.all_zero"))
 
 
-def _around(matrix: Block, place: int) -> Iterator[Formula]:
+def _around(matrix: Block, index: int) -> Iterator[Formula]:
     """Sums of the very cells: to subtract from a total would leave rounding error where a true 0 must be 0."""
-    own = [slice(place, place + 1)]
-    others = [part for part in (slice(0, place), slice(place + 1, len(matrix.value))) if part.start < part.stop]
+    own = [slice(index, index + 1)]
+    others = [part for part in (slice(0, index), slice(index + 1, len(matrix.value))) if part.start < part.stop]
     for rows, columns in ((own, own), (others, own), (own, others), (others, others)):
         parts = [
             Block(

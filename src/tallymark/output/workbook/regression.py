@@ -34,7 +34,7 @@ from tallymark.output.workbook.order import Order
 from tallymark.output.workbook.probabilities import has_every_row, mean_of
 from tallymark.output.workbook.results import Sources, add_results
 from tallymark.output.workbook.row_checks import Rows
-from tallymark.output.workbook.sheets import Block, Table
+from tallymark.output.workbook.sheets import Block, CellTable
 from tallymark.tasks.kept_rows import MOST_KEPT_NUMBERS, MOST_ROWS_IN_WORKBOOK
 
 # The middle band is that of no error.
@@ -61,10 +61,10 @@ def pairs_of(result: Regression) -> tuple[Pairs | None, list[Message]]:
     limit = too_many_rows(rows.count)
     if not rows.is_whole:
         return None, [limit, words("held.sums", limit=MOST_KEPT_NUMBERS)]
-    distinct, places = np.unique(rows.truth + 1j * rows.model[0].astype(np.float64), return_inverse=True)
+    distinct, indices = np.unique(rows.truth + 1j * rows.model[0].astype(np.float64), return_inverse=True)
     if len(distinct) > MOST_ROWS_IN_WORKBOOK:
         return None, [limit, words("held.error_bands")]
-    return Pairs(distinct.real, distinct.imag, np.bincount(places, rows.weights) + 0.0), [limit, words("held.groups")]
+    return Pairs(distinct.real, distinct.imag, np.bincount(indices, rows.weights) + 0.0), [limit, words("held.groups")]
 
 
 class _Terms:
@@ -126,7 +126,7 @@ def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> Non
     terms = _Terms(book, result, pairs) if pairs else None
 
     sheet.say(*([] if terms else book.notes), words("about.errors"))
-    table, sums = Table(sheet, len(parts), sheet.row), dict[Expr, Formula]()
+    table, sums = CellTable(sheet, len(parts), sheet.row), dict[Expr, Formula]()
     table.add(words("column.sum"), [write(part, book.lang) for part in parts], styles.WORDS, 58)
     table.add(words("column.value"), [""] * len(parts), width=18)
     for row, part in enumerate(parts, table.top):
@@ -178,7 +178,7 @@ def _add_fixed_bands(book: Book, top: int, errors: Floats, weights: Floats | Non
 def _add_bands(
     book: Book, middles: Sequence[Operand], amounts: Sequence[Operand], top: int, look: styles.Style
 ) -> None:
-    table = Table(book.sheets["errors"], len(_BANDS), top)
+    table = CellTable(book.sheets["errors"], len(_BANDS), top)
     across = table.add(words("column.band_middle"), middles, styles.NUMBER | look)
     up = table.add(words("column.amount"), amounts, styles.COUNT | look)
     book.charts.append(partial(charts.error_bands, book, across, up))

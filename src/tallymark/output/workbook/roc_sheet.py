@@ -26,7 +26,7 @@ from tallymark.output.workbook.formulas import (
     total,
 )
 from tallymark.output.workbook.order import Order
-from tallymark.output.workbook.sheets import Block, Table
+from tallymark.output.workbook.sheets import Block, CellTable
 
 # Off the chart, for a point that has no place: an error value would show in its cell.
 _NOWHERE = -1
@@ -55,7 +55,7 @@ def write_roc(book: Book, data: Data, classes: ClassSheet, positive: int, label:
 
     shading = [] if book.threshold is None else [words("about.roc_shading")]
     sheet.say(words(f"about.roc{ending}", label=label), *shading, *([] if is_exact else [words("about.roc_of_bands")]))
-    table = Table(sheet, size, sheet.row, spare_rows=1)
+    table = CellTable(sheet, size, sheet.row, spare_rows=1)
     table.freeze()
     table.is_refined = False
     thresholds = table.add(words("column.threshold"), -order.value if data.negated else order.value, width=14)
@@ -100,12 +100,12 @@ def from_origin(column: Block) -> Block:
     return replace(column, top=column.top - 1, value=np.append(0, column.value))
 
 
-def _add_metric(book: Book, table: Table, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Block:
+def _add_metric(book: Book, table: CellTable, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Block:
     value = book.or_undefined(from_expression(metric.expression, counts))
     return table.add(metric.words("short"), value, styles.of_metric(metric), 14)
 
 
-def _add_charts(book: Book, classes: ClassSheet, table: Table, recall: Block, fpr: Block, precision: Block) -> None:
+def _add_charts(book: Book, classes: ClassSheet, table: CellTable, recall: Block, fpr: Block, precision: Block) -> None:
     chance = book.working_table(words("table.chance"), 2).add(words("column.share"), np.array([0.0, 1.0]), width=16)
     marks, point = book.working_table(words("table.point"), 1), {}
     for metric in (RECALL, FPR, PRECISION):

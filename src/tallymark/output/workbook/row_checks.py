@@ -20,7 +20,7 @@ from tallymark.output.workbook.formulas import (
     is_number,
     total,
 )
-from tallymark.output.workbook.sheets import Block, Table
+from tallymark.output.workbook.sheets import Block, CellTable
 from tallymark.output.workbook.styles import Style
 from tallymark.present.document import Text
 
@@ -33,7 +33,7 @@ class Rows:
     def __init__(self, book: Book, size: int, is_editable: bool = True) -> None:
         sheet = book.sheets["data"]
         self.book, self.is_editable = book, is_editable
-        self.table = Table(sheet, size, sheet.row)
+        self.table = CellTable(sheet, size, sheet.row)
         self.table.freeze()
         self.table.is_refined = False
         self._inputs: list[Block] = []

@@ -7,7 +7,7 @@ from tallymark.output.workbook import styles
 from tallymark.output.workbook.book import Book, fixed, words
 from tallymark.output.workbook.classification import COST
 from tallymark.output.workbook.labels import label_width
-from tallymark.output.workbook.sheets import Table
+from tallymark.output.workbook.sheets import CellTable
 from tallymark.present.intervals import shown_interval
 from tallymark.present.parts import segment_name
 from tallymark.present.summary import chosen_metrics
@@ -20,7 +20,7 @@ def write_segments(book: Book, result: Evaluation) -> None:
     sheet.say(
         opening, words("about.segments"), *([Message("segments.tested", segments=len(segments))] if is_tested else [])
     )
-    table = Table(sheet, len(segments), sheet.row)
+    table = CellTable(sheet, len(segments), sheet.row)
     table.freeze(columns=1)
     names = [
         Message("segments.flagged", segment=segment_name(part.name)) if part.shortfalls else segment_name(part.name)

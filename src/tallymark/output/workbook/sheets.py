@@ -73,9 +73,9 @@ class Block:
         """The cell over each one. Over the first stands a 0."""
         return replace(self, top=self.top - 1, value=np.append(0, self.value[:-1])).each
 
-    def at(self, place: int) -> Formula:
-        word = self.word[place] if np.ndim(self.word) else self.word
-        return Block(self.sheet, self.top + place, self.left, self.value[place], word).all
+    def at(self, index: int) -> Formula:
+        word = self.word[index] if np.ndim(self.word) else self.word
+        return Block(self.sheet, self.top + index, self.left, self.value[index], word).all
 
     def allow(self, **rule: Any) -> None:
         self.sheet.page.data_validation(*self.corners, rule)
@@ -128,9 +128,9 @@ class Sheet:
     def fill(self, top: int, column: int, size: int, formula: Formula, style: Style) -> Block:
         look, parts = self._format(style), self.local(formula).split(_MOVING)
         rows = [int(row) for row in parts[1::2]]
-        for place, value in enumerate(_stored(formula, size)):
-            parts[1::2] = [str(row + place) for row in rows]
-            self.page.write_formula(top + place, column, "".join(parts), look, value)
+        for index, value in enumerate(_stored(formula, size)):
+            parts[1::2] = [str(row + index) for row in rows]
+            self.page.write_formula(top + index, column, "".join(parts), look, value)
         return Block(self, top, column, np.broadcast_to(formula.value, size), np.broadcast_to(formula.word, size))
 
     def line(self, content: Formula | Text, style: Style) -> Block:
@@ -184,7 +184,7 @@ class Sheet:
         return self._formats[key]
 
 
-class Table:
+class CellTable:
     """Columns side by side under one row of headers, each added to the right of the last."""
 
     def __init__(self, sheet: Sheet, size: int, header_row: int, left: int = 0, spare_rows: int = 0) -> None:
@@ -215,17 +215,17 @@ class Table:
             block = sheet.fill(self.top, column, self.size, content, style)
         else:
             items = content.tolist() if isinstance(content, np.ndarray) else content
-            cells = [sheet.put(self.top + place, column, item, style) for place, item in enumerate(items)]
+            cells = [sheet.put(self.top + index, column, item, style) for index, item in enumerate(items)]
             values, words = np.array([cell.value for cell in cells], float), [str(cell.word) for cell in cells]
             block = Block(sheet, self.top, column, values, np.array(words, object))
         if self.is_refined or style.get("num_format") == styles.COUNT["num_format"]:
             block.refine(style)
         return block
 
-    def reserve(self, columns: int) -> Table:
+    def reserve(self, columns: int) -> CellTable:
         """Room for columns that can be written only later."""
         self.right += columns
-        return Table(self.sheet, self.size, self.header_row, self.right - columns)
+        return CellTable(self.sheet, self.size, self.header_row, self.right - columns)
 
     def add_running_sum(self, header: Text, steps: Formula) -> Block:
         sums = np.cumsum(np.broadcast_to(steps.value, self.size))

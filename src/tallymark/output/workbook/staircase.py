@@ -45,20 +45,20 @@ def write_staircase(book: Book, data: Data, positive: int, label: str) -> None:
     sheet.heights[top - 1] = 32
     edge = styles.STRONG | {"shrink": True}
     down = [
-        sheet.put(top + place, 0, _ranked(weakest_first, positives, place), edge | styles.RIGHT)
-        for place in range(side)
+        sheet.put(top + index, 0, _ranked(weakest_first, positives, index), edge | styles.RIGHT)
+        for index in range(side)
     ]
     ups = replace(down[0], value=np.array([cell.value for cell in down])).each
     columns = []
-    for place in range(side):
-        sheet.widen(place + 1, _CELL_WIDTH)
-        sheet.heights[top + place] = _CELL_HEIGHT
+    for index in range(side):
+        sheet.widen(index + 1, _CELL_WIDTH)
+        sheet.heights[top + index] = _CELL_HEIGHT
         across = sheet.put(
-            top - 1, place + 1, _ranked(strongest_first, negatives, place), styles.STRONG | styles.CENTRE
+            top - 1, index + 1, _ranked(strongest_first, negatives, index), styles.STRONG | styles.CENTRE
         ).all
         earned = choose(ups < across if data.negated else ups > across, 1, choose(ups.equals(across), 0.5, 0))
         cell = choose(all_of(is_number(ups), is_number(across)), earned, NOTHING)
-        columns.append(sheet.fill(top, place + 1, side, cell, styles.CENTRE).value)
+        columns.append(sheet.fill(top, index + 1, side, cell, styles.CENTRE).value)
     grid = Block(sheet, top, 1, np.stack(columns, axis=-1))
     for earned_here, shade in _SHADES.items():
         first = grid.first_cell
@@ -79,7 +79,7 @@ def write_staircase(book: Book, data: Data, positive: int, label: str) -> None:
         sheet.put(row, 1, book.shown(value), look | styles.STRONG | styles.INDENTED)
 
 
-def _ranked(function: str, scores: Formula, place: int) -> Formula:
+def _ranked(function: str, scores: Formula, index: int) -> Formula:
     ascending = np.sort(scores.value[np.isfinite(scores.value)])
     ordered = ascending if function == "SMALL" else ascending[::-1]
-    return if_error(call(function, ordered[place] if place < len(ordered) else np.nan, scores, place + 1), NOTHING)
+    return if_error(call(function, ordered[index] if index < len(ordered) else np.nan, scores, index + 1), NOTHING)

@@ -47,7 +47,7 @@ def close_summary(book: Book, result: Evaluation) -> None:
         book,
         result,
         words("section.main" if label is None else "section.main_of_class", label=label),
-        [COST] * (COST.name in book.results) + main,
+        [COST, *main] if COST.name in book.results else main,
     )
     if result.notices:
         _section(book, words("section.warnings"))
@@ -61,8 +61,8 @@ def close_summary(book: Book, result: Evaluation) -> None:
             meaning = words(f"count.{name}")
             sheet.put(sheet.row - 1, _MEANING, meaning, styles.RULED | styles.WORDS | styles.INDENTED)
     if book.charts:
-        for place, make in enumerate(book.charts):
-            sheet.page.insert_chart(sheet.row + 1, 0, make(), {"x_offset": place * (charts.WIDTH + 10)})
+        for index, make in enumerate(book.charts):
+            sheet.page.insert_chart(sheet.row + 1, 0, make(), {"x_offset": index * (charts.WIDTH + 10)})
         sheet.row += charts.ROWS
     averages: list[Definition] = [metric for metric in metrics if metric not in main and isinstance(metric, Average)]
     others = [metric for metric in metrics if metric not in main + averages]

@@ -12,7 +12,7 @@ from tallymark.core.formula.tree import Numeral
 from tallymark.core.text import Message, numbers
 from tallymark.present.claims.stated import Stated
 from tallymark.present.claims.verdicts import Fit, Verdict
-from tallymark.present.document import Block, Heading, Paragraph, Table, Text
+from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable
 from tallymark.present.lessons.sections import name_of, work
 from tallymark.present.lessons.sheet import Sheet
 
@@ -30,7 +30,7 @@ def verdict_blocks(result: Evaluation, verdicts: Sequence[Verdict], everything: 
         for verdict in verdicts
     ]
     sheet.add(
-        Table([Message(f"claims.column.{name}") for name in ("metric", "yours", "ours", "verdict")], rows, (1, 2))
+        TextTable([Message(f"claims.column.{name}") for name in ("metric", "yours", "ours", "verdict")], rows, (1, 2))
     )
     if len(verdicts) > 1:
         sheet.say(Message("claims.tally", right=len(verdicts) - len(wrong), claims=len(verdicts)), style="lead")
@@ -41,7 +41,7 @@ def verdict_blocks(result: Evaluation, verdicts: Sequence[Verdict], everything: 
             _slips(sheet, verdict)
         sheet.add(Paragraph([Message("claims.right_way")], "lead"))
         assert isinstance(verdict.item.subject, Definition)
-        work(sheet, verdict.item.subject, verdict.item.place)
+        work(sheet, verdict.item.subject, verdict.item.class_index)
     return sheet.blocks
 
 

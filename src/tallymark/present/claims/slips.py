@@ -77,7 +77,7 @@ class Case:
         return self.result if isinstance(self.result, Classification) else None
 
     def value_in(self, measured: Measured, name: str | None = None, place: int | None = None) -> float | None:
-        name, place = name or self.metric.name, self.step.place if place is None else place
+        name, place = name or self.metric.name, self.step.class_index if place is None else place
         if place is not None and name in measured.by_class:
             return measured.by_class[name][place].finite
         return measured.overall[name].finite if name in measured.overall else None
@@ -92,9 +92,9 @@ class Case:
     def sides(self) -> tuple[SortedScores, SortedScores] | None:
         """The positives' scores and the negatives', for a ranking metric that has a value."""
         scores = self.classes and self.classes.scores
-        if not (scores and self.right and isinstance(self.metric, RankingMetric)) or self.step.place is None:
+        if not (scores and self.right and isinstance(self.metric, RankingMetric)) or self.step.class_index is None:
             return None
-        return scores.against_rest(self.step.place)
+        return scores.against_rest(self.step.class_index)
 
 
 # What the slip gives, and the details for its message in `text/messages/claims.toml`.
@@ -124,8 +124,11 @@ def _rounded_early(case: Case, places_tried: Iterable[int]) -> Tries:
             inner for outer in case.step.routes for inner in dict.fromkeys([outer, _in_two_stages(outer, places)])
         ):
             long = [part for part in walk(route) if isinstance(part, Number) and (part.value * 10**places) % 1]
+            if not long:
+                continue
             # Of two rates, a person may round only one.
-            for rounded in (long, *([part] for part in set(long) if len(set(long)) == 2)) if long else ():
+            singly = [[part] for part in set(long)] if len(set(long)) == 2 else []
+            for rounded in (long, *singly):
                 work = Equation([_with_rounded(route, set(rounded), places)], "amount")
                 if not isinstance(work.sides[0], Numeral):
                     yield work.value, {"places": places, "work": work}
@@ -168,7 +171,7 @@ def _transposed(case: Case) -> Tries:
 
 
 def _other_class(case: Case) -> Tries:
-    if not case.classes or case.step.place is None or len(case.classes.classes.names) > _MOST_CLASSES_TRIED:
+    if not case.classes or case.step.class_index is None or len(case.classes.classes.names) > _MOST_CLASSES_TRIED:
         return
     for place, label in enumerate(case.classes.classes.names):
         if case.metric.name in case.result.measured.by_class:
@@ -176,7 +179,7 @@ def _other_class(case: Case) -> Tries:
         elif case.metric is AVERAGE_PRECISION and case.classes.task == "binary" and (sides := case.sides()):
             positives, negatives = sides
             for pair in ((negatives, positives), (_negated(negatives), _negated(positives))):
-                if place != case.step.place and len(negatives):
+                if place != case.step.class_index and len(negatives):
                     yield rank_sums(*pair).mean_precision(), {"label": label}
 
 
@@ -237,7 +240,7 @@ def _hard_labels(case: Case) -> Tries:
 def _from_one_point(case: Case, by_class: dict[str, ClassValues], support: Floats) -> Tries:
     recall, precision = by_class[RECALL.name].numbers, by_class[PRECISION.name].numbers
     areas = (recall + by_class[SPECIFICITY.name].numbers) / 2
-    if (place := case.step.place) is not None and isinstance(case.metric, RankingMetric):
+    if (place := case.step.class_index) is not None and isinstance(case.metric, RankingMetric):
         share = support[place] / support.sum()
         steps = np.nan_to_num(precision[place]) * recall[place] + share * (1 - recall[place])
         found = {

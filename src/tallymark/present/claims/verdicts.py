@@ -60,12 +60,12 @@ class Verdict:
 def judge(result: Evaluation, claim: TypedClaim) -> Verdict:
     classes = result.classes if isinstance(result, Classification) else None
     label = claim.label if classes and classes.find(claim.label or "") is not None else claim.unquoted_label
-    metric, place, measured = find_value(result, claim.metric, label, "[…]")
-    place = class_of(result, metric, place)
+    metric, index, measured = find_value(result, claim.metric, label, "[…]")
+    index = class_of(result, metric, index)
     if not can_work_out(result, metric):
         raise OptionError("steps_need_rows", name=metric.name)
-    work(sheet := Sheet(result), metric, place)
-    item, step, readings = Item(metric, place), sheet.steps[-1], claim.readings_from_nearest(measured.number)
+    work(sheet := Sheet(result), metric, index)
+    item, step, readings = Item(metric, index), sheet.steps[-1], claim.readings_from_nearest(measured.number)
     right = None if measured.finite is None else step.number or Number.typed(measured.finite, exact=False)
     if not readings:
         return Verdict(claim, item, step, None, right, measured.number == (math.inf if claim.is_infinite else None), [])

@@ -23,7 +23,7 @@ from tallymark.core.formula import Expr, Number, Term, Var, aggregates
 from tallymark.core.formula.equation import Figure
 from tallymark.core.formula.exact import add_up, substitute, work_out, written_sum
 from tallymark.core.formula.tree import Brackets
-from tallymark.present.document import Table, Text
+from tallymark.present.document import Text, TextTable
 from tallymark.present.lessons.amounts import Grain, typed_parameters
 from tallymark.present.lessons.descent import Descent
 from tallymark.present.lessons.matrix import listed_classes, show_outcomes
@@ -38,7 +38,7 @@ _MOST_SCORES_COUNTED, _MOST_PAIRS_COUNTED = 20_000_000, 1000
 
 
 class _Share(NamedTuple):
-    place: int
+    class_index: int
     # None where the class has no value.
     value: Number | None
     size: Number
@@ -53,38 +53,38 @@ def work_average(sheet: Sheet, metric: Average | TruthAverage) -> None:
     else:
         support = sheet.classification.support
         in_truth = how == "weighted" or isinstance(metric, TruthAverage)
-        places = [place for place in sheet.counts.seen if support[place] or not in_truth]
-        if absent := [sheet.label(place) for place in sheet.counts.seen if in_truth and not support[place]]:
+        indices = [index for index in sheet.counts.seen if support[index] or not in_truth]
+        if absent := [sheet.label(index) for index in sheet.counts.seen if in_truth and not support[index]]:
             sheet.say(words("average.not_in_truth", labels=absent))
         if unseen := sorted({*range(sheet.classification.classes.count)} - {*sheet.counts.seen}):
             sheet.say(words("average.unseen", labels=list(map(sheet.label, unseen))))
-        _mean_of(sheet, metric, how, class_values(sheet, base, places))
+        _mean_of(sheet, metric, how, class_values(sheet, base, indices))
 
 
-def class_values(sheet: Sheet, base: CountMetric, places: Sequence[int]) -> list[_Share]:
-    listed = listed_classes(sheet, places)
+def class_values(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> list[_Share]:
+    listed = listed_classes(sheet, indices)
     show_outcomes(sheet, listed)
     if sheet.is_new("class values", base.name, *listed):
         sheet.say(words("average.each_class"))
-        for place in listed:
+        for index in listed:
             sheet.step(
-                base, place, base.expression, sheet.counts.known_for(base, place), of_class(base, sheet.label(place))
+                base, index, base.expression, sheet.counts.known_for(base, index), of_class(base, sheet.label(index))
             )
-    each = {place: sheet.counts.known_for(base, place) for place in places}
+    each = {index: sheet.counts.known_for(base, index) for index in indices}
     return [
         _Share(
-            place,
-            None if sheet.measured(base, place).number is None else work_out(base.expression, known),
+            index,
+            None if sheet.measured(base, index).number is None else work_out(base.expression, known),
             work_out(TP + FN, known),
         )
-        for place, known in each.items()
+        for index, known in each.items()
     ]
 
 
 def work_pairwise_area(sheet: Sheet, metric: PairwiseArea) -> None:
     scores = sheet.classification.scores
     assert scores
-    present = [place for place, part in enumerate(scores.by_class) if len(part)]
+    present = [index for index, part in enumerate(scores.by_class) if len(part)]
     count = len(present) * (len(present) - 1)
     summed, pairs = total(term("pair_area")), term("pairs")
     sheet.say(words("ovo.how", pairs=count))
@@ -92,7 +92,7 @@ def work_pairwise_area(sheet: Sheet, metric: PairwiseArea) -> None:
     is_counted = count <= _MOST_PAIRS_COUNTED and _rows(sheet) * len(present) <= _MOST_SCORES_COUNTED
     areas = []
     for first, second in islice(permutations(present, 2), count if is_counted else listed):
-        descent = Descent(*(scores.by_class[place].column(scores.columns[first]) for place in (first, second)))
+        descent = Descent(*(scores.by_class[index].column(scores.columns[first]) for index in (first, second)))
         area = descent.cells_under / descent.all_cells
         areas.append(work_out(area))
         if len(areas) <= listed:
@@ -120,22 +120,22 @@ def class_areas(sheet: Sheet, base: RankingMetric) -> list[_Share]:
         sheet.say(words("average.not_in_truth", labels=list(map(sheet.label, absent))))
     sheet.say(words("average.each_area"))
     shares = []
-    for place in present:
-        value = Number.typed(sheet.measured(base, place).number or 0, exact=False) if len(present) > 1 else None
-        if place in listed or _rows(sheet) * len(present) <= _MOST_SCORES_COUNTED:
-            descent = sheet.descents.of(result.scores, place)
+    for index in present:
+        value = Number.typed(sheet.measured(base, index).number or 0, exact=False) if len(present) > 1 else None
+        if index in listed or _rows(sheet) * len(present) <= _MOST_SCORES_COUNTED:
+            descent = sheet.descents.of(result.scores, index)
             known: dict[Expr, Expr] = {UNDER: descent.cells_under, ALL_CELLS: descent.all_cells}
             value = value and work_out(UNDER / ALL_CELLS, known)
-            if place in listed:
-                sheet.step(base, place, UNDER / ALL_CELLS, known, of_class(base, sheet.label(place)))
-        shares.append(_Share(place, value, size(result.support[place])))
+            if index in listed:
+                sheet.step(base, index, UNDER / ALL_CELLS, known, of_class(base, sheet.label(index)))
+        shares.append(_Share(index, value, size(result.support[index])))
     return shares
 
 
 def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: list[_Share]) -> None:
     base = metric.base
     skips = sheet.classification.skip_undefined or isinstance(base, RankingMetric)
-    if undefined := [sheet.label(share.place) for share in shares if share.value is None]:
+    if undefined := [sheet.label(share.class_index) for share in shares if share.value is None]:
         sheet.say(words("average.skipped" if skips else "average.worst", labels=undefined, worst=base.worst))
     worst = Number(Fraction(base.worst))
     counted = [(share, share.value or worst) for share in shares if share.value or not skips]
@@ -144,11 +144,11 @@ def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: lis
     bottom: Expr
     if how == "weighted":
         rows: list[list[Text]] = [
-            [sheet.label(share.place), Figure(share.size), Figure(value), Figure(work_out(share.size * value))]
+            [sheet.label(share.class_index), Figure(share.size), Figure(value), Figure(work_out(share.size * value))]
             for share, value in counted[: sheet.longest if len(counted) <= sheet.longest or sheet.everything else FEW]
         ]
         if rows:
-            sheet.add(Table([words("column.class"), "n", each.name, words("column.product")], rows, (1, 2, 3)))
+            sheet.add(TextTable([words("column.class"), "n", each.name, words("column.product")], rows, (1, 2, 3)))
         top, bottom, size = total(_SIZE * each), total(_SIZE), add_up(sizes)
     else:
         top, bottom, size = total(each), term("classes"), Number(Fraction(len(counted)))
@@ -160,7 +160,7 @@ def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: lis
     is_short = len(terms) <= MOST_TERMS
     routes = []
     if is_short and isinstance(base, CountMetric) and base.family in FROM_RATES:
-        by_rates = [Brackets(_from_rates(sheet, base, share.place, value)) for share, value in counted]
+        by_rates = [Brackets(_from_rates(sheet, base, share.class_index, value)) for share, value in counted]
         routes.append(written_sum(weighed(by_rates)) / size)
     if is_short and how == "weighted":
         routes.append(written_sum(work_out(share.size / size) * value for share, value in counted))
@@ -168,8 +168,8 @@ def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: lis
     sheet.step(metric, None, top / bottom, known, routes=routes)
 
 
-def _from_rates(sheet: Sheet, base: CountMetric, place: int, value: Number) -> Expr:
-    known = sheet.counts.known_for(base, place)
+def _from_rates(sheet: Sheet, base: CountMetric, index: int, value: Number) -> Expr:
+    known = sheet.counts.known_for(base, index)
     if not known[TP].value:
         return value
     rates: dict[Expr, Number] = {P: work_out(PRECISION.expression, known), R: work_out(RECALL.expression, known)}

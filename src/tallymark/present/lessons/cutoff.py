@@ -8,7 +8,7 @@ from tallymark.catalogue.kinds import FN, FP, TP
 from tallymark.core.formula import Expr, Number
 from tallymark.core.formula.equation import Equation, Figure
 from tallymark.core.formula.exact import substitute, work_out
-from tallymark.present.document import Table, Text, number
+from tallymark.present.document import Text, TextTable, number
 from tallymark.present.lessons.descent import Descent
 from tallymark.present.lessons.sheet import Sheet, words
 
@@ -16,14 +16,14 @@ _MOST_THRESHOLDS, _SHORT_DIGITS = 10, 6
 _SHARES_FOUND = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
-def show_cutoffs(sheet: Sheet, place: int) -> None:
+def show_cutoffs(sheet: Sheet, index: int) -> None:
     result = sheet.classification
     assert result.scores
-    if not sheet.is_new("cutoffs", place):
+    if not sheet.is_new("cutoffs", index):
         return
-    descent = sheet.descents.of(result.scores, place)
+    descent = sheet.descents.of(result.scores, index)
     oriented = result.scores.oriented
-    current = oriented(result.threshold) if place == result.classes.positive and result.threshold is not None else None
+    current = oriented(result.threshold) if index == result.classes.positive and result.threshold is not None else None
     thresholds = sorted({*_thresholds(sheet, descent), *([] if current is None else [current])}, reverse=True)
     rows: list[list[Text]] = []
     for threshold in thresholds:
@@ -34,7 +34,7 @@ def show_cutoffs(sheet: Sheet, place: int) -> None:
         mark = words("cutoff.current") if threshold == current else ""
         rows.append([number(oriented(threshold), "exact"), *map(Figure, known.values()), *shares, mark])
     sample = [words("cutoff.sample", scores=descent.moves)] if len(rows) < descent.moves else []
-    sheet.say(words(result.worded("cutoff.how"), label=sheet.label(place)), *sample)
+    sheet.say(words(result.worded("cutoff.how"), label=sheet.label(index)), *sample)
     headers: list[Text] = [
         words("column.threshold"),
         "TP",
@@ -45,7 +45,7 @@ def show_cutoffs(sheet: Sheet, place: int) -> None:
         "",
     ]
     strong = [(thresholds.index(current), column) for column in range(6)] if current is not None else []
-    sheet.add(Table(headers, rows, range(6), strong))
+    sheet.add(TextTable(headers, rows, range(6), strong))
 
 
 def _thresholds(sheet: Sheet, descent: Descent) -> list[float]:

@@ -100,7 +100,7 @@ class Descents:
     def __init__(self) -> None:
         self._last: dict[int, Descent] = {}
 
-    def of(self, scores: ClassScores, place: int) -> Descent:
-        if place not in self._last:
-            self._last = {place: Descent(*scores.against_rest(place), oriented=scores.oriented)}
-        return self._last[place]
+    def of(self, scores: ClassScores, index: int) -> Descent:
+        if index not in self._last:
+            self._last = {index: Descent(*scores.against_rest(index), oriented=scores.oriented)}
+        return self._last[index]

@@ -9,7 +9,7 @@ from tallymark.core.formula import write
 from tallymark.core.formula.equation import Figure
 from tallymark.core.kernels import Confusion
 from tallymark.present.classes import pooled_matrix
-from tallymark.present.document import Table, Text, number
+from tallymark.present.document import Text, TextTable, number
 from tallymark.present.lessons.sheet import FEW, Sheet, words
 
 # How many characters of cells fit on a screen, beside the names and the totals.
@@ -28,18 +28,18 @@ def show_matrix(sheet: Sheet) -> None:
     sheet.add(matrix)
 
 
-def show_class(sheet: Sheet, place: int) -> None:
+def show_class(sheet: Sheet, index: int) -> None:
     """Which cells make TP, FN, FP and TN."""
-    if not sheet.is_new("class", place):
+    if not sheet.is_new("class", index):
         return
-    counts, label = sheet.counts, sheet.label(place)
-    kept = _fitting(sheet, _by_confusion_with(counts.confusion, place), mark=len(" TP"))
-    matrix = pooled_matrix(sheet.classification, kept, place)
+    counts, label = sheet.counts, sheet.label(index)
+    kept = _fitting(sheet, _by_confusion_with(counts.confusion, index), mark=len(" TP"))
+    matrix = pooled_matrix(sheet.classification, kept, index)
     pooled = [words("matrix.pooled_class")] if len(kept) < counts.confusion.size else []
     sheet.say(words("matrix.against_rest", label=label), *pooled)
     sheet.add(matrix)
     outcomes = {TP: (True, True), FN: (True, False), FP: (False, True), TN: (False, False)}
-    sheet.add(Table(None, [[name.symbol, words(f"outcome.{name.symbol}", label=label)] for name in outcomes]))
+    sheet.add(TextTable(None, [[name.symbol, words(f"outcome.{name.symbol}", label=label)] for name in outcomes]))
     for name, sides in outcomes.items():
         cells = [
             counts.number(amount)
@@ -50,34 +50,34 @@ def show_class(sheet: Sheet, place: int) -> None:
         sheet.total(name, cells, cells)
 
 
-def show_outcomes(sheet: Sheet, places: Sequence[int]) -> None:
+def show_outcomes(sheet: Sheet, indices: Sequence[int]) -> None:
     """TP, FP, FN and TN of each of these classes."""
-    if not sheet.is_new("outcomes", *places):
+    if not sheet.is_new("outcomes", *indices):
         return
     sheet.say(words("matrix.each_class"))
     rows: list[list[Text]] = [
-        [sheet.label(place), *(Figure(sheet.counts.of(place)[name]) for name in OUTCOMES)] for place in places
+        [sheet.label(index), *(Figure(sheet.counts.of(index)[name]) for name in OUTCOMES)] for index in indices
     ]
     sheet.add(
-        Table([words("column.class"), *(write(name, "en") for name in OUTCOMES)], rows, range(1, len(OUTCOMES) + 1))
+        TextTable([words("column.class"), *(write(name, "en") for name in OUTCOMES)], rows, range(1, len(OUTCOMES) + 1))
     )
 
 
-def listed_classes(sheet: Sheet, places: Sequence[int]) -> Sequence[int]:
+def listed_classes(sheet: Sheet, indices: Sequence[int]) -> Sequence[int]:
     """All of them, or the first few."""
-    if len(places) <= sheet.longest:
-        return places
-    listed = places[: sheet.longest if sheet.everything else FEW]
-    sheet.say(words("matrix.first_classes", listed=len(listed), classes=len(places)), style="note")
+    if len(indices) <= sheet.longest:
+        return indices
+    listed = indices[: sheet.longest if sheet.everything else FEW]
+    sheet.say(words("matrix.first_classes", listed=len(listed), classes=len(indices)), style="note")
     return listed
 
 
-def _by_confusion_with(confusion: Confusion, place: int) -> list[int]:
+def _by_confusion_with(confusion: Confusion, index: int) -> list[int]:
     """The class itself, then the others from the most confused with it."""
     shared = np.zeros(confusion.size)
     for own, other in ((confusion.rows, confusion.columns), (confusion.columns, confusion.rows)):
-        shared[other[own == place]] += confusion.amounts[own == place]
-    shared[place] = np.inf
+        shared[other[own == index]] += confusion.amounts[own == index]
+    shared[index] = np.inf
     return list(np.argsort(-shared, kind="stable").tolist())
 
 

@@ -18,28 +18,28 @@ FROM_RATES: dict[str, Expr] = {
 _USUAL_BETAS = (0.5, 1.0, 2.0)
 
 
-def work_count_metric(sheet: Sheet, metric: CountMetric, place: int) -> None:
-    show_class(sheet, place)
-    known = sheet.counts.known_for(metric, place)
-    routes = _f_score_from_rates(sheet, metric, place) if metric.family in FROM_RATES else []
+def work_count_metric(sheet: Sheet, metric: CountMetric, index: int) -> None:
+    show_class(sheet, index)
+    known = sheet.counts.known_for(metric, index)
+    routes = _f_score_from_rates(sheet, metric, index) if metric.family in FROM_RATES else []
     sheet.say(words("f.by_counts" if metric.family in FROM_RATES else "by_formula"))
-    sheet.step(metric, place, metric.expression, known, routes=routes)
+    sheet.step(metric, index, metric.expression, known, routes=routes)
 
 
-def show_betas(sheet: Sheet, place: int) -> None:
+def show_betas(sheet: Sheet, index: int) -> None:
     """What β changes."""
-    known = sheet.counts.of(place)
+    known = sheet.counts.of(index)
     sheet.say(words("f.beta"))
     for beta in _USUAL_BETAS:
         numbers = substitute(FBETA.expression, known | {BETA: Number.typed(beta)})
         sheet.equate(term("f_at", beta=beta), numbers, shown_as="decimal")
 
 
-def _f_score_from_rates(sheet: Sheet, metric: CountMetric, place: int) -> list[Expr]:
-    known, name = sheet.counts.known_for(metric, place), Term(metric.words("title"))
+def _f_score_from_rates(sheet: Sheet, metric: CountMetric, index: int) -> list[Expr]:
+    known, name = sheet.counts.known_for(metric, index), Term(metric.words("title"))
     sheet.say(words(f"f.{metric.family}"))
     rates = {
-        symbol: sheet.step(rate, place, rate.expression, known, symbol)
+        symbol: sheet.step(rate, index, rate.expression, known, symbol)
         for symbol, rate in ((P, PRECISION), (R, RECALL))
     }
     if BETA in known:
@@ -64,9 +64,9 @@ def _upside_down(rate: CountMetric) -> Expr:
     return rate.expression.right / rate.expression.left
 
 
-def work_cost(sheet: Sheet, metric: Cost, place: int) -> None:
-    show_class(sheet, place)
+def work_cost(sheet: Sheet, metric: Cost, index: int) -> None:
+    show_class(sheet, index)
     sheet.say(words("cost.how"))
-    sheet.step(metric, place, metric.expression, sheet.counts.known_for(metric, place))
+    sheet.step(metric, index, metric.expression, sheet.counts.known_for(metric, index))
     if sentence := cost_sentence(sheet.classification):
         sheet.say(sentence, style="lead")

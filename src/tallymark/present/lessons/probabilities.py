@@ -73,8 +73,8 @@ def _loss_rows(sheet: Sheet, metric: LossMetric, scores: ClassScores, rows: Kept
     positive = sheet.classification.classes.positive
 
     @cache
-    def parts_of(place: int) -> list[tuple[slice, float, float]]:
-        return list(loss_terms(metric, scores, place, positive))
+    def parts_of(index: int) -> list[tuple[slice, float, float]]:
+        return list(loss_terms(metric, scores, index, positive))
 
     sizes = row_losses(metric, scores, positive, rows.truth, rows.model)
 

@@ -13,7 +13,7 @@ from tallymark.core.formula import Expr, Number, Term, Var
 from tallymark.core.formula.equation import Equation, Figure
 from tallymark.core.formula.exact import add_up, work_out, written_sum
 from tallymark.core.text import Message
-from tallymark.present.document import TALLEST_GRID, WIDEST_GRID, Staircase, Table, Text, number
+from tallymark.present.document import TALLEST_GRID, WIDEST_GRID, Staircase, Text, TextTable, number
 from tallymark.present.lessons.descent import Descent
 from tallymark.present.lessons.row_sums import MOST_EXACT_TERMS
 from tallymark.present.lessons.sheet import FEW, MOST_TERMS, Sheet, term, words
@@ -25,30 +25,30 @@ _MOST_STAGES = 60
 _MOST_DRAWINGS = WIDEST_GRID + TALLEST_GRID
 
 
-def work_ranking(sheet: Sheet, metric: RankingMetric, place: int) -> None:
+def work_ranking(sheet: Sheet, metric: RankingMetric, index: int) -> None:
     scores = sheet.classification.scores
     assert scores
-    if place not in scores.columns:
-        sheet.step(metric, place, UNDER / ALL_CELLS, None)
+    if index not in scores.columns:
+        sheet.step(metric, index, UNDER / ALL_CELLS, None)
         return
-    _LESSONS[metric](sheet, sheet.descents.of(scores, place), place)
+    _LESSONS[metric](sheet, sheet.descents.of(scores, index), index)
 
 
-def _roc_auc(sheet: Sheet, descent: Descent, place: int) -> None:
-    if _area(sheet, descent, place):
-        _pairs(sheet, descent, sheet.label(place))
+def _roc_auc(sheet: Sheet, descent: Descent, index: int) -> None:
+    if _area(sheet, descent, index):
+        _pairs(sheet, descent, sheet.label(index))
 
 
-def _gini(sheet: Sheet, descent: Descent, place: int) -> None:
-    area, name = _area(sheet, descent, place), Term(ROC_AUC.words("title"))
+def _gini(sheet: Sheet, descent: Descent, index: int) -> None:
+    area, name = _area(sheet, descent, index), Term(ROC_AUC.words("title"))
     sheet.say(words("gini.how"))
-    sheet.step(GINI, place, 2 * name - 1, {name: area} if area else None)
+    sheet.step(GINI, index, 2 * name - 1, {name: area} if area else None)
 
 
-def _area(sheet: Sheet, descent: Descent, place: int) -> Number | None:
-    if sheet.is_new("staircase", place):
-        _staircase(sheet, descent, sheet.label(place))
-    return sheet.step(ROC_AUC, place, UNDER / ALL_CELLS, {UNDER: descent.cells_under, ALL_CELLS: descent.all_cells})
+def _area(sheet: Sheet, descent: Descent, index: int) -> Number | None:
+    if sheet.is_new("staircase", index):
+        _staircase(sheet, descent, sheet.label(index))
+    return sheet.step(ROC_AUC, index, UNDER / ALL_CELLS, {UNDER: descent.cells_under, ALL_CELLS: descent.all_cells})
 
 
 def _staircase(sheet: Sheet, descent: Descent, label: str) -> None:
@@ -70,7 +70,7 @@ def _staircase(sheet: Sheet, descent: Descent, label: str) -> None:
     moves = range(1, descent.moves + 1)
     headers = [words(f"column.{name}") for name in ("move", "score", "truth", "step", "height", "cells")]
     rows = [_move_row(descent, move, label, rest) if move else ["…"] for move in _ends(sheet, moves)]
-    sheet.add(Table(headers, [[*row, *[""] * (len(headers) - len(row))] for row in rows], (0, 1, 4, 5)))
+    sheet.add(TextTable(headers, [[*row, *[""] * (len(headers) - len(row))] for row in rows], (0, 1, 4, 5)))
 
     drawing = _drawing(descent, descent.moves, label)
     if sheet.draws_moves:
@@ -151,8 +151,8 @@ def _stages(descent: Descent) -> list[tuple[int, Message]]:
     return stages
 
 
-def _widest_gap(sheet: Sheet, descent: Descent, place: int) -> None:
-    sheet.say(words("ks.how", label=sheet.label(place)))
+def _widest_gap(sheet: Sheet, descent: Descent, index: int) -> None:
+    sheet.say(words("ks.how", label=sheet.label(index)))
     move = descent.moves
     if descent.all_cells.value:
         move = int(np.abs(descent.up[1:] / descent.up[-1] - descent.across[1:] / descent.across[-1]).argmax()) + 1
@@ -168,12 +168,12 @@ def _widest_gap(sheet: Sheet, descent: Descent, place: int) -> None:
         headers: list[Text] = [words("column.threshold"), "TPR", "FPR", words("column.gap"), ""]
         if len(listed) < descent.moves:
             sheet.say(words("cutoff.sample", scores=descent.moves), style="note")
-        sheet.add(Table(headers, rows, range(4), [(listed.index(move), 3)]))
+        sheet.add(TextTable(headers, rows, range(4), [(listed.index(move), 3)]))
         sheet.say(words("ks.at", threshold=descent.score(move)))
     rates_there = [passed / whole for passed, whole in zip(descent.at(move), descent.at(-1), strict=True)]
     known: dict[Expr, Expr] = dict(zip((_TPR, _FPR), rates_there, strict=True))
     routes = [abs(work_out(known[_TPR]) - work_out(known[_FPR]))] if descent.all_cells.value else []
-    sheet.step(KS, place, abs(_TPR - _FPR), known, routes=routes)
+    sheet.step(KS, index, abs(_TPR - _FPR), known, routes=routes)
 
 
 def _spread(sheet: Sheet, moves: int, wanted: int) -> Iterator[int]:
@@ -183,8 +183,8 @@ def _spread(sheet: Sheet, moves: int, wanted: int) -> Iterator[int]:
         yield from sorted({wanted, *(moves * part // (FEW + 2) for part in range(1, FEW + 2))})
 
 
-def _mean_precision(sheet: Sheet, descent: Descent, place: int) -> None:
-    label = sheet.label(place)
+def _mean_precision(sheet: Sheet, descent: Descent, index: int) -> None:
+    label = sheet.label(index)
     sheet.say(words(sheet.classification.worded("ap.how"), label=label))
     finds = (np.flatnonzero(np.diff(descent.up)) + 1).tolist()
 
@@ -199,16 +199,16 @@ def _mean_precision(sheet: Sheet, descent: Descent, place: int) -> None:
         for move in _ends(sheet, finds)
     ]
     if rows:
-        sheet.add(Table([words(f"column.{name}") for name in ("score", "new", "precision_so_far")], rows, range(3)))
+        sheet.add(TextTable([words(f"column.{name}") for name in ("score", "new", "precision_so_far")], rows, range(3)))
     summed = total(term("new") * term("precision"))
     top: Expr
     if len(finds) <= MOST_EXACT_TERMS:
         terms = [descent.made(move)[0] * work_out(precision(move)) for move in finds]
         top = written_sum(terms) if len(terms) <= MOST_TERMS else add_up(map(work_out, terms))
     else:
-        mean = Fraction(sheet.measured(AVERAGE_PRECISION, place).number or 0)
+        mean = Fraction(sheet.measured(AVERAGE_PRECISION, index).number or 0)
         top = Number(mean * descent.height.value, exact=False)
-    sheet.step(AVERAGE_PRECISION, place, summed / _POSITIVES, {summed: top, _POSITIVES: descent.height})
+    sheet.step(AVERAGE_PRECISION, index, summed / _POSITIVES, {summed: top, _POSITIVES: descent.height})
 
 
 # A ranking metric is a procedure and has no expression to show, so each needs a lesson of its own.

@@ -11,7 +11,7 @@ from tallymark.core.arrays import Floats
 from tallymark.core.formula import Call, Expr, IfZero, Number, Operation, Var, walk
 from tallymark.core.formula.equation import Equation, Figure
 from tallymark.core.formula.exact import Infinite, add_up, work_out, written_sum
-from tallymark.present.document import Table, Text
+from tallymark.present.document import Text, TextTable
 from tallymark.present.lessons.amounts import Grain
 from tallymark.present.lessons.sheet import FEW, MOST_TERMS, Sheet, term, words
 from tallymark.tasks.kept_rows import KeptRows
@@ -96,10 +96,10 @@ def show_rows(sheet: Sheet, terms: RowTerms, listed: Sequence[int] | None = None
         return [name, *terms.cells(row), _shown(terms, row), *(Figure(terms.weight(row)) for _ in weighted)]
 
     gap: list[list[Text]] = [["…", *[""] * (len(headers) - 1)]] if largest else []
-    numeric = [place for place, cell in enumerate(line(first[0])) if isinstance(cell, Figure)] + [
+    numeric = [index for index, cell in enumerate(line(first[0])) if isinstance(cell, Figure)] + [
         len(terms.headers) + 1
     ]
-    sheet.add(Table(headers, [*map(line, first), *gap, *map(line, largest)], numeric))
+    sheet.add(TextTable(headers, [*map(line, first), *gap, *map(line, largest)], numeric))
 
 
 def say_how_to_average(sheet: Sheet, rows: KeptRows) -> None:

@@ -56,33 +56,33 @@ def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
     for number, item in enumerate(items, 1):
         heading = name_of(sheet.result, item)
         sheet.add(Heading(words("numbered", number=number, title=heading) if len(items) > 1 else heading, 2))
-        subject, place, is_lesson = item
+        subject, index, is_lesson = item
         question = Message(f"metrics.{subject}.question") if isinstance(subject, str) else subject.words("question")
         sheet.add(Paragraph([question], attached=True))
         if isinstance(subject, Definition):
-            if is_lesson and subject is RECALL and place is not None and place != sheet.classification.classes.positive:
-                sheet.say(words("chosen_class", label=sheet.label(place)))
-            work(sheet, subject, place)
-            if (place is not None and not is_lesson) or subject is ACCURACY:
-                show_wilson(sheet, subject, place)
-            _aside(sheet, subject, place, is_lesson)
-        elif subject == "cutoff" and place is not None:
-            show_cutoffs(sheet, place)
-        elif subject == "cost" and place is not None:
+            if is_lesson and subject is RECALL and index is not None and index != sheet.classification.classes.positive:
+                sheet.say(words("chosen_class", label=sheet.label(index)))
+            work(sheet, subject, index)
+            if (index is not None and not is_lesson) or subject is ACCURACY:
+                show_wilson(sheet, subject, index)
+            _aside(sheet, subject, index, is_lesson)
+        elif subject == "cutoff" and index is not None:
+            show_cutoffs(sheet, index)
+        elif subject == "cost" and index is not None:
             assert sheet.classification.prices
-            work_cost(sheet, cost_metric(sheet.classification.prices), place)
-        elif place is None:
+            work_cost(sheet, cost_metric(sheet.classification.prices), index)
+        elif index is None:
             show_matrix(sheet)
         else:
-            show_class(sheet, place)
+            show_class(sheet, index)
 
 
 def name_of(result: Evaluation, item: Item) -> Message:
-    subject, place, _ = item
+    subject, index, _ = item
     name = Message(f"metrics.{subject}.title") if isinstance(subject, str) else subject.words("title")
-    if place is None or isinstance(result, Regression):
+    if index is None or isinstance(result, Regression):
         return name
-    return words("for_class", title=name, label=result.classes.names[place])
+    return words("for_class", title=name, label=result.classes.names[index])
 
 
 def framed(result: Evaluation, blocks: Sequence[Block]) -> list[Block]:
@@ -92,26 +92,26 @@ def framed(result: Evaluation, blocks: Sequence[Block]) -> list[Block]:
     return [*opening(result), *warning_blocks(notices), *blocks]
 
 
-def work(sheet: Sheet, metric: Definition, place: int | None) -> None:
+def work(sheet: Sheet, metric: Definition, index: int | None) -> None:
     """The work and its meaning. The metric's own step is the last."""
     if not can_work_out(sheet.result, metric):
         sheet.say(Message("large.needs_rows"))
         return
-    if place is None and metric.is_of_one_class:
+    if index is None and metric.is_of_one_class:
         _work_every_class(sheet, metric)
         return
     lesson = LESSONS[type(metric)]
     if metric.is_of_one_class:
-        lesson(sheet, metric, place)
+        lesson(sheet, metric, index)
     else:
         lesson(sheet, metric)
-    value = sheet.measured(metric, place)
+    value = sheet.measured(metric, index)
     if value.reason:
         remedy = words(f"remedy.{value.reason.key.partition('.')[2]}", **value.reason.details)
         sheet.say(words("no_value", reason=value.reason), remedy, style="lead")
     elif value.number is not None:
         result = sheet.result
-        details = details_of(result, metric, place)
+        details = details_of(result, metric, index)
         guess = result.baseline.overall.get(metric.name)
         sentence = metric.words(
             "sentence" + by_sign(metric, value.number),
@@ -135,17 +135,17 @@ def _work_every_class(sheet: Sheet, metric: Definition) -> None:
     sheet.say(words("no_class" if has_averages(metric) else "no_class_or_average", name=metric.name), style="note")
 
 
-def _aside(sheet: Sheet, metric: Definition, place: int | None, is_lesson: bool) -> None:
+def _aside(sheet: Sheet, metric: Definition, index: int | None, is_lesson: bool) -> None:
     """What else a reader of this metric should know."""
     if metric is ACCURACY:
         show_lazy_accuracy(sheet)
     elif is_lesson and metric is WEIGHTED_F1:
         sheet.say(words("average.micro_is_accuracy"))
-    elif place is None or is_lesson:
+    elif index is None or is_lesson:
         return
-    elif metric.family in FROM_RATES and sheet.counts.of(place)[TP].value and sheet.is_new("betas", place):
-        show_betas(sheet, place)
+    elif metric.family in FROM_RATES and sheet.counts.of(index)[TP].value and sheet.is_new("betas", index):
+        show_betas(sheet, index)
     elif metric in (PRECISION, RECALL) and sheet.classification.threshold is not None and sheet.classification.scores:
         result = sheet.classification
-        if place == result.classes.positive:
-            show_cutoffs(sheet, place)
+        if index == result.classes.positive:
+            show_cutoffs(sheet, index)

@@ -27,7 +27,7 @@ MOST_TERMS = FEW_ROWS
 @dataclass(frozen=True)
 class WorkedStep:
     metric: Definition
-    place: int | None
+    class_index: int | None
     formula: Expr
     equation: Equation | None
     measured: Value
@@ -65,8 +65,8 @@ class Sheet:
         assert self.classification.confusion
         return Counts(self.classification.confusion)
 
-    def label(self, place: int) -> str:
-        return self.classification.classes.names[place]
+    def label(self, index: int) -> str:
+        return self.classification.classes.names[index]
 
     def is_new(self, *key: Hashable) -> bool:
         """True the first time that it is asked."""
@@ -90,18 +90,18 @@ class Sheet:
         self.equate(name, *([written_sum(terms)] if len(terms) <= MOST_TERMS else []), total)
         return total
 
-    def measured(self, metric: Definition, place: int | None) -> Value:
+    def measured(self, metric: Definition, index: int | None) -> Value:
         if isinstance(metric, Cost):
             return Value(self.classification.cost)
         by_class = self.result.measured.by_class
-        if place is not None and metric.name in by_class:
-            return by_class[metric.name][place]
+        if index is not None and metric.name in by_class:
+            return by_class[metric.name][index]
         return self.result.measured.overall[metric.name]
 
     def step(
         self,
         metric: Definition,
-        place: int | None,
+        index: int | None,
         formula: Expr,
         known: Known | None,
         name: Expr | None = None,
@@ -109,7 +109,7 @@ class Sheet:
     ) -> Number | None:
         """The line that gives a metric its value. Without `known`, there are no numbers to put in."""
         name = name or Term(metric.words("title"))
-        measured, equation = self.measured(metric, place), None
+        measured, equation = self.measured(metric, index), None
         if known is not None:
             equation = Equation([name, formula, substitute(formula, known)], shown_as(metric))
             # Fractions go on where floats run out of range, but a lesson gives no value that the report withholds.
@@ -117,7 +117,7 @@ class Sheet:
                 equation = None
         self.add(equation or Equation([name, formula]))
         routes = [equation.sides[-1], *routes] if equation else []
-        self.steps.append(WorkedStep(metric, place, formula, equation, measured, routes))
+        self.steps.append(WorkedStep(metric, index, formula, equation, measured, routes))
         return self.steps[-1].number
 
 

@@ -10,7 +10,7 @@ from tallymark.core.formula import Expr, Number, Var, walk
 from tallymark.core.formula.equation import Figure
 from tallymark.core.formula.exact import work_out
 from tallymark.present.classes import class_and_rest
-from tallymark.present.document import Table, Text, number
+from tallymark.present.document import Text, TextTable, number
 from tallymark.present.lessons.amounts import Grain
 from tallymark.present.lessons.sheet import Sheet, term, words
 
@@ -82,7 +82,7 @@ def _show_cut(sheet: Sheet, cut: Cut, label: str, above: _Amounts, tied: _Amount
     ]
     sheet.say(words("top.cut", score=score))
     headers = [words("column.score"), words("top.of_class", label=label), words("top.rest"), words("top.together")]
-    sheet.add(Table(headers, rows, (1, 2, 3)))
+    sheet.add(TextTable(headers, rows, (1, 2, 3)))
 
 
 def _show_share_taken(sheet: Sheet, share: Expr) -> Number | None:

@@ -33,7 +33,7 @@ def work_matrix_metric(sheet: Sheet, metric: MatrixMetric) -> None:
 
 
 def sum_over_classes(sheet: Sheet, metric: Definition, part: Aggregate, in_full: bool = False) -> Number:
-    each = [sheet.counts.of(place) for place in sheet.counts.summed_by(metric)]
+    each = [sheet.counts.of(index) for index in sheet.counts.summed_by(metric)]
     values = [work_out(part.term, known) for known in each]
     if in_full and len(each) <= MOST_TERMS // 4:
         is_difference = isinstance(part.term, Operation) and part.term.operator == "-"
@@ -46,9 +46,9 @@ def sum_over_classes(sheet: Sheet, metric: Definition, part: Aggregate, in_full:
 def show_lazy_accuracy(sheet: Sheet) -> None:
     """Why accuracy misleads when one class is far commoner than the rest."""
     result, counts = sheet.classification, sheet.counts
-    place = int(result.support.argmax())
-    known = counts.of(place)
-    sheet.say(words("accuracy.lazy", label=sheet.label(place)))
+    index = int(result.support.argmax())
+    known = counts.of(index)
+    sheet.say(words("accuracy.lazy", label=sheet.label(index)))
     share = sheet.equate(
         term("lazy"), work_out(TP + FN, known) / counts.number(counts.confusion.total), shown_as="percent"
     )
@@ -61,9 +61,9 @@ def _usual_form(sheet: Sheet, metric: MatrixMetric) -> list[Expr]:
     if sheet.measured(metric, None).number is None:
         return []
     if metric is MCC and len(counts.seen) == len(counts.filled) == 2:
-        place = counts.seen[-1] if sheet.classification.classes.positive != counts.seen[0] else counts.seen[0]
-        sheet.say(words("mcc.two_classes", label=sheet.label(place)))
-        route = substitute(_TWO_CLASS_MCC, counts.of(place))
+        index = counts.seen[-1] if sheet.classification.classes.positive != counts.seen[0] else counts.seen[0]
+        sheet.say(words("mcc.two_classes", label=sheet.label(index)))
+        route = substitute(_TWO_CLASS_MCC, counts.of(index))
         sheet.equate(name, _TWO_CLASS_MCC, route, shown_as="decimal")
     elif metric is KAPPA:
         sheet.say(words("kappa.usual"))

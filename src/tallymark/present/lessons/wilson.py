@@ -15,12 +15,12 @@ _FORMULAS: dict[Expr, Expr] = {
 }
 
 
-def show_wilson(sheet: Sheet, metric: Definition, place: int | None) -> None:
+def show_wilson(sheet: Sheet, metric: Definition, index: int | None) -> None:
     """For accuracy, the shares of one class, and F1. It follows the metric's own step."""
     if not (metric is ACCURACY or (isinstance(metric, CountMetric | TopMetric) and metric.is_share)):
         return
-    intervals, value = sheet.result.intervals, sheet.measured(metric, place)
-    interval = intervals.beside(metric.name, place, value) if intervals else None
+    intervals, value = sheet.result.intervals, sheet.measured(metric, index)
+    interval = intervals.beside(metric.name, index, value) if intervals else None
     share = sheet.steps[-1].number
     if not (intervals and interval and interval.size and share):
         return
@@ -28,8 +28,8 @@ def show_wilson(sheet: Sheet, metric: Definition, place: int | None) -> None:
         return
     level = intervals.confidence * 100
     sheet.say(words("wilson.why", level=level), *([words("wilson.f1")] if metric is F1 else []))
-    if metric is F1 and place is not None:
-        known_counts = sheet.counts.of(place)
+    if metric is F1 and index is not None:
+        known_counts = sheet.counts.of(index)
         share = work_out(JACCARD.expression, known_counts)
         sheet.equate(P, JACCARD.expression, substitute(JACCARD.expression, known_counts))
     else:

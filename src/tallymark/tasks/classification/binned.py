@@ -28,7 +28,7 @@ def _saved_sums(summary: Summary, coding: Coding) -> Iterator[tuple[int, int, Sc
     for (*values, spelling), sums in sorted((summary.sums or {}).items()):
         assert isinstance(sums, ScoreSums)
         for group in {WHOLE, coding.segments.get(tuple(values), WHOLE)}:
-            yield group, coding.classes.place(spelling), sums
+            yield group, coding.classes.index_of(spelling), sums
 
 
 def _losses(terms: MeanTerms, truth: int, sums: ScoreSums) -> Sums:

@@ -33,11 +33,11 @@ def columns_of_classes(
             raise _which_is_positive(classes, _highest_scoring(classes, data))
         return {classes.positive: 0}
 
-    indices = [classes.place(label) for label in column_labels]
+    indices = [classes.index_of(label) for label in column_labels]
     columns = {index: column for column, index in enumerate(indices)}
     if len(columns) < len(indices):
         raise ColumnError("two_columns_for_class", label=classes.names[max(indices, key=indices.count)])
-    if lacking := [name for name in in_truth if classes.place(name) not in columns]:
+    if lacking := [name for name in in_truth if classes.index_of(name) not in columns]:
         raise ColumnError("class_without_column", labels=lacking, have=column_labels)
     return columns
 
@@ -46,7 +46,7 @@ def _highest_scoring(classes: Classes, data: Dataset[Batch]) -> int:
     """The score is likelier to be that of the class that gets the higher ones. The parts' medians tell well enough."""
 
     def medians_in(batch: Batch) -> Floats:
-        truth = np.array(classes.places(batch.coded("truth").spellings))[batch.coded("truth").codes]
+        truth = np.array(classes.indices_of(batch.coded("truth").spellings))[batch.coded("truth").codes]
         sides = [batch.numbers(SCORE)[truth == index].clip(-1e30, 1e30) for index in range(classes.count)]
         return np.array([[len(side) * float(np.median(side)), len(side)] if len(side) else [0, 0] for side in sides])
 

@@ -71,7 +71,7 @@ def _about_answers(result: Classification, confusion: Confusion, options: Option
     called = confusion.outcomes.fp[: result.classes.count] * (result.support[: result.classes.count] == 0)
     is_expected = options.labels is not None or np.count_nonzero(result.support) == 1 == len(names) - 1
     if called.any() and not is_expected and not reading.probability_columns:
-        strays = [names[place] for place in np.argsort(-called, kind="stable")[: np.count_nonzero(called)]]
+        strays = [names[index] for index in np.argsort(-called, kind="stable")[: np.count_nonzero(called)]]
         details = {"count": len(strays), "labels": strays, "share": called.sum() / confusion.total}
         bare = {_bare(name): name for name, amount in zip(names, result.support, strict=True) if amount}
         twins = [f"{stray}={bare[_bare(stray)]}" for stray in strays if _bare(stray) in bare]
@@ -88,7 +88,7 @@ def _about_matrix(result: Classification, confusion: Confusion, tied_rows: int) 
     if accuracy <= guess + _ROUNDING:
         yield Notice.of("below_baseline.classes", accuracy=accuracy, guess=guess, label=result.commonest_label)
     tp, fp, fn, _ = confusion.outcomes
-    if never := [result.classes.names[place] for place in np.flatnonzero((tp + fp == 0) & (fn > 0))]:
+    if never := [result.classes.names[index] for index in np.flatnonzero((tp + fp == 0) & (fn > 0))]:
         yield Notice.of(f"class_never_predicted.{'labels' if result.threshold is None else 'threshold'}", labels=never)
     in_truth, rows = np.count_nonzero(result.support), result.reading.rows_used or 0
     is_row_by_row = "truth" in result.reading.columns and "count" not in result.reading.columns
@@ -101,8 +101,8 @@ def _about_matrix(result: Classification, confusion: Confusion, tied_rows: int) 
 
 def _about_averages(result: Classification) -> Iterator[Notice]:
     gaps = [
-        Message("warnings.gap", metric=name, labels=[result.classes.names[at] for at in places])
-        for name, places in result.measured.gaps_in_averages.items()
+        Message("warnings.gap", metric=name, labels=[result.classes.names[at] for at in indices])
+        for name, indices in result.measured.gaps_in_averages.items()
     ]
     if gaps:
         yield Notice.of(f"undefined_in_average.{'skip' if result.skip_undefined else 'zero'}", gaps=gaps)
@@ -149,5 +149,5 @@ def _about_areas(result: Classification) -> Iterator[Notice]:
     overall, by_class = result.measured.overall.get(ROC_AUC.name), result.measured.by_class.get(ROC_AUC.name)
     if overall and overall.number is not None and overall.number < 0.5 - _ROUNDING:
         yield Notice.of(result.worded("auc_below_half.score"), area=overall.number, label=result.positive_label)
-    elif by_class and len(places := np.flatnonzero(by_class.numbers < 0.5 - _ROUNDING)):
-        yield Notice.of("auc_below_half.classes", labels=[result.classes.names[place] for place in places])
+    elif by_class and len(indices := np.flatnonzero(by_class.numbers < 0.5 - _ROUNDING)):
+        yield Notice.of("auc_below_half.classes", labels=[result.classes.names[index] for index in indices])
