@@ -2,8 +2,9 @@
 
 import pickle
 
+import numpy as np
 import pytest
-from support import close, refused, words_of
+from support import close, codes, refused, words_of
 
 import tallymark as tm
 from tallymark.catalogue.definitions import CATALOGUE, metrics_for, of_kind
@@ -105,3 +106,21 @@ def test_long_titles_stay_within_the_screen():
 def test_commands_that_name_their_metrics_otherwise_refuse_the_option(ask, options):
     with pytest.raises(tm.OptionError, match="metric"):
         ask(**TIED, **options, metric="youden")
+
+
+def test_a_top_of_weighted_rows_is_said_to_be_weight():
+    assert "top_is_weight" in codes(tm.evaluate(**TIED, weight=[50] * 8, metric="precision@100"))
+    assert "top_is_weight" not in codes(tm.evaluate(**TIED, weight=[50] * 8, metric="precision@25%"))
+
+
+def test_more_rows_are_not_advised_for_a_top_of_a_fixed_size():
+    scores = np.random.default_rng(0).random((2, 400))
+    both = {"truth": np.arange(400) % 2, "score": list(scores), "metric": ["precision@40", "precision@10%"]}
+    fixed, share = tm.compare(**both).comparisons
+    assert fixed.difference == share.difference != 0
+    assert (fixed.rows_needed, share.rows_needed > 400) == (None, True)
+
+
+def test_a_report_takes_no_class_after_a_metric():
+    with refused("unknown_metric", "no class in brackets"):
+        tm.evaluate(**TIED, metric="precision@2[1]")

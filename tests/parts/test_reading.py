@@ -13,6 +13,7 @@ from tallymark.analysis.routes import source_for
 from tallymark.core.floats import widened
 from tallymark.core.options import Options
 from tallymark.data import Workspace
+from tallymark.data.files.parquet_file import ParquetFile
 from tallymark.data.parts.source import first_pass
 
 ROWS = 12_000
@@ -120,3 +121,14 @@ def test_values_that_change_between_passes_are_refused(operation):
         parts[1] = parts[1].assign(y=[0, 1, 1])
         with refused("input_changed"):
             rows_counted()
+
+
+def test_class_probabilities_are_read_twice_however_many_classes_there_are(file, monkeypatch):
+    random, readings = np.random.default_rng(0), []
+    chances = random.dirichlet(np.ones(12), 6000)
+    rows = pd.DataFrame(chances, columns=[f"p_{index}" for index in range(12)]).assign(y=random.integers(0, 12, 6000))
+    rows.to_parquet("wide.parquet")
+    piece = ParquetFile.piece
+    monkeypatch.setattr(ParquetFile, "piece", lambda *span: readings.append(span[1:]) or piece(*span))
+    tm.evaluate("wide.parquet", truth="y", probabilities="p_", memory="1MB")
+    assert readings.count((1000, 2000)) == 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tallymark.analysis.differences import Difference, PairedModels, Question, differences
-from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.kinds import Definition, TopMetric
 from tallymark.core.ranges import WHOLE
 from tallymark.stats.distributions import critical, holm, normal_quantile
 from tallymark.tasks.results import Evaluation
@@ -63,6 +63,9 @@ def _verdict(difference: Difference) -> Literal["better", "worse", "differs", "c
 def _rows_needed(difference: Difference, cases: float, confidence: float) -> int | None:
     """If the true difference is the one seen. To two digits, which is already more than it knows."""
     if not difference.value or not difference.interval.error:
+        return None
+    if isinstance(difference.metric, TopMetric) and not difference.metric.top.is_share:
+        # However many rows there were, it would look at the same few.
         return None
     reach = (critical(confidence) + normal_quantile(_POWER)) * difference.interval.error / abs(difference.value)
     if reach > 1e6:

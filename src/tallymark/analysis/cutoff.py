@@ -106,7 +106,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         named = [columns.oriented(each) for each in (given, _USUAL_THRESHOLD) if each is not None]
 
         # The ranges serve both to choose the threshold and to measure the model at it.
-        ranges = cleanup.enter_context(task.ranges.of_class(positive))
+        ranges = cleanup.enter_context(task.ranges.kept_for(positive))
         keeps_all = task.counts.amount("rows").sum() <= MOST_ROWS_SWEPT_WHOLE
         swept = sweep_ranges(ranges, goal, named, keeps_all)
         if (best := goal.best(swept.sweep)) is None:

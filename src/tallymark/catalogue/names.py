@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 
 from tallymark.catalogue.definitions import CATALOGUE, FBETA, TOP_METRICS
@@ -135,8 +135,10 @@ def _not_found(name: str) -> OptionError:
     return OptionError("unknown_metric_near" if nearest else "unknown_metric", name=name, nearest=nearest)
 
 
-def find_metrics(names: Iterable[str]) -> list[Definition]:
+def find_metrics(names: Sequence[str]) -> list[Definition]:
     """Each metric comes once, however many of its names are given."""
+    if with_class := [name for name in names if name.endswith("]")]:
+        raise OptionError("unknown_metric", None, "metric_with_class", name=with_class[0])
     return list(dict.fromkeys(map(find_metric, names)))
 
 

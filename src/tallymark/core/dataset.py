@@ -37,6 +37,14 @@ class Dataset(ABC, Generic[Part]):
     def release(self) -> None:
         """Give up what `regroup` has kept."""
 
+    def kept(self) -> Dataset[Part]:
+        """The same parts, read once and kept until `release`. An engine leaves that to its own cache."""
+        return self.map(_itself)
+
+    def only(self, numbers: range) -> Dataset[Part]:
+        """Some of the parts that `regroup` made, for folding. Each part must be a pair that starts with its number."""
+        return _Some(self, numbers)
+
     def map(self, change: Callable[[Part], Other]) -> Dataset[Other]:
         """The same data set, with each part changed whenever it is read."""
         return _Mapped(self, change)
@@ -73,6 +81,32 @@ class _Mapped(Dataset[Any]):
 
     def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
         return self._source.regroup(partial(_after, self._change, split), join, count)
+
+
+class _Some(Dataset[Any]):
+    def __init__(self, source: Dataset[Any], numbers: range) -> None:
+        self._source, self._numbers = source, numbers
+
+    def fold(self, start: Callable[[Any], State], merge: Callable[[State, State], State]) -> Any:
+        return self._source.fold(partial(_start_if_among, self._numbers, start), partial(merge_any, merge))
+
+    def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
+        raise TypeError("these parts have been regrouped already")
+
+
+def _start_if_among(numbers: range, start: Callable[[Any], State], part: Any) -> State | None:
+    return start(part) if part[0] in numbers else None
+
+
+def merge_any(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
+    """None stands for the state of no part at all."""
+    if first is None or second is None:
+        return second if first is None else first
+    return merge(first, second)
+
+
+def _itself(part: Part) -> Part:
+    return part
 
 
 def _after(first: Callable[[Any], Any], second: Callable[[Any], State], part: Any) -> State:

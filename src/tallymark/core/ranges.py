@@ -146,21 +146,45 @@ class Ranges:
         return by_group
 
 
+class Column(NamedTuple):
+    # Gives the column's values in one part of the data.
+    sides_in: Callable[[Any], Sides]
+    # Some of its values, which place the edges of the ranges. Data in memory needs none.
+    sample: Floats | None
+
+
 @contextmanager
 def in_ranges(
-    data: Dataset[Sides], sample: Floats | None, count: int, groups: int, sort: bool, arrange: Arrange | None = None
-) -> Iterator[Ranges]:
-    """Deal the values into about `count` ranges, placed by a `sample` of them. Data in memory is one range already."""
-    if data.is_in_memory:
-        yield Ranges(data.map(lambda sides: (0, sides)), groups, sort, arrange)
+    data: Dataset[Any], columns: Sequence[Column], count: int, groups: int, sort: bool, arrange: Arrange | None = None
+) -> Iterator[Callable[[int], Ranges]]:
+    """Deal each column into about `count` ranges, all in one pass. It gives the ranges of the column at an index.
+
+    A column in memory is one range already.
+    """
+    if data.is_in_memory or not columns:
+        yield lambda index: Ranges(data.map(lambda part: (0, columns[index].sides_in(part))), groups, sort, arrange)
         return
-    assert sample is not None
-    edges = np.unique(np.sort(sample)[np.arange(1, count + 1) * len(sample) // (count + 1)])
-    dealt = data.regroup(partial(_split, edges), _join, len(edges) + 1)
+    width = count + 1
+    splits = [(column.sides_in, _edges(column.sample, count)) for column in columns]
+    dealt = data.regroup(partial(_split_each, splits, width), _join, width * len(columns))
     try:
-        yield Ranges(dealt, groups, sort, arrange)
+        yield lambda index: Ranges(dealt.only(range(index * width, (index + 1) * width)), groups, sort, arrange)
     finally:
         dealt.release()
+
+
+def _edges(sample: Floats | None, count: int) -> Floats:
+    assert sample is not None
+    return np.unique(np.sort(sample)[np.arange(1, count + 1) * len(sample) // (count + 1)])
+
+
+def _split_each(
+    splits: Sequence[tuple[Callable[[Any], Sides], Floats]], width: int, part: Any
+) -> Iterator[tuple[int, Sides]]:
+    """Each column has `width` numbers for its ranges."""
+    for index, (sides_in, edges) in enumerate(splits):
+        for number, pieces in _split(edges, sides_in(part)):
+            yield index * width + number, pieces
 
 
 def _split(edges: Floats, sides: Sides) -> Iterator[tuple[int, Sides]]:

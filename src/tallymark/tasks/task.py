@@ -123,10 +123,16 @@ class Task(ABC):
 
     def _quickest_batches(self) -> Dataset[Batch] | None:
         """Where the first pass could keep all the distinct rows, the input need not be read again."""
-        summary = self.given.summary
+        summary, parts = self.given.summary, self.given.parts
         if self.options.bins:
             return InMemory([summary.counts])
-        return InMemory([summary.exact]) if summary.exact and self.given.parts else self.given.parts
+        if summary.exact and parts:
+            return InMemory([summary.exact])
+        # These take several more passes, and the names of clusters and wide tables are slow to read.
+        if parts and not parts.is_in_memory and ("cluster" in self.reading.columns or self.given.shape.column_labels):
+            parts = parts.kept()
+            self._cleanup.callback(parts.release)
+        return parts
 
     def _counts_in_range(self) -> tuple[Batch, float]:
         """The counts of the first pass and the unit of their weights, which is 1 unless the weights are extreme."""

@@ -21,7 +21,6 @@ class LocalDataset(Dataset[Any]):
     ) -> None:
         """`each` gives the parts, each with the share of the work that is done after it."""
         self._each, self._progress, self._workspace = each, progress, workspace
-        self._files: dict[int, Path] = {}
 
     @classmethod
     def chained(cls, datasets: Sequence[LocalDataset], progress: Progress) -> LocalDataset:
@@ -44,16 +43,27 @@ class LocalDataset(Dataset[Any]):
         files: dict[int, Path] = {}
         for part in self:
             for number, piece in split(part):
-                with files.setdefault(number, self._workspace.new_path()).open("ab") as file:
+                if number not in files:
+                    files[number] = self._workspace.new_path()
+                with files[number].open("ab") as file:
                     pickle.dump(piece, file, pickle.HIGHEST_PROTOCOL)
+        return _Regrouped(files, join, self._progress, self._workspace)
 
-        def merged() -> Iterator[tuple[Any, float]]:
-            for done, (number, path) in enumerate(files.items(), 1):
-                yield join(number, list(_pieces(path))), done / len(files)
 
-        regrouped = LocalDataset(merged, self._progress, self._workspace)
-        regrouped._files = files
-        return regrouped
+class _Regrouped(LocalDataset):
+    """Each part is a file of pieces, which are joined whenever it is read."""
+
+    def __init__(self, files: dict[int, Path], join: Join, progress: Progress, workspace: Workspace) -> None:
+        super().__init__(self._joined, progress, workspace)
+        self._files, self._join = files, join
+
+    def _joined(self) -> Iterator[tuple[Any, float]]:
+        for done, (number, path) in enumerate(self._files.items(), 1):
+            yield self._join(number, list(_pieces(path))), done / len(self._files)
+
+    def only(self, numbers: range) -> Dataset[Any]:
+        files = {number: self._files[number] for number in numbers if number in self._files}
+        return _Regrouped(files, self._join, self._progress, self._workspace)
 
     def release(self) -> None:
         for path in self._files.values():

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
-from tallymark.core.dataset import Dataset, Join, Split
+from tallymark.core.dataset import Dataset, Join, Split, merge_any
+from tallymark.data.parts.local import LocalDataset
 
 Part = TypeVar("Part")
 
@@ -23,20 +25,20 @@ class Flattened(Dataset[Part]):
         return (part for item in self.items for part in self._parts_of(item))
 
     def fold(self, start: Callable[[Part], Any], merge: Callable[[Any, Any], Any]) -> Any:
-        either = partial(_merge_any, merge)
+        either = partial(merge_any, merge)
         return self.items.fold(partial(_fold_item, self._parts_of, start, either), either)
 
     def regroup(self, split: Split, join: Join, count: int) -> Dataset[Any]:
         return self.items.regroup(partial(_split_item, self._parts_of, split), join, count)
 
+    def kept(self) -> Dataset[Part]:
+        if not isinstance(self.items, LocalDataset):
+            return super().kept()
+        numbers = itertools.count()
+        return self.regroup(lambda part: [(next(numbers), part)], lambda _, pieces: pieces[0], 0)
+
     def release(self) -> None:
         self.items.release()
-
-
-def _merge_any(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
-    if first is None or second is None:
-        return second if first is None else first
-    return merge(first, second)
 
 
 def _fold_item(

@@ -77,6 +77,12 @@ class Piece(Table):
     def first_cells(self, index: int) -> list[str]:
         return self._whole.first_cells(index)
 
+    def head(self, index: int) -> Column:
+        heads = self._whole.heads_for_pieces
+        if index not in heads:
+            heads[index] = super().head(index)
+        return heads[index]
+
     def twin_files(self, index: int) -> tuple[Message, Message] | None:
         return self._whole.twin_files(index)
 

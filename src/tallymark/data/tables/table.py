@@ -54,6 +54,8 @@ class Table(ABC):
         # Known once a column has been read.
         self.row_count = 0
         self._read: dict[tuple[int, Form], Column] = {}
+        # Every piece of a table looks at its first rows, so those are made into columns only once.
+        self.heads_for_pieces: dict[int, Column] = {}
 
     @abstractmethod
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:

@@ -24,7 +24,7 @@ from tallymark.catalogue.ranking import Block, Side, walk
 from tallymark.core.arrays import Floats
 from tallymark.core.dataset import InMemory
 from tallymark.core.options import Options
-from tallymark.core.ranges import WHOLE, Range, Values
+from tallymark.core.ranges import WHOLE, Range, Ranges, Values
 from tallymark.data.parts.survey import Input
 from tallymark.stats.results import Bounds
 from tallymark.tasks.classification import binned
@@ -119,23 +119,26 @@ class ScorePass:
         works: Works = {"against_rest": partial(_walk_side, 1, self._options.intervals, self._details(is_compared))}
         if ranges.has_third_side:
             works["evened"] = partial(_walk_side, 2, False, self._details(is_compared))
-        for index in self._columns.columns:
-            own = works | self._works_of_positive() if index == self._positive else works
-            if own is works and not ranges.support[WHOLE, index]:
-                continue
-            with ranges.of_class(index) as column:
-                states, totals = column.fold(partial(_do_all, own)), column.totals.tolist()
-            found = {name: [[state[name] for state in by_range] for by_range in states] for name in own}
-            for group in np.flatnonzero(ranges.support[:, index]).tolist():
-                each, (positives, *others) = rankings[group], totals[group]
-                both = [
-                    ClassRanking([block for blocks in found[name][group] for block in blocks], positives, negatives)
-                    for name, negatives in zip(works, others, strict=True)
-                ]
-                each.against_rest[index], each.evened[index] = both[0], both[-1]
-            if index == self._positive:
-                self._found = {name: found[name] for name in own.keys() - works.keys()}
+        indices = [index for index in self._columns.columns if index == self._positive or ranges.support[WHOLE, index]]
+        with ranges.of_classes(indices) as ranges_of:
+            for index in indices:
+                self._walk_column(index, ranges_of(index), works, rankings)
         return rankings
+
+    def _walk_column(self, index: int, column: Ranges, works: Works, rankings: Sequence[Rankings]) -> None:
+        """Adds this class to the `rankings` of each group that has it."""
+        own = works | self._works_of_positive() if index == self._positive else works
+        states, totals = column.fold(partial(_do_all, own)), column.totals.tolist()
+        found = {name: [[state[name] for state in by_range] for by_range in states] for name in own}
+        for group in np.flatnonzero(self._ranges.support[:, index]).tolist():
+            each, (positives, *others) = rankings[group], totals[group]
+            both = [
+                ClassRanking([block for blocks in found[name][group] for block in blocks], positives, negatives)
+                for name, negatives in zip(works, others, strict=True)
+            ]
+            each.against_rest[index], each.evened[index] = both[0], both[-1]
+        if index == self._positive:
+            self._found = {name: found[name] for name in own.keys() - works.keys()}
 
     def _details(self, is_compared: bool) -> list[float]:
         """For each group, how many steps to keep for looking up the rows' influences; 0 where none will be."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -12,7 +12,7 @@ from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats
 from tallymark.core.dataset import Dataset
-from tallymark.core.ranges import WHOLE, Ranges, Sides, Values, in_ranges
+from tallymark.core.ranges import WHOLE, Column, Ranges, Sides, Values, in_ranges
 from tallymark.data.parts.summary import Summary
 
 
@@ -24,7 +24,7 @@ class ScoreRanges:
     ) -> None:
         self.rows, self.columns, self.support = rows, columns, support
         self._sample, self._parts = summary.sampled, parts
-        self._open: dict[int, Ranges] = {}
+        self._kept: dict[int, Ranges] = {}
 
     @property
     def has_third_side(self) -> bool:
@@ -32,22 +32,28 @@ class ScoreRanges:
         return self.columns.has_probabilities and int(np.count_nonzero(self.support[WHOLE])) > 2
 
     @contextmanager
-    def of_class(self, index: int) -> Iterator[Ranges]:
-        """Ranges that are open already are shared."""
-        if index in self._open:
-            yield self._open[index]
-            return
-        sample = (
-            None if self._sample is None else self.columns.oriented(self._sample.numbers[self.columns.columns[index]])
-        )
-        sides = self.rows.map(partial(_sides, index, self.has_third_side))
+    def of_classes(self, indices: Sequence[int]) -> Iterator[Callable[[int], Ranges]]:
+        """It gives the ranges of any of these classes. Those that are being kept are not dealt again."""
+        new = {index: at for at, index in enumerate(index for index in indices if index not in self._kept)}
+        columns = [Column(partial(_sides, index, self.has_third_side), self._sample_of(index)) for index in new]
         arrange = partial(_with_evened, self.support) if self.has_third_side else None
-        with in_ranges(sides, sample, self._parts, len(self.support), True, arrange) as ranges:
-            self._open[index] = ranges
+        with in_ranges(self.rows, columns, self._parts, len(self.support), True, arrange) as ranges_of:
+            yield lambda index: ranges_of(new[index]) if index in new else self._kept[index]
+
+    @contextmanager
+    def kept_for(self, index: int) -> Iterator[Ranges]:
+        """One class's ranges, which are shared with whatever else needs them meanwhile."""
+        with self.of_classes([index]) as ranges_of:
+            self._kept[index] = ranges_of(index)
             try:
-                yield ranges
+                yield self._kept[index]
             finally:
-                del self._open[index]
+                del self._kept[index]
+
+    def _sample_of(self, index: int) -> Floats | None:
+        if self._sample is None:
+            return None
+        return np.asarray(self.columns.oriented(self._sample.numbers[self.columns.columns[index]]))
 
 
 def _sides(index: int, with_classes: bool, rows: Rows) -> Sides:

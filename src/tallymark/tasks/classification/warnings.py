@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tallymark.catalogue.definitions import ACCURACY, ROC_AUC
+from tallymark.catalogue.definitions import ACCURACY, ROC_AUC, of_kind
+from tallymark.catalogue.kinds import TopMetric
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import number_in
@@ -35,6 +36,7 @@ def warnings_for(
     if scores and facts:
         yield from _about_scores(result, scores, facts, options)
     yield from _about_areas(result)
+    yield from _about_tops(result)
     if binning := result.binning:
         yield Notice.of(
             "scores_in_bins",
@@ -48,6 +50,16 @@ def warnings_for(
         yield from _about_answers(result, result.confusion, options)
         yield from _about_matrix(result, result.confusion, round(facts.tied_rows) if facts else 0)
         yield from _about_averages(result)
+
+
+def _about_tops(result: Classification) -> Iterator[Notice]:
+    """The top 100 of rows that weigh a hundred each is a single row."""
+    mean_weight = result.total / result.cases
+    if not result.reading.weighted or math.isclose(mean_weight, 1, rel_tol=0.1):
+        return
+    for metric in of_kind(TopMetric, result.metrics.values()):
+        if not metric.top.is_share:
+            yield Notice.of("top_is_weight", name=metric.name, top=metric.top.amount, mean=mean_weight)
 
 
 def _about_answers(result: Classification, confusion: Confusion, options: Options) -> Iterator[Notice]:

@@ -29,7 +29,7 @@ from tallymark.core.formula import Aggregate, Expr, compute, walk
 from tallymark.core.kernels import Moments
 from tallymark.core.kernels.parallel import in_blocks
 from tallymark.core.quantiles import plain_quantiles, quantiles_in
-from tallymark.core.ranges import WHOLE, Sides, Values, in_ranges
+from tallymark.core.ranges import WHOLE, Column, Sides, Values, in_ranges
 from tallymark.core.text import Notice
 from tallymark.data.parts.sums import LARGEST_TRUTH, SUMMED, ValueSums
 from tallymark.stats.means import MeanSums
@@ -190,5 +190,5 @@ def _quantiles(
     if isinstance(rows, InMemory) and rows.is_in_memory and len(shares) == 1 and rows.parts[0].weights is None:
         return plain_quantiles(shares[0], terms_of(rows.parts[0]), len(rows.parts[0]))[np.newaxis]
     sampled = None if sample is None else terms_in(sample[0], sample[1], slice(None))
-    with in_ranges(rows.map(values_in), sampled, parts, len(shares), sort=False) as ranges:
-        return np.array([np.min(found, axis=0) for found in ranges.fold(partial(quantiles_in, shares))])
+    with in_ranges(rows, [Column(values_in, sampled)], parts, len(shares), sort=False) as ranges_of:
+        return np.array([np.min(found, axis=0) for found in ranges_of(0).fold(partial(quantiles_in, shares))])
