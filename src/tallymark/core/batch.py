@@ -30,7 +30,7 @@ class Batch:
     # The columns, under "truth", "predicted", "score:N", "by:N", "cluster" and "weight".
     keys: Mapping[str, Key]
     # How many "rows" of the source and how many "cases" each row stands for, which is 1 where they are absent.
-    # The `POWERS` are here too, once the weight is no longer a key.
+    # The `POWERS` are here too, where the weight is not a key.
     amounts: Mapping[str, Floats] = field(default_factory=dict)
     # Batches sort by this as they came in the input.
     number: tuple[int, ...] = ()
