@@ -51,7 +51,7 @@ def table(rows, seed=0):
 
 
 def assert_same(found, expected, lacking=()):
-    """Counts are equal and values agree to 1e-12. Intervals agree to a two-thousandth of their width."""
+    """Counts are equal and values agree to 1e-12. Intervals agree to a ten-thousandth of their width."""
     found, expected = found.to_dict(), expected.to_dict()
     assert list(found.get("segments", ())) == list(expected.get("segments", ()))
     _compare({**found, "files": None}, {**expected, "files": None}, lacking, "")
@@ -64,7 +64,7 @@ def _compare(found, expected, lacking, path):
             if not any(f"{path}/{key}/".find(f"/{part}/") >= 0 for part in lacking):
                 _compare(found[key], expected[key], lacking, f"{path}/{key}")
     elif path.endswith("interval") and expected:
-        assert found == pytest.approx(expected, abs=(expected[1] - expected[0]) / 2000), path
+        assert found == pytest.approx(expected, abs=(expected[1] - expected[0]) / 10_000), path
     elif isinstance(expected, list):
         assert len(found) == len(expected), (path, found, expected)
         for one, other in zip(found, expected, strict=True):

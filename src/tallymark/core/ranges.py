@@ -23,6 +23,7 @@ from tallymark.core.kernels.sorting import sort_lines, sorted_with_weights
 State = TypeVar("State")
 # The group of all the rows. Segments are the groups from 1 up.
 WHOLE = 0
+_BANDS_TO_A_DOUBLING = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,12 +205,21 @@ def _with_ties_pooled(piece: Values, edge: Any) -> Values:
         return piece
     end = int(piece.numbers.searchsorted(edge, "right"))
     tied = piece.take(slice(end))
-    firsts, indices = distinct([key for key in (tied.segments, tied.classes) if key is not None], end)
+    keys = [tied.segments, tied.classes, _weight_bands(tied)]
+    firsts, indices = distinct([key for key in keys if key is not None], end)
     weights = sums_by(indices, tied.weights)
     shares = (1 if tied.weights is None else tied.weights) / weights[indices]
     cases = 1 / sums_by(indices, shares * shares / (1 if tied.cases is None else tied.cases))
     pooled = replace(tied.take(firsts), weights=weights, cases=cases if tied.weights is not None else weights)
     return Values.joining([pooled, piece.take(slice(end, None))])
+
+
+def _weight_bands(values: Values) -> Floats | None:
+    """Pooling keeps the variance of any rows, but their skewness only if their cases weigh about the same."""
+    if values.weights is None:
+        return None
+    case_weights = values.weights if values.cases is None else values.weights / values.cases
+    return np.asarray(np.floor(np.log2(case_weights) * _BANDS_TO_A_DOUBLING))
 
 
 def _join(number: int, pieces: list[Sides]) -> tuple[int, Sides]:
