@@ -9,7 +9,6 @@ import numpy as np
 from tallymark.analysis.thresholds import Goal, Sweep, reaching
 from tallymark.catalogue.curves import at_every_score
 from tallymark.core.arrays import Floats, Integers, Mask
-from tallymark.core.kernels import SortedScores
 from tallymark.core.kernels.parallel import BLOCK, on_all_cores
 from tallymark.core.ranges import WHOLE, Range, Ranges, Values
 
@@ -66,7 +65,7 @@ def _sweep_range(
     above = np.cumsum([part.above[:2], *amounts[:-1]], axis=0)
 
     def sweep_block(index: int) -> tuple[Floats, Floats, Floats]:
-        scores, tp, fp = at_every_score(*map(_as_sorted_scores, blocks[index]))
+        scores, tp, fp = at_every_score(*map(Values.as_sorted_scores, blocks[index]))
         tp, fp = np.append(0, tp) + above[index, 0], np.append(0, fp) + above[index, 1]
         if keeps_all:
             return scores, tp[1:], fp[1:]
@@ -76,10 +75,6 @@ def _sweep_range(
         return scores[kept], tp[1:][kept], fp[1:][kept]
 
     return on_all_cores(sweep_block, range(len(blocks)), sum(map(len, sides)))
-
-
-def _as_sorted_scores(side: Values) -> SortedScores:
-    return SortedScores(side.numbers[np.newaxis], None if side.weights is None else side.weights[np.newaxis])
 
 
 def _telling(scores: Floats, sweep: Sweep, thresholds: list[float]) -> Mask:

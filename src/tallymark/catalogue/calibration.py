@@ -9,6 +9,7 @@ import numpy as np
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.kernels.counts import sums_by
+from tallymark.core.kernels.dot import plain_dot
 from tallymark.core.ranges import Values
 
 BANDS = 10
@@ -51,7 +52,7 @@ def sorted_by_band(side: Values, is_reversed: bool) -> Floats:
     bands = [slice(*pair) for pair in pairwise(cuts)]
     if weights is None:
         return np.array([np.diff(cuts), [scores[band].sum(dtype=np.float64) for band in bands]])
-    return np.array([[weights[band].sum(), np.einsum("i,i", weights[band], scores[band])] for band in bands]).T
+    return np.array([[weights[band].sum(), plain_dot(weights[band], scores[band])] for band in bands]).T
 
 
 def likeliest_by_band(rows: Rows) -> Floats:

@@ -19,6 +19,7 @@ import numpy as np
 
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.kernels import SortedScores, parallel
+from tallymark.core.kernels.dot import plain_dot
 from tallymark.core.ranges import Values
 
 
@@ -122,9 +123,9 @@ class Scatter(NamedTuple):
     def of(cls, weights: Floats, influences: Floats) -> Scatter:
         if not (weight := float(weights.sum())):
             return cls()
-        mean = float(np.einsum("i,i", weights, influences)) / weight
+        mean = plain_dot(weights, influences) / weight
         deviations = influences - mean
-        return cls(weight, mean, float(np.einsum("i,i", weights * deviations, deviations)))
+        return cls(weight, mean, plain_dot(weights * deviations, deviations))
 
     def about(self, centre: float) -> float:
         return self.squares + self.weight * (self.mean - centre) ** 2

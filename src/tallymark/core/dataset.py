@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any, Generic, TypeVar
 
 Part = TypeVar("Part")
 Other = TypeVar("Other")
 State = TypeVar("State")
+Key = TypeVar("Key")
 # Cuts a part into numbered pieces.
 Split = Callable[[Any], Iterable[tuple[int, Any]]]
 # Makes a new part from its number and all the pieces that have it.
@@ -23,8 +24,13 @@ class Dataset(ABC, Generic[Part]):
     The functions that are passed in may run in another process, so they must not change anything outside themselves.
     """
 
-    # Whether it is one part that is held in memory, so that nothing need be dealt out or read again.
-    is_in_memory = False
+    # The data itself, where it is one part that is held in memory.
+    sole_part: Part | None = None
+
+    @property
+    def is_in_memory(self) -> bool:
+        """If so, nothing need be dealt out or read again."""
+        return self.sole_part is not None
 
     @abstractmethod
     def fold(self, start: Callable[[Part], State], merge: Callable[[State, State], State]) -> State:
@@ -53,7 +59,7 @@ class Dataset(ABC, Generic[Part]):
 class InMemory(Dataset[Part]):
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = parts
-        self.is_in_memory = len(parts) == 1
+        self.sole_part = parts[0] if len(parts) == 1 else None
 
     def __iter__(self) -> Iterator[Part]:
         return iter(self.parts)
@@ -103,6 +109,13 @@ def merge_any(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
     if first is None or second is None:
         return second if first is None else first
     return merge(first, second)
+
+
+def merge_by_key(
+    merge: Callable[[State, State], State], first: Mapping[Key, State], second: Mapping[Key, State]
+) -> dict[Key, State]:
+    """A state that only one of the two has is taken as it is."""
+    return {**first, **{key: merge(first[key], state) if key in first else state for key, state in second.items()}}
 
 
 def _itself(part: Part) -> Part:

@@ -17,7 +17,7 @@ from tallymark.core.dataset import Dataset
 from tallymark.core.kernels.coded import rows_of_each
 from tallymark.core.kernels.counts import sums_by
 from tallymark.core.kernels.parallel import on_all_cores
-from tallymark.core.kernels.scores import sorted_by_side
+from tallymark.core.kernels.scores import SortedScores, sorted_by_side
 from tallymark.core.kernels.sorting import sort_lines, sorted_with_weights
 
 State = TypeVar("State")
@@ -80,6 +80,10 @@ class Values:
         every_row: Any = np.arange(len(self))
         order: Any = sorted_with_weights(self.numbers[np.newaxis], every_row)[1][0]
         return replace(self.take(order), is_sorted=True)
+
+    def as_sorted_scores(self) -> SortedScores:
+        """The values must be in order."""
+        return SortedScores(self.numbers[np.newaxis], None if self.weights is None else self.weights[np.newaxis])
 
     def sorted_by_side(self, is_positive: Mask) -> tuple[Values, Values]:
         """Those of the positive rows, and those of the rest."""

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from tallymark.core.arrays import Floats
+from tallymark.core.kernels.dot import plain_dot
 from tallymark.stats.sample import Spread
 
 
@@ -31,12 +30,17 @@ class MeanSums(NamedTuple):
         if shares is None:
             squared = deviations * deviations
             sums = weight, 0.0, float(squared.sum())
-            return cls(weight, total, sums, (*sums, _dot(squared, deviations)))
+            return cls(weight, total, sums, (*sums, plain_dot(squared, deviations)))
         each = shares if cases is None else shares / cases
         deviations *= each
         by_row, squared = shares * each, deviations * deviations if cases is None else deviations * deviations * cases
-        squares = float(by_row.sum()), _dot(shares, deviations), float(squared.sum())
-        cubes = _dot(by_row, each), _dot(by_row, deviations), _dot(squared, each), _dot(squared, deviations)
+        squares = float(by_row.sum()), plain_dot(shares, deviations), float(squared.sum())
+        cubes = (
+            plain_dot(by_row, each),
+            plain_dot(by_row, deviations),
+            plain_dot(squared, each),
+            plain_dot(squared, deviations),
+        )
         return cls(weight, total, squares, cubes)
 
     @classmethod
@@ -76,11 +80,6 @@ class MeanSums(NamedTuple):
     @property
     def spread(self) -> Spread:
         return Spread(max(self.squares[2], 0), self.cubes[3]).scaled(1 / self.weight)
-
-
-def _dot(first: Floats, second: Floats) -> float:
-    # BLAS would start threads of its own.
-    return float(np.einsum("i,i", first, second))
 
 
 def _shifted(sums: tuple[float, ...] | list[float], gap: float) -> tuple[float, ...]:

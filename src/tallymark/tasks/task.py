@@ -108,7 +108,7 @@ class Task(ABC):
     @property
     def whole_batch(self) -> Batch | None:
         """Every row, or every distinct one, if they are in memory."""
-        return self.batches.parts[0] if isinstance(self.batches, InMemory) and self.batches.is_in_memory else None
+        return None if self.batches is None else self.batches.sole_part
 
     def observe(
         self, coding: Coding, weights: Floats, has_predictions: bool

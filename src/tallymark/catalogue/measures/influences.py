@@ -9,7 +9,7 @@ from tallymark.catalogue.measures.cells import in_whole_clusters
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.batch import CLUSTER, Batch, distinct
-from tallymark.core.dataset import Dataset
+from tallymark.core.dataset import Dataset, merge_by_key
 from tallymark.core.kernels.counts import sums_by
 from tallymark.core.kernels.dot import dot
 from tallymark.core.kernels.parallel import in_blocks
@@ -41,7 +41,7 @@ def spreads_of(
 
 def _added(first: dict[int, Floats], second: dict[int, Floats]) -> dict[int, Floats]:
     with np.errstate(all="ignore"):
-        return first | {group: first[group] + sums if group in first else sums for group, sums in second.items()}
+        return merge_by_key(np.add, first, second)
 
 
 def _sums_over_rows(influences: Mapping[int, Influences], totals: Sequence[float], models: Models) -> dict[int, Floats]:

@@ -15,3 +15,8 @@ def dot(first: Floats, second: Floats) -> Any:
     if first.shape[-1] % DOT_RUN or not first.shape[-1]:
         return (first * second).sum(axis=-1)
     return np.vecdot(*(side.reshape(*side.shape[:-1], -1, DOT_RUN) for side in (first, second))).sum(axis=-1)
+
+
+def plain_dot(first: Floats, second: Floats) -> float:
+    """For two vectors of any length, where the last digit does not matter. It makes no array of products."""
+    return float(np.einsum("i,i", first, second))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from tallymark.core.dataset import Dataset, Join, Split
+from tallymark.core.dataset import Dataset, Join, Split, merge_any
 from tallymark.core.errors import OptionError, TallymarkError
 from tallymark.data.tables.memory import packages_of
 
@@ -123,9 +123,7 @@ class SparkDataset(Dataset[Any]):
         return cls(rdds[0].context.union(rdds))
 
     def fold(self, start: Callable[[Any], Any], merge: Callable[[Any, Any], Any]) -> Any:
-        def either(first: Any, second: Any) -> Any:
-            return second if first is None else first if second is None else _outcome(merge, first, second)
-
+        either = partial(merge_any, partial(_outcome, merge))
         total = self._rdd.map(partial(_outcome, start)).treeAggregate(None, either, either, depth=3)
         if isinstance(total, TallymarkError):
             raise total

@@ -14,7 +14,7 @@ from operator import add
 from typing import Any, NamedTuple
 
 from tallymark.core.batch import Batch
-from tallymark.core.dataset import Dataset
+from tallymark.core.dataset import Dataset, merge_any, merge_by_key
 from tallymark.core.errors import DataError, TallymarkError
 from tallymark.core.text import Message
 from tallymark.data.parts.checksums import Verified, checksum_of
@@ -74,16 +74,12 @@ class _Found:
     why_empty: Mapping[int, _Held] = field(default_factory=dict)
 
     def __add__(self, other: _Found) -> _Found:
-        questions = dict(self.questions)
-        for name, question in other.questions.items():
-            questions[name] = questions[name] + question if name in questions else question
-        why_empty = dict(self.why_empty)
-        for model, held in other.why_empty.items():
-            why_empty[model] = max(why_empty.get(model, held), held, key=_order)
+        questions = merge_by_key(add, self.questions, other.questions)
+        why_empty = merge_by_key(partial(max, key=_order), self.why_empty, other.why_empty)
         refusal = _earliest([self.refusal, other.refusal])
         if refusal is None:
             try:
-                chunks, state = _added_chunks(self.chunks, other.chunks), _added_states(self.state, other.state)
+                chunks, state = _added_chunks(self.chunks, other.chunks), merge_any(add, self.state, other.state)
                 return _Found(questions, chunks, state, self.checksum + other.checksum, None, why_empty)
             except TallymarkError as error:
                 refusal = _Held(_AFTER_READING, (), error.with_traceback(None))
@@ -169,12 +165,6 @@ def _order(held: _Held) -> tuple[int, tuple[int, ...]]:
 
 def _earliest(errors: Iterable[_Held | None]) -> _Held | None:
     return min((held for held in errors if held is not None), key=_order, default=None)
-
-
-def _added_states(first: Any, second: Any) -> Any:
-    if first is None or second is None:
-        return second if first is None else first
-    return first + second
 
 
 def _added_chunks(first: Chunks, second: Chunks) -> Chunks:

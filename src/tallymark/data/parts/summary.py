@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import numpy as np
 
 from tallymark.core.arrays import Floats
 from tallymark.core.batch import SCORE, Batch, distinct
+from tallymark.core.dataset import merge_by_key
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.kernels import Coded
 from tallymark.core.kernels.parallel import BLOCK, in_blocks
@@ -97,9 +99,7 @@ class Summary:
     head: Batch | None = None
 
     def __add__(self, other: Summary) -> Summary:
-        sums = dict(self.sums or {})
-        for group, each in (other.sums or {}).items():
-            sums[group] = sums[group] + each if group in sums else each
+        sums = merge_by_key(operator.add, self.sums or {}, other.sums or {})
         heads = sorted(filter(None, [self.head, other.head]), key=lambda head: head.number)
         return Summary(
             self.reading,

@@ -56,7 +56,7 @@ def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
     for number, item in enumerate(items, 1):
         heading = name_of(sheet.result, item)
         sheet.add(Heading(words("numbered", number=number, title=heading) if len(items) > 1 else heading, 2))
-        subject, index, is_lesson = item.subject, item.class_index, item.in_lesson
+        subject, index, is_lesson = item
         question = Message(f"metrics.{subject}.question") if isinstance(subject, str) else subject.words("question")
         sheet.add(Paragraph([question], attached=True))
         if isinstance(subject, Definition):

@@ -8,6 +8,7 @@ import numpy as np
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.measures.means import MeanTerms
 from tallymark.catalogue.measures.rows import Coding, Rows
+from tallymark.core.dataset import merge_by_key
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message
 from tallymark.data.parts.survey import Input
@@ -53,7 +54,4 @@ def _certain_misses(terms: MeanTerms, metric: Definition, rows: Rows) -> Misses:
 
 
 def _earliest(first: Misses, second: Misses) -> Misses:
-    return {
-        **first,
-        **{group: miss for group, miss in second.items() if group not in first or miss[0] < first[group][0]},
-    }
+    return merge_by_key(lambda one, other: other if other[0] < one[0] else one, first, second)

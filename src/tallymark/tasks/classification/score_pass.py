@@ -22,7 +22,7 @@ from tallymark.catalogue.measures.rows import Rows, in_precision_of
 from tallymark.catalogue.measures.tops import TopMetrics, cuts_in
 from tallymark.catalogue.ranking import Block, Side, walk
 from tallymark.core.arrays import Floats
-from tallymark.core.dataset import InMemory
+from tallymark.core.dataset import merge_by_key
 from tallymark.core.options import Options
 from tallymark.core.ranges import WHOLE, Range, Ranges, Values
 from tallymark.data.parts.survey import Input
@@ -101,9 +101,9 @@ class ScorePass:
         """What a result holds beside its values, for curves, charts and worked steps."""
         views: dict[str, Any] = {"cuts": self._top_metrics.cuts(group)} if self._top_metrics else {}
         support = self._ranges.support[group]
-        if isinstance(rows := self._ranges.rows, InMemory) and rows.is_in_memory:
+        if (rows := self._ranges.rows.sole_part) is not None:
             sides = self._found["sides"][group][0] if "sides" in self._found else None
-            scores = scores_view(self._columns, support, sides, lambda: rows.parts[0].of_group(group))
+            scores = scores_view(self._columns, support, sides, partial(rows.of_group, group))
             if not self._options.bins:
                 return views | {"scores": scores}
             area = self._ranks.values[group].overall[ROC_AUC.name].number
@@ -185,7 +185,7 @@ class ScorePass:
             bounds = [(min(own), max(own)) for own in ends]
         else:
             totals = [size.weight for size in data.sizes]
-            found = self._ranges.rows.fold(partial(_means_of_rows, terms, totals), _added_by_group)
+            found = self._ranges.rows.fold(partial(_means_of_rows, terms, totals), partial(merge_by_key, added))
             sums, bounds = [found[group] for group in data.groups], [self._columns.bounds] * len(data.sizes)
         is_binned = self._options.bins is not None
         misses = CertainMisses(self._given, data.coding, terms, is_binned)
@@ -226,7 +226,3 @@ def _means_in(terms: MeanTerms, part: Range) -> tuple[Sums, list[float]]:
 
 def _means_of_rows(terms: MeanTerms, totals: Sequence[float], rows: Rows) -> dict[int, Sums]:
     return {group: terms.sums_in_rows(rows.take(own), totals[group]) for group, own in rows.groups(lambda _: True)}
-
-
-def _added_by_group(first: dict[int, Sums], second: dict[int, Sums]) -> dict[int, Sums]:
-    return first | {group: added(first[group], sums) if group in first else sums for group, sums in second.items()}

@@ -49,6 +49,6 @@ def _of_sides(columns: ScoreColumns, support: Floats, sides: Sides) -> ClassScor
     negative = int(np.where(np.arange(len(support)) == positive, -1, support).argmax())
     by_class = [SortedScores(sides[0].numbers[np.newaxis, :0])] * len(support)
     for index, side in zip((negative, positive), sides[::-1], strict=True):
-        scores = SortedScores(side.numbers[np.newaxis], None if side.weights is None else side.weights[np.newaxis])
+        scores = side.as_sorted_scores()
         by_class[index] = scores.negated() if columns.is_reversed else scores
     return ClassScores.of(columns, by_class)

@@ -121,9 +121,9 @@ class RegressionTask(Task):
 
     def _rows_of_segment(self, data: Observations, group: int) -> KeptRows | None:
         """They are not named, as a file would be read again for every segment to find its rows' lines."""
-        if not (isinstance(data.rows, InMemory) and data.rows.is_in_memory):
+        if data.rows is None or data.rows.sole_part is None:
             return None
-        return replace(keep(data.rows.parts[0].of_group(group), False, lasting=True), name=IN_ORDER_OF_USE)
+        return replace(keep(data.rows.sole_part.of_group(group), False, lasting=True), name=IN_ORDER_OF_USE)
 
     def _scatter(self) -> Floats:
         if not (batch := self.whole_batch):
@@ -187,8 +187,8 @@ def _quantiles(
         terms = np.concatenate(in_blocks(terms_of(own), len(own)))
         return (Values(terms, own.weights, segments=own.segments if len(shares) > 1 else None),)
 
-    if isinstance(rows, InMemory) and rows.is_in_memory and len(shares) == 1 and rows.parts[0].weights is None:
-        return plain_quantiles(shares[0], terms_of(rows.parts[0]), len(rows.parts[0]))[np.newaxis]
+    if (whole := rows.sole_part) is not None and len(shares) == 1 and whole.weights is None:
+        return plain_quantiles(shares[0], terms_of(whole), len(whole))[np.newaxis]
     sampled = None if sample is None else terms_in(sample[0], sample[1], slice(None))
     with in_ranges(rows, [Column(values_in, sampled)], parts, len(shares), sort=False) as ranges_of:
         return np.array([np.min(found, axis=0) for found in ranges_of(0).fold(partial(quantiles_in, shares))])
