@@ -11,9 +11,9 @@ ELEPHANT = {"data": EXAMPLES / "elephant.csv", "truth": "bought"}
 
 
 def test_the_public_names():
-    released = """Check Claim ColumnError Comparison Cutoff DataError Difference Explanation FileError Gate Metric
-        OptionError PrecisionRecallCurve Report ReportWarning Requirement RocCurve Slip Step Tally TallymarkError
-        __version__
+    released = """Best Check Claim ColumnError Comparison Cutoff DataError Difference Explanation FileError Gate
+        Metric OptionError PrecisionRecallCurve Report ReportWarning Requirement RocCurve Slip Step Tally
+        TallymarkError __version__
         check compare cutoff evaluate explain from_matrix gate metrics tally"""
     assert sorted(tm.__all__) == released.split()
     assert issubclass(tm.TallymarkError, ValueError)

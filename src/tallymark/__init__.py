@@ -11,7 +11,7 @@ from tallymark.version import __version__
 if TYPE_CHECKING:
     from tallymark.api.checking import Check, Claim, Slip
     from tallymark.api.commands import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics, tally
-    from tallymark.api.decisions import Comparison, Cutoff, Difference, Gate, Requirement
+    from tallymark.api.decisions import Best, Comparison, Cutoff, Difference, Gate, Requirement
     from tallymark.api.explanation import Explanation, Step
     from tallymark.api.report import Metric, Report, ReportWarning
     from tallymark.api.tallying import Tally
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tallymark.core.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
 
 __all__ = [
+    "Best",
     "Check",
     "Claim",
     "ColumnError",

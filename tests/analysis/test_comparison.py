@@ -67,7 +67,7 @@ def test_a_row_that_one_model_lacks_is_left_out_for_all(file, command):
 
 def test_what_compare_cannot_do_is_refused():
     truth, scores = models(20, 1, 2)
-    with refused("option_not_for_command", "--by"):
-        tm.compare(truth=truth, score=scores, by=truth)
+    with refused("option_not_for_command", "--bins"):
+        tm.compare(truth=truth, score=scores, bins=10)
     with pytest.raises(tm.OptionError):
         tm.compare(truth=truth, score=scores[0])

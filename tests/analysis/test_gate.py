@@ -44,11 +44,12 @@ def test_an_undefined_value_never_passes(point):
 
 def test_an_interval_that_falls_short_or_has_no_width_never_passes():
     truth, score = np.arange(40) % 2, np.arange(40) % 2 + np.arange(40) / 30
-    gate = tm.gate(truth=truth, score=score, require="roc_auc>=0.5")
+    given = {"truth": truth, "require": "roc_auc>=0.5", "auc_interval": "delong"}
+    gate = tm.gate(**given, score=score)
     assert gate.requirements[0].interval[0] > 0.9
     assert gate.verdict == "inconclusive"
-    assert tm.gate(truth=truth, score=truth * 2.5, require="roc_auc>=0.5").verdict == "inconclusive"
-    assert tm.gate(truth=truth, score=score, count=np.full(40, 100), require="roc_auc>=0.5")
+    assert tm.gate(**given, score=truth * 2.5).verdict == "inconclusive"
+    assert tm.gate(**given, score=score, count=np.full(40, 100))
 
 
 @pytest.mark.parametrize(
@@ -129,8 +130,9 @@ def test_models_that_differ_in_a_few_rows_of_many_pass_as_equal():
     assert tm.gate(truth=[1, 1, 1, 0, 0], count=[9000, 3, 900, 800, 9000], predicted=models, require="delta(f1)>=-0.01")
 
 
-def test_a_few_heavy_rows_cannot_pass_a_gate():
-    data = {"truth": [0, 1, 0, 1], "predicted": [0, 1, 1, 0], "require": "accuracy>=0.5"}
+def test_a_few_heavy_rows_count_as_few():
+    """Half of the weight is in 20 rows. As 800 plain rows, an accuracy of 91% would clear the limit easily."""
+    data = {"truth": [0, 1, 0, 1], "predicted": [0, 1, 1, 0], "require": "accuracy>=0.85"}
     assert tm.gate(**data, count=[380, 17, 10, 3], weight=[1, 20, 1, 20]).verdict == "inconclusive"
     assert tm.gate(**data, count=[3800, 170, 100, 30], weight=[1, 20, 1, 20])
 

@@ -72,7 +72,7 @@ def test_every_option_key_warning_and_public_name_is_documented():
             *tm.cutoff(truth=[0, 1], score=[0, 1]).to_dict(),
             *(
                 field.name
-                for kind in (tm.Step, tm.Claim, tm.Slip, tm.Difference, tm.Requirement)
+                for kind in (tm.Step, tm.Claim, tm.Slip, tm.Best, tm.Difference, tm.Requirement)
                 for field in fields(kind)
             ),
         ],

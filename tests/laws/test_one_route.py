@@ -141,8 +141,8 @@ def test_a_cutoff(file, monkeypatch, sampling, is_large):
         monkeypatch.setattr("tallymark.analysis.sweeping._LEVELS", 200)
     whole = tm.cutoff(frame, **options)
     assert_same(tm.cutoff(ROUTES[seed % 3](frame, seed), **options, memory="1MB"), whole)
-    # With few thresholds kept, only the estimate for new rows and the stretch that is about as good may move.
-    assert_same(whole, exact, ["out_of_sample", "about_as_good", "warnings"])
+    # With few thresholds kept, only the estimate for new rows and the ranges around the best may move.
+    assert_same(whole, exact, ["out_of_sample", "about_as_good", "may_be_best", "warnings"])
     estimates = [each.to_dict()["out_of_sample"]["metrics"]["recall"] for each in (whole, exact)]
     assert estimates[0] == pytest.approx(estimates[1], abs=0.05)
 

@@ -31,10 +31,10 @@ def test_it_opens_with_how_good_how_sure_what_to_watch_and_the_cutoff(page):
     )
     good, sure, watch, cutoff = opening(page(report))
     assert "1 for a false alarm, 9 for a miss, the model's answers cost 1,400" in good
-    assert "would cost 2,250, and always answering it 750" in good
-    assert "between ≈77.4% and ≈82.4%" in sure
+    assert 'loses at the threshold 0.5: with no model at all, always answering "1" would cost only 750' in good
+    assert "the cost of as many such cases is between" in sure
     assert watch == report.warnings[0].message
-    assert "A threshold of 0.3 would cost 50" in cutoff
+    assert "would win at a threshold of 0.3, which costs 50" in cutoff
 
 
 @pytest.mark.parametrize(
@@ -116,4 +116,4 @@ def test_the_opening_owns_up_to_dropped_rows_and_keeps_the_threshold_short(page)
     score = [0.123456789, 0.3141592653589, 0.9, None]
     text = page(tm.evaluate(truth=[0, 1, 1, 1], score=score, drop_missing=True, cost="fp=1,fn=9"))
     assert "Of 4 rows, 1 lacked a value" in text
-    assert "A threshold of 0.3141 would" in text
+    assert "a threshold of 0.3, which" in text

@@ -244,7 +244,7 @@ def test_each_limit_is_named_where_it_is_passed(saved, monkeypatch, limit, words
 def test_the_cost_stands_beside_that_of_the_guess(saved):
     book = saved(tm.from_matrix([[50, 10], [5, 35]], labels=["no", "yes"], cost="fp=10,fn=200"))
     (row,) = (row for row in book.rows("Summary") if row[0] == "Cost")
-    assert (row[1], row[3], row[5]) == (10 * 10 + 5 * 200, 10 * 10 + 5 * 200, 40 * 200)
+    assert (row[1], row[3], row[5]) == (10 * 10 + 5 * 200, 10 * 10 + 5 * 200, 60 * 10)
 
 
 def test_segments_are_listed_and_marked_as_fixed(saved):
@@ -253,4 +253,4 @@ def test_segments_are_listed_and_marked_as_fixed(saved):
     )
     book = saved(report)
     assert "fixed at export" in book.words("Segments")
-    assert [row[:3] for row in book.rows("Segments")[4:]] == [("b", 2, 0.5), ("=", 2, 1)]
+    assert [row[:5] for row in book.rows("Segments")[4:]] == [("b", 2, 1, 0, 0), ("=", 2, 1, 0.5, 1)]

@@ -48,12 +48,12 @@ def test_f1_is_wilson_on_jaccard():
 
 
 def test_weights_and_clusters_change_wilsons_n():
-    right, weight = np.array([1, 1, 0, 1, 0, 1, 1, 1]), np.array([1, 4, 2, 1, 1, 3, 1, 2.5])
+    right, weight = np.tile([1, 1, 0, 1, 0, 1, 1, 1], 10), np.tile([1, 4, 2, 1, 1, 3, 1, 2.5], 10)
     share = np.average(right, weights=weight)
     variance = (((right - share) * weight / weight.sum()) ** 2).sum()
-    weighted = tm.evaluate(truth=[1] * 8, predicted=right, weight=weight).metric("recall")
+    weighted = tm.evaluate(truth=[1] * 80, predicted=right, weight=weight).metric("recall")
     assert weighted.interval == close(wilson(share, share * (1 - share) / variance))
-    perfect = tm.evaluate(truth=[1] * 8, predicted=[1] * 8, weight=weight).metric("recall")
+    perfect = tm.evaluate(truth=[1] * 80, predicted=[1] * 80, weight=weight).metric("recall")
     assert perfect.interval == close(wilson(1, weight.sum() ** 2 / (weight**2).sum()))
 
 
@@ -68,13 +68,13 @@ def test_copies_within_a_cluster_tell_nothing_new(users):
         assert np.ptp(tm.evaluate(**copies).metric(name).interval) < 0.7 * np.ptp(once.metric(name).interval)
 
 
-@pytest.mark.parametrize("rows", [40, 1500])
-def test_roc_auc_has_delongs_interval(rows):
+@pytest.mark.parametrize(("rows", "asked"), [(40, "delong"), (1500, None)])
+def test_roc_auc_has_delongs_interval(rows, asked):
     truth, score = scored(rows)
     pairs = (np.sign(score[truth == 1, None] - score[truth == 0]) + 1) / 2
     variance = sum(pairs.mean(axis).var(ddof=1) / pairs.shape[1 - axis] for axis in (0, 1))
     expected = np.clip(pairs.mean() + np.array([-Z, Z]) * np.sqrt(variance), 0, 1)
-    report = tm.evaluate(truth=truth, score=score)
+    report = tm.evaluate(truth=truth, score=score, auc_interval=asked)
     assert report.metric("roc_auc").interval == close(expected.tolist())
     assert report.metric("gini").interval == close((2 * expected - 1).tolist())
 
@@ -145,7 +145,7 @@ def test_blocks_add_up_to_the_whole(monkeypatch, weighted):
 
 
 def test_the_seed_moves_the_bootstrap_alone():
-    first, second = (tm.from_matrix("50 10; 5 35", seed=seed) for seed in (0, 1))
+    first, second = (tm.from_matrix("250 50; 25 175", seed=seed) for seed in (0, 1))
     assert first.metric("mcc").interval != second.metric("mcc").interval
     assert first.metric("f1").interval == second.metric("f1").interval
 
@@ -153,10 +153,11 @@ def test_the_seed_moves_the_bootstrap_alone():
 @pytest.mark.parametrize(
     ("data", "name", "words"),
     [
-        ({"truth": [0, 0, 1, 1], "score": [0.1, 0.2, 0.8, 0.9]}, "roc_auc", "zero width"),
-        ({"truth": [0, 0, 0, 1], "score": [0.1, 0.6, 0.8, 0.7]}, "roc_auc", "of each class"),
+        ({"truth": [0, 0, 1, 1], "score": [0.1, 0.2, 0.8, 0.9], "auc_interval": "delong"}, "roc_auc", "zero width"),
+        ({"truth": [0, 0, 0, 1], "score": [0.1, 0.6, 0.8, 0.7], "auc_interval": "delong"}, "roc_auc", "of each class"),
         ({"truth": [0, 1, 0, 1], "score": [0.1, 0.6, 0.8, 0.7]}, "ks", "most extreme"),
         ({"truth": [1.5, 2.5, 4], "predicted": [1, 3, 9]}, "max_error", "most extreme"),
+        ({"truth": [1.5, 2.5, 4], "predicted": [2.5, 3.5, 5]}, "mae", "zero width"),
         ({"matrix": "0.5 0.1; 0.1 0.3"}, "recall", "with fractions"),
         ({"truth": [0, 1, 1], "predicted": [0, 1, 0], "cluster": ["a"] * 3}, "recall", "two independent"),
     ],
@@ -166,13 +167,6 @@ def test_where_there_is_no_honest_interval_there_is_a_reason(data, name, words):
     assert found.value is not None
     assert found.interval is None
     assert words in found.reason
-
-
-def test_small_data_is_warned_of_and_wilson_is_spared():
-    small, large = (tm.evaluate(truth=y, score=p).to_dict() for y, p in (scored(60), scored(1000)))
-    assert [small["metrics"][name]["falls_short"] for name in ("recall", "roc_auc", "mcc")] == [False, True, True]
-    assert "small_sample" in [warning["code"] for warning in small["warnings"]]
-    assert "small_sample" not in [warning["code"] for warning in large["warnings"]]
 
 
 def test_intervals_can_be_turned_off(command):

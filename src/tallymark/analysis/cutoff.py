@@ -1,8 +1,9 @@
 """The best threshold for a goal, what it is worth, and how sure that is."""
 
 import math
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,15 +14,15 @@ import numpy as np
 from tallymark.analysis.evaluation import in_full, with_rows
 from tallymark.analysis.held_out import held_out_outcomes
 from tallymark.analysis.lookup import find_value
+from tallymark.analysis.near_best import near_the_best
 from tallymark.analysis.requirements import Requirement, read_requirement, read_subject
 from tallymark.analysis.routes import read_input, stored_in
 from tallymark.analysis.sweeping import MOST_ROWS_SWEPT_WHOLE, sweep_ranges, thinned
-from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching
+from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching, short_threshold
 from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import F1
-from tallymark.catalogue.kinds import Definition
-from tallymark.catalogue.measures.cells import Cells
-from tallymark.catalogue.measures.labels import LabelMetrics
+from tallymark.catalogue.kinds import Definition, Top
+from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats
@@ -30,10 +31,9 @@ from tallymark.core.options import Options, typed_number
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message, Notice
 from tallymark.data.tallies.stored import agreed
-from tallymark.stats.distributions import critical
-from tallymark.stats.slopes import STEP
 from tallymark.tasks.classification.settling import in_scores_units
 from tallymark.tasks.classification.task import ClassificationTask
+from tallymark.tasks.classification.warnings import weighs_unlike_rows
 from tallymark.tasks.results import Classification
 from tallymark.tasks.task import Model
 
@@ -47,14 +47,23 @@ _BESIDE_THE_POINT = ("below_baseline", "class_never_predicted", "undefined_in_av
 class Wishes:
     subject: tuple[Definition, str | None] | None
     requirements: Sequence[Requirement]
-    top: object
+    top: Top | None
 
 
 class Choice(NamedTuple):
     name: str
     # None for flagging nobody.
     threshold: float | None
+    # The same with the fewest digits that flag the same rows.
+    short: float | None
     outcomes: tuple[float, ...]
+
+
+class Stretch(NamedTuple):
+    """A range of thresholds, from the one that flags the most to the one that flags the fewest; None for nobody."""
+
+    ends: tuple[float | None, float | None]
+    short_ends: tuple[float | None, float | None]
 
 
 class Decile(NamedTuple):
@@ -73,14 +82,21 @@ class CutoffResult:
     goal: Goal
     # The chosen one first.
     choices: list[Choice]
-    # The widest and the narrowest threshold that are not clearly worse than the best; None for nobody.
-    about_as_good: tuple[float | None, float | None] | None
+    # The thresholds that do about as well on these rows, and those among which the best for new rows may be.
+    about_as_good: Stretch | None
+    may_be_best: Stretch | None
+    # How many cases the chosen threshold flags, whatever they weigh.
+    cases_flagged: float
     held_out: tuple[float, ...] | None
     deciles: list[Decile]
 
     @property
     def threshold(self) -> float | None:
         return self.choices[0].threshold
+
+    @property
+    def short_threshold(self) -> float | None:
+        return self.choices[0].short
 
 
 def read_wishes(maximize: str | None, minimize: str | None, require: Sequence[str], top: object) -> Wishes:
@@ -92,7 +108,7 @@ def read_wishes(maximize: str | None, minimize: str | None, require: Sequence[st
         raise OptionError("goal_has_no_direction", name=subject[0].name)
     if subject and (subject[0].better == "higher") != (maximize is not None):
         raise OptionError("goal_is_backwards", name=subject[0].name, option="--maximize" if minimize else "--minimize")
-    return Wishes(subject, list(map(read_requirement, require)), top)
+    return Wishes(subject, list(map(read_requirement, require)), None if top is None else read_top(top))
 
 
 def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
@@ -128,11 +144,19 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
             missed := [each.text for each, measure in goal.constraints if not each.is_met(measure.of(*held_out))]
         ):
             notices.append(Notice.of("constraint_missed_on_new_rows", requirements=missed))
+        flagged = _cases_flagged(model)
+        if wishes.top and not wishes.top.is_share and weighs_unlike_rows(result):
+            notices.append(Notice.of("top_is_weight.budget", top=wishes.top.amount, rows=flagged))
+        as_good, may_be_best = (
+            ends and _stretch(columns, swept.scores, ends) for ends in near_the_best(goal, sweep, best, model)
+        )
         return CutoffResult(
             replace(result, threshold=None, notices=tuple(notices)),
             goal,
             _choices(sweep, scores, best, given, columns),
-            _about_as_good(goal, sweep, scores, best, model),
+            as_good,
+            may_be_best,
+            flagged,
             None if held_out is None else tuple(held_out.tolist()),
             _deciles(sweep, scores),
         )
@@ -175,20 +199,35 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
     if wrapped := [each.text for each in wishes.requirements if each.is_delta or each.is_overall]:
         raise OptionError("bad_requirement", requirement=wrapped[0])
     constraints = [(each, measure_of(each.metric, each.label)) for each in wishes.requirements]
-    return Goal(measure, constraints, None if wishes.top is None else min(_budget(wishes.top, total), 1))
+    if (top := wishes.top) is None:
+        return Goal(measure, constraints, None)
+    return Goal(measure, constraints, min(top.amount if top.is_share else top.amount / total, 1))
 
 
 def cost_measure(prices: dict[str, float]) -> Measure:
     return Measure(cost_metric(prices), False, False)
 
 
-def _budget(top: object, total: float) -> float:
-    text = str(top).strip()
+def cheapest_threshold(result: Classification) -> tuple[float | None, float] | None:
+    """The threshold, which is None for flagging nobody, and its cost. It takes prices, and every score in memory."""
+    positive, scores = result.classes.positive, result.scores
+    if result.prices is None or scores is None or positive is None or positive not in scores.columns:
+        return None
+    if len(result.support) != 2 or not result.support.all():
+        return None
+    measure, (ranked, sweep) = cost_measure(result.prices), Sweep.of(*scores.against_rest(positive))
+    if (best := Goal(measure, (), None).best(sweep)) is None:
+        return None
+    return _short(scores.oriented, ranked, best), float(measure.of(*sweep.outcomes(best)))
+
+
+def read_top(given: object) -> Top:
+    text = str(given).strip()
     is_share = text.endswith("%")
     amount = typed_number("top", text if is_share else re.sub(r"(?<=\d)[,\s](?=\d{3}\b)", "", text))
     if not (0 < amount <= 1 if is_share else amount >= 1 and amount.is_integer()):
         raise OptionError("bad_top", value=text)
-    return amount if is_share else amount / total
+    return Top(amount, is_share)
 
 
 def _impossible(goal: Goal, sweep: Sweep, scores: Floats) -> DataError:
@@ -214,51 +253,50 @@ def _threshold(scores: Floats, index: int) -> float | None:
     return as_typed(scores[index - 1]) if index else None
 
 
+def _short(oriented: Callable[[Any], Any], ranked: Floats, index: int) -> float | None:
+    """`ranked` are the sweep's scores, which are oriented."""
+    return float(oriented(short_threshold(ranked, index - 1))) if index else None
+
+
+def _stretch(columns: ScoreColumns, ranked: Floats, ends: tuple[int, int]) -> Stretch:
+    most, fewest = ends
+    scores = columns.oriented(ranked)
+    short = _short(columns.oriented, ranked, most), _short(columns.oriented, ranked, fewest)
+    return Stretch((_threshold(scores, most), _threshold(scores, fewest)), short)
+
+
 def _choices(sweep: Sweep, scores: Floats, best: int, given: float | None, kind: ScoreColumns) -> list[Choice]:
-    def choice(name: str, threshold: float | None, index: int) -> Choice:
-        return Choice(name, threshold, tuple(map(float, sweep.outcomes(index))))
+    ranked = kind.oriented(scores)
+
+    def from_score(name: str, index: int) -> Choice:
+        outcomes = tuple(map(float, sweep.outcomes(index)))
+        return Choice(name, _threshold(scores, index), _short(kind.oriented, ranked, index), outcomes)
 
     def at(name: str, threshold: float) -> Choice:
-        return choice(name, threshold, int(reaching(kind.oriented(scores), kind.oriented(threshold))))
+        same_rows = from_score(name, int(reaching(ranked, kind.oriented(threshold))))
+        return same_rows._replace(threshold=threshold, short=threshold)
 
     return [
-        choice("chosen", _threshold(scores, best), best),
+        from_score("chosen", best),
         *([] if given is None else [at("given", given)]),
         *([at("usual", _USUAL_THRESHOLD)] if kind.in_unit_range and given != _USUAL_THRESHOLD else []),
-        choice("nobody", None, 0),
-        choice("everybody", _threshold(scores, len(scores)), len(scores)),
+        from_score("nobody", 0),
+        from_score("everybody", len(scores)),
     ]
 
 
-def _about_as_good(
-    goal: Goal, sweep: Sweep, scores: Floats, best: int, model: Model
-) -> tuple[float | None, float | None] | None:
-    if goal.measure is None:
-        return None
-    labels, result = model.kind_of(F1), model.result
-    assert isinstance(labels, LabelMetrics)
+def _cases_flagged(model: Model) -> float:
+    result = model.result
     assert isinstance(result, Classification)
-    # This is the complex-step derivative by a little more of one outcome, with the total kept the same.
-    outcomes = np.array(sweep.outcomes(best))
-    stepped = outcomes[:, np.newaxis] * (1 - 1j * STEP) + 1j * STEP * sweep.total * np.eye(4)
-    with np.errstate(all="ignore"):
-        slopes = np.nan_to_num(np.imag(goal.measure.of(*stepped)) / STEP)
-    error = labels.spreads_by_cell(partial(_by_outcome, slopes, result.classes.positive))[WHOLE].error
-    merits = goal.merits(sweep)
-    worse = np.flatnonzero(~(goal.allowed(sweep) & (merits >= merits[best] - error - 1e-12 * abs(merits[best]))))
-    highest, lowest = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(merits)) - 1
-    # Two thresholds differ only in the rows between them, so their difference is known far better than either value.
-    near, unlike = np.arange(highest, lowest + 1), (slopes[:2] - slopes[2:]) ** 2
-    between = unlike @ np.abs([sweep.tp[near] - outcomes[0], sweep.fp[near] - outcomes[1]])
-    of_all = slopes**2 @ outcomes
-    reach = critical(model.data.settings.confidence) * error * np.sqrt(between / of_all) if of_all else 0
-    near = near[merits[near] >= merits[best] - reach - 1e-12 * abs(merits[best])]
-    return _threshold(scores, int(near[-1])), _threshold(scores, int(near[0]))
+    assert result.confusion
+    assert model.data.rows
+    if result.reading.weighted:
+        return float(model.data.rows.fold(partial(_cases_called, result.classes.positive), operator.add))
+    return float((result.confusion.outcomes.tp + result.confusion.outcomes.fp)[result.classes.positive])
 
 
-def _by_outcome(values: Floats, positive: int | None, cells: Cells) -> Floats:
-    """For each cell, the value of its outcome. They come as TP, FP, FN and TN."""
-    return np.asarray(values[2 * (cells.predicted != positive) + (cells.truth != positive)])
+def _cases_called(label: int | None, rows: Rows) -> float:
+    return float(rows.batch.amount("cases")[rows.predicted == label].sum())
 
 
 def _deciles(sweep: Sweep, scores: Floats) -> list[Decile]:

@@ -1,5 +1,6 @@
-"""How much a later model differs from the first on the same rows, with the interval and the test of that."""
+"""How much one model differs from another on the same rows, with the interval and the test of that."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,12 +29,13 @@ class PairedModels:
 
 
 class Question(NamedTuple):
-    """How does the model with this index differ from the first, by this metric and in this group?"""
+    """How does the model with this index differ from the `base` one, by this metric and in this group?"""
 
     model: int
     metric: Definition
     label: str | None
     group: int
+    base: int = 0
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,20 @@ class Difference:
     interval: Interval
     p_value: float | None = None
 
+    @property
+    def infinite(self) -> float | None:
+        """The difference, where just one of the values is infinite."""
+        first, second = self.first.number, self.second.number
+        if first is None or second is None or math.isinf(first) == math.isinf(second):
+            return None
+        return second - first
+
 
 class _Test(NamedTuple):
-    # The question's index, and the class that its metric belongs to in the first model.
+    # The question's index, and the class that its metric belongs to in the base model.
     question: int
     index_of_class: int | None
+    base: int
     model: int
     test: PairedTest
 
@@ -61,12 +72,15 @@ def differences(paired: PairedModels, questions: Sequence[Question]) -> list[Dif
     """All the questions are answered in one pass over the rows."""
     first, found, tests = paired.models[0], [], dict[int, list[_Test]]()
     for number, question in enumerate(questions):
-        difference, refs = _untested(first, paired.models[question.model], question)
+        pair = paired.models[question.base], paired.models[question.model]
+        difference, refs = _untested(*pair, question)
         found.append(difference)
         if refs:
-            kind, later = (model.kind_of(difference.metric) for model in (first, paired.models[question.model]))
+            kind, later = (model.kind_of(difference.metric) for model in pair)
             test = kind.paired_test(later, question.group, *refs)
-            tests.setdefault(question.group, []).append(_Test(number, refs[0].index_of_class, question.model, test))
+            tests.setdefault(question.group, []).append(
+                _Test(number, refs[0].index_of_class, question.base, question.model, test)
+            )
 
     data, codings = first.data, [model.data.coding for model in paired.models]
     rows = paired.batches.map(partial(_rows_of_each, codings))
@@ -76,18 +90,18 @@ def differences(paired: PairedModels, questions: Sequence[Question]) -> list[Dif
     small = {
         group
         for group, own in tests.items()
-        if data.settings.suit_bootstrap(data.sizes[group]) and any(each.test.resamples for each in own)
+        if group in data.groups_to_resample and any(each.test.resamples for each in own)
     }
     small_rows = rows_to_resample(rows, small, codings)
 
     for group, own in tests.items():
         size, remaining = data.sizes[group], iter(spreads[group])
-        for number, index_of_class, model, test in own:
+        for number, index_of_class, base, model, test in own:
             difference, (low, high) = found[number], found[number].metric.bounds
             gap = Gap(difference.value or 0, (low - high, high - low), size, data.settings)
-            both = (small_rows[group][0], small_rows[group][model]) if group in small_rows else None
+            both = (small_rows[group][base], small_rows[group][model]) if group in small_rows else None
             interval, p_value = test.result(gap, [next(remaining) for _ in range(test.count(size))], both)
-            is_short = size.is_small(index_of_class) and not test.holds_at_any_size
+            is_short = test.falls_short(size, index_of_class)
             found[number] = replace(difference, interval=interval.short_if(is_short), p_value=p_value)
     return found
 
@@ -107,6 +121,8 @@ def _untested(first: Model, second: Model, question: Question) -> tuple[Differen
     value = after.value.finite - before.value.finite
     if metric.is_extreme or first.data.sizes[group].units < 2:
         return difference(value, Interval.withheld("extreme" if metric.is_extreme else "one_unit")), ()
+    if not first.kind_of(metric).has_paired_test:
+        return difference(value, Interval.withheld("no_test")), ()
     refs = (
         MetricRef(metric, class_of(model.result, metric, own.class_index))
         for model, own in ((first, before), (second, after))
@@ -119,4 +135,4 @@ def _rows_of_each(codings: Sequence[Coding], batches: tuple[Batch, ...]) -> Mode
 
 
 def _influences(tests: Sequence[_Test], *models: Rows) -> list[Floats]:
-    return [influence for each in tests for influence in each.test.influences(models[0], models[each.model])]
+    return [influence for each in tests for influence in each.test.influences(models[each.base], models[each.model])]

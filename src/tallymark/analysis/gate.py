@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from tallymark.analysis.differences import PairedModels, Question, differences
+from tallymark.analysis.differences import Difference, PairedModels, Question, differences
 from tallymark.analysis.dropped import ANY_GAP, NO_ANSWER, TIMES_MORE_IN_A_CLASS, dropped_by_class, dropped_shares
 from tallymark.analysis.lookup import find_value
 from tallymark.analysis.requirements import Requirement
+from tallymark.analysis.rows_needed import rows_to_settle
 from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
@@ -16,7 +17,9 @@ from tallymark.core.errors import OptionError
 from tallymark.core.options import Options, typed_number
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message
+from tallymark.stats.caution import Caution
 from tallymark.stats.results import Interval
+from tallymark.stats.sample import SampleSize, Spread
 from tallymark.tasks.classification.binned import is_approximate
 from tallymark.tasks.results import Classification, Evaluation
 
@@ -33,8 +36,20 @@ class Ruling:
     verdict: Verdict
     value: Value
     interval: Interval | None
-    # Why it is inconclusive, or passes on an interval that falls short.
+    # Why it is inconclusive, or passes on an interval that is marked as too narrow.
     reason: Message | None
+    # For an inconclusive one: about how many cases would settle it, or else whether only the values can be judged.
+    rows_needed: int | None = None
+    needs_point: bool = False
+
+
+class _Evidence(NamedTuple):
+    """What one requirement is judged on, for all the rows or for a segment."""
+
+    segment: str | None
+    value: Value
+    interval: Interval | None
+    size: SampleSize
 
 
 def worst_of(rulings: Sequence[Ruling]) -> Verdict:
@@ -53,11 +68,13 @@ def run_gate(
     for requirement in requirements:
         if requirement.is_delta:
             assert paired
-            rulings += _rulings_on_difference(result, paired, requirement, options.intervals)
+            found = _differences(result, paired, requirement, options.intervals)
         else:
-            rulings += _rulings(result, requirement)
+            found = _values(result, requirement)
+        rulings += (_ruling(requirement, each, options.confidence) for each in found)
         lost = () if requirement.is_overall else result.reading.lost_segments
-        rulings += (_ruling(requirement, name, Value(None, Message("gate.no_rows_left")), None) for name in lost)
+        no_rows = Message("gate.no_rows_left")
+        rulings += (Ruling(requirement, name, "inconclusive", Value(None, no_rows), None, no_rows) for name in lost)
     if not result.reading.gaps:
         return rulings
     limit = USUAL_MAX_MISSING if max_missing is None else max_missing
@@ -102,28 +119,36 @@ def read_max_missing(given: object) -> float | None:
     return share
 
 
-def _rulings_on_difference(
+def _differences(
     result: Evaluation, paired: PairedModels, requirement: Requirement, with_intervals: bool
-) -> Iterator[Ruling]:
-    groups = {name: group for group, name in enumerate(paired.models[0].task.segments.names, 1)}
-    names = [None, *(segment.name for segment in result.segments if not requirement.is_overall)]
-    questions = [
-        Question(1, requirement.metric, requirement.label, WHOLE if name is None else groups[name]) for name in names
-    ]
-    for name, found in zip(names, differences(paired, questions), strict=True):
-        value = Value(found.value, found.interval.reason if found.value is None else None)
-        yield _ruling(requirement, name, value, found.interval if with_intervals else None)
+) -> Iterator[_Evidence]:
+    groups = {None: WHOLE} | {name: group for group, name in enumerate(paired.models[0].task.segments.names, 1)}
+    own = list(_values(result, requirement))
+    questions = [Question(1, requirement.metric, requirement.label, groups[each.segment]) for each in own]
+    for alone, found in zip(own, differences(paired, questions), strict=True):
+        value = Value(found.infinite or found.value, found.interval.reason if found.value is None else None)
+        yield alone._replace(value=value, interval=_guarded(found, alone.interval) if with_intervals else None)
 
 
-def _rulings(result: Evaluation, requirement: Requirement) -> Iterator[Ruling]:
+def _guarded(difference: Difference, own: Interval | None) -> Interval:
+    """The sample may lack a unit on which the judged model is wholly worse. `own` is that model's interval."""
+    interval, caution = difference.interval, own.caution if own else None
+    if not (interval.holds and caution and caution.has_limits and difference.value is not None):
+        return interval
+    low, high = difference.metric.bounds if caution.changes else caution.limits
+    spread = Spread(interval.error**2, 0)
+    return interval.guarded_by(Caution(difference.value, spread, (low - high, high - low), caution.units))
+
+
+def _values(result: Evaluation, requirement: Requirement) -> Iterator[_Evidence]:
     """Without intervals, the values alone are judged."""
     metric, label = requirement.metric, requirement.label
     index = find_value(result, metric, label, f"{metric.name}[…]").class_index
     segments = () if requirement.is_overall else result.segments
     for name, part in ((None, result), *((segment.name, segment.result) for segment in segments)):
         value = part.measured.overall[metric.name] if index is None else part.measured.by_class[metric.name][index]
-        interval = part.intervals.beside(metric.name, index, value) if part.intervals else _of_bins(part, metric)
-        yield _ruling(requirement, name, value, interval)
+        interval = part.interval(metric, index) if part.intervals else _of_bins(part, metric)
+        yield _Evidence(name, value, interval, part.size)
 
 
 def _of_bins(result: Evaluation, metric: Definition) -> Interval | None:
@@ -133,12 +158,24 @@ def _of_bins(result: Evaluation, metric: Definition) -> Interval | None:
     return Interval((result.binning.low, result.binning.high)) if metric is ROC_AUC else Interval.withheld("binned")
 
 
-def _ruling(requirement: Requirement, segment: str | None, value: Value, interval: Interval | None) -> Ruling:
-    verdict, reason = _judged(requirement, value, interval)
-    return Ruling(requirement, segment, verdict, value, interval, reason)
+def _ruling(requirement: Requirement, evidence: _Evidence, confidence: float) -> Ruling:
+    segment, value, interval, size = evidence
+    verdict, reason = _judged(requirement, value, interval, confidence)
+    ruling = Ruling(requirement, segment, verdict, value, interval, reason)
+    if verdict != "inconclusive" or value.finite is None or interval is None or _is_from_bands(interval):
+        return ruling
+    rows = rows_to_settle(requirement, value.finite, interval, size, confidence)
+    return replace(ruling, rows_needed=rows, needs_point=rows is None)
 
 
-def _judged(requirement: Requirement, value: Value, interval: Interval | None) -> tuple[Verdict, Message | None]:
+def _is_from_bands(interval: Interval) -> bool:
+    """Neither more rows nor --point makes up for what --bins has hidden."""
+    return interval.reason.key.endswith("binned") if interval.reason else interval.method is None
+
+
+def _judged(
+    requirement: Requirement, value: Value, interval: Interval | None, confidence: float
+) -> tuple[Verdict, Message | None]:
     if value.number is None:
         return "inconclusive", value.reason
     if math.isinf(value.number):
@@ -146,12 +183,15 @@ def _judged(requirement: Requirement, value: Value, interval: Interval | None) -
     if interval is None:
         return "pass" if requirement.is_met(value.number) else "fail", None
     if interval.bounds is None:
-        return "inconclusive", interval.reason
+        return "inconclusive", Message("gate.binned") if _is_from_bands(interval) else interval.reason
     ends = requirement.is_met(interval.bounds)
     if not ends.any():
         return "fail", None
     if not ends.all():
-        return "inconclusive", Message("gate.straddles")
-    if interval.falls_short and not (interval.safe and requirement.is_met(interval.safe).all()):
+        return "inconclusive", Message("gate.binned" if _is_from_bands(interval) else "gate.straddles")
+    if interval.falls_short and not interval.caution:
         return "inconclusive", Message("gate.falls_short")
+    # An interval misses on one side more often than on the other, and a gate stands on one side alone.
+    if interval.caution and not requirement.is_met(interval.caution.bounds(1 - confidence)).all():
+        return "inconclusive", Message("gate.one_more_case")
     return "pass", Message("gate.safe_bound") if interval.falls_short else None

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tallymark.catalogue.calibration import ECE
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import has_averages
 from tallymark.catalogue.kinds import Definition, MatrixMetric
 from tallymark.catalogue.results import Value
@@ -20,9 +22,13 @@ class Found(NamedTuple):
 
 def own_metric(result: Evaluation, metric: Definition) -> Definition:
     """The result's metric of that name. Its fbeta differs from the catalogue's where --beta was given."""
-    if metric.name not in result.metrics:
-        raise OptionError("metric_not_measured", wording="metric_not_asked", name=metric.name)
-    return result.metrics[metric.name]
+    if metric.name in result.definitions:
+        return result.definitions[metric.name]
+    if isinstance(metric, Cost):
+        raise OptionError("cost_needs_prices")
+    if metric is ECE:
+        return metric
+    raise OptionError("metric_not_measured", wording="metric_not_asked", name=metric.name)
 
 
 def check_asked(result: Evaluation) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tallymark.catalogue.kinds import Top
 from tallymark.core.batch import Batch
 from tallymark.core.dataset import Dataset, InMemory
 from tallymark.core.errors import OptionError
@@ -20,7 +21,7 @@ from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
 from tallymark.data.parts.settling import Chunks, batches_of, settle
 from tallymark.data.tables.opening import Tables, refuse_repeats
 from tallymark.data.whole import Whole
-from tallymark.tasks.results import Evaluation
+from tallymark.tasks.results import Classification, Evaluation
 
 MODEL_OPTIONS = ("predicted", "score", "probabilities")
 
@@ -129,8 +130,11 @@ def _is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
-def together(names: Sequence[str], results: Sequence[Evaluation]) -> Evaluation:
-    """The last result, with what was read for all the models and the warnings about each."""
+def together(names: Sequence[str], results: Sequence[Evaluation], top: Top | None) -> Evaluation:
+    """The last result, with what was read for all the models and the warnings about each.
+
+    `top` is how many each model flags, if that was set.
+    """
     last = results[-1]
     if len(results) == 1:
         return last
@@ -150,7 +154,22 @@ def together(names: Sequence[str], results: Sequence[Evaluation]) -> Evaluation:
     reading = replace(last.reading, columns=columns, probability_columns={}, files=list(files.values()))
     if len({result.reading.source.text("en") for result in results}) > 1:
         reading.source = Message("places.files", first=results[0].reading.source, more=len(results) - 1)
+    if isinstance(last, Classification) and (note := _about_thresholds(names, results, top)):
+        reading.notes, last = [*reading.notes, note], replace(last, threshold=None)
     return replace(last, reading=reading, notices=tuple(notices))
+
+
+def _about_thresholds(names: Sequence[str], results: Sequence[Evaluation], top: Top | None) -> Message | None:
+    """Unless one threshold serves all the models."""
+    if top:
+        return Message("compare.at_capacity", top=top)
+    thresholds = [
+        (name, result.threshold)
+        for name, result in zip(names, results, strict=True)
+        if isinstance(result, Classification) and result.threshold is not None
+    ]
+    own = [Message("compare.threshold_of", model=name, threshold=threshold) for name, threshold in thresholds]
+    return Message("compare.thresholds", thresholds=own) if len({each for _, each in thresholds}) > 1 else None
 
 
 def _listed(option: str, given: Any, may_be_one: bool) -> list[tuple[str, Any]]:

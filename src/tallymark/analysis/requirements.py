@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.catalogue.kinds import Definition
-from tallymark.catalogue.names import find_metric
+from tallymark.catalogue.names import find_judged
 from tallymark.core.errors import OptionError
 from tallymark.core.options import typed_number
 
@@ -45,7 +45,7 @@ class Requirement:
 def read_subject(text: str) -> tuple[Definition, str | None]:
     """A metric, perhaps with a class in square brackets."""
     found = re.fullmatch(_SUBJECT, text.strip(), re.DOTALL)
-    return (find_metric(found["name"]), found["label"]) if found else (find_metric(text), None)
+    return (find_judged(found["name"]), found["label"]) if found else (find_judged(text), None)
 
 
 def read_requirement(text: str) -> Requirement:

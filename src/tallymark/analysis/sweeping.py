@@ -40,10 +40,10 @@ def sweep_ranges(ranges: Ranges, goal: Goal, thresholds: list[float], keeps_all:
 def thinned(found: Swept, thresholds: list[float], also: int) -> Swept:
     """Without what was kept only for lying at the end of a block, so that it is the same however the data was cut.
 
-    `also` is an index in the sweep that must stay.
+    `also` is an index in the sweep that must stay, with the next, which tells how many of its digits are needed.
     """
     kept = _telling(found.scores, found.sweep, thresholds)
-    kept[max(also - 1, 0)] = True
+    kept[max(also - 1, 0) : also + 1] = True
     return found.take(kept)
 
 
@@ -71,7 +71,9 @@ def _sweep_range(
             return scores, tp[1:], fp[1:]
         sweep = Sweep(tp, fp, (part.totals[0], part.totals[1]))
         kept = _telling(scores, sweep, thresholds)
-        kept[np.maximum(goal.contenders(sweep) - 1, 0)] = True
+        contenders = goal.contenders(sweep)
+        # The score after the best may be the first of the next block.
+        kept[np.concatenate([[0], contenders - 1, contenders]).clip(0, len(scores) - 1)] = True
         return scores[kept], tp[1:][kept], fp[1:][kept]
 
     return on_all_cores(sweep_block, range(len(blocks)), sum(map(len, sides)))

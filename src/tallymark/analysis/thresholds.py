@@ -31,7 +31,7 @@ def reaching(scores: Floats, thresholds: Any) -> Any:
         return len(scores) - scores[::-1].searchsorted(np.asarray(thresholds, scores.dtype))
 
 
-def short_threshold(scores: Floats, index: int, fewest_digits: int) -> float:
+def short_threshold(scores: Floats, index: int, fewest_digits: int = 1) -> float:
     """One of these falling scores, less the digits that are not needed to part it from the next."""
     score, following = Decimal(str(scores[index])), scores[index + 1 : index + 2]
     if not score.is_finite():

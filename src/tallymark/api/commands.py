@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from tallymark.analysis import Evaluation
-from tallymark.analysis.comparison import compare_models, usual_subjects
-from tallymark.analysis.cutoff import find_cutoff, read_wishes
+from tallymark.analysis.comparison import compare_models, selection_notices, top_metrics
+from tallymark.analysis.cutoff import find_cutoff, read_top, read_wishes
 from tallymark.analysis.evaluation import in_full
 from tallymark.analysis.gate import read_max_missing, run_gate
 from tallymark.analysis.lookup import check_asked
@@ -22,6 +22,8 @@ from tallymark.api.explanation import Explanation
 from tallymark.api.report import Report
 from tallymark.api.storing import store_input
 from tallymark.api.tallying import OF_REPORT, Tally, holding
+from tallymark.catalogue.calibration import ECE
+from tallymark.catalogue.cost import COST
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.names import find_metrics
 from tallymark.core.errors import OptionError, errors_in
@@ -137,7 +139,7 @@ def cutoff(
         _refuse(parsed, "cutoff", "metric", "bins")
         wishes = read_wishes(maximize, minimize, _texts(require), top)
         named = [*([wishes.subject[0]] if wishes.subject else []), *(each.metric for each in wishes.requirements)]
-        parsed = replace(parsed, metric=tuple(each.name for each in named))
+        parsed = replace(parsed, metric=tuple(each.name for each in named if each not in (COST, ECE)))
         inputs = _input_files(data, parsed)
         return Cutoff(find_cutoff(data, parsed, wishes), checked_language(parsed.lang), inputs, parsed.all)
 
@@ -146,14 +148,16 @@ def compare(
     data: Any = None,
     *,
     metric: str | Iterable[str] | None = None,
+    top: int | str | None = None,
     model: str | None = None,
     matrix: Any = None,
     **options: Unpack[Keywords],
 ) -> Comparison:
-    """Is each later model really better than the first?
+    """Which model is the best, and is each later one really better than the first?
 
     `predicted`, `score` or `probabilities` is a list with an item for each model, or a mapping from their names.
     Or else `data` is a list with a file or a table for each model, or `model` is the column that names each row's.
+    `threshold` may be such a list or mapping too. With `top`, every model flags that many of its highest scores.
 
         compare(["old.csv", "new.csv"], id="id")
         compare("scores.csv", score=["old", "new"])
@@ -161,15 +165,18 @@ def compare(
     """
     with errors_in(options.get("lang")), ExitStack() as cleanup:
         parsed = Options.parse({"matrix": matrix, **options}, pairs_models=True)
-        _refuse(parsed, "compare", "by", "cost", "intervals")
+        _refuse(parsed, "compare", "intervals")
         _refuse_pooled(data, parsed, "compare")
-        subjects = [read_subject(text) for text in _texts(metric)]
-        parsed, inputs = _for_metrics(parsed, [each for each, _ in subjects]), _input_files(data, parsed)
-        paired = measure_models(data, replace(parsed, intervals=False), model, cleanup)
-        results = list(map(in_full, paired.models))
-        findings = compare_models(paired, subjects or usual_subjects(results))
-        result, lang = together(paired.names, results), checked_language(parsed.lang)
-        return Comparison(result, paired.names, findings, parsed.confidence, lang, inputs)
+        subjects, capacity = [read_subject(text) for text in _texts(metric)], None if top is None else read_top(top)
+        of_top = top_metrics(capacity) if capacity else []
+        if capacity:
+            parsed.refuse("threshold", beside="--top")
+        parsed, inputs = _for_metrics(parsed, [*(each for each, _ in subjects), *of_top]), _input_files(data, parsed)
+        paired = measure_models(data, replace(parsed, intervals=False), model, cleanup, next(iter(of_top), None))
+        standings = compare_models(paired, subjects, capacity)
+        result = together(paired.names, list(map(in_full, paired.models)), capacity)
+        result = replace(result, notices=(*selection_notices(standings, result.cases), *result.notices))
+        return Comparison(result, standings, parsed.confidence, checked_language(parsed.lang), inputs, parsed.all)
 
 
 def gate(
@@ -204,7 +211,7 @@ def gate(
             raise OptionError("options_conflict", option="--point", other="--confidence")
         if not (point or parsed.intervals):
             raise OptionError("gate_needs_intervals")
-        _refuse(parsed, "gate", "cost", "metric")
+        _refuse(parsed, "gate", "metric")
         inputs = _input_files(data, parsed) | identities(config)
         parsed = _for_metrics(replace(parsed, intervals=not point), [each.metric for each in requirements])
         paired = None
@@ -213,6 +220,8 @@ def gate(
             paired = measure_models(data, parsed, column, cleanup)
             if len(paired.models) > 2:
                 raise OptionError("gate_takes_two_models")
+        elif parsed.thresholds is not None:
+            raise OptionError("threshold_for_one_model")
         result = in_full(paired.models[-1]) if paired else evaluate_any(data, each_model(parsed, True)[0][1])
         rulings, names = run_gate(result, paired, parsed, requirements, limit), paired.names if paired else [""]
         if overruled := [flag(name) for name in stored if name in given]:
@@ -263,7 +272,8 @@ def _evaluated(
 
 def _for_metrics(options: Options, asked: Iterable[Definition]) -> Options:
     asked = list(asked)
-    options, tasks = replace(options, metric=tuple(each.name for each in asked)), {metric.task for metric in asked}
+    names = tuple(each.name for each in asked if each not in (COST, ECE))
+    options, tasks = replace(options, metric=names, wants_calibration_error=ECE in asked), {each.task for each in asked}
     return replace(options, task_of_metrics=tasks.pop()) if len(tasks) == 1 else options
 
 

@@ -1,14 +1,17 @@
 """The answers of `cutoff`, `compare` and `gate`, as Python programs see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import Any, Literal
 
 from tallymark.analysis import Evaluation
-from tallymark.analysis.comparison import Finding
+from tallymark.analysis.comparison import Finding, Standings
 from tallymark.analysis.cutoff import CutoffResult
 from tallymark.analysis.gate import Ruling, worst_of
 from tallymark.api.readable import Readable
+from tallymark.catalogue.definitions import ACCURACY
+from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message, Notice
 from tallymark.data.files import Identity
@@ -53,7 +56,7 @@ class Cutoff(Readable):
 
     def _page(self, lang: str) -> str:
         found = self._found
-        result = replace(found.result, threshold=Value(found.threshold).finite)
+        result = replace(found.result, threshold=Value(found.short_threshold).finite)
         return report_page(result, lang, list(choice_blocks(found)), list(decile_blocks(found)))
 
 
@@ -78,30 +81,87 @@ class Difference:
     rows_needed: int | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Best:
+    """The model that comes first by the metric that decides. `difference` is its value less that of the next best."""
+
+    model: str
+    metric: str
+    label: str | None
+    next_best: str
+    difference: float | None
+    p_value: float | None
+    is_sure: bool
+    rows_needed: int | None
+
+
 class Comparison(Readable):
     """Made by `compare`. Print it to read it."""
 
     def __init__(
         self,
         result: Evaluation,
-        names: Sequence[str],
-        findings: Sequence[Finding],
+        standings: Standings,
         confidence: float,
         lang: str,
         inputs: set[Identity],
+        everything: bool,
     ) -> None:
-        result = _with_sample_warning(result, [finding.difference.interval for finding in findings])
-        blocks = comparison_blocks(names, findings, confidence)
-        super().__init__(result, [*opening(result), *blocks, *warning_blocks(result.notices)], lang, inputs)
-        self._names, self._found, self._confidence = names, findings, confidence
+        self._standings, self._confidence, self._names = standings, confidence, standings.names
+        self._found = list(chain.from_iterable(standings.findings))
+        of_segments = [finding for own in standings.segments.values() for finding in own[standings.deciding]]
+        result = _with_sample_warning(result, [each.difference.interval for each in (*self._found, *of_segments)])
+        blocks = comparison_blocks(standings, confidence, everything)
+        judged = [finding.difference.metric for finding in self._found]
+        shown = [notice for notice in result.notices if _bears_on(notice, judged)]
+        super().__init__(result, [*opening(result), *blocks, *warning_blocks(shown)], lang, inputs)
 
     @property
     def comparisons(self) -> list[Difference]:
         return [self._difference(finding, self._lang) for finding in self._found]
 
+    @property
+    def segments(self) -> dict[str, list[Difference]]:
+        """The same comparisons in each segment."""
+        return self._in_segments(self._lang)
+
+    @property
+    def best(self) -> Best | None:
+        """None where the metric has no better direction, or no model has a finite value."""
+        if (lead := self._standings.lead) is None:
+            return None
+        return Best(
+            model=self._names[lead.best],
+            metric=lead.difference.metric.name,
+            label=lead.difference.label,
+            next_best=self._names[lead.next_best],
+            difference=lead.difference.value,
+            p_value=lead.p_value,
+            is_sure=not lead.rivals,
+            rows_needed=lead.rows_needed,
+        )
+
     def _findings(self, lang: str) -> dict[str, Any]:
-        found = [_as_json(self._difference(finding, lang), "value_a", "value_b") for finding in self._found]
-        return {"confidence": self._confidence, "comparisons": found}
+        def as_json(found: Iterable[Difference]) -> list[dict[str, Any]]:
+            return [_as_json(each, "value_a", "value_b") for each in found]
+
+        models = zip(self._names, self._standings.thresholds, self._standings.selection_rates, strict=True)
+        return {
+            "confidence": self._confidence,
+            "models": [
+                {"name": name, "threshold": Value(threshold).finite, "selection_rate": rate}
+                for name, threshold, rate in models
+            ],
+            "best": self.best and asdict(self.best),
+            "comparisons": as_json(self._difference(finding, lang) for finding in self._found),
+            "segments": {name: {"comparisons": as_json(own)} for name, own in self._in_segments(lang).items()},
+        }
+
+    def _in_segments(self, lang: str) -> dict[str, list[Difference]]:
+        return {
+            name: [self._difference(finding, lang) for finding in chain.from_iterable(own)]
+            for name, own in self._standings.segments.items()
+        }
 
     def _page(self, lang: str) -> str:
         bars = range_parts(comparison_ranges(self._names, self._found), Message("page.differences"), lang)
@@ -139,6 +199,8 @@ class Requirement:
     interval: Bounds | None
     method: str | None
     reason: str | None
+    # For an inconclusive one, about how many rows would settle it.
+    rows_needed: int | None = None
 
 
 class Gate(Readable):
@@ -154,12 +216,8 @@ class Gate(Readable):
         inputs: set[Identity],
     ) -> None:
         result = _with_sample_warning(result, [ruling.interval for ruling in rulings])
-        shown = [
-            notice
-            for notice in result.notices
-            if notice.code != "undefined_in_average"
-            or any(ruling.requirement.metric.group == "averages" for ruling in rulings)
-        ]
+        judged = [ruling.requirement.metric for ruling in rulings]
+        shown = [notice for notice in result.notices if _bears_on(notice, judged)]
         super().__init__(
             result, [*opening(result), *gate_blocks(rulings, confidence, names), *warning_blocks(shown)], lang, inputs
         )
@@ -188,6 +246,16 @@ class Gate(Readable):
         return _verdict_first(self._document, bars, lang)
 
 
+def _bears_on(notice: Notice, metrics: Sequence[Definition]) -> bool:
+    """A warning about a metric would only puzzle a reader who is not shown that metric."""
+    if notice.code == "undefined_in_average":
+        return any(metric.group == "averages" for metric in metrics)
+    # A comparison wraps a model's warning in its name.
+    message = notice.message.details.get("warning", notice.message)
+    is_about_accuracy = isinstance(message, Message) and message.key.startswith("warnings.below_baseline.but_")
+    return ACCURACY in metrics or not is_about_accuracy
+
+
 def _verdict_first(document: Document, bars: Sequence[Part], lang: str) -> str:
     """On a page, the account of what was read comes last."""
     title, second, *rest = document
@@ -206,6 +274,7 @@ def _requirement(ruling: Ruling, lang: str) -> Requirement:
         interval=interval.bounds if interval else None,
         method=interval.method if interval else None,
         reason=ruling.reason.text(lang) if ruling.reason else None,
+        rows_needed=ruling.rows_needed,
     )
 
 

@@ -126,7 +126,7 @@ class Report:
 
     @property
     def segments(self) -> list[str]:
-        """Their names, the worst first."""
+        """Their names: the flagged ones, the rest, and then the small ones, each from the worst."""
         return [segment.name for segment in self._result.segments]
 
     @property

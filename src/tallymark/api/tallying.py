@@ -33,7 +33,7 @@ from tallymark.present.document import Document, Heading, Paragraph
 from tallymark.present.provenance import about_reading, warning_blocks
 
 # The options that shape only the report.
-OF_REPORT = ("metric", "beta", "undefined", "cost", "confidence", "seed", "intervals", "all")
+OF_REPORT = ("metric", "beta", "undefined", "cost", "confidence", "auc_interval", "seed", "intervals", "all")
 
 
 # Batches are read side by side, and then added one at a time. The lock is not a part of any tally, so a tally can be

@@ -33,6 +33,15 @@ def cost_metric(prices: Mapping[str, float]) -> Cost:
     return Cost("cost", expression, tuple(prices.items()), better="lower", bounds=(-inf, inf), shown_as="amount")
 
 
+# The cost before any prices are known, with every outcome in its expression. A result has its own.
+COST = cost_metric(dict.fromkeys(OUTCOME_NAMES, 1.0))
+
+
+def plain_costs(prices: Mapping[str, float], positives: float, negatives: float) -> tuple[float, float]:
+    """Of flagging nobody, and of flagging everybody. The cheaper one is the cost of having no model."""
+    return float(cost_of(prices, 0, 0, positives, negatives)), float(cost_of(prices, positives, negatives, 0, 0))
+
+
 def cost_of(prices: Mapping[str, float], *outcomes: Any) -> Any:
     """From TP, FP, FN and TN, as numbers or arrays."""
     metric = cost_metric(prices)

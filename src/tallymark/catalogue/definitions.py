@@ -200,6 +200,7 @@ GLOSSARY: tuple[Definition, ...] = (
 CATALOGUE: dict[str, Definition] = {metric.name: metric for metric in GLOSSARY if not isinstance(metric, TopMetric)}
 
 MACRO_F1, WEIGHTED_F1 = CATALOGUE["macro_f1"], CATALOGUE["weighted_f1"]
+MACRO_ROC_AUC, SELECTION_RATE = CATALOGUE["macro_roc_auc"], CATALOGUE["selection_rate"]
 
 Kind = TypeVar("Kind", bound=Definition)
 

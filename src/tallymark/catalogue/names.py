@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
+from tallymark.catalogue.calibration import ECE
+from tallymark.catalogue.cost import COST
 from tallymark.catalogue.definitions import CATALOGUE, FBETA, TOP_METRICS
 from tallymark.catalogue.kinds import Average, Definition, Top, TopMetric
 from tallymark.core.errors import OptionError
@@ -39,6 +41,14 @@ def find_metric(name: str) -> Definition:
     if metric := CATALOGUE.get(name) or _with_top(name) or _plain(name) or _with_parameter(name):
         return metric
     raise _not_found(name)
+
+
+def find_judged(name: str) -> Definition:
+    """What a model may be judged by: a metric, its cost, or its calibration error."""
+    for extra in (COST, ECE):
+        if any(_key(name) in map(_key, synonyms(extra, lang)) for lang in LANGUAGES):
+            return extra
+    return find_metric(name)
 
 
 def find_entry(name: str) -> Definition:

@@ -88,7 +88,6 @@ class Intervals:
     by_class: dict[str, Callable[[int], Interval]] = field(default_factory=dict)
     # Why the input as a whole allows none.
     withheld: Interval | None = None
-    all_fall_short: bool = False
 
     def __or__(self, other: Intervals) -> Intervals:
         return replace(self, overall=self.overall | other.overall, by_class=self.by_class | other.by_class)
@@ -100,5 +99,4 @@ class Intervals:
         """For a metric that has a finite value."""
         if self.withheld:
             return self.withheld
-        found = self.by_class[name](index) if index is not None and name in self.by_class else self.overall[name]
-        return replace(found, falls_short=True, safe=None) if self.all_fall_short and found.bounds else found
+        return self.by_class[name](index) if index is not None and name in self.by_class else self.overall[name]

@@ -42,7 +42,7 @@ def build_commands(lang: str) -> Group:
         _repeated("require", "METRIC>=X"),
         _single("top", "N|N%"),
     ]
-    compared = [_repeated("metric", "NAME"), _single("model", "COL")]
+    compared = [_repeated("metric", "NAME"), _single("top", "N|N%"), _single("model", "COL")]
     gated = [
         _repeated("require", "METRIC>=X"),
         _single("config", "FILE"),
@@ -95,7 +95,7 @@ def _input_options(several_models: bool) -> dict[str, list[click.Parameter]]:
         "meaning": [
             _single("task"),
             _single("positive", "LABEL"),
-            _single("threshold", "X"),
+            of_model("threshold", "X"),
             _single("score_of", "LABEL|predicted"),
             _single("labels", "A,B,C"),
             _repeated("map", "FROM=TO"),
@@ -107,7 +107,12 @@ def _input_options(several_models: bool) -> dict[str, list[click.Parameter]]:
             _single("undefined"),
             _single("cost", "fp=X,fn=X"),
         ],
-        "intervals": [_single("confidence", "LEVEL"), _single("seed", "N"), _switch("no_intervals")],
+        "intervals": [
+            _single("confidence", "LEVEL"),
+            _single("auc_interval"),
+            _single("seed", "N"),
+            _switch("no_intervals"),
+        ],
         "large": [_single("memory", "SIZE"), _single("bins", "N"), _single("scheduler", "ADDRESS")],
     }
 

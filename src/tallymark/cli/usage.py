@@ -15,6 +15,9 @@ from tallymark.output.terminal import WIDTH
 _OWN_WORDS = (
     "compare_metric",
     "compare_id",
+    "compare_top",
+    "compare_threshold",
+    "gate_threshold",
     "cutoff_require",
     "cutoff_threshold",
     "evaluate_metric",
@@ -27,9 +30,21 @@ _UNLISTED = {
     "explain": ("by", *OF_PARTS),
     "check": ("by", *OF_PARTS),
     "cutoff": OF_PARTS,
-    "compare": ("by", "cost", "no_intervals", *OF_PARTS),
-    "gate": ("cost", "no_intervals"),
-    "tally": ("matrix", "rows", "cluster", "beta", "undefined", "cost", "confidence", "seed", "no_intervals", "all"),
+    "compare": ("no_intervals", *OF_PARTS),
+    "gate": ("no_intervals",),
+    "tally": (
+        "matrix",
+        "rows",
+        "cluster",
+        "beta",
+        "undefined",
+        "cost",
+        "confidence",
+        "auc_interval",
+        "seed",
+        "no_intervals",
+        "all",
+    ),
 }
 
 

@@ -5,8 +5,8 @@ import csv
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any, Literal, TypedDict
@@ -22,6 +22,7 @@ CHOICES = {
     "undefined": ("zero", "skip"),
     "decimal": ("point", "comma"),
     "invalid": ("wrong",),
+    "auc_interval": ("delong",),
     "lang": LANGUAGES,
 }
 # Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
@@ -58,7 +59,7 @@ class Keywords(TypedDict, total=False):
     count: Any
     weight: Any
     positive: object
-    threshold: float | None
+    threshold: float | Sequence[float] | Mapping[str, float] | None
     task: Literal["classification", "regression"] | None
     rows: Literal["truth", "predicted"] | None
     labels: Iterable[object] | None
@@ -83,6 +84,7 @@ class Keywords(TypedDict, total=False):
     cluster: Any
     cost: str | Mapping[str, float] | None
     confidence: float | str | None
+    auc_interval: Literal["delong"] | None
     seed: int | None
     intervals: bool
     memory: int | str | None
@@ -137,6 +139,7 @@ class Options:
     # Of each of `OUTCOME_NAMES`.
     cost: dict[str, float] | None = None
     confidence: float = 0.95
+    auc_interval: str | None = None
     seed: int = 0
     intervals: bool = True
     # In bytes.
@@ -147,11 +150,16 @@ class Options:
     all: bool = False
     # Not an option: the task of the metrics that were asked for. It settles what whole numbers are.
     task_of_metrics: str | None = None
+    # Not an option: whether the calibration error is needed with an interval, and for each segment.
+    wants_calibration_error: bool = False
+    # Not an option: one for each model, where `threshold` was given as several. It is then the first of them.
+    thresholds: Mapping[str, float] | tuple[float, ...] | None = None
 
     @classmethod
     def names(cls) -> list[str]:
         """Those that a user can give."""
-        return [field.name for field in fields(cls) if field.name != "task_of_metrics"]
+        internal = ("task_of_metrics", "wants_calibration_error", "thresholds")
+        return [field.name for field in fields(cls) if field.name not in internal]
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], pairs_models: bool = False) -> "Options":
@@ -160,6 +168,8 @@ class Options:
         if unknown := next((name for name in given if name not in known), None):
             nearest = difflib.get_close_matches(unknown, known, n=1, cutoff=0)[0]
             raise OptionError("unknown_keyword", name=unknown, nearest=nearest)
+        if pairs_models and isinstance(several := given.get("threshold"), Mapping | list | tuple) and several:
+            return cls._with_thresholds(given, several)
         options = cls(**{name: _parse(name, value) for name, value in given.items() if value is not None})
         if options.probability is not None:
             options.refuse("probabilities", beside="--probability")
@@ -172,6 +182,16 @@ class Options:
                 if getattr(options, name) is not None:
                     raise OptionError("option_needs_truth_file", option=flag(name))
         return options
+
+    @classmethod
+    def _with_thresholds(cls, given: Mapping[str, Any], several: Any) -> "Options":
+        values = tuple(
+            _parse("threshold", each) for each in (several.values() if isinstance(several, Mapping) else several)
+        )
+        options = cls.parse({**given, "threshold": values[0]}, pairs_models=True)
+        if isinstance(several, Mapping):
+            return replace(options, thresholds=dict(zip(map(str, several), values, strict=True)))
+        return replace(options, thresholds=values) if len(set(values)) > 1 else options
 
     @property
     def has_probabilities(self) -> bool:

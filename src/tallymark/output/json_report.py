@@ -7,6 +7,7 @@ from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.catalogue.calibration import Calibration
+from tallymark.catalogue.cost import COST
 from tallymark.catalogue.results import Value
 from tallymark.core.arrays import Floats
 from tallymark.core.collector import collector_paused
@@ -33,10 +34,11 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
         "classes": {},
         "segments": {segment.name: _segment(result, segment, lang) for segment in result.segments},
         "confidence": result.intervals.confidence if result.intervals else None,
-        **dict.fromkeys(("cost", "calibration", "bins")),
+        **dict.fromkeys(("cost", "cost_interval", "calibration", "bins")),
         "baseline": {
             "answer": Value(result.mean_truth).finite if isinstance(result, Regression) else result.commonest_label,
             "metrics": {name: result.baseline.overall[name].finite for name in names},
+            "cost": result.baseline.overall.get(COST.name, Value(None)).finite,
         },
         "warnings": warnings_list(result.notices, lang),
     }
@@ -86,6 +88,7 @@ def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
         "matrix": matrix,
         "cells": cells,
         "cost": result.cost,
+        "cost_interval": list(interval.bounds) if (interval := result.interval(COST)) and interval.bounds else None,
         "bins": result.binning and {"count": result.binning.bins, "roc_auc": [result.binning.low, result.binning.high]},
         "calibration": _calibration(result.calibration),
         "classes": {label: _entries(result, index, lang) for index, label in enumerate(names[: result.classes.count])},
@@ -125,6 +128,7 @@ def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
     return {
         "values": list(segment.values),
         "rows": {"read": segment.rows, "used": segment.rows},
+        "cases": segment.result.cases,
         "metrics": _entries(segment.result, None, lang),
         "classes": {label: _entries(segment.result, index, lang) for index, label in enumerate(labels)},
         "cost": segment.cost,
@@ -136,4 +140,11 @@ def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
 def _calibration(calibration: Calibration | None) -> dict[str, Any] | None:
     if calibration is None:
         return None
-    return {"label": calibration.label, "ece": calibration.error, "bands": [asdict(band) for band in calibration.bands]}
+    return {
+        "label": calibration.label,
+        "ece": calibration.error,
+        "bands": [asdict(band) for band in calibration.bands],
+        "equal_bands": calibration.equal_bands and [asdict(band) for band in calibration.equal_bands],
+        "observed": calibration.observed,
+        "expected": calibration.expected,
+    }

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from typing import Literal
 
-from tallymark.analysis.comparison import Finding
+from tallymark.analysis.comparison import Finding, Lead, Standings, values_of
 from tallymark.analysis.differences import Difference
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Range, Text, TextTable, number
 from tallymark.present.intervals import Span, interval_header, methods_note
+from tallymark.present.segments import segment_name
 
 _SMALLEST_P = 0.001
+_MOST_SEGMENTS_LISTED = 12
 # Whether a positive difference is the good one. For some metrics its sign does not tell.
 _WANTS_MORE = {"higher": True, "lower": False, "zero": None, "neither": None}
 
@@ -26,33 +28,110 @@ class Signed:
         return ("≈+" + digits[1:] if digits.startswith("≈") else "+" + digits) if self.value > 0 else digits
 
 
-def comparison_blocks(names: Sequence[str], findings: Sequence[Finding], confidence: float) -> Iterator[Block]:
-    by_model = sorted(findings, key=lambda finding: finding.model)
-    for model, group in groupby(by_model, lambda finding: finding.model):
-        own, pair = list(group), {"a": names[0], "b": names[model]}
-        yield Heading(Message("compare.heading", **pair), 2)
-        yield TextTable(
-            [
-                Message("report.column.metric"),
-                names[0],
-                names[model],
-                Message("compare.difference"),
-                interval_header(confidence),
-                "p",
-            ],
-            list(map(_row, own)),
-            (3, 4, 5),
-        )
-        for index, finding in enumerate(own):
-            yield Paragraph(
-                list(_sentences(finding, pair)),
-                "lead" if finding.verdict != "cannot_tell" else "plain",
-                attached=index > 0,
-            )
+def comparison_blocks(standings: Standings, confidence: float, everything: bool) -> Iterator[Block]:
+    names, findings = standings.names, [finding for own in standings.findings for finding in own]
+    # Of two models and one metric, the verdict under the table says it all.
+    if standings.lead and len(findings) > 1:
+        yield Paragraph(list(_about_lead(standings.lead, names)), "lead")
+    if len(names) == 2:
+        yield from _two_models(names, findings, confidence)
+    else:
+        yield _all_models(standings)
+        yield from _against_baseline(names, findings, confidence)
+    if standings.segments:
+        yield from _segments(standings, everything)
     notes = methods_note((_title(finding.difference), finding.difference.interval) for finding in findings)
-    yield Paragraph(
-        [Message("compare.how_to_read"), *notes, *([Message("compare.holm")] if len(names) > 2 else [])], "note"
-    )
+    notes += [Message("compare.holm"), Message("compare.how_picked")] if len(names) > 2 else []
+    yield Paragraph([Message("compare.how_to_read"), *notes], "note")
+
+
+def _about_lead(lead: Lead, names: Sequence[str]) -> Iterator[Message]:
+    gap, metric = lead.difference, lead.difference.metric
+    details = {
+        "metric": _title(gap),
+        "best": names[lead.best],
+        "value": shown_value(metric, gap.second),
+        "next": names[lead.next_best],
+        "next_value": shown_value(metric, gap.first),
+    }
+    if gap.value == 0:
+        yield Message("compare.lead.level", **details)
+        return
+    yield Message("compare.lead.unsure" if lead.rivals else "compare.lead.sure", **details)
+    if lead.rivals:
+        yield Message("compare.lead.rivals", models=[names[index] for index in lead.rivals])
+        # With two models, the verdict under the table gives the rows.
+        if lead.rows_needed and len(names) > 2:
+            yield Message("compare.rows_needed", rows=lead.rows_needed)
+
+
+def _two_models(names: Sequence[str], findings: Sequence[Finding], confidence: float) -> Iterator[Block]:
+    pair = {"a": names[0], "b": names[1]}
+    yield Heading(Message("compare.heading", **pair), 2)
+    rows: list[list[Text]] = [[_title(each.difference), *_values([each]), *_test_cells(each)] for each in findings]
+    yield TextTable([Message("report.column.metric"), *names, *_test_headers(confidence)], rows, (3, 4, 5))
+    for index, finding in enumerate(findings):
+        style: Literal["lead", "plain"] = "lead" if finding.verdict != "cannot_tell" else "plain"
+        yield Paragraph(list(_sentences(finding, pair)), style, attached=index > 0)
+
+
+def _all_models(standings: Standings) -> TextTable:
+    """The best comes first, and is marked."""
+    names, lead = standings.names, standings.lead
+    headers: list[Text] = [Message("compare.model"), *(_title(own[0].difference) for own in standings.findings)]
+    columns = list(map(_values, standings.findings))
+    if None not in standings.selection_rates:
+        headers.append(Message("segments.selected"))
+        columns.append([number(rate or 0, "percent") for rate in standings.selection_rates])
+    rows: list[list[Text]] = [
+        [
+            Message("compare.best", model=names[index]) if lead and index == lead.best else names[index],
+            *(column[index] for column in columns),
+        ]
+        for index in (lead.order if lead else range(len(names)))
+    ]
+    strong = [(0, 0), (0, standings.deciding + 1)] if lead else []
+    return TextTable(headers, rows, range(1, len(headers)), strong, wraps_headers=True)
+
+
+def _against_baseline(names: Sequence[str], findings: Sequence[Finding], confidence: float) -> Iterator[Block]:
+    yield Heading(Message("compare.against_baseline", a=names[0]), 2)
+    rows: list[list[Text]] = [
+        [_title(each.difference) if each.model == 1 else "", names[each.model], *_test_cells(each), _verdict(each)]
+        for each in findings
+    ]
+    headers = [Message("report.column.metric"), Message("compare.model"), *_test_headers(confidence)]
+    yield TextTable([*headers, Message("claims.column.verdict")], rows, (2, 3, 4))
+    untested = [finding for finding in findings if finding.difference.value is None]
+    for index, finding in enumerate(untested):
+        yield Paragraph(list(_sentences(finding, {"a": names[0], "b": names[finding.model]})), attached=index > 0)
+
+
+def _segments(standings: Standings, everything: bool) -> Iterator[Block]:
+    """By the metric that decides. The segments in which some model is worse come first."""
+    names, found = standings.names, {name: own[standings.deciding] for name, own in standings.segments.items()}
+    verdicts = {name: {finding.verdict for finding in own} for name, own in found.items()}
+    order = sorted(found, key=lambda name: "worse" not in verdicts[name])
+    listed = [
+        name for at, name in enumerate(order) if everything or at < _MOST_SEGMENTS_LISTED or "worse" in verdicts[name]
+    ]
+    yield Heading(Message("compare.by_segment", metric=_title(found[order[0]][0].difference), a=names[0]), 2)
+    rows: list[list[Text]] = [
+        [
+            segment_name(name) if each.model == 1 else "",
+            *([names[each.model]] if len(names) > 2 else []),
+            *_values([each]),
+            Span(each.difference.interval, each.difference.metric.shown_as),
+            _verdict(each),
+        ]
+        for name in listed
+        for each in found[name]
+    ]
+    models: list[Text] = [Message("compare.model"), names[0], Message("gate.value")] if len(names) > 2 else [*names]
+    headers = [Message("segments.segment"), *models, Message("compare.difference"), Message("claims.column.verdict")]
+    yield TextTable(headers, rows, [len(headers) - 2])
+    cut = [Message("segments.cut", listed=len(listed), segments=len(order))] if len(listed) < len(order) else []
+    yield Paragraph([Message("compare.segments_tested", segments=len(order)), *cut])
 
 
 def _title(difference: Difference) -> Message:
@@ -60,7 +139,19 @@ def _title(difference: Difference) -> Message:
     return title if difference.label is None else Message("lessons.for_class", title=title, label=difference.label)
 
 
-def _row(finding: Finding) -> list[Text]:
+def _values(findings: Sequence[Finding]) -> list[Text]:
+    return [shown_value(findings[0].difference.metric, value) for value in values_of(findings)]
+
+
+def _verdict(finding: Finding) -> Message:
+    return Message(f"page.verdict.{finding.verdict}")
+
+
+def _test_headers(confidence: float) -> list[Text]:
+    return [Message("compare.difference"), interval_header(confidence), "p"]
+
+
+def _test_cells(finding: Finding) -> list[Text]:
     difference, p_value = finding.difference, finding.p_value
     metric = difference.metric
     p: Text = (
@@ -71,9 +162,6 @@ def _row(finding: Finding) -> list[Text]:
         else number(p_value, "decimal")
     )
     return [
-        _title(difference),
-        shown_value(metric, difference.first),
-        shown_value(metric, difference.second),
         "—" if difference.value is None else Signed(difference.value, metric.shown_as),
         Span(difference.interval, metric.shown_as),
         p,
@@ -107,4 +195,4 @@ def comparison_ranges(names: Sequence[str], findings: Sequence[Finding]) -> Iter
             else _title(found)
         )
         wants_more = _WANTS_MORE[found.metric.better]
-        yield Range(name, found.value, found.interval.bounds, 0, wants_more, Message(f"page.verdict.{finding.verdict}"))
+        yield Range(name, found.value, found.interval.bounds, 0, wants_more, _verdict(finding))

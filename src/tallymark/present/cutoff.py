@@ -13,7 +13,7 @@ from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.classes import matrix_blocks, shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, number
-from tallymark.present.parts import segment_blocks
+from tallymark.present.segments import segment_blocks
 
 
 def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
@@ -26,7 +26,7 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     result, measures = found.result, _measures(found)
     key = "chosen_nobody" if found.threshold is None else result.worded("chosen")
     yield Paragraph(
-        [Message(f"cutoff.{key}", threshold=found.threshold, label=result.positive_label), *_goal(found)], "lead"
+        [Message(f"cutoff.{key}", threshold=found.short_threshold, label=result.positive_label), *_goal(found)], "lead"
     )
 
     def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
@@ -38,14 +38,14 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
 
     rows = [
         row(name, "" if threshold is None else number(threshold, "exact"), outcomes)
-        for name, threshold, outcomes in found.choices
+        for name, _, threshold, outcomes in found.choices
     ]
     if found.held_out:
         rows.insert(1, row("held_out", "", found.held_out))
     headers: list[Text] = [
         "",
         Message("lessons.column.threshold"),
-        Message("cutoff.flagged"),
+        Message("cutoff.flagged_weight" if result.reading.weighted else "cutoff.flagged"),
         *(_title(found, measure) for measure in measures),
     ]
     yield TextTable(
@@ -57,8 +57,12 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     )
     sentences = [Message("cutoff.held_out", folds=FOLDS) if found.held_out else Message("cutoff.too_few_to_hold_out")]
     if found.about_as_good:
-        low, high = found.about_as_good
+        low, high = found.about_as_good.short_ends
         key = "none_as_good" if low == high else result.worded("as_good_up" if high is None else "as_good")
+        sentences.append(Message(f"cutoff.{key}", low=low, high=high))
+    if found.may_be_best and found.may_be_best != found.about_as_good:
+        low, high = found.may_be_best.short_ends
+        key = result.worded("may_be_best_up" if high is None else "may_be_best")
         sentences.append(Message(f"cutoff.{key}", low=low, high=high))
     yield Paragraph(sentences)
 
@@ -101,9 +105,11 @@ def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
         },
         **{key: whole[key] for key in ("matrix", "metrics", "classes", "segments", "confidence", "cost")},
         "choices": {
-            name: {"threshold": _strict(threshold), **worth(outcomes)} for name, threshold, outcomes in found.choices
+            name: {"threshold": _strict(threshold), **worth(outcomes)} for name, threshold, _, outcomes in found.choices
         },
-        "about_as_good": found.about_as_good and list(map(_strict, found.about_as_good)),
+        "about_as_good": found.about_as_good and list(map(_strict, found.about_as_good.ends)),
+        "may_be_best": found.may_be_best and list(map(_strict, found.may_be_best.ends)),
+        "cases_flagged": found.cases_flagged,
         "out_of_sample": found.held_out and worth(found.held_out),
         "deciles": [decile._asdict() | {"lowest_score": _strict(decile.lowest_score)} for decile in found.deciles],
     }
@@ -151,6 +157,9 @@ def _goal(found: CutoffResult) -> Iterator[Message]:
         yield Message(f"cutoff.goal.{key}", metric=_title(found, goal.measure))
     limits: list[Text] = [requirement.text for requirement, _ in goal.constraints]
     if goal.budget is not None:
-        limits.append(Message("cutoff.goal.budget", cases=goal.budget * total))
+        unit = "budget_of_weight" if found.result.reading.weighted else "budget"
+        limits.append(Message(f"cutoff.goal.{unit}", cases=goal.budget * total))
     if limits:
         yield Message("cutoff.goal.limits", limits=limits)
+    if found.result.reading.weighted:
+        yield Message("cutoff.goal.rows", rows=found.cases_flagged, of=found.result.cases)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from tallymark.core.formula import Expr
 from tallymark.core.formula.equation import Equation
 from tallymark.core.text import Message, Wording, printable
-from tallymark.stats.results import Bounds
+from tallymark.stats.caution import Bounds
 
 # A plain string is users' text or a name: shown as it is in every language, and never read as markup.
 Text = Wording | str

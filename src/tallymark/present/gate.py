@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from tallymark.analysis.gate import Ruling, worst_of
+from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message, Notice
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Block, Paragraph, Range, Text, TextTable, in_words
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
-from tallymark.present.parts import segment_name
+from tallymark.present.segments import segment_name
 
 # XML cannot hold these two, and `printable` leaves them.
 _NOT_IN_XML = str.maketrans({"\ufffe": "\\ufffe", "\uffff": "\\uffff"})
@@ -20,7 +21,7 @@ def gate_blocks(rulings: Sequence[Ruling], confidence: float | None, models: Seq
     }
     yield Paragraph(
         [
-            Message(f"gate.whole.{worst_of(rulings)}"),
+            _headline(rulings),
             Message("gate.counts", passed=counts["pass"], failed=counts["fail"], unclear=counts["inconclusive"]),
         ],
         "lead",
@@ -49,17 +50,42 @@ def gate_blocks(rulings: Sequence[Ruling], confidence: float | None, models: Seq
     by_reason: dict[str, list[Ruling]] = {}
     for ruling in rulings:
         if ruling.reason:
-            by_reason.setdefault(ruling.reason.text("en"), []).append(ruling)
+            words = " ".join(each.text("en") for each in (ruling.reason, *_advice(ruling)))
+            by_reason.setdefault(words, []).append(ruling)
     for index, alike in enumerate(by_reason.values()):
-        yield Paragraph(
-            [Message("gate.because", requirements=list(map(_name, alike)), reason=alike[0].reason)], attached=index > 0
-        )
+        because = Message("gate.because", requirements=list(map(_name, alike)), reason=alike[0].reason)
+        yield Paragraph([because, *_advice(alike[0])], attached=index > 0)
     shown = (
         (ruling.requirement.metric.words("title"), ruling.interval)
         for ruling in rulings
         if ruling.interval and ruling.interval.bounds
     )
     yield Paragraph([Message("gate.by_intervals" if confidence else "gate.by_values"), *methods_note(shown)], "note")
+
+
+def _headline(rulings: Sequence[Ruling]) -> Message:
+    verdict = worst_of(rulings)
+    by_text: dict[str, list[Ruling]] = {}
+    for ruling in rulings:
+        if ruling.verdict == verdict:
+            by_text.setdefault(ruling.requirement.text, []).append(ruling)
+    return Message(f"gate.whole.{verdict}", requirements=list(map(_with_places, by_text.values())))
+
+
+def _with_places(alike: Sequence[Ruling]) -> Text:
+    """A requirement, with its segments unless the verdict is that of all the rows too."""
+    if len(alike) == 1 or alike[0].segment is None:
+        return _name(alike[0])
+    return Message("gate.in_segments", requirement=alike[0].requirement.text, segments=list(map(_where, alike)))
+
+
+def _advice(ruling: Ruling) -> list[Message]:
+    """What would settle an inconclusive requirement."""
+    if ruling.rows_needed is None:
+        return [Message("gate.advice.point")] if ruling.needs_point else []
+    outcome = "pass" if ruling.requirement.is_met(ruling.value.number) else "fail"
+    sentences = [Message(f"gate.advice.{outcome}", rows=ruling.rows_needed)]
+    return [*sentences, Message("gate.advice.cost")] if isinstance(ruling.requirement.metric, Cost) else sentences
 
 
 def gate_ranges(rulings: Sequence[Ruling]) -> Iterator[Range]:
@@ -80,6 +106,7 @@ def to_junit(rulings: Sequence[Ruling], notices: Sequence[Notice], lang: str) ->
         metric = ruling.requirement.metric
         case = ElementTree.SubElement(suite, "testcase", classname="tallymark.gate", name=in_words(_name(ruling), lang))
         parts = [shown_value(metric, ruling.value), shown_interval(metric, ruling.interval), ruling.reason or ""]
+        parts += _advice(ruling)
         message = "; ".join(filter(None, (in_words(part, lang) for part in parts)))
         if tag := tags.get(ruling.verdict):
             # GitLab and others show this text, and not the attribute.

@@ -5,9 +5,11 @@ from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.lookup import class_of
-from tallymark.catalogue.definitions import BIAS, MAE, R2, ROC_AUC, TOP_2_ACCURACY
+from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.definitions import BIAS, R2, TOP_2_ACCURACY
 from tallymark.catalogue.kinds import Average, Definition, TruthAverage
 from tallymark.core.text import Message, Notice
+from tallymark.present.calibration import calibration_blocks
 from tallymark.present.classes import (
     asked_metrics,
     class_and_rest,
@@ -16,11 +18,11 @@ from tallymark.present.classes import (
     matrix_blocks,
     shown_value,
 )
+from tallymark.present.conclusion import better_threshold, has_costs, rare_class_of, sureness, worth
 from tallymark.present.document import Block, Document, Paragraph, Text, TextTable
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
-from tallymark.present.parts import calibration_blocks, cost_sentence, segment_blocks
 from tallymark.present.provenance import opening, warning_blocks
-from tallymark.stats.results import Interval
+from tallymark.present.segments import segment_blocks
 
 
 def summary(result: Evaluation, everything: bool = False) -> Document:
@@ -29,9 +31,11 @@ def summary(result: Evaluation, everything: bool = False) -> Document:
 
 def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     yield from opening(result)
-    if lead := verdict(result):
-        cost = cost_sentence(result) if isinstance(result, Classification) else None
-        yield Paragraph([lead, *([cost] if cost else [])], "lead")
+    if lead := worth(result):
+        # The interval of accuracy or of an error is the first in the table below, and needs no sentence.
+        is_hard_to_find = has_costs(result) or rare_class_of(result) is not None
+        sure = sureness(result) if result.intervals and is_hard_to_find else None
+        yield Paragraph([*lead, *filter(None, [sure, better_threshold(result)])], "lead")
 
     metrics = _shown_metrics(result, everything)
     if isinstance(result, Regression):
@@ -51,10 +55,13 @@ def shown_notices(result: Evaluation, everything: bool) -> list[Notice]:
     # The warning on averages would only puzzle a reader who is shown none.
     shows_averages = everything or any(isinstance(metric, Average) for metric in metrics)
     notices = [notice for notice in result.notices if shows_averages or notice.code != "undefined_in_average"]
-    intervals = [_interval(result, metric) for metric in metrics]
+    intervals = [result.interval(metric) for metric in metrics]
     # So would the one on small samples, where no interval shown is marked.
     if not (everything or result.segments or any(interval and interval.falls_short for interval in intervals)):
         notices = [notice for notice in notices if notice.code != "small_sample"]
+    # With prices, the opening has already set the model against having none.
+    if has_costs(result) and not everything:
+        notices = [notice for notice in notices if notice.code != "below_baseline"]
     return notices
 
 
@@ -64,35 +71,14 @@ def footnotes(result: Evaluation, metrics: Sequence[Definition]) -> list[Message
     else:
         guess = [Message("report.guess.commonest", label=result.commonest_label)]
         guess += [Message("report.guess.shares")] if "log_loss" in result.measured.overall else []
-    measured = [metric for metric in metrics if metric.name in result.measured.overall]
-    methods = methods_note((metric.words("title"), _interval(result, metric)) for metric in measured)
-    return [*methods, *guess, Message("report.rounded")]
-
-
-def _interval(result: Evaluation, metric: Definition) -> Interval | None:
-    return (
-        result.intervals.beside(metric.name, None, result.measured.overall[metric.name]) if result.intervals else None
-    )
-
-
-def verdict(result: Evaluation) -> Message | None:
-    model, guess = result.measured.overall, result.baseline.overall
-    if isinstance(result, Regression):
-        error, guess_error = model[MAE.name].number, guess[MAE.name].number
-        if error is None:
-            return None
-        return Message(f"report.verdict.{'error' if guess_error is None else 'values'}", error=error, guess=guess_error)
-    if result.confusion:
-        commonest = int(result.support.argmax())
-        return Message(
-            "report.verdict.classes",
-            wrong=result.confusion.outcomes.fn.sum(),
-            total=result.confusion.total,
-            label=result.commonest_label,
-            guess=result.support[:commonest].sum() + result.support[commonest + 1 :].sum(),
+        guess += (
+            [Message("report.guess.cost", label=result.positive_label)]
+            if any(isinstance(each, Cost) for each in metrics)
+            else []
         )
-    area = model[ROC_AUC.name].number
-    return None if area is None else Message("report.verdict.ranking", label=result.positive_label, area=area)
+    measured = [metric for metric in metrics if metric.name in result.measured.overall]
+    methods = methods_note((metric.words("title"), result.interval(metric)) for metric in measured)
+    return [*methods, *guess, Message("report.rounded")]
 
 
 def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
@@ -126,7 +112,7 @@ def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> TextTabl
     for metric in metrics:
         value, guess = result.measured.overall[metric.name], result.baseline.overall[metric.name]
         meaning = meaning_of(result, metric)
-        spans = [shown_interval(metric, _interval(result, metric))] if level else []
+        spans = [shown_interval(metric, result.interval(metric))] if level else []
         rows.append([metric.words("title"), shown_value(metric, value), *spans, shown_value(metric, guess), meaning])
     headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")]
     headers[2:2] = [interval_header(level)] if level else []

@@ -57,6 +57,21 @@ def _quadrature() -> tuple[Floats, Floats]:
     return np.polynomial.legendre.leggauss(48)
 
 
+def beta_low_end(a: float, b: float, tail: float) -> float:
+    """The value that has this share of the beta distribution under it, by Paulson's cube-root approximation.
+
+    Where a shape is too small for that, the answer errs towards 0.
+    """
+    if min(a, b) <= 1 / 9:
+        return 0.0
+    z, of_a, of_b = critical(1 - 2 * tail), 1 / (9 * a), 1 / (9 * b)
+    room = (1 - of_a) ** 2 - z * z * of_a
+    if room <= 0:
+        return 0.0
+    root = room / ((1 - of_a) * (1 - of_b) + z * math.sqrt(of_b * room + (1 - of_b) ** 2 * of_a))
+    return a * root**3 / (a * root**3 + b)
+
+
 def exact_mcnemar(first: float, second: float) -> float:
     """The chance of a split at least this uneven, in so many tosses of a fair coin."""
     trials, fewer = first + second, min(first, second)

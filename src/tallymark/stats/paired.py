@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tallymark.core.arrays import Floats
+from tallymark.stats.caution import Bounds, Caution
 from tallymark.stats.distributions import critical, exact_mcnemar, two_sided
 from tallymark.stats.resampling import MOST_SKEW, usable
-from tallymark.stats.results import Bounds, Interval
+from tallymark.stats.results import Interval
 from tallymark.stats.sample import Spread, unbiased
 
 
@@ -56,4 +57,5 @@ def by_spread(
     if 0 < error < floor:
         return by_error(difference, floor, units - 1, limits, method, confidence)
     interval, p_value = by_error(difference, error, units - 1, limits, method, confidence)
-    return Paired(interval.short_if(abs(spread.skew) > MOST_SKEW), p_value)
+    caution = Caution(difference, Spread(error * error, spread.skew * error * error * error), limits, (units, units))
+    return Paired(interval.guarded_by(caution).short_if(abs(spread.skew) > MOST_SKEW), p_value)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallymark.core.arrays import Floats
+from tallymark.stats.caution import Bounds
 from tallymark.stats.distributions import critical, normal_quantile, normal_share
-from tallymark.stats.results import Bounds, Interval
+from tallymark.stats.results import Interval
 from tallymark.stats.sample import SampleSize, Spread
 
 # Past this many cases the formula is as good as the bootstrap, which would begin to keep the user waiting.
@@ -16,7 +17,7 @@ MOST_CASES_RESAMPLED = 1000
 _RESAMPLES_OUTSIDE, _FEWEST_RESAMPLES, _MOST_RESAMPLES = 50, 1000, 5000
 # A metric that is undefined in more of the resamples than this has no interval.
 _MOST_UNDEFINED = 0.05
-# So skewed a metric rests on about eight rows, and no method follows it.
+# So skewed a metric rests on about eight rows, and neither of these methods follows it.
 MOST_SKEW = 0.35
 
 
@@ -24,6 +25,8 @@ MOST_SKEW = 0.35
 class Settings:
     confidence: float
     seed: int
+    # Whether an area under the ROC curve gets DeLong's interval even where that is too narrow.
+    always_delong: bool = False
 
     @property
     def resamples(self) -> int:

@@ -16,7 +16,7 @@ from tallymark.core.kernels import Coded
 from tallymark.core.kernels.counts import sums_by
 
 Columns = Sequence[NDArray[Any]]
-# Below this many cases of the rarer class, or of a regression, every method but Wilson's falls short.
+# Below this many cases of the rarer class, or of a regression, the methods made for large samples fall short.
 FEWEST_CASES = 100
 # With weights or clusters the sample's size is itself an estimate, and from fewer units than this a poor one.
 FEWEST_UNITS = 25
@@ -87,6 +87,10 @@ class SampleSize:
         """Whether the methods that need a large sample fall short here. A regression counts as one class."""
         cases, effective = self.rarer(index)
         return cases < FEWEST_CASES or effective < FEWEST_UNITS or self.is_lopsided
+
+    @cached_property
+    def effective_in_classes(self) -> float:
+        return float(self.class_effective.sum())
 
     @cached_property
     def _rarest(self) -> tuple[float, float]:

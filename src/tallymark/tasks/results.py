@@ -1,13 +1,14 @@
 """The results of an evaluation, in no language yet. Every kind of output is made from these."""
 
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from tallymark.catalogue.calibration import Calibration
-from tallymark.catalogue.cost import cost_of
+from tallymark.catalogue.cost import COST, plain_costs
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Cut, Intervals, Measured
 from tallymark.catalogue.scores import ClassScores
@@ -17,7 +18,12 @@ from tallymark.core.kernels import Confusion
 from tallymark.core.labels import Classes
 from tallymark.core.text import Notice
 from tallymark.data import Reading
+from tallymark.stats.results import Interval
+from tallymark.stats.sample import SampleSize
 from tallymark.tasks.kept_rows import KeptRows
+
+# A class is rare under this share of the data.
+_RARE_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ class Segment:
     rows: int
     result: "Evaluation"
     shortfalls: tuple[Shortfall, ...] = ()
+    # Whether it has too few cases for its place in the order to mean much.
+    is_small: bool = False
 
     @property
     def measured(self) -> Measured:
@@ -79,13 +87,15 @@ class Result:
     # Every metric of this report by its name, and the names of those that were asked for.
     metrics: dict[str, Definition]
     asked: tuple[str, ...]
+    # The cost and the calibration error, where they are measured. A report has places of their own for them.
+    extras: dict[str, Definition] = field(default_factory=dict)
     measured: Measured
     guess: Guess
-    # How many rows were used, each as often as its count says, and the sum of their weights.
-    cases: float
+    size: SampleSize
+    # The sum of the weights of the cases.
     total: float
     intervals: Intervals | None = None
-    # The worst first.
+    # The flagged ones first, and the small ones last.
     segments: tuple[Segment, ...] = ()
     notices: tuple[Notice, ...] = ()
     rows: KeptRows | None = None
@@ -93,6 +103,21 @@ class Result:
     @property
     def baseline(self) -> Measured:
         return self.guess.measured
+
+    @property
+    def cases(self) -> float:
+        """How many rows were used, each as often as its count says."""
+        return self.size.cases
+
+    @property
+    def definitions(self) -> Mapping[str, Definition]:
+        """Of all that was measured, by name."""
+        return ChainMap(self.metrics, self.extras)
+
+    def interval(self, metric: Definition, index: int | None = None) -> Interval | None:
+        """Of an overall value, or of that of one class. None where there is no finite value, or no intervals."""
+        value = self.measured.overall.get(metric.name) if index is None else self.measured.by_class[metric.name][index]
+        return self.intervals.beside(metric.name, index, value) if self.intervals and value else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -118,9 +143,25 @@ class Classification(Result):
 
     @property
     def cost(self) -> float | None:
-        if self.prices is None or self.confusion is None or self.classes.positive is None:
-            return None
-        return float(cost_of(self.prices, *(amounts[self.classes.positive] for amounts in self.confusion.outcomes)))
+        value = self.measured.overall.get(COST.name)
+        return value.number if value else None
+
+    @property
+    def plain_costs(self) -> tuple[float, float]:
+        """Of flagging nobody, and of flagging everybody."""
+        assert self.prices
+        assert self.classes.positive is not None
+        rest = float(np.delete(self.support, self.classes.positive).sum())
+        return plain_costs(self.prices, float(self.support[self.classes.positive]), rest)
+
+    @property
+    def rare_class(self) -> int | None:
+        """The class by which the model is judged, where so few cases have it that accuracy says little."""
+        index = self.classes.positive
+        if self.classes.count == 2 and (index is None or self.support[index] > self.total / 2):
+            index = int(self.support[:2].argmin())
+        is_rare = index is not None and 0 < self.support[index] < _RARE_SHARE * self.total
+        return index if is_rare and self.task == "binary" else None
 
     @property
     def task(self) -> str:

@@ -96,9 +96,7 @@ class Task(ABC):
         found = []
         for size, *of_kinds in zip(model.data.sizes, *(kind.intervals() for kind in model.kinds), strict=True):
             withheld = Interval.withheld("one_unit") if size.has_clusters and size.units < 2 else None
-            found.append(
-                reduce(operator.or_, of_kinds, Intervals(confidence, extremes, {}, withheld, size.is_lopsided))
-            )
+            found.append(reduce(operator.or_, of_kinds, Intervals(confidence, extremes, {}, withheld)))
         return found
 
     @property
@@ -118,7 +116,7 @@ class Task(ABC):
         if rows and "cluster" in self.reading.columns:
             clusters = cells_by_cluster(rows, has_predictions, self.parts, self._cleanup)
         sizes = sample_sizes(coding.rows(self.counts), weights, clusters)
-        settings = Settings(self.options.confidence, self.options.seed)
+        settings = Settings(self.options.confidence, self.options.seed, self.options.auc_interval == "delong")
         return Observations(rows, coding, sizes, settings, self.parts), clusters
 
     def _quickest_batches(self) -> Dataset[Batch] | None:

@@ -75,6 +75,11 @@ class Cells:
         return groups
 
 
+def outcome_indices(truth: Integers, predicted: Integers, positive: int | None) -> Integers:
+    """0 for a TP, 1 for an FP, 2 for an FN and 3 for a TN."""
+    return np.asarray(2 * (predicted != positive) + (truth != positive))
+
+
 def _in_every_group(
     rows: Rows, has_predictions: bool, amounts: dict[str, Floats], clusters: Integers | None = None
 ) -> Batch:

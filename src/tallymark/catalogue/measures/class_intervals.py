@@ -14,13 +14,16 @@ from tallymark.core.arrays import Floats
 from tallymark.core.dataset import Dataset
 from tallymark.core.formula import Expr, Operation, compute
 from tallymark.core.kernels.counts import sums_by
+from tallymark.stats.caution import Bounds, Caution
 from tallymark.stats.resampling import by_formula
-from tallymark.stats.results import Bounds, Interval
+from tallymark.stats.results import Interval
 from tallymark.stats.sample import SampleSize, Spread
 from tallymark.stats.slopes import slopes_of
-from tallymark.stats.wilson import wilson_intervals
+from tallymark.stats.wilson import ShareIntervals, share_intervals
 
 _NOISE = 1e-12
+# The indices of TP and FN, and of FP and TN.
+_OF_CLASS, _OF_THE_REST = [0, 2], [1, 3]
 # The data may lack a kind of case altogether, and then shows no spread from it. So a standard error is not believed if
 # it is under what this many cases of the most telling kind would give.
 FEWEST_TELLING_CASES = 8
@@ -70,13 +73,8 @@ class ClassTotals:
         hit, miss = hit / whole, miss / whole
         slopes = (np.multiply.outer(hits, miss) - np.multiply.outer(misses, hit)) / whole
         kish = 1 / self._variance(np.multiply.outer(hits + misses, 1 / whole))
-        is_plain = [[size.is_plain] for size in self._sizes]
-        found = wilson_intervals(hit, miss, self._sure_variance(slopes), kish, is_plain, confidence)
-        if is_f_score:
-            lows, highs = (2 * side / (1 + side) for side in (found.lows, found.highs))
-            errors = found.errors * 2 / (1 + np.nan_to_num(hit)) ** 2
-            found = replace(found, lows=lows, highs=highs, errors=errors, method="wilson_jaccard")
-        return found.at
+        found = share_intervals(hit, miss, self._sure_variance(slopes), kish, self._sizes, confidence)
+        return partial(_of_f_score, found) if is_f_score else found.at
 
     def _by_formula(self, metric: CountMetric, confidence: float) -> Callable[[int, int], Interval]:
         def value(*outcomes: Any) -> Any:
@@ -88,8 +86,19 @@ class ClassTotals:
         cases = np.array([[size.cases] for size in self._sizes])
         floors = np.abs(slopes).max(axis=0) / cases * FEWEST_TELLING_CASES**0.5
         cubes = (slopes**3 * self._cubes).sum(axis=0)
-        numbers = np.array([value(*self._shares), self._sure_variance(slopes), cubes, floors])
+        values, (low, high) = value(*self._shares), metric.bounds
+        units = (values - low) / self._furthest_move(-slopes), (high - values) / self._furthest_move(slopes)
+        numbers = np.array([values, self._sure_variance(slopes), cubes, floors, *units])
         return _FormulaIntervals(numbers, self._sizes, metric.bounds, confidence).at
+
+    def _furthest_move(self, slopes: Floats) -> Floats:
+        """How far one more unit can raise a metric that has these slopes. A cluster may hold cases of both sides."""
+        moves = []
+        for outcomes in _OF_CLASS, _OF_THE_REST:
+            share = self._shares[outcomes].sum(axis=0)
+            of_a_unit = self._products[np.ix_(outcomes, outcomes)].sum(axis=(0, 1)) / share
+            moves.append(np.maximum(slopes[outcomes].max(axis=0), 0) * of_a_unit)
+        return np.asarray((np.add if self._sizes[0].has_clusters else np.maximum)(*moves))
 
     def _sure_variance(self, slopes: Floats) -> Floats:
         """Within clusters the terms may cancel, and what is then left is the noise of floats."""
@@ -100,20 +109,35 @@ class ClassTotals:
         return np.asarray(np.einsum("agk,abgk,bgk->gk", slopes, self._products, slopes))
 
 
+def _of_f_score(jaccards: ShareIntervals, group: int, index: int) -> Interval:
+    found = jaccards.at(group, index)
+    if found.caution is None:
+        return found
+    interval = found.with_ends(_f_scores, found.error * 2 / (1 + found.caution.value) ** 2)
+    return replace(interval, method="wilson_jaccard") if found.method == "wilson" else interval
+
+
+def _f_scores(jaccards: Bounds) -> Bounds:
+    return 2 * jaccards[0] / (1 + jaccards[0]), 2 * jaccards[1] / (1 + jaccards[1])
+
+
 @dataclass(frozen=True, eq=False)
 class _FormulaIntervals:
-    # The values, variances, sums of cubes and least believable errors, each by group and class.
+    # The values, variances, sums of cubes, least believable errors and the two `Caution.units`, by group and class.
     numbers: Floats
     sizes: Sequence[SampleSize]
     limits: Bounds
     confidence: float
 
     def at(self, group: int, index: int) -> Interval:
-        size, (value, variance, cubes, floor) = self.sizes[group], self.numbers[:, group, index].tolist()
+        size, (value, variance, cubes, floor, down, up) = self.sizes[group], self.numbers[:, group, index].tolist()
         if size.units < 2:
             return Interval.withheld("one_unit")
-        interval = by_formula(value, Spread(variance, cubes), size.units, self.limits, self.confidence)
-        return interval.short_if(interval.error < floor or size.is_small(index))
+        caution = Caution(value, Spread(variance, cubes), self.limits, (down, up))
+        usual = by_formula(value, caution.spread, size.units, self.limits, self.confidence)
+        if usual.holds and usual.error >= floor and not size.is_small(index):
+            return usual.guarded_by(caution)
+        return Interval.cautious(caution, self.confidence)
 
 
 def _cluster_products(totals: Floats, classes: int, cells: Cells) -> Floats:

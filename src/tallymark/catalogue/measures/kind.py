@@ -1,11 +1,11 @@
-"""What every kind of metric must give, and the one choice between the bootstrap and the large-sample formula."""
+"""What every kind of metric must give, and the one choice among the methods that any metric can use."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +18,18 @@ from tallymark.core.arrays import Floats
 from tallymark.core.batch import CLUSTER, WEIGHT, Batch
 from tallymark.core.dataset import Dataset
 from tallymark.core.ranges import WHOLE
+from tallymark.stats.caution import Bounds, Caution
 from tallymark.stats.paired import Paired, by_spread
 from tallymark.stats.resampling import Settings, by_bootstrap, by_formula
-from tallymark.stats.results import Bounds, Interval
-from tallymark.stats.sample import Columns, Sample, SampleSize, Spread
+from tallymark.stats.results import Interval
+from tallymark.stats.sample import FEWEST_UNITS, Columns, Sample, SampleSize, Spread
 
 # With more segments than this, even the small ones get the formula, as resampling them all would take too long.
 _MOST_SEGMENTS_RESAMPLED = 30
+# A metric with no limits is beyond any method if it has fewer units than this, or is so skewed that one row decides it.
+_FEWEST_UNITS_UNLIMITED, _MOST_SKEW_UNLIMITED = 10, 0.8
+# A variance under this share of the squared value is the noise of floats.
+_NO_VARIANCE = 1e-24
 # Gives a metric's spread in a group, if that needs no further pass over the rows.
 KnownSpread = Callable[[int, Definition], Spread | None]
 
@@ -121,6 +126,7 @@ class Kind(ABC):
 
     # For each group.
     values: list[Measured]
+    has_paired_test = True
 
     def __init__(self, metrics: Sequence[Definition], data: Observations) -> None:
         self.metrics = [metric for metric in metrics if self.takes(metric)]
@@ -158,31 +164,33 @@ class Kind(ABC):
         known: KnownSpread | None = None,
         may_resample: bool = True,
     ) -> list[dict[str, Interval]]:
-        """For metrics with no method of their own: the bootstrap for a small group, and the formula for a large one.
+        """For metrics with no method of their own. `index` is the class that they belong to.
 
-        `index` is the class that they belong to.
+        A group of middling size gets the bootstrap, and a large one the formula. Where those would be too narrow, the
+        interval is the cautious one.
         """
         found: list[dict[str, Interval]] = [{} for _ in self.data.groups]
-        large = {}
+        usual: dict[int, list[tuple[Definition, Spread | None, Interval | None]]] = {}
+        not_resampled = {}
         for group, size in enumerate(self.data.sizes):
             if not (own := self.with_values(group, metrics)):
                 continue
             if size.units < 2:
                 found[group] = {metric.name: Interval.withheld("one_unit") for metric in own}
-            elif may_resample and group in self.data.small_groups:
-                found[group] = self._by_bootstrap(group, own, index)
+            elif may_resample and not size.is_small(index) and group in self.data.small_groups:
+                usual[group] = list(self._by_bootstrap(group, own, index))
             else:
-                large[group] = own
-        for group, spreads in self.spreads(large, index, known).items():
-            found[group] = {
-                metric.name: self._by_formula(group, metric, spreads.get(metric.name)) for metric in large[group]
-            }
-        return [
-            {name: interval.short_if(True) for name, interval in intervals.items()}
-            if intervals and size.is_small(index)
-            else intervals
-            for size, intervals in zip(self.data.sizes, found, strict=True)
-        ]
+                not_resampled[group] = own
+        for group, spreads in self.spreads(not_resampled, index, known).items():
+            is_small = self.data.sizes[group].is_small(index)
+            usual[group] = [
+                (metric, spread, None if is_small or spread is None else self._by_formula(group, metric, spread))
+                for metric in not_resampled[group]
+                for spread in [spreads.get(metric.name)]
+            ]
+        for group, own_usual in usual.items():
+            found[group] = {each[0].name: self._trusted(group, index, *each) for each in own_usual}
+        return found
 
     def spreads(
         self, wanted: Mapping[int, Sequence[Definition]], index: int | None, known: KnownSpread | None = None
@@ -205,29 +213,62 @@ class Kind(ABC):
         """Whether its resamples take so few values that their share below it is mostly chance."""
         return False
 
-    def _by_formula(self, group: int, metric: Definition, spread: Spread | None) -> Interval:
+    def caution(self, group: int, metric: Definition, index: int | None, spread: Spread) -> Caution:
+        """Unless the kind knows better, the metric is taken for a mean over the units, or over those of its class."""
+        size = self.data.sizes[group]
+        units = size.effective_units if index is None else float(size.class_effective[index])
+        return Caution(self._value(group, metric), spread, metric.bounds, (units, units))
+
+    def least_error(self, group: int, metric: Definition, index: int | None) -> float:
+        """A standard error under this rests on too few cases to be believed."""
+        return 0
+
+    def is_beyond_caution(self, group: int, metric: Definition, caution: Caution) -> bool:
+        """Whether even the cautious interval is known to be too narrow."""
+        if caution.has_limits:
+            return False
+        is_few = self.data.sizes[group].effective_units < _FEWEST_UNITS_UNLIMITED
+        return is_few or abs(caution.spread.skew) > _MOST_SKEW_UNLIMITED
+
+    def _value(self, group: int, metric: Definition) -> float:
+        return self.values[group].overall[metric.name].number or 0
+
+    def _trusted(
+        self, group: int, index: int | None, metric: Definition, spread: Spread | None, usual: Interval | None
+    ) -> Interval:
+        """The usual interval if it can be believed, and else the cautious one."""
         if spread is None:
             return Interval.withheld("needs_rows")
-        value, units = self.values[group].overall[metric.name].number or 0, self.data.sizes[group].units
-        return by_formula(value, spread, units, metric.bounds, self.data.settings.confidence)
+        caution = self.caution(group, metric, index, spread)
+        if usual and usual.holds and usual.error >= self.least_error(group, metric, index):
+            return usual.guarded_by(caution)
+        interval = Interval.cautious(caution, self.data.settings.confidence)
+        if not self.is_beyond_caution(group, metric, caution):
+            return interval
+        return (
+            interval.short_if(True)
+            if spread.variance > _NO_VARIANCE * caution.value**2
+            else Interval.withheld("no_width")
+        )
+
+    def _by_formula(self, group: int, metric: Definition, spread: Spread) -> Interval:
+        units, confidence = self.data.sizes[group].units, self.data.settings.confidence
+        return by_formula(self._value(group, metric), spread, units, metric.bounds, confidence)
 
     @np.errstate(all="ignore")
-    def _by_bootstrap(self, group: int, metrics: Sequence[Definition], index: int | None) -> dict[str, Interval]:
-        rows, settings = self.data.small_groups[group], self.data.settings
+    def _by_bootstrap(
+        self, group: int, metrics: Sequence[Definition], index: int | None
+    ) -> list[tuple[Definition, Spread, Interval]]:
+        rows, settings, found = self.data.small_groups[group], self.data.settings, []
         statistic = self.statistic(group, [MetricRef(metric, index) for metric in metrics])
         sample, columns = sample_of(rows).merged(statistic.columns(rows))
         draws = statistic.resampled(columns, sample.resampled(settings.resamples, settings.seed))
-        interval_of = partial(by_bootstrap, units=sample.units, confidence=settings.confidence)
-        return {
-            metric.name: interval_of(
-                self.values[group].overall[metric.name].number or 0,
-                drawn,
-                sample.spread(influence),
-                limits=metric.bounds,
-                corrects_bias=not self.is_discrete(metric),
-            )
-            for metric, drawn, influence in zip(metrics, draws, statistic.influences(columns), strict=True)
-        }
+        for metric, drawn, influence in zip(metrics, draws, statistic.influences(columns), strict=True):
+            value, spread, limits = self._value(group, metric), sample.spread(influence), metric.bounds
+            corrects_bias = not self.is_discrete(metric)
+            interval = by_bootstrap(value, drawn, spread, sample.units, limits, settings.confidence, corrects_bias)
+            found.append((metric, spread, interval))
+        return found
 
 
 class Gap(NamedTuple):
@@ -244,8 +285,10 @@ class PairedTest(ABC):
 
     # Whether it would resample a small group.
     resamples = False
-    # Whether it can be trusted on a small sample too.
-    holds_at_any_size = False
+
+    def falls_short(self, size: SampleSize, index: int | None) -> bool:
+        """Whether the sample is too small for it. `index` is the class that the metric belongs to."""
+        return size.rarer(index)[1] < FEWEST_UNITS or size.is_lopsided
 
     def count(self, size: SampleSize) -> int:
         """How many influences it gives."""
@@ -268,8 +311,15 @@ class ResampledTest(PairedTest):
     later: Statistic
     # The least standard error that is believable.
     floor: float = 0
+    # A mean over the rows does not mind how few cases some class has.
+    is_plain_mean: bool = False
 
     resamples = True
+
+    def falls_short(self, size: SampleSize, index: int | None) -> bool:
+        if self.is_plain_mean:
+            return size.effective_units < FEWEST_UNITS or size.is_lopsided
+        return super().falls_short(size, index)
 
     def influences(self, earlier: Rows, later: Rows) -> Sequence[Floats]:
         return [next(self.later.row_influences(later)) - next(self.earlier.row_influences(earlier))]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.catalogue.definitions import ACCURACY, ANSWERED, of_kind
-from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TP, CountMetric, Definition
+from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TP, Average, CountMetric, Definition, TruthAverage
 from tallymark.catalogue.measures.cells import Cells
 from tallymark.catalogue.measures.class_intervals import FEWEST_TELLING_CASES, ClassTotals
 from tallymark.catalogue.measures.counts import measure_matrices
@@ -25,13 +25,17 @@ from tallymark.core.formula import Expr
 from tallymark.core.kernels import Confusion
 from tallymark.core.kernels.counts import sums_by
 from tallymark.core.ranges import WHOLE
+from tallymark.stats.caution import Caution
 from tallymark.stats.paired import Paired, by_mcnemar
-from tallymark.stats.results import Interval, ManyIntervals
+from tallymark.stats.results import Interval
 from tallymark.stats.sample import Columns, SampleSize, Spread
 from tallymark.stats.slopes import STEP
-from tallymark.stats.wilson import wilson_intervals
+from tallymark.stats.wilson import ShareIntervals, share_intervals
 
 _MOST_NUMBERS_AT_ONCE = 1 << 18
+# A class's value from n cases is biased by about 1/n, and a mean over classes keeps that bias while its spread shrinks.
+# Past this sum of 1/n over the classes, the bias is too large for the interval.
+_MOST_BIAS = 5
 
 
 class LabelMetrics(Kind):
@@ -51,6 +55,9 @@ class LabelMetrics(Kind):
         self.values = measure_matrices(self.confusions, classes.names, classes.positive, self.metrics, skip_undefined)
         self._totals = np.array([confusion.total for confusion in self.confusions])
         self._known_slopes: dict[tuple[str, int | None], Floats] = {}
+        # Each of these is worked out for all the groups at once, when the first group needs it.
+        self._known_floors: dict[tuple[str, int | None], list[float]] = {}
+        self._known_units: dict[str, list[list[float]]] = {}
 
     takes = staticmethod(is_of_labels)
 
@@ -72,7 +79,7 @@ class LabelMetrics(Kind):
             intervals.overall.update(own | {name: share.at(group) for name, share in shares.items()})
         return found
 
-    def _shares_of_rows(self, metrics: Sequence[Definition]) -> dict[str, ManyIntervals]:
+    def _shares_of_rows(self, metrics: Sequence[Definition]) -> dict[str, ShareIntervals]:
         """Wilson's intervals, for those of the whole matrix that are simply a share of the rows."""
         found = dict.fromkeys((metric.name for metric in metrics if self._is_accuracy(metric)), self._share(_is_right))
         if (invalid := self._classes.invalid) is not None:
@@ -80,15 +87,31 @@ class LabelMetrics(Kind):
         return found
 
     def _others(self, metrics: Sequence[Definition]) -> list[dict[str, Interval]]:
-        # Each of these is worked out for all the groups at once, when the first group needs it.
         refs = {metric.name: MetricRef(metric) for metric in metrics}
-        spreads, floors = cache(lambda name: self._spreads(refs[name])), cache(lambda name: self._floors(refs[name]))
-        found = self.general_intervals(metrics, known=lambda group, metric: spreads(metric.name)[group])
-        for group, intervals in enumerate(found):
-            for name, interval in intervals.items():
-                if not interval.falls_short and interval.error < floors(name)[group]:
-                    intervals[name] = interval.short_if(True)
-        return found
+        spreads = cache(lambda name: self._spreads(refs[name]))
+        return self.general_intervals(metrics, known=lambda group, metric: spreads(metric.name)[group])
+
+    def least_error(self, group: int, metric: Definition, index: int | None) -> float:
+        if (key := (metric.name, index)) not in self._known_floors:
+            self._known_floors[key] = self._floors(MetricRef(metric, index))
+        return self._known_floors[key][group]
+
+    def caution(self, group: int, metric: Definition, index: int | None, spread: Spread) -> Caution:
+        if metric.name not in self._known_units:
+            values = np.array([each.overall[metric.name].number for each in self.values], np.float64)
+            slopes, (low, high) = self._slopes(MetricRef(metric)), metric.bounds
+            with np.errstate(all="ignore"):
+                sides = (values - low) / self._furthest_move(-slopes), (high - values) / self._furthest_move(slopes)
+            self._known_units[metric.name] = np.transpose(sides).tolist()
+        down, up = self._known_units[metric.name][group]
+        return Caution(self._value(group, metric), spread, metric.bounds, (down, up))
+
+    def is_beyond_caution(self, group: int, metric: Definition, caution: Caution) -> bool:
+        if not (isinstance(metric, TruthAverage) or (isinstance(metric, Average) and metric.how != "micro")):
+            return False
+        # A class with no value has no slope either, so nothing tells how far one more case would move it.
+        has_gaps = isinstance(metric, Average) and metric.base.name in self.values[group].gaps_in_averages
+        return has_gaps or self._biases[group] > _MOST_BIAS
 
     def statistic(self, group: int, refs: Sequence[MetricRef]) -> Statistic:
         return _LabelStatistic([self._over_classes(ref) for ref in refs], [self._slopes(ref)[group] for ref in refs])
@@ -97,8 +120,10 @@ class LabelMetrics(Kind):
         assert isinstance(later, LabelMetrics)
         if self._is_accuracy(ref.metric) and self.data.sizes[group].is_plain:
             return _McNemarTest()
-        floor = max(self._floors(ref)[group], later._floors(later_ref)[group])
-        return ResampledTest(self.statistic(group, [ref]), later.statistic(group, [later_ref]), floor)
+        floor = max(self.least_error(group, *ref), later.least_error(group, *later_ref))
+        return ResampledTest(
+            self.statistic(group, [ref]), later.statistic(group, [later_ref]), floor, self._is_accuracy(ref.metric)
+        )
 
     def spreads_by_cell(self, influence: Callable[[Cells], Floats]) -> list[Spread]:
         """For each group, given the influence of a row in each cell."""
@@ -114,13 +139,35 @@ class LabelMetrics(Kind):
             np.array([each.outcomes for each in self.confusions]).swapaxes(0, 1) / self._totals[:, np.newaxis]
         )
 
+    @cached_property
+    def _class_units(self) -> Floats:
+        """By group and class, Kish's number. It is infinite for a class that the truth lacks."""
+        units = np.array([size.class_effective for size in self.data.sizes])
+        return np.where(units > 0, units, np.inf)
+
+    @cached_property
+    def _biases(self) -> list[float]:
+        return list((1 / self._class_units).sum(axis=1).tolist())
+
+    def _furthest_move(self, slopes: Floats) -> Floats:
+        """For each group, how far one more unit can raise a metric that has these slopes."""
+        tp, fp, fn, tn = np.nan_to_num(slopes).swapaxes(0, 1)
+        of_all, as_answer = tn.sum(axis=1, keepdims=True), fp - tn
+        # A case is taken for the class that moves the metric most, unless that is its own.
+        second, first = np.sort(np.append(as_answer, as_answer.min(axis=1)[:, None], axis=1))[:, -2:].T[..., None]
+        as_miss = fn - tn + of_all + np.where(as_answer == first, second, first)
+        moves = np.maximum(np.maximum(as_miss, tp - tn + of_all), 0) * (self._shares[0] + self._shares[2])
+        # A cluster may hold cases of every class.
+        of_cluster = moves.sum(axis=1) * [size.has_clusters / size.effective_units for size in self.data.sizes]
+        return np.asarray(np.maximum((moves / self._class_units).max(axis=1), of_cluster))
+
     def _over_classes(self, ref: MetricRef) -> OverClasses:
         return OverClasses(ref.metric, self._skip_undefined, ref.index_of_class, self._classes.invalid)
 
     def _is_accuracy(self, metric: Definition) -> bool:
         return _equals_accuracy(metric, self._classes.invalid is not None)
 
-    def _share(self, is_hit: Callable[[Cells], Mask]) -> ManyIntervals:
+    def _share(self, is_hit: Callable[[Cells], Mask]) -> ShareIntervals:
         """Wilson's interval for the share of the rows that are hits."""
         cells, sizes = self._cells, self.data.sizes
         hit, miss = (sums_by(cells.groups, cells.weights * side) for side in (is_hit(cells), ~is_hit(cells)))
@@ -133,8 +180,8 @@ class LabelMetrics(Kind):
         # Within clusters the influences may cancel, and what is then left is the noise of floats.
         variance = variances(-1)
         variance *= variance > 1e-12 * variances(1)
-        kish, is_plain = np.array([size.effective_units for size in sizes]), [size.is_plain for size in sizes]
-        return wilson_intervals(hit, miss, variance, kish, is_plain, self.data.settings.confidence)
+        kish = np.array([size.effective_units for size in sizes])
+        return share_intervals(hit, miss, variance, kish, sizes, self.data.settings.confidence)
 
     def _spreads(self, ref: MetricRef) -> list[Spread]:
         slopes = self._slopes(ref)
@@ -245,7 +292,8 @@ def _counts_in_resamples(truth: Integers, predicted: Integers, classes: int, sha
 
 
 class _McNemarTest(PairedTest):
-    holds_at_any_size = True
+    def falls_short(self, size: SampleSize, index: int | None) -> bool:
+        return False
 
     def count(self, size: SampleSize) -> int:
         return 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tallymark.catalogue.kinds import Definition, LossMetric, TopTwo
-from tallymark.catalogue.measures.kind import Kind, MetricRef, Observations, Statistic
+from tallymark.catalogue.measures.kind import Kind, MetricRef, Observations, PairedTest, ResampledTest, Statistic
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.results import Intervals, Measured, Value
 from tallymark.catalogue.scores import ScoreColumns, class_losses, row_losses, top_two_places, true_class_ranks
@@ -20,13 +20,15 @@ from tallymark.core.arrays import Floats
 from tallymark.core.kernels.parallel import BLOCK, in_blocks
 from tallymark.core.ranges import Range
 from tallymark.core.text import Message
+from tallymark.stats.caution import Bounds, Caution
 from tallymark.stats.means import MeanSums
-from tallymark.stats.results import Bounds
 from tallymark.stats.sample import Columns, Spread
 
 Sums = dict[str, MeanSums]
 # Stands for the true class of the negatives, whichever it is.
 _ANOTHER_CLASS = -1
+# A sample may hold no mistake at all. The log loss of a fairly confident one, which gave the truth 13%, is this.
+_LOSS_OF_A_MISTAKE = 2
 
 
 def added(first: Mapping[str, MeanSums], second: Mapping[str, MeanSums]) -> Sums:
@@ -153,6 +155,13 @@ class MeanMetrics(Kind):
     def statistic(self, group: int, refs: Sequence[MetricRef]) -> Statistic:
         metrics = [ref.metric for ref in refs]
         return _MeanStatistic(self._terms, metrics, [self._sums[group][metric.name].mean for metric in metrics])
+
+    def paired_test(self, later: Kind, group: int, ref: MetricRef, later_ref: MetricRef) -> PairedTest:
+        return ResampledTest(self.statistic(group, [ref]), later.statistic(group, [later_ref]), is_plain_mean=True)
+
+    def caution(self, group: int, metric: Definition, index: int | None, spread: Spread) -> Caution:
+        found = super().caution(group, metric, index, spread)
+        return replace(found, least_rise=_LOSS_OF_A_MISTAKE / found.units[0])
 
     def _known_spread(self, group: int, metric: Definition) -> Spread | None:
         return None if self.data.sizes[group].has_clusters else self._sums[group][metric.name].spread

@@ -21,7 +21,9 @@ from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats
 from tallymark.core.kernels.counts import sums_by
 from tallymark.core.text import Message
-from tallymark.stats.delong import area_freedom, area_interval, delong_variance, influences_by_side
+from tallymark.stats.areas import area_interval
+from tallymark.stats.caution import Bounds
+from tallymark.stats.delong import area_freedom, delong_variance, influences_by_side
 from tallymark.stats.paired import Paired, by_error
 from tallymark.stats.results import Interval
 from tallymark.stats.sample import Columns, SampleSize, Spread, unbiased
@@ -78,7 +80,7 @@ class RankMetrics(Kind):
             for index, ranking in self._rankings[group].against_rest.items():
                 sides = [next(variances) for _ in range(3)] if size.has_clusters else ranking.area_variances
                 variance = delong_variance(sides, size, index)
-                areas[index] = area_interval(ranking.sums.area(), variance, size, index, data.settings.confidence)
+                areas[index] = area_interval(ranking.sums.area(), variance, size, {index: 1}, data.settings)
             for metric in of_class:
                 if _basis(metric) == "area":
                     intervals = {index: _from_area(metric, area) for index, area in areas.items()}
@@ -87,9 +89,11 @@ class RankMetrics(Kind):
                     if positive in intervals:
                         found[group].overall[metric.name] = intervals[positive]
             for mean, spread in zip(means, variances, strict=True):
-                variance = unbiased(spread, size.units) if size.rarer()[0] > 1 and size.units > 1 else None
+                variance = unbiased(spread, size.units) if size.units > 1 else None
                 value = self.values[group].overall[mean.name].number or 0
-                found[group].overall[mean.name] = area_interval(value, variance, size, None, data.settings.confidence)
+                shares = _class_weights(mean, self._rankings[group].support).tolist()
+                by_class = {index: share for index, share in enumerate(shares) if share}
+                found[group].overall[mean.name] = area_interval(value, variance, size, by_class, data.settings)
         return found
 
     def statistic(self, group: int, refs: Sequence[MetricRef]) -> Statistic:
@@ -190,8 +194,8 @@ def _why_undefined(names: Sequence[str], support: Floats, index: int) -> Message
     return Message("reasons.always_true" if support[index] else "reasons.never_true", label=names[index])
 
 
-def _class_weights(average: Average, support: Floats) -> Floats:
-    weights = support if average.how == "weighted" else (support > 0).astype(np.float64)
+def _class_weights(mean: Definition, support: Floats) -> Floats:
+    weights = support if isinstance(mean, Average) and mean.how == "weighted" else (support > 0).astype(np.float64)
     return np.asarray(weights / weights.sum())
 
 
@@ -218,7 +222,11 @@ def _from_area(metric: RankingMetric, area: Interval) -> Interval:
     if area.bounds is None or metric.procedure is RankSums.area:
         return area
     error = area.error * abs(_slope(metric, sum(area.bounds) / 2))
-    return area.with_ends(lambda ends: (_at(metric, ends[0]), _at(metric, ends[1])), error)
+    return area.with_ends(partial(_at_ends, metric), error)
+
+
+def _at_ends(metric: RankingMetric, ends: Bounds) -> Bounds:
+    return _at(metric, ends[0]), _at(metric, ends[1])
 
 
 def _pair_placements(rankings: Rankings, rows: Rows) -> Floats:

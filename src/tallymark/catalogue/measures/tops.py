@@ -24,7 +24,7 @@ from tallymark.core.ranges import Range
 from tallymark.stats.results import Interval
 from tallymark.stats.sample import Columns, SampleSize
 from tallymark.stats.slopes import slopes_of
-from tallymark.stats.wilson import wilson_intervals
+from tallymark.stats.wilson import share_intervals
 
 # A tenth of 30 rows is 3, though floats make it a little more.
 _NOISE = 1e-12
@@ -160,9 +160,7 @@ class TopMetrics(Kind):
         kish = whole / size.weight * size.effective_units
         # The rows cannot tell more than as many independent ones would, however little they seem to vary.
         least = hit * miss / whole**2 / size.cases
-        found = wilson_intervals(
-            hit / whole, miss / whole, np.maximum(variance, least), kish, size.is_plain, confidence
-        )
+        found = share_intervals(hit / whole, miss / whole, np.maximum(variance, least), kish, [size], confidence)
         return found.at(0)
 
     def _shows_too_little(self, group: int, metric: TopMetric) -> bool:

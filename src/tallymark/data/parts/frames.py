@@ -14,7 +14,7 @@ from tallymark.data.numbers.styling import NumberRules
 from tallymark.data.parts.engines import DaskDataset, SparkDataset, dask_scheduler, engine_of
 from tallymark.data.parts.source import InParts
 from tallymark.data.roles.lookup import usual_columns
-from tallymark.data.roles.names import is_weak_name
+from tallymark.data.roles.names import is_weak_name, names_subjects
 from tallymark.data.roles.needed import likely_columns
 from tallymark.data.roles.stacking import may_part_samples
 from tallymark.data.roles.weak_truth import may_be_rival
@@ -61,7 +61,10 @@ class Frame:
         others = set()
         if options.truth is None and any(is_weak_name(columns.names[at]) for at in usual_columns(columns, "truth", ())):
             others = self.plain_columns() - wanted
-        cells = self.first_cells(sorted(wanted | others))
+        ids = {index for index, name in enumerate(columns.names) if names_subjects(name)}
+        cells = self.first_cells(sorted(wanted | others | ids))
+        # An id is needed only to warn that it repeats.
+        wanted |= {index for index in ids if len(set(cells[index])) < len(cells[index])}
         wanted |= {index for index in others if may_be_rival(cells[index])}
         head = self.head({index: cells[index] for index in sorted(wanted)})
         return InParts(self.title, self.pieces(head, sorted(wanted)), may_change=True)

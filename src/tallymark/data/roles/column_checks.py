@@ -1,6 +1,7 @@
 """Warnings about the columns that were chosen, and about those that were passed over."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,13 +10,14 @@ from tallymark.core.text import Notice
 from tallymark.data.numbers.numerals import unit_in_name
 from tallymark.data.roles.glances import Glance, may_be_confidence
 from tallymark.data.roles.lookup import usual_columns
-from tallymark.data.roles.names import is_weak_name
+from tallymark.data.roles.names import is_weak_name, names_subjects
 from tallymark.data.rows.share import Share
 from tallymark.data.tables.memory import in_another_order
 from tallymark.data.tables.period_names import periods_in
 
 # A closer look at a column with more is spared, as it would be taken again for every chunk of a large file.
 _MOST_SPELLINGS_OF_TWO_CLASSES = 20
+_FEWEST_SUBJECTS = 5
 
 
 def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_known: bool) -> Iterator[Notice]:
@@ -40,6 +42,21 @@ def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_know
             yield Notice.of("periods_differ", truth=names[0], predicted=names[1])
     if truth is model and "truth" in model.indices and (files := table.twin_files(model.indices["truth"])):
         yield Notice.of("rows_may_be_stacked.files", first=files[0], second=files[1])
+
+
+def repeated_id_notices(model: Share, ids: Sequence[int]) -> Iterator[Notice]:
+    """The first rows tell. An id with only a few values names a region or a model, and not whom the rows are about."""
+    table = model.table
+    for index, name in enumerate(table.names):
+        if index in (*model.taken, *ids) or not names_subjects(name):
+            continue
+        # An id may well come once for each of the models or splits among which --where chooses.
+        rows = Counter(zip(*map(table.first_cells, (index, *model.conditions)), strict=True))
+        repeats = [count for (cell, *_), count in rows.items() if cell.strip()]
+        # One value that stands for "unknown" may repeat where nothing else does.
+        if len(repeats) >= _FEWEST_SUBJECTS and sum(count > 1 for count in repeats) > 1:
+            yield Notice.of("id_repeats", column=name)
+            return
 
 
 def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:

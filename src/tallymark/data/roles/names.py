@@ -55,6 +55,11 @@ _TRUE_SIDE = re.compile(f"(?:actual|true|real|target|observed|(?:фактич|р
 
 _ROW_NAMES = {"", "id", "index", "unnamed:0", "№", "№п/п", "row", "rowid", "rowindex", "inst#"}
 _ID_WORDS = {"id", "key", "uid", "uuid", "код", "номер", "артикул"}
+# These name whom or what a row is about, with or without a word for an id.
+_SUBJECT_NAMES = re.compile(
+    "(?:user|customer|client|patient|subject|account|session|student|person|household)(?:id)?|"
+    "пользователь|клиент|пациент|абонент|ученик|студент"
+)
 # A number up to this is a column's index sooner than its name, where the header has yet to be found.
 _LAST_PLACE = 200
 
@@ -164,6 +169,13 @@ def names_classes(name: str) -> bool:
 
 def is_id_name(name: str) -> bool:
     return bool(_ID_WORDS & {*words_in(name)})
+
+
+def names_subjects(name: str) -> bool:
+    """Whether rows that share a value of the column are likely to be about the same person or thing."""
+    words = {*words_in(name)}
+    is_of_class = names_classes(name.lower().replace("код", "")) or bool(words & {"label", "model", "fold", "run"})
+    return bool(_SUBJECT_NAMES.fullmatch(plain(name))) or (is_id_name(name) and not is_of_class)
 
 
 def place_named(name: str) -> int | None:

@@ -12,7 +12,7 @@ from tallymark.core.options import Options
 from tallymark.core.text import Message
 from tallymark.data.joins.truth import Side, pair_rows
 from tallymark.data.reading import Gaps, Reading
-from tallymark.data.roles.column_checks import column_notices
+from tallymark.data.roles.column_checks import column_notices, repeated_id_notices
 from tallymark.data.roles.hints import check_header, hints_on
 from tallymark.data.roles.lookup import Pick, columns_meant, columns_named, find_column, pick, usual_columns
 from tallymark.data.roles.names import MAIN_ROLES, has_usual_name, is_weak_name
@@ -68,6 +68,8 @@ def gather(
     reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
     if whole.wants_remarks:
         reading.notices += column_notices(model, truth, ids, roles.is_confidence or options.score_of is not None)
+        if options.cluster is None and options.count is None:
+            reading.notices += repeated_id_notices(model, ids)
     if truth is model:
         rows = model.chosen_rows(model.data_rows(reading), reading)
         if rows is not None:

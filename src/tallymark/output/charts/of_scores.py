@@ -158,11 +158,15 @@ def _cost(scored: Scored) -> Chart:
 
 
 def _calibration(calibration: Calibration) -> Chart:
-    x, y = np.array([(band.mean_score, band.share) for band in calibration.bands]).T
+    x, y = np.array([(band.mean_score, band.share) for band in calibration.telling_bands]).T
+    axis = Axis(Message("calibration.column.promised"))
+    if calibration.telling_bands is not calibration.bands and (highest := max(x.max(), y.max())) > 0:
+        # The probabilities of a rare event would all be drawn in one corner.
+        axis = Axis.spanning(axis.title, np.array([0, highest]), in_percent=True)
     series = [
         Series(calibration.label, x, y),
         Series(None, x, y, "dots"),
-        Series.guide(words("perfect"), (0, 0), (1, 1)),
+        Series.guide(words("perfect"), (0, 0), (axis.high, axis.high)),
     ]
-    axes = Axis(Message("calibration.column.promised")), Axis(Message("calibration.column.came_true"))
+    axes = axis, replace(axis, title=Message("calibration.column.came_true"))
     return Chart(words("calibration.title"), words("calibration.caption", error=calibration.error), *axes, series)

@@ -1,7 +1,6 @@
 """The page's numbers: each opens to its worked steps, and follows the threshold if it depends on one."""
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
@@ -43,8 +42,7 @@ class Figures:
         return self.panels.opener(content, metric, place, segment)
 
     def interval(self, metric: Definition, index: int | None = None) -> Text:
-        value, intervals = _measured(self.result, metric, index), self.result.intervals
-        shown = shown_interval(metric, intervals.beside(metric.name, index, value) if intervals and value else None)
+        shown = shown_interval(metric, self.result.interval(metric, index))
         return self.following.live.text(shown, "·") if self.following and self.following.covers(metric) else shown
 
     def meaning(self, metric: Definition) -> Text:
@@ -68,8 +66,6 @@ class Figures:
 
 def _measured(result: Evaluation, metric: Definition, index: int | None) -> Value | None:
     """None for a metric of labels where there is no threshold yet."""
-    if isinstance(metric, Cost):
-        return Value(result.cost) if isinstance(result, Classification) else None
     if index is None:
         return result.measured.overall.get(metric.name)
     return result.measured.by_class[metric.name][index]

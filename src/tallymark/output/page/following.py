@@ -10,9 +10,9 @@ from tallymark.output.html.markup import Html
 from tallymark.output.page.live import Changing, Either, Live, Slot
 from tallymark.output.page.slider import Slider
 from tallymark.output.page.two_classes import TwoClasses
+from tallymark.present.conclusion import cost_sentence
 from tallymark.present.document import Paragraph, Text, TextTable, number
 from tallymark.present.lessons.sheet import words
-from tallymark.present.parts import cost_sentence
 from tallymark.present.summary import class_details, outcome_details
 
 _SYMBOLS = [write(outcome, "en") for outcome in OUTCOMES]

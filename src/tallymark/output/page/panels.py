@@ -16,7 +16,7 @@ from tallymark.present.lessons.descent import Descents
 from tallymark.present.lessons.plan import Item
 from tallymark.present.lessons.sections import name_of, work, write_sections
 from tallymark.present.lessons.sheet import Sheet
-from tallymark.present.parts import segment_name
+from tallymark.present.segments import segment_name
 from tallymark.tasks.results import Segment
 
 # The panels of a page with dozens of classes or segments could outgrow its megabyte.

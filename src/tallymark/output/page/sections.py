@@ -8,7 +8,6 @@ from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.cost import Cost, cost_metric
 from tallymark.catalogue.definitions import F1, ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, TN, TP, Average, Definition
-from tallymark.catalogue.results import Value
 from tallymark.core.formula import Expr, write
 from tallymark.core.formula.exact import written_sum
 from tallymark.core.text import Message
@@ -20,14 +19,14 @@ from tallymark.output.html.heat_map import heat_map
 from tallymark.output.html.markup import Html, joined, said, tag
 from tallymark.output.html.shell import fragment, page
 from tallymark.output.page.figures import Figures
-from tallymark.output.page.overview import cautions, notices_on_page, overview
-from tallymark.output.page.slider import Slider
+from tallymark.output.page.overview import cautions, overview
+from tallymark.present.calibration import calibration_blocks
 from tallymark.present.classes import class_columns, confusion_blocks, shown_value, widest_matrix
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable, number
 from tallymark.present.intervals import interval_header
-from tallymark.present.parts import calibration_blocks, plain_costs, segment_blocks
 from tallymark.present.provenance import provenance, title
-from tallymark.present.summary import chosen_metrics, footnotes
+from tallymark.present.segments import segment_blocks
+from tallymark.present.summary import chosen_metrics, footnotes, shown_notices
 
 _MOST_CLASSES_BESIDE, _MOST_CLASSES_LISTED = 3, 30
 _CHART_ORDER = (
@@ -60,8 +59,11 @@ def report_fragment(result: Evaluation, lang: str) -> str:
 def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Block]) -> Iterator[Part]:
     result, lang = figures.result, figures.lang
     yield Heading(title(result))
-    slider = figures.slider or (Slider.of(result) if isinstance(result, Classification) and result.prices else None)
-    first = [*opening, *cautions(result, notices_on_page(result))] if opening else overview(result, slider)
+    first = (
+        [*opening, *cautions(result, shown_notices(result, False))]
+        if opening
+        else overview(result, figures.slider is not None)
+    )
     yield tag("section", figures.aside(*first), class_="overview")
     if figures.slider:
         # An opening of its own has chosen a threshold, perhaps under limits that the cheapest would break.
@@ -120,20 +122,14 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> TextTable:
         [
             name(metric),
             figures.value(metric),
-            *(["" if isinstance(metric, Cost) else figures.interval(metric)] if level else []),
-            shown_value(metric, _guess(result, metric)),
+            *([figures.interval(metric)] if level else []),
+            shown_value(metric, result.baseline.overall.get(metric.name)),
         ]
         for metric in metrics
     ]
     headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess")]
     headers[2:2] = [interval_header(level)] if level else []
     return TextTable(headers, rows, range(1, len(headers)))
-
-
-def _guess(result: Evaluation, metric: Definition) -> Value | None:
-    if isinstance(metric, Cost) and isinstance(result, Classification):
-        return Value(plain_costs(result)[int(result.commonest_label == result.positive_label)])
-    return result.baseline.overall.get(metric.name)
 
 
 def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:

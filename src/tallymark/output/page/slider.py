@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tallymark.analysis import Classification
-from tallymark.analysis.cutoff import cost_measure
-from tallymark.analysis.thresholds import Goal, as_typed, short_threshold
+from tallymark.analysis.cutoff import cheapest_threshold
+from tallymark.analysis.thresholds import as_typed
 from tallymark.catalogue.measures.counts import measure_counts
 from tallymark.catalogue.results import Measured
 from tallymark.core.arrays import Floats
@@ -19,7 +19,6 @@ from tallymark.output.html.markup import Html, said, tag
 
 # Up to this many distinct scores the page holds them all, and so is exact at any threshold.
 MOST_SCORES_HELD = 5000
-_FEWEST_DIGITS = 4
 _SLIDER_STEPS, _MOST_ROUND_THRESHOLDS, _QUANTILES = 100, 2000, 1000
 
 
@@ -44,15 +43,7 @@ class Slider:
 
     @cached_property
     def cheapest(self) -> tuple[float | None, float] | None:
-        """The threshold, which is None for flagging nobody, and its cost."""
-        if self.result.prices is None or self.result.scores is None:
-            return None
-        measure, sweep = cost_measure(self.result.prices), self.scored.sweep
-        if (best := Goal(measure, (), None).best(sweep)) is None:
-            return None
-        scored = self.scored
-        threshold = scored.oriented(short_threshold(scored.ranked, best - 1, _FEWEST_DIGITS)) if best else None
-        return threshold, float(measure.of(*sweep.outcomes(best)))
+        return cheapest_threshold(self.result)
 
     @cached_property
     def extremes(self) -> list[Measured]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tallymark.analysis import Classification
-from tallymark.catalogue.cost import PRICES, cost_metric
+from tallymark.catalogue.cost import COST, PRICES
 from tallymark.catalogue.kinds import BETA, OUTCOMES
 from tallymark.core.formula import Expr
 from tallymark.core.options import OUTCOME_NAMES
@@ -20,7 +20,6 @@ from tallymark.output.workbook.roc_sheet import write_roc
 from tallymark.output.workbook.staircase import MOST_ROWS_IN_STAIRCASE, write_staircase
 
 # With all four outcomes, as the reader may give a price to one that had none.
-COST = cost_metric(dict.fromkeys(OUTCOME_NAMES, 1))
 
 
 def sheets_for(result: Classification, cases: Cases | None) -> Iterator[str]:

@@ -2,34 +2,28 @@
 
 from tallymark.analysis import Evaluation
 from tallymark.analysis.segments import leading_metrics
+from tallymark.catalogue.cost import COST
 from tallymark.core.text import Message
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.book import Book, fixed, words
-from tallymark.output.workbook.classification import COST
 from tallymark.output.workbook.labels import label_width
 from tallymark.output.workbook.sheets import CellTable
 from tallymark.present.intervals import shown_interval
-from tallymark.present.parts import segment_name
+from tallymark.present.segments import marked_name, segment_facts, segment_opening
 from tallymark.present.summary import chosen_metrics
 
 
 def write_segments(book: Book, result: Evaluation) -> None:
     sheet, segments, leading = book.sheets["segments"], result.segments, leading_metrics(result)
-    opening = Message("segments.opening", columns=result.reading.segment_columns, metric=leading[0].words("title"))
-    is_tested = result.intervals and len(segments) > 1
-    sheet.say(
-        opening, words("about.segments"), *([Message("segments.tested", segments=len(segments))] if is_tested else [])
-    )
+    tested = [Message("segments.tested", segments=len(segments))] if result.intervals and len(segments) > 1 else []
+    sheet.say(*segment_opening(result), words("about.segments"), *tested)
     table = CellTable(sheet, len(segments), sheet.row)
     table.freeze(columns=1)
-    names = [
-        Message("segments.flagged", segment=segment_name(part.name)) if part.shortfalls else segment_name(part.name)
-        for part in segments
-    ]
-    table.add(
-        Message("segments.segment"), names, styles.STRONG | styles.WORDS, label_width([part.name for part in segments])
-    )
-    table.add(Message("segments.rows"), [part.rows for part in segments], styles.COUNT | styles.FIXED)
+    names, width = list(map(marked_name, segments)), label_width([part.name for part in segments])
+    table.add(Message("segments.segment"), names, styles.STRONG | styles.WORDS, width)
+    for fact in segment_facts(result, segments):
+        look = styles.PERCENT if fact.shown_as == "percent" else styles.COUNT
+        table.add(fact.header, list(fact.values), look | styles.FIXED, 16)
     if costs := [part.cost for part in segments if part.cost is not None]:
         table.add(COST.words("title"), costs, styles.COUNT | styles.FIXED, 14)
     for metric in dict.fromkeys([*leading, *chosen_metrics(result, result.measured.overall)]):

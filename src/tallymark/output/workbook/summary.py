@@ -6,21 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.catalogue.cost import COST
 from tallymark.catalogue.kinds import Average, Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.output.workbook import charts, styles
 from tallymark.output.workbook.book import Book, fixed, words
-from tallymark.output.workbook.classification import COST
 from tallymark.output.workbook.formulas import Formula
 from tallymark.output.workbook.styles import Style
 from tallymark.present.document import Text
 from tallymark.present.glossary import formula_in_symbols
 from tallymark.present.intervals import interval_header, shown_interval
-from tallymark.present.parts import plain_costs
 from tallymark.present.provenance import provenance
 from tallymark.present.summary import chosen_metrics, footnotes
-from tallymark.stats.results import Interval
 
 _WIDTHS = (32, 15, 56, 13, 17, 13, 62)
 _VALUE, _MEANING, _EXPORTED, _INTERVAL, _GUESS, _FORMULA = range(1, 7)
@@ -43,12 +41,8 @@ def close_summary(book: Book, result: Evaluation) -> None:
     metrics = [metric for metric in result.metrics.values() if metric.name in result.measured.overall | book.results]
     main = chosen_metrics(result, [metric.name for metric in metrics])
     label = result.positive_label if isinstance(result, Classification) else None
-    _table(
-        book,
-        result,
-        words("section.main" if label is None else "section.main_of_class", label=label),
-        [COST, *main] if COST.name in book.results else main,
-    )
+    main = [COST, *main] if COST.name in book.results else main
+    _table(book, result, words("section.main" if label is None else "section.main_of_class", label=label), main)
     if result.notices:
         _section(book, words("section.warnings"))
         for notice in result.notices:
@@ -117,10 +111,6 @@ def _table(book: Book, result: Evaluation, title: Message, metrics: Sequence[Def
 def _row(book: Book, result: Evaluation, metric: Definition) -> None:
     sheet, live = book.summary, book.results.get(metric.name)
     exported, guess = result.measured.overall.get(metric.name), result.baseline.overall.get(metric.name)
-    if metric is COST and isinstance(result, Classification):
-        nobody, everybody = plain_costs(result)
-        exported = Value(result.cost)
-        guess = Value(everybody if result.commonest_label == result.positive_label else nobody)
     look = styles.COUNT if metric is COST else styles.of_metric(metric, _size(result, exported))
     meaning: Text = metric.words("question")
     if live is None:
@@ -132,7 +122,7 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> None:
         _VALUE: (live, look | styles.STRONG) if live else (fixed(exported), look | styles.FIXED),
         _MEANING: (meaning, styles.WORDS | styles.INDENTED),
         _EXPORTED: (fixed(exported), look | styles.FIXED),
-        _INTERVAL: (shown_interval(metric, _interval(result, metric)), styles.FITTED | styles.FIXED),
+        _INTERVAL: (shown_interval(metric, result.interval(metric)), styles.FITTED | styles.FIXED),
         _GUESS: (fixed(guess), look | styles.FIXED),
         _FORMULA: (formula_in_symbols(metric, book.lang), styles.NOTE | styles.INDENTED),
     }
@@ -162,8 +152,3 @@ def _differs(result: Evaluation, metric: Definition, live: Formula, exported: Va
         result.mean_size if isinstance(result, Regression) and metric.better == "zero" else metric.shown_as != "amount"
     )
     return not math.isclose(live.value, exported.finite, rel_tol=_NOISE, abs_tol=_SHOWN_NOISE * scale)
-
-
-def _interval(result: Evaluation, metric: Definition) -> Interval | None:
-    value = result.measured.overall.get(metric.name)
-    return result.intervals.beside(metric.name, None, value) if result.intervals and value else None

@@ -5,9 +5,9 @@ from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, square
 from tallymark.catalogue.kinds import BETA, TP, CountMetric
 from tallymark.core.formula import Expr, Number, Operation, Term, Var
 from tallymark.core.formula.exact import substitute
+from tallymark.present.conclusion import cost_sentence
 from tallymark.present.lessons.matrix import show_class
 from tallymark.present.lessons.sheet import Sheet, term, words
-from tallymark.present.parts import cost_sentence
 
 P, R = Var("P"), Var("R")
 # The forms that textbooks start from, by family. The values come from the counts, which need no P or R to be defined.

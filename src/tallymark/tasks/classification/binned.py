@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from tallymark.core.arrays import Floats
 from tallymark.core.ranges import WHOLE
 from tallymark.data.parts.summary import Summary
 from tallymark.data.parts.sums import ScoreSums
+from tallymark.stats.caution import Bounds
 from tallymark.stats.means import MeanSums
-from tallymark.stats.results import Bounds, Interval
+from tallymark.stats.results import Interval
 from tallymark.tasks.results import Binning, Classification, Evaluation
 
 
@@ -63,13 +65,12 @@ def certain_misses(
     }
 
 
-def calibration_sums(summary: Summary, coding: Coding) -> Floats:
-    """Those of the positives, and those of the rest."""
+def calibration_sums(summary: Summary, coding: Coding, groups: int) -> Floats:
+    """For each group: those of the positives, and those of the rest."""
     assert coding.classes
-    sides = np.zeros((2, 2, BANDS))
+    sides = np.zeros((groups, 2, 2, BANDS))
     for group, truth, sums in _saved_sums(summary, coding):
-        if group == WHOLE:
-            sides[int(truth != coding.classes.positive)] += sums.bands[0]
+        sides[group, int(truth != coding.classes.positive)] += sums.bands[0]
     return sides
 
 
@@ -92,15 +93,15 @@ def allowing_for_bands(intervals: Intervals, result: Evaluation) -> Intervals:
     assert isinstance(result, Classification)
     overall = dict(intervals.overall)
     for name, interval in intervals.overall.items():
-        metric = result.metrics[name]
+        metric = result.definitions[name]
         if result.binning and metric in (ROC_AUC, GINI):
             low, high = metric.bounds
             doubt = (result.binning.high - result.binning.low) / 2 * (high - low)
-
-            def widened(ends: Bounds, doubt: float = doubt, low: float = low) -> Bounds:
-                return max(ends[0] - doubt, low), min(ends[1] + doubt, 1)
-
-            overall[name] = interval.with_ends(widened, interval.error + doubt)
+            overall[name] = interval.with_ends(partial(_widened, doubt, low), interval.error + doubt)
         elif is_approximate(metric) and not metric.is_extreme:
             overall[name] = Interval.withheld("binned")
     return replace(intervals, overall=overall)
+
+
+def _widened(doubt: float, lowest: float, ends: Bounds) -> Bounds:
+    return max(ends[0] - doubt, lowest), min(ends[1] + doubt, 1)

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.catalogue.calibration import likeliest_by_band, sorted_by_band
+from tallymark.catalogue.calibration import BANDS, likeliest_by_band, sorted_by_band, sorted_by_equal_band
 from tallymark.catalogue.definitions import ROC_AUC, of_kind
 from tallymark.catalogue.kinds import Definition, TopMetric
+from tallymark.catalogue.measures.calibration_error import CalibrationErrors
 from tallymark.catalogue.measures.cells import Cells
 from tallymark.catalogue.measures.class_ranking import ClassRanking
 from tallymark.catalogue.measures.kind import Kind, Observations
@@ -26,7 +27,7 @@ from tallymark.core.dataset import merge_by_key
 from tallymark.core.options import Options
 from tallymark.core.ranges import WHOLE, Range, Ranges, Values
 from tallymark.data.parts.survey import Input
-from tallymark.stats.results import Bounds
+from tallymark.stats.caution import Bounds
 from tallymark.tasks.classification import binned
 from tallymark.tasks.classification.certain_misses import CertainMisses
 from tallymark.tasks.classification.score_ranges import ScoreRanges
@@ -57,6 +58,8 @@ class ScorePass:
         self._columns, self._positive = ranges.columns, data.coding.classes.positive
         self._terms = MeanTerms.of(metrics, self._columns, self._positive, options.intervals)
         self._tops = list(dict.fromkeys(metric.top for metric in of_kind(TopMetric, metrics)))
+        # Segments have their own calibration only where its error is asked for.
+        self._calibrated = data.groups if options.wants_calibration_error else range(WHOLE + 1)
         # What was found in the positive class's column.
         self._found: Found = {}
         rankings = self._walk_columns(is_compared)
@@ -67,6 +70,8 @@ class ScorePass:
             cuts = [reduce(operator.or_, own) for own in self._found["cuts"]]
             self._top_metrics = TopMetrics(metrics, data, cuts, ranges.support)
             self.kinds.append(self._top_metrics)
+        if options.wants_calibration_error:
+            self.kinds.append(CalibrationErrors(data, self.calibration))
         self._ranks = ranks
 
     @cached_property
@@ -85,17 +90,22 @@ class ScorePass:
         return Cells(filled[0], filled[1], filled[2], weights[filled], cases)
 
     @cached_property
-    def calibration(self) -> Floats | None:
-        """The sums by band of the rows that came true and of the rest. None where the scores are no probabilities."""
+    def calibration(self) -> list[Floats] | None:
+        """The sums by band, for each group that needs them. None where the scores are no probabilities."""
+        groups = self._calibrated
         if not self._columns.in_unit_range:
             return None
         if self._options.bins:
-            sides = binned.calibration_sums(self._given.summary, self._data.coding)
-        elif "calibration" in self._found:
-            sides = np.sum(self._found["calibration"][WHOLE], axis=0)
-        else:
-            return np.asarray(self._ranges.rows.fold(likeliest_by_band, operator.add))
-        return np.asarray(sides[::-1] if self._columns.is_reversed else sides)
+            found = binned.calibration_sums(self._given.summary, self._data.coding, len(self._data.sizes))
+            return list(found[: len(groups), ::-1] if self._columns.is_reversed else found[: len(groups)])
+        if "calibration" in self._found:
+            return [np.sum(self._found["calibration"][group], axis=0) for group in groups]
+        return list(self._ranges.rows.fold(partial(_likeliest_in_groups, groups), operator.add))
+
+    @property
+    def equal_bands(self) -> list[tuple[Floats, Floats]]:
+        """What each range has of the bands of equal amounts, if those are known."""
+        return self._found["equal_bands"][WHOLE] if "equal_bands" in self._found else []
 
     def views(self, group: int) -> dict[str, Any]:
         """What a result holds beside its values, for curves, charts and worked steps."""
@@ -162,7 +172,9 @@ class ScorePass:
         if self._tops:
             works["cuts"] = partial(cuts_in, self._tops, self._data.sizes)
         if columns.in_unit_range:
-            works["calibration"] = partial(_of_whole, partial(sorted_by_band, is_reversed=columns.is_reversed))
+            works["calibration"] = partial(_in_groups, self._calibrated, sorted_by_band, columns.is_reversed)
+            if not self._options.bins:
+                works["equal_bands"] = partial(_in_groups, [WHOLE], sorted_by_equal_band, columns.is_reversed)
         if columns.has_probabilities:
             return works
         if self._ranges.rows.is_in_memory:
@@ -198,6 +210,17 @@ def _do_all(works: Works, part: Range) -> dict[str, Any]:
 
 def _of_whole(work: Callable[[Values], Floats], part: Range) -> Floats | None:
     return np.array([work(side) for side in part.sides[:2]]) if part.group == WHOLE else None
+
+
+def _in_groups(groups: Sequence[int], work: Callable[[Range, bool], Any], is_reversed: bool, part: Range) -> Any:
+    return work(part, is_reversed) if part.group in groups else None
+
+
+def _likeliest_in_groups(groups: range, rows: Rows) -> Floats:
+    sums = np.zeros((len(groups), 2, 2, BANDS))
+    for group, own in rows.groups(groups.__contains__):
+        sums[group] = likeliest_by_band(rows.take(own))
+    return sums
 
 
 def _walk_side(side: int, with_spread: bool, details: Sequence[float], part: Range) -> list[Block]:

@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.catalogue.calibration import calibration_from
+from tallymark.catalogue.calibration import ECE, calibration_from
+from tallymark.catalogue.cost import COST, cost_metric, plain_costs
 from tallymark.catalogue.kinds import Definition
-from tallymark.catalogue.measures.cells import Cells
+from tallymark.catalogue.measures.cells import Cells, sample_sizes
+from tallymark.catalogue.measures.costs import Costs
 from tallymark.catalogue.measures.counts import measure_counts
 from tallymark.catalogue.measures.kind import Kind
 from tallymark.catalogue.measures.labels import LabelMetrics
@@ -21,7 +23,7 @@ from tallymark.catalogue.measures.means import MeanTerms
 from tallymark.catalogue.measures.ranks import guess_at_ranks
 from tallymark.catalogue.measures.rows import Coding
 from tallymark.catalogue.measures.tops import guess_at_tops
-from tallymark.catalogue.results import Intervals, Measured
+from tallymark.catalogue.results import Intervals, Measured, Value
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats
 from tallymark.core.batch import Batch
@@ -32,6 +34,7 @@ from tallymark.core.options import Options
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Notice
 from tallymark.data.parts.survey import Input
+from tallymark.stats.sample import SampleSize
 from tallymark.tasks.classification.binned import allowing_for_bands
 from tallymark.tasks.classification.score_pass import ScorePass
 from tallymark.tasks.classification.score_ranges import ScoreRanges
@@ -75,6 +78,9 @@ class ClassificationTask(Task):
             raise DataError("other_class_is_unknown", label=classes.names[0])
         if classes.positive is not None and options.positive is None:
             self.reading.inferred.add("positive")
+        self.extras: dict[str, Definition] = {ECE.name: ECE} if options.wants_calibration_error else {}
+        if options.cost is not None:
+            self.extras[COST.name] = cost_metric(options.cost)
 
     def measure(self, is_compared: bool = False) -> Model:
         has_matrix, metrics = self._has_matrix, list(self.metrics.values())
@@ -82,7 +88,9 @@ class ClassificationTask(Task):
         data, clusters = self.observe(
             replace(self.coding, threshold=self.threshold), self.support.sum(axis=1), has_matrix
         )
-        scores = ScorePass(self.ranges, data, metrics, self.given, self.options, is_compared) if self.ranges else None
+        scores = None
+        if self.ranges:
+            scores = ScorePass(self.ranges, data, metrics, self.given, self.options, is_compared)
         kinds: list[Kind] = []
         confusions: Sequence[Confusion | None] = [None] * self.groups
         if has_matrix:
@@ -93,24 +101,30 @@ class ClassificationTask(Task):
             )
             kinds.append(labels := LabelMetrics(metrics, data, cells, clusters, self._skips_undefined))
             confusions = labels.confusions
+            if self.options.cost is not None and self.classes.positive is not None:
+                # A cost is a function of the counts too, so its own kind must be the first to be asked.
+                kinds.insert(0, Costs(cost_metric(self.options.cost), labels, self.classes.positive))
         kinds += scores.kinds if scores else []
 
         results = []
         for group, size in enumerate(data.sizes):
             measured = reduce(operator.or_, (kind.values[group] for kind in kinds))
             views = scores.views(group) if scores else {}
-            results.append(self._result(group, measured, self._guess(group), size.cases, confusions[group], **views))
+            results.append(self._result(group, measured, self._guess(group), size, confusions[group], **views))
         if scores and scores.calibration is not None:
             whole = results[WHOLE]
             label = whole.scored_classes[1] if self.columns and self.classes.positive in self.columns.columns else None
-            calibration = calibration_from(scores.calibration, label, data.sizes[WHOLE].effective_units)
+            calibration = calibration_from(
+                scores.calibration[WHOLE], scores.equal_bands, label, data.sizes[WHOLE].effective_units
+            )
             results[WHOLE] = replace(whole, calibration=calibration)
         return Model(self, data, kinds, results)
 
     def without_rows(self) -> Classification:
         """A result that has the guess for its values. It tells which metrics and classes there are, with no pass."""
         guess = self._guess(WHOLE)
-        return self._result(WHOLE, guess.measured, guess, 0, None)
+        size = sample_sizes(self.coding.rows(self.counts), self.support.sum(axis=1), None)[WHOLE]
+        return self._result(WHOLE, guess.measured, guess, size, None)
 
     def intervals(self, model: Model) -> list[Intervals]:
         found = super().intervals(model)
@@ -139,18 +153,19 @@ class ClassificationTask(Task):
 
     def _guess(self, group: int) -> Guess:
         settled = self.metrics, self.classes, self.columns, self.support[group]
-        return Guess(partial(_guess, *settled, self._has_matrix, self._skips_undefined))
+        return Guess(partial(_guess, *settled, self._has_matrix, self._skips_undefined, self.options.cost))
 
     def _result(
-        self, group: int, measured: Measured, guess: Guess, cases: float, confusion: Confusion | None, **views: Any
+        self, group: int, measured: Measured, guess: Guess, size: SampleSize, confusion: Confusion | None, **views: Any
     ) -> Classification:
         return Classification(
             reading=self.reading,
             metrics=self.metrics,
+            extras=self.extras,
             asked=self.asked,
             measured=measured,
             guess=guess,
-            cases=cases,
+            size=size,
             total=float(self.support[group].sum()),
             classes=self.classes,
             support=self.support[group],
@@ -193,9 +208,13 @@ def _guess(
     support: Floats,
     has_matrix: bool,
     skip: bool,
+    prices: Mapping[str, float] | None,
 ) -> Measured:
-    """Always answer the commonest class, with the classes' shares as the scores."""
+    """Always answer the commonest class, with the classes' shares as the scores. A cost is the cheaper answer's."""
     measured, metrics, positive = Measured(), list(by_name.values()), classes.positive
+    sides = () if positive is None else (float(support[positive]), float(np.delete(support, positive).sum()))
+    if prices is not None and sides:
+        measured.overall[COST.name] = Value(min(plain_costs(prices, *sides)))
     if has_matrix:
         present = np.flatnonzero(support)
         matrix = Confusion(
@@ -207,6 +226,5 @@ def _guess(
         measured |= guess_at_ranks(metrics, columns, positive, support)
         measured |= MeanTerms.of(metrics, columns, positive, with_spread=False).guess(support)
         if positive is not None and positive in columns.columns:
-            negatives = float(np.delete(support, positive).sum())
-            measured |= guess_at_tops(metrics, classes.names[positive], float(support[positive]), negatives)
+            measured |= guess_at_tops(metrics, classes.names[positive], *sides)
     return measured

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tallymark.catalogue.definitions import ACCURACY, ROC_AUC, of_kind
-from tallymark.catalogue.kinds import TopMetric
+from tallymark.catalogue.calibration import Calibration
+from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, MACRO_ROC_AUC, ROC_AUC, of_kind
+from tallymark.catalogue.kinds import Definition, TopMetric
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import number_in
@@ -45,21 +46,23 @@ def warnings_for(
             high=math.ceil(binning.high * 1e6) / 1e6,
         )
     if result.calibration and result.calibration.is_poor:
-        yield Notice.of("poorly_calibrated", error=result.calibration.error)
+        yield _about_calibration(result.calibration)
     if result.confusion:
         yield from _about_answers(result, result.confusion, options)
         yield from _about_matrix(result, result.confusion, round(facts.tied_rows) if facts else 0)
         yield from _about_averages(result)
 
 
-def _about_tops(result: Classification) -> Iterator[Notice]:
+def weighs_unlike_rows(result: Classification) -> bool:
     """The top 100 of rows that weigh a hundred each is a single row."""
-    mean_weight = result.total / result.cases
-    if not result.reading.weighted or math.isclose(mean_weight, 1, rel_tol=0.1):
-        return
+    return result.reading.weighted and not math.isclose(result.total, result.cases, rel_tol=0.1)
+
+
+def _about_tops(result: Classification) -> Iterator[Notice]:
     for metric in of_kind(TopMetric, result.metrics.values()):
-        if not metric.top.is_share:
-            yield Notice.of("top_is_weight", name=metric.name, top=metric.top.amount, mean=mean_weight)
+        if not metric.top.is_share and weighs_unlike_rows(result):
+            mean = result.total / result.cases
+            yield Notice.of("top_is_weight.metric", name=metric.name, top=metric.top.amount, mean=mean)
 
 
 def _about_answers(result: Classification, confusion: Confusion, options: Options) -> Iterator[Notice]:
@@ -95,10 +98,61 @@ def _bare(label: str) -> str:
     return re.sub(r"[\W_]", "", label.lower())
 
 
-def _about_matrix(result: Classification, confusion: Confusion, tied_rows: int) -> Iterator[Notice]:
+def _about_calibration(calibration: Calibration) -> Notice:
+    if calibration.has_large_gap:
+        return Notice.of("poorly_calibrated.gap", error=calibration.error)
+    return Notice.of("poorly_calibrated.ratio", counts=counts_in_words(calibration))
+
+
+def counts_in_words(calibration: Calibration) -> Message:
+    """Observed against expected, for the rarer of the two outcomes."""
+    observed, expected, key = calibration.observed, calibration.expected, "counts"
+    if observed + expected > calibration.total:
+        observed, expected, key = calibration.total - observed, calibration.total - expected, "counts_of_rest"
+    key += "_likeliest" if calibration.label is None else ""
+    return Message(f"calibration.{key}", observed=observed, expected=roughly(expected), label=calibration.label)
+
+
+def roughly(expected: float) -> float:
+    """An expected number of cases, without the digits that would only suggest that it is exact."""
+    return round(expected) if expected >= 10 else float(f"{expected:.2g}")
+
+
+def _against_no_model(result: Classification) -> Iterator[Notice]:
+    """A model may be less accurate than the commonest answer and still be useful, and the words must say which."""
+    if result.cost is not None and result.cost >= (guess := min(result.plain_costs)):
+        yield Notice.of("below_baseline.cost", cost=result.cost, guess=guess)
+        return
     accuracy, guess = (side.overall[ACCURACY.name].number or 0 for side in (result.measured, result.baseline))
-    if accuracy <= guess + _ROUNDING:
-        yield Notice.of("below_baseline.classes", accuracy=accuracy, guess=guess, label=result.commonest_label)
+    if accuracy > guess + _ROUNDING:
+        return
+    details = {"accuracy": accuracy, "guess": guess, "label": result.commonest_label}
+    if result.cost is not None:
+        yield Notice.of("below_baseline.but_cheaper", **details)
+        return
+    for key, metric in (("but_useful", BALANCED_ACCURACY), ("but_ranks", ROC_AUC), ("but_ranks", MACRO_ROC_AUC)):
+        if _beats_guess(result, metric):
+            value, chance = (side.overall[metric.name].number for side in (result.measured, result.baseline))
+            yield Notice.of(f"below_baseline.{key}", value=value, chance=chance, **details)
+            return
+    yield Notice.of("below_baseline.classes", **details)
+
+
+def _beats_guess(result: Classification, metric: Definition) -> bool:
+    """By more than chance. With no intervals, the margin is the most that a share of the rarest class can vary."""
+    if metric.name not in result.measured.overall:
+        return False
+    value, guess = (side.overall[metric.name].number for side in (result.measured, result.baseline))
+    if value is None or guess is None:
+        return False
+    interval = result.interval(metric)
+    return (
+        interval.bounds[0] if interval and interval.bounds else value - 0.5 / math.sqrt(result.size.rarer()[1])
+    ) > guess
+
+
+def _about_matrix(result: Classification, confusion: Confusion, tied_rows: int) -> Iterator[Notice]:
+    yield from _against_no_model(result)
     tp, fp, fn, _ = confusion.outcomes
     if never := [result.classes.names[index] for index in np.flatnonzero((tp + fp == 0) & (fn > 0))]:
         yield Notice.of(f"class_never_predicted.{'labels' if result.threshold is None else 'threshold'}", labels=never)

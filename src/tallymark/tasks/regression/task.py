@@ -67,7 +67,7 @@ class RegressionTask(Task):
                     asked=self.asked,
                     measured=kind.values[group],
                     guess=Guess(partial(_guess_from_rows, metrics, each.values, rows)),
-                    cases=size.cases,
+                    size=size,
                     total=size.weight,
                     rows=rows,
                     mean_truth=_mean_truth(each.values),

@@ -1,0 +1,61 @@
+"""Which thresholds the data cannot tell from the best one."""
+
+from functools import partial
+
+import numpy as np
+
+from tallymark.analysis.thresholds import Goal, Sweep
+from tallymark.catalogue.definitions import F1
+from tallymark.catalogue.measures.cells import Cells, outcome_indices
+from tallymark.catalogue.measures.labels import LabelMetrics
+from tallymark.core.arrays import Floats
+from tallymark.core.ranges import WHOLE
+from tallymark.stats.distributions import critical
+from tallymark.stats.slopes import STEP
+from tallymark.tasks.results import Classification
+from tallymark.tasks.task import Model
+
+# The indices in the sweep of the threshold that flags the most, and of the one that flags the fewest.
+Ends = tuple[int, int]
+
+
+def near_the_best(goal: Goal, sweep: Sweep, best: int, model: Model) -> tuple[Ends | None, Ends | None]:
+    """The thresholds that do about as well on these rows, and the wider range in which the true best may lie.
+
+    There is no second where limits bind the choice, as the true best then depends on where those are truly met.
+    """
+    if goal.measure is None:
+        return None, None
+    labels, result = model.kind_of(F1), model.result
+    assert isinstance(labels, LabelMetrics)
+    assert isinstance(result, Classification)
+    # This is the complex-step derivative by a little more of one outcome, with the total kept the same.
+    outcomes = np.array(sweep.outcomes(best))
+    stepped = outcomes[:, np.newaxis] * (1 - 1j * STEP) + 1j * STEP * sweep.total * np.eye(4)
+    with np.errstate(all="ignore"):
+        slopes = np.nan_to_num(np.imag(goal.measure.of(*stepped)) / STEP)
+    error = labels.spreads_by_cell(partial(_by_outcome, slopes, result.classes.positive))[WHOLE].error
+    merits, z = goal.merits(sweep), critical(model.data.settings.confidence)
+    losses = merits[best] - merits - 1e-12 * abs(merits[best])
+
+    # Two thresholds differ only in the rows between them, so their difference is known far better than either value.
+    unlike, of_all = (slopes[:2] - slopes[2:]) ** 2, slopes**2 @ outcomes
+    between = unlike[0] * np.abs(sweep.tp - outcomes[0]) + unlike[1] * np.abs(sweep.fp - outcomes[1])
+    scale = error * error / of_all if of_all else 0.0
+    worse = np.flatnonzero(~(goal.allowed(sweep) & (losses <= error)))
+    near = np.arange(worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(merits)))
+    near = near[losses[near] <= z * np.sqrt(scale * between[near])]
+    as_good = int(near[-1]), int(near[0])
+    if goal.constraints or goal.budget is not None:
+        return as_good, None
+
+    # The rows between may happen to lack a case of the kind that counts the most, so one is added.
+    units = result.size.effective_units
+    variances = max(scale, 1 / (units * sweep.total)) * between + unlike.max() / units**2
+    (possible,) = np.nonzero(losses <= z * np.sqrt(variances))
+    # A threshold anywhere down to the next score flags the same rows.
+    return as_good, (min(int(possible[-1]) + 1, len(merits) - 1), int(possible[0]))
+
+
+def _by_outcome(values: Floats, positive: int | None, cells: Cells) -> Floats:
+    return np.asarray(values[outcome_indices(cells.truth, cells.predicted, positive)])

@@ -1,0 +1,136 @@
+"""The report's part on segments."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis.segments import leading_metrics
+from tallymark.catalogue.definitions import ACCURACY, BIAS, MACRO_F1, MAE, PRECISION, SELECTION_RATE
+from tallymark.catalogue.kinds import Definition
+from tallymark.core.text import Message
+from tallymark.present.classes import asked_metrics, shown_value
+from tallymark.present.document import Block, Paragraph, Text, TextTable, number
+from tallymark.present.intervals import shown_interval
+from tallymark.tasks.results import Segment, Shortfall
+
+_MOST_SEGMENTS_LISTED = 12
+ShowValue = Callable[[Segment, Definition], Text]
+
+
+class Fact(NamedTuple):
+    """A column that describes the segments, and does not judge the model."""
+
+    header: Message
+    values: Sequence[float]
+    shown_as: str = "amount"
+
+
+def segment_name(name: str) -> Text:
+    return name or Message("segments.blank")
+
+
+def marked_name(segment: Segment) -> Text:
+    name = segment_name(segment.name)
+    return Message("segments.flagged", segment=name) if segment.shortfalls else name
+
+
+def segment_opening(result: Evaluation) -> list[Message]:
+    """Which segments these are, and how they are ordered."""
+    metric, segments = leading_metrics(result)[0].words("title"), result.segments
+    sentences = [Message("segments.opening", columns=result.reading.segment_columns, metric=metric)]
+    sentences += [Message("segments.flagged_first")] if any(each.shortfalls for each in segments) else []
+    small = [each for each in segments if each.is_small and not each.shortfalls]
+    if 0 < len(small) < len(segments):
+        sentences.append(Message("segments.small_last", segments=[segment_name(each.name) for each in small]))
+    return sentences
+
+
+def segment_facts(result: Evaluation, segments: Sequence[Segment]) -> Iterator[Fact]:
+    parts = [segment.result for segment in segments]
+    yield Fact(Message("segments.cases"), [part.cases for part in parts])
+    if isinstance(result, Regression):
+        yield Fact(Message("segments.mean_truth"), [part.mean_truth for part in parts if isinstance(part, Regression)])
+    elif (positive := result.classes.positive) is not None:
+        yield Fact(Message("segments.positives"), [float(part.size.class_cases[positive]) for part in parts])
+        if SELECTION_RATE.name in result.measured.overall:
+            rates = [part.measured.overall[SELECTION_RATE.name].number or 0 for part in parts]
+            yield Fact(Message("segments.selected"), rates, "percent")
+
+
+def _plain_value(segment: Segment, metric: Definition) -> Text:
+    return shown_value(metric, segment.measured.overall[metric.name])
+
+
+def segment_blocks(
+    result: Evaluation, everything: bool, show: ShowValue = _plain_value, metrics_in_a_table: int = 2
+) -> Iterator[Block]:
+    if not result.segments:
+        return
+    listed = [
+        segment
+        for index, segment in enumerate(result.segments)
+        if everything or index < _MOST_SEGMENTS_LISTED or segment.shortfalls
+    ]
+    cut = Message("segments.cut", listed=len(listed), segments=len(result.segments))
+    yield Paragraph([*segment_opening(result), *([cut] if len(listed) < len(result.segments) else [])], "lead")
+    # The facts take the room of one metric in the first table.
+    metrics, facts = _shown_metrics(result, everything), list(segment_facts(result, listed))
+    first = metrics_in_a_table - (len(facts) > 1)
+    yield _segment_table(result, listed, facts, metrics[:first], show)
+    for start in range(first, len(metrics), metrics_in_a_table):
+        yield _segment_table(result, listed, [], metrics[start : start + metrics_in_a_table], show)
+    if result.intervals and len(result.segments) > 1:
+        findings = [_finding(result, segment, found) for segment in listed for found in segment.shortfalls]
+        tested = [metric.words("title") for metric in leading_metrics(result)]
+        findings = findings or [Message("segments.none_flagged", metrics=tested)]
+        yield Paragraph([*findings, Message("segments.tested", segments=len(result.segments))])
+
+
+def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
+    measured = result.measured.overall
+    usual: list[Definition] = [BIAS, MAE]
+    if isinstance(result, Classification):
+        usual = [PRECISION if PRECISION.name in measured else MACRO_F1, ACCURACY]
+    if everything:
+        usual = [metric for metric in result.metrics.values() if metric.headline]
+    wanted = dict.fromkeys([*leading_metrics(result), *usual, *asked_metrics(result)])
+    return [metric for metric in wanted if metric.name in measured]
+
+
+def _finding(result: Evaluation, segment: Segment, found: Shortfall) -> Message:
+    metric = result.metrics[found.metric]
+    return Message(
+        "segments.shortfall_at_own_mix" if metric is ACCURACY else "segments.shortfall",
+        segment=segment_name(segment.name),
+        metric=metric.words("title"),
+        value=_plain_value(segment, metric),
+        others=number(found.others, metric.shown_as),
+    )
+
+
+def _segment_table(
+    result: Evaluation, segments: Sequence[Segment], facts: Sequence[Fact], metrics: list[Definition], show: ShowValue
+) -> TextTable:
+    def cells(segment: Segment, metric: Definition) -> list[Text]:
+        spans = [shown_interval(metric, segment.result.interval(metric))] if segment.intervals else []
+        return [show(segment, metric), *spans]
+
+    spans = [Message("intervals.short_header")] if result.intervals else []
+    headers = [
+        Message("segments.segment"),
+        *(fact.header for fact in facts),
+        *(text for metric in metrics for text in (_short_title(metric), *spans)),
+    ]
+    rows: list[list[Text]] = [
+        [
+            marked_name(segment),
+            *(number(fact.values[index], fact.shown_as) for fact in facts),
+            *(text for metric in metrics for text in cells(segment, metric)),
+        ]
+        for index, segment in enumerate(segments)
+    ]
+    return TextTable(headers, rows, range(1, len(headers)), wraps_headers=True)
+
+
+def _short_title(metric: Definition) -> Message:
+    return metric.words("short" if metric.group == "classes" or metric is ACCURACY else "title")

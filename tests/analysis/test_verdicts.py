@@ -1,0 +1,271 @@
+"""A verdict is about the right thing: the rare class, the money, the segment's own scale, the best model."""
+
+import numpy as np
+import pytest
+import verdicts as simulation
+from scipy.special import expit
+from support import EXAMPLES, close, refused
+
+import tallymark as tm
+
+CHURN = EXAMPLES / "churn_synthetic.csv"
+
+
+def words(answer):
+    return " ".join(answer.to_text().split())
+
+
+def codes(answer):
+    return {each["code"] for each in answer.to_dict()["warnings"]}
+
+
+def warning(answer, code):
+    (found,) = (each["message"] for each in answer.to_dict()["warnings"] if each["code"] == code)
+    return found
+
+
+def test_a_rare_class_leads_and_a_useful_model_is_not_called_useless():
+    report = tm.from_matrix("9610 300; 40 50", labels=["fine", "fraud"], positive="fraud")
+    # 50 of the 350 alarms are true, against 90 in 10,000.
+    assert "finds 50 of those 90 (≈55.6%). Of its 350 alarms, ≈14.3% are true. That is about 16 times" in words(report)
+    assert "the share found is between ≈45.3% and ≈65.4%" in words(report)
+    assert "It does tell the classes apart" in warning(report, "below_baseline")
+    assert words(report).count("always answering") == 1
+
+
+def test_the_rare_class_leads_whichever_is_positive():
+    assert 'of the cases are "0". The model finds 50 of those 90' in words(tm.from_matrix("50 40; 300 9610"))
+
+
+def test_a_model_that_guesses_is_not_praised():
+    report = tm.from_matrix("8910 990; 90 10")
+    assert "no more than among cases picked at random" in words(report)
+    assert "does not show that the model finds" in warning(report, "below_baseline")
+
+
+def test_scores_that_never_reach_the_threshold_are_judged_by_their_order():
+    report = tm.evaluate(truth=[0, 0, 1, 1], score=[0.01, 0.1, 0.01, 0.1], count=[9000, 900, 20, 80])
+    assert "raises no alarm" in words(report)
+    assert "its scores do tell the classes apart" in warning(report, "below_baseline")
+
+
+@pytest.mark.parametrize(
+    ("prices", "no_model", "sentence"),
+    [
+        ("fp=10,fn=200", 600, 'The model loses: with no model at all, always answering "1" would cost only 600'),
+        ("fp=200,fn=10", 400, 'The model loses: with no model at all, never answering "1" would cost only 400'),
+        ("fp=10,fn=10", 400, "costs 400, so the model saves 250"),
+    ],
+)
+def test_the_cost_of_no_model_is_the_cheaper_fixed_answer(prices, no_model, sentence):
+    report = tm.from_matrix("50 10; 5 35", cost=prices)
+    assert report.to_dict()["baseline"]["cost"] == no_model
+    assert sentence in words(report)
+    assert ("below_baseline" in codes(report)) == ("loses" in sentence)
+
+
+@pytest.mark.parametrize(("times", "is_poor"), [(1, False), (5, True), (0.3, True)])
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_rare_probabilities_are_judged_by_ratio(times, is_poor, is_reversed):
+    random = np.random.default_rng(0)
+    chances = expit(random.normal(-5.4, 1, 20_000))
+    truth, score = random.random(20_000) < chances, np.minimum(chances * times, 1)
+    given = {"score": 1 - score, "score_of": "0", "positive": "1"} if is_reversed else {"score": score}
+    report = tm.evaluate(truth=truth.astype(int), **given)
+    found = report.to_dict()["calibration"]
+    assert found["ece"] < 0.05
+    assert ("poorly_calibrated" in codes(report)) == is_poor
+    came_true, scores = truth != is_reversed, given["score"]
+    assert (found["observed"], found["expected"]) == (came_true.sum(), close(scores.sum()))
+    tenths = np.argsort(scores).reshape(10, -1)
+    assert [list(band.values()) for band in found["equal_bands"]] == [
+        close([scores[rows].min(), scores[rows].max(), 2000, scores[rows].mean(), came_true[rows].mean()])
+        for rows in tenths
+    ]
+
+
+def test_equal_scores_share_a_band_of_equal_size():
+    found = tm.evaluate(truth=[0, 1, 0, 1], score=[0.1, 0.1, 0.2, 0.9], weight=[60, 10, 20, 10]).to_dict()
+    bands = found["calibration"]["equal_bands"]
+    assert [(band["low"], band["high"], band["amount"]) for band in bands] == [
+        (0.1, 0.1, 70),
+        (0.2, 0.2, 20),
+        (0.9, 0.9, 10),
+    ]
+
+
+@pytest.mark.parametrize("is_tallied", [False, True])
+def test_the_segments_of_a_regression_are_judged_on_their_own_scales(is_tallied):
+    random, channel = np.random.default_rng(0), np.repeat(["web", "shop", "wholesale"], 200)
+    sales = random.lognormal(0, 0.5, 600) * np.repeat([5, 100, 3000], 200)
+    given = {"truth": sales, "predicted": sales * np.repeat([2.3, 1, 1], 200) * random.lognormal(0, 0.1, 600)}
+    report = tm.evaluate(tm.tally(**given, by=channel)) if is_tallied else tm.evaluate(**given, by=channel)
+    segments = report.to_dict()["segments"]
+    assert report.segments[0] == "web"
+    assert [name for name, each in segments.items() if each["flagged"]] == ["web"]
+    errors = np.abs(given["predicted"] - sales)
+    assert segments["web"]["shortfalls"][0]["others"] == close(errors[200:].sum() / sales[200:].sum())
+    assert "WAPE Interval" in words(report)
+    assert "Bias Interval" in words(report)
+
+
+def counted_segments(**matrices):
+    """Each matrix is TN, FP, FN and TP."""
+    return tm.evaluate(
+        truth=[0, 0, 1, 1] * len(matrices),
+        predicted=[0, 1, 0, 1] * len(matrices),
+        count=np.ravel(list(matrices.values())),
+        by=np.repeat(list(matrices), 4),
+    )
+
+
+def test_segments_are_flagged_by_their_rates_and_not_by_their_base_rates():
+    alike = counted_segments(rich=[4750, 250, 2000, 3000], poor=[9025, 475, 200, 300])
+    assert "segment_is_worse" not in codes(alike)
+    # Cases, positives and the share selected.
+    assert "rich 10,000 5,000 32.5%" in words(alike)
+    # The accuracies are equal.
+    found = counted_segments(harsh=[7600, 1900, 200, 300], mild=[5130, 270, 1840, 2760]).to_dict()["segments"]
+    assert [(each["metric"], each["others"]) for each in found["harsh"]["shortfalls"]] == [("fpr", close(0.05))]
+    assert not found["mild"]["flagged"]
+
+
+def test_a_tiny_segment_does_not_lead_the_list():
+    report = counted_segments(tiny=[2, 1, 2, 0], fair=[400, 40, 30, 70], good=[400, 40, 25, 75])
+    assert report.segments == ["fair", "good", "tiny"]
+    assert 'too few cases to rank come last: "tiny"' in words(report)
+
+
+def test_several_classes_are_compared_at_the_segments_own_mix():
+    random = np.random.default_rng(0)
+    assert sum(simulation.flags_several_classes(random) for _ in range(20)) <= 2
+    truth, said = list("aabbcc") * 2, list("abbcca") * 2
+    counts = [70, 30, 20, 80, 100, 100, 900, 100, 50, 50, 60, 40]
+    found = tm.evaluate(truth=truth, predicted=said, count=counts, by=["x"] * 6 + ["y"] * 6).to_dict()["segments"]
+    assert found["x"]["shortfalls"][0]["others"] == close((100 * 0.9 + 100 * 0.5 + 200 * 0.6) / 400)
+
+
+def scores_of(*aparts, rows=3000, share=0.3):
+    random = np.random.default_rng(0)
+    truth = random.random(rows) < share
+    return truth, {
+        f"m{number}": expit(random.normal(size=rows) + truth * each - 1) for number, each in enumerate(aparts)
+    }
+
+
+def test_the_best_of_several_models_is_named_with_its_lead():
+    truth, scores = scores_of(0.5, 2, 1, 1.2)
+    found = tm.compare(truth=truth, score=scores)
+    assert (found.best.model, found.best.next_best, found.best.metric, found.best.is_sure) == (
+        "m1",
+        "m3",
+        "roc_auc",
+        True,
+    )
+    pairs = [tm.compare(truth=truth, score=[scores[name], scores["m1"]]).comparisons[0] for name in ("m0", "m2", "m3")]
+    assert found.best.p_value == close(max(each.p_value for each in pairs))
+    assert found.best.difference == close(pairs[-1].difference)
+    assert 'the best model is "m1"' in words(found)
+    assert [line.split()[-6] for line in found.to_text().splitlines() if line.startswith(("→", "m"))][:4] == [
+        "m1",
+        "m3",
+        "m2",
+        "m0",
+    ]
+
+
+def test_a_lead_among_equal_models_is_seldom_sure():
+    random = np.random.default_rng(0)
+    assert sum(simulation.lead_is_sure((0.5,) * 4, random) for _ in range(40)) <= 3
+    truth, scores = scores_of(0.5, 2, 2)
+    assert "Its lead is not sure" in words(tm.compare(truth=truth, score=scores))
+
+
+def test_models_can_be_compared_at_equal_capacity():
+    truth, scores = scores_of(2, 1)
+    scores["m1"] = scores["m1"] ** 0.1
+    at_half = tm.compare(truth=truth, score=scores, metric="recall")
+    assert (at_half.best.model, "selection_rates_differ" in codes(at_half)) == ("m1", True)
+    equal = tm.compare(truth=truth, score=scores, metric="recall", top="10%")
+    assert (equal.best.model, "selection_rates_differ" in codes(equal)) == ("m0", False)
+    found = [truth[np.argsort(-own)[:300]].sum() / truth.sum() for own in scores.values()]
+    assert [equal.comparisons[0].value_a, equal.comparisons[0].value_b] == close(found)
+    assert tm.compare(truth=truth, score=scores, top=300).best.metric == "precision@300"
+    with refused("top_needs_scores"):
+        tm.compare(truth=truth, predicted=[truth, ~truth], top=5)
+    with refused("bad_top", "3,000"):
+        tm.compare(truth=truth, score=scores, top=5000)
+
+
+def test_each_model_can_have_its_threshold_and_be_judged_by_cost(command, file):
+    truth, scores = scores_of(1, 2)
+    thresholds = {"m1": 0.6, "m0": 0.3}
+    found = tm.compare(truth=truth, score=scores, threshold=thresholds, cost="fp=1,fn=4")
+    paid = [np.where(truth, 4 * (own < thresholds[name]), own >= thresholds[name]) for name, own in scores.items()]
+    cost = found.comparisons[0]
+    assert (cost.metric, cost.value_a, cost.value_b, found.best.metric) == ("cost", *np.sum(paid, axis=1), "cost")
+    assert np.ptp(cost.interval) == pytest.approx(2 * 1.96 * np.std(paid[1] - paid[0]) * 3000**0.5, rel=0.01)
+    table = file("y,a,b\n1,0.4,0.7\n0,0.2,0.5\n")
+    arguments = "compare", table, "--truth", "y", "--score", "a", "--score", "b", "--threshold", "0.3", "--threshold"
+    assert [each["threshold"] for each in command(*arguments, "0,6", "--json").json["models"]] == [0.3, 0.6]
+    assert command(*arguments, "0.6", "--threshold", "0.7").status == 2
+    with refused("threshold_for_one_model"):
+        tm.gate(CHURN, threshold=[0.2, 0.3], require="recall>0.1")
+
+
+def test_models_are_compared_in_each_segment():
+    truth, scores = scores_of(1, 2)
+    by = np.where(np.arange(3000) < 600, "new", "old")
+    scores["m1"][:600] = np.random.default_rng(1).random(600)
+    found = tm.compare(truth=truth, score=scores, by=by, metric="roc_auc").segments
+    assert {name: own[0].verdict for name, own in found.items()} == {"new": "worse", "old": "better"}
+    alone = tm.compare(truth=truth[:600], score=[own[:600] for own in scores.values()], metric="roc_auc")
+    assert found["new"][0].interval == close(alone.comparisons[0].interval)
+
+
+def test_an_infinite_loss_is_worse_than_a_finite_one():
+    found = tm.compare(truth=[0, 1, 1], score=[[0.2, 0.7, 0.6], [0.2, 0.7, 0.0]], metric="log_loss")
+    assert (found.comparisons[0].verdict, found.best.model, found.best.is_sure) == ("worse", "1", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "options", "is_warned"),
+    [
+        ("user_id", np.arange(60) // 3, {}, True),
+        ("Код клиента", np.arange(60) // 3, {}, True),
+        ("user_id", np.arange(60) // 3, {"cluster": "user_id"}, False),
+        ("user_id", np.arange(60), {}, False),
+        ("user_id", np.arange(60) // 2, {"where": "week=1"}, False),
+        ("region_id", np.arange(60) % 3, {}, False),
+        ("age", np.arange(60) // 3, {}, False),
+    ],
+)
+def test_an_unused_id_that_repeats_is_warned_of(name, values, options, is_warned):
+    truth, scores = scores_of(1, 2, rows=60)
+    table = {name: values, "week": np.arange(60) % 2, "y": truth, **scores}
+    assert ("id_repeats" in codes(tm.compare(table, truth="y", score=list(scores), **options))) == is_warned
+
+
+def test_a_budget_in_weight_says_how_many_rows_that_is():
+    found = tm.cutoff(truth=np.arange(100) % 2, score=np.arange(100) / 100, weight=np.full(100, 96), top=2400)
+    assert found.to_dict()["cases_flagged"] == 25
+    assert "weigh at most 2,400 in all. It flags 25 of the 100 rows" in words(found)
+    assert "top_is_weight" in codes(found)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_threshold_is_printed_with_the_fewest_digits_that_flag_the_same_rows(monkeypatch, is_large):
+    if is_large:
+        monkeypatch.setattr("tallymark.analysis.cutoff.MOST_ROWS_SWEPT_WHOLE", 1)
+        monkeypatch.setattr("tallymark.analysis.sweeping._LEVELS", 2)
+    score = [0.9, 0.8, 0.7, 0.6, 0.51234567, 0.5012, 0.3, 0.2, 0.1]
+    found = tm.cutoff(truth=[0, 1, 1, 1, 1, 0, 0, 1, 0], score=score, cost="fp=1,fn=1")
+    assert found.threshold == 0.51234567
+    assert "from a score of 0.51 up" in words(found)
+
+
+def test_the_true_best_threshold_lies_in_the_range_that_may_be_best():
+    random, goal = np.random.default_rng(0), {"cost": "fp=1,fn=5"}
+    assert sum(simulation.holds_best_threshold(60, goal, "may_be_best", random) for _ in range(40)) >= 36
+    low, high = tm.cutoff(CHURN, cost="fp=1,fn=1").to_dict()["may_be_best"]
+    assert 0.3 < low < high < 0.9
