@@ -1,6 +1,6 @@
 """What a report leads with, and how sure that is: money if there are prices, else a rare class, else accuracy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.cutoff import cheapest_threshold
@@ -8,7 +8,7 @@ from tallymark.catalogue.cost import COST
 from tallymark.catalogue.definitions import ACCURACY, MAE, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.formula import Expr
-from tallymark.core.text import Message
+from tallymark.core.text import Message, Notice
 from tallymark.present.document import number
 from tallymark.stats.results import Interval
 
@@ -21,6 +21,21 @@ def rare_class_of(result: Evaluation) -> int | None:
     """If the report leads with it."""
     is_about_class = isinstance(result, Classification) and result.confusion and not has_costs(result)
     return result.rare_class if isinstance(result, Classification) and is_about_class else None
+
+
+def conclusion(result: Evaluation) -> list[Message]:
+    """The sentences that go with a table of metrics."""
+    if not (lead := worth(result)):
+        return []
+    # The interval of accuracy or of an error is the first in that table, and needs no sentence.
+    is_hard_to_find = has_costs(result) or rare_class_of(result) is not None
+    sure = sureness(result) if result.intervals and is_hard_to_find else None
+    return [*lead, *filter(None, [sure, better_threshold(result)])]
+
+
+def without_repeats(result: Evaluation, notices: Iterable[Notice]) -> list[Notice]:
+    """With prices, the conclusion has already set the model against having none."""
+    return [notice for notice in notices if not (has_costs(result) and notice.code == "below_baseline")]
 
 
 def worth(result: Evaluation) -> list[Message]:

@@ -18,7 +18,10 @@ from tallymark.present.classes import (
     matrix_blocks,
     shown_value,
 )
-from tallymark.present.conclusion import better_threshold, has_costs, rare_class_of, sureness, worth
+from tallymark.present.conclusion import (
+    conclusion,
+    without_repeats,
+)
 from tallymark.present.document import Block, Document, Paragraph, Text, TextTable
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
 from tallymark.present.provenance import opening, warning_blocks
@@ -31,11 +34,8 @@ def summary(result: Evaluation, everything: bool = False) -> Document:
 
 def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     yield from opening(result)
-    if lead := worth(result):
-        # The interval of accuracy or of an error is the first in the table below, and needs no sentence.
-        is_hard_to_find = has_costs(result) or rare_class_of(result) is not None
-        sure = sureness(result) if result.intervals and is_hard_to_find else None
-        yield Paragraph([*lead, *filter(None, [sure, better_threshold(result)])], "lead")
+    if lead := conclusion(result):
+        yield Paragraph(lead, "lead")
 
     metrics = _shown_metrics(result, everything)
     if isinstance(result, Regression):
@@ -59,10 +59,7 @@ def shown_notices(result: Evaluation, everything: bool) -> list[Notice]:
     # So would the one on small samples, where no interval shown is marked.
     if not (everything or result.segments or any(interval and interval.falls_short for interval in intervals)):
         notices = [notice for notice in notices if notice.code != "small_sample"]
-    # With prices, the opening has already set the model against having none.
-    if has_costs(result) and not everything:
-        notices = [notice for notice in notices if notice.code != "below_baseline"]
-    return notices
+    return notices if everything else without_repeats(result, notices)
 
 
 def footnotes(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:

@@ -14,6 +14,7 @@ from tallymark.output.workbook import charts, styles
 from tallymark.output.workbook.book import Book, fixed, words
 from tallymark.output.workbook.formulas import Formula
 from tallymark.output.workbook.styles import Style
+from tallymark.present.conclusion import conclusion, without_repeats
 from tallymark.present.document import Text
 from tallymark.present.glossary import formula_in_symbols
 from tallymark.present.intervals import interval_header, shown_interval
@@ -43,9 +44,12 @@ def close_summary(book: Book, result: Evaluation) -> None:
     label = result.positive_label if isinstance(result, Classification) else None
     main = [COST, *main] if COST.name in book.results else main
     _table(book, result, words("section.main" if label is None else "section.main_of_class", label=label), main)
-    if result.notices:
+    if lead := conclusion(result):
+        _section(book, words("section.conclusion"))
+        sheet.say(*lead, style=styles.WORDS)
+    if notices := without_repeats(result, result.notices):
         _section(book, words("section.warnings"))
-        for notice in result.notices:
+        for notice in notices:
             sheet.say(notice.message, style=styles.WORDS)
     if book.counts:
         _section(book, words("section.counts", label=label))
