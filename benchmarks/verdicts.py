@@ -148,6 +148,19 @@ def lead_is_sure(likenesses: tuple[float, ...], random: Random) -> bool:
     return tm.compare(truth=truth, score=scores, metric="roc_auc").best.is_sure
 
 
+def flags_small_segments(random: Random) -> bool:
+    """Thirty equally good segments of 12 rows."""
+    truth = random.random(360) < 0.4
+    said = truth ^ (random.random(360) < 0.2)
+    return warned(tm.evaluate(truth=truth, predicted=said, by=np.arange(360) // 12), "segment_is_worse")
+
+
+def promises_a_win(rows: int, random: Random) -> bool:
+    """The scores are useless, and the prices make both fixed answers cost the same, which gives luck the most room."""
+    report = tm.evaluate(truth=random.random(rows) < 0.2, score=random.random(rows) / 2, cost="fp=1,fn=4")
+    return "would win" in " ".join(report.to_text().split())
+
+
 def calls_poorly_calibrated(rows: int, times: float, random: Random) -> bool:
     """About 0.9% of the rows are positive."""
     chances = expit(random.normal(-5.4, 1.2, rows))
@@ -186,6 +199,7 @@ TABLES = {
         Case("`delta(recall)`, 30 positives", partial(two_scores, 30, 0.3, "recall")),
         Case("`macro_f1`, 11/13/6, 95% right", partial(of_classes, Classes((11, 13, 6), 0.95), "macro_f1")),
         Case("`log_loss`, the same", partial(of_classes, Classes((11, 13, 6), 0.95), "log_loss")),
+        Case("`macro_f1`, 20 classes of 5, 70% right", partial(of_classes, Classes((5,) * 20, 0.7), "macro_f1")),
         Case("`cost`, 10 positives in 1,000 rows", rare_cost),
         Case("`ece`, 500 rows", calibration_error),
         *(
@@ -204,11 +218,14 @@ TABLES = {
         Case("A segment is flagged: only the base rates differ", **by_calls(flags_two_classes, 1)),
         Case("… one has 4 times the false-positive rate", **by_calls(flags_two_classes, 4), target=MOSTLY),
         Case("… three classes, and only their mix differs", **by_calls(flags_several_classes)),
+        Case("… 30 equal segments of 12 rows", **by_calls(flags_small_segments)),
         Case("… a regression, and only the scales differ", **by_calls(flags_quantities, 1)),
         Case("… the smallest has twice the relative error", **by_calls(flags_quantities, 2), target=MOSTLY),
         Case("A lead is sure: 2 equal models", **by_calls(lead_is_sure, (0.5,) * 2)),
         Case("… 4 equal models", **by_calls(lead_is_sure, (0.5,) * 4)),
         Case("… 6 equal models, 5 of them near copies", **by_calls(lead_is_sure, (0, *[0.99] * 5))),
+        Case("Another threshold would win: useless scores, 500 rows", **by_calls(promises_a_win, 500)),
+        Case("… 20,000 rows", **by_calls(promises_a_win, 20_000)),
         Case("`poorly_calibrated`: true probabilities, 500 rows", **by_calls(calls_poorly_calibrated, 500, 1)),
         Case("… true probabilities, 8,000 rows", **by_calls(calls_poorly_calibrated, 8000, 1)),
         Case("… twice too high, 8,000 rows", **by_calls(calls_poorly_calibrated, 8000, 2), target=MOSTLY),

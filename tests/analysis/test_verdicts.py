@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import verdicts as simulation
 from scipy.special import expit
+from scipy.stats import fisher_exact
 from support import EXAMPLES, close, refused
 
 import tallymark as tm
@@ -27,7 +28,8 @@ def warning(answer, code):
 def test_a_rare_class_leads_and_a_useful_model_is_not_called_useless():
     report = tm.from_matrix("9610 300; 40 50", labels=["fine", "fraud"], positive="fraud")
     # 50 of the 350 alarms are true, against 90 in 10,000.
-    assert "finds 50 of those 90 (≈55.6%). Of its 350 alarms, ≈14.3% are true. That is about 16 times" in words(report)
+    assert "finds 50 of those 90 (≈55.6%). It raises 350 alarms" in words(report)
+    assert "the share of true ones is ≈14.3%. That is about 16 times" in words(report)
     assert "the share found is between ≈45.3% and ≈65.4%" in words(report)
     assert "It does tell the classes apart" in warning(report, "below_baseline")
     assert words(report).count("always answering") == 1
@@ -62,6 +64,50 @@ def test_the_cost_of_no_model_is_the_cheaper_fixed_answer(prices, no_model, sent
     assert report.to_dict()["baseline"]["cost"] == no_model
     assert sentence in words(report)
     assert ("below_baseline" in codes(report)) == ("loses" in sentence)
+
+
+def test_a_saving_is_as_unsure_as_both_costs_make_it():
+    report = tm.from_matrix("18400 1580; 0 20", cost="fn=100,fp=1")
+    low, high = report.to_dict()["saving_interval"]
+    # Against flagging nobody, each of 20 finds saves 100, and each of 1,580 false alarms loses 1.
+    assert low < 0 < 420 < high
+    assert high - low == pytest.approx(2 * 1.96 * (20 * 100**2 + 1580) ** 0.5, rel=0.15)
+    assert "the model may save up to" in words(report)
+    assert "the model saves between" in words(tm.from_matrix("19800 24; 156 20", cost="fn=100,fp=2"))
+    assert "the model loses between" in words(tm.from_matrix("500 100; 50 350", cost="fn=200,fp=10"))
+
+
+def test_the_best_threshold_of_useless_scores_is_seldom_said_to_win():
+    random = np.random.default_rng(0)
+    assert sum(simulation.promises_a_win(500, random) for _ in range(40)) <= 3
+    truth, scores = scores_of(2)
+    assert "The model would win at" in words(tm.evaluate(truth=truth, score=scores["m0"] / 9, cost="fp=1,fn=2"))
+
+
+def test_a_saving_that_cross_validation_does_not_bear_out_is_warned_of():
+    truth, scores = scores_of(0, 2, rows=300, share=0.5)
+    useless, useful = (tm.cutoff(truth=truth, score=score, cost="fp=1,fn=1") for score in scores.values())
+    assert useless.cost < min(truth.sum(), (~truth).sum()) <= useless.to_dict()["out_of_sample"]["cost"]
+    assert "not likely to last" in warning(useless, "below_baseline")
+    assert "below_baseline" not in codes(useful)
+
+
+@pytest.mark.parametrize(("times", "may_be_luck"), [(1, True), (100, False)])
+def test_an_area_under_a_half_says_if_it_may_be_luck(times, may_be_luck):
+    report = tm.evaluate(truth=[0, 0, 1, 1], score=[0.2, 0.7, 0.1, 0.6], count=[times] * 4)
+    assert ("mere chance" in warning(report, "auc_below_half")) == may_be_luck
+
+
+def test_a_model_with_no_alarms_and_no_scores_gives_the_interval_of_its_recall():
+    # Wilson's bound for none of 100 is 3.84 / 103.84.
+    assert "the share found is between 0% and ≈3.7%" in words(tm.from_matrix("9900 0; 100 0"))
+
+
+def test_rare_classes_beside_a_dominant_one_lead_the_report():
+    said = words(tm.from_matrix("900 30 30; 5 15 0; 8 2 10"))
+    assert "Of the other 40, the model gets 25 right (62.5%)" in said
+    assert f"finds ≈{(900 / 960 + 15 / 20 + 10 / 20) / 3:.1%} of a class, against ≈33.3% with no model" in said
+    assert "that average (balanced accuracy) is between" in said
 
 
 @pytest.mark.parametrize(("times", "is_poor"), [(1, False), (5, True), (0.3, True)])
@@ -133,7 +179,23 @@ def test_segments_are_flagged_by_their_rates_and_not_by_their_base_rates():
 def test_a_tiny_segment_does_not_lead_the_list():
     report = counted_segments(tiny=[2, 1, 2, 0], fair=[400, 40, 30, 70], good=[400, 40, 25, 75])
     assert report.segments == ["fair", "good", "tiny"]
-    assert 'too few cases to rank come last: "tiny"' in words(report)
+    assert 'too few cases to rank, in all or of one class, come last: "tiny"' in words(report)
+
+
+def test_a_few_cases_that_are_all_wrong_are_flagged_by_an_exact_test():
+    report = counted_segments(new=[0, 0, 8, 0], old=[900, 100, 20, 180], single=[0, 0, 1, 0])
+    (found,) = report.to_dict()["segments"]["new"]["shortfalls"]
+    # The other test that is made is that of "old" by recall, for which the rest are too few.
+    assert found["p_value"] == close(2 * fisher_exact([[0, 8], [180, 21]], "less").pvalue)
+    assert 'too few cases for any such test of "old", "single"' in words(report)
+
+
+def test_a_segment_whose_truth_is_always_zero_is_tested_by_its_errors():
+    random, by = np.random.default_rng(0), np.repeat(["closed", "east", "west"], 100)
+    truth = np.where(by == "closed", 0, random.normal(100, 10, 300))
+    report = tm.evaluate(truth=truth, predicted=truth + random.normal(50 * (by == "closed"), 5), by=by)
+    assert report.segments[0] == "closed"
+    assert [each["metric"] for each in report.to_dict()["segments"]["closed"]["shortfalls"]] == ["mae"]
 
 
 def test_several_classes_are_compared_at_the_segments_own_mix():
@@ -211,6 +273,50 @@ def test_each_model_can_have_its_threshold_and_be_judged_by_cost(command, file):
     assert command(*arguments, "0.6", "--threshold", "0.7").status == 2
     with refused("threshold_for_one_model"):
         tm.gate(CHURN, threshold=[0.2, 0.3], require="recall>0.1")
+
+
+def test_compared_costs_are_set_against_having_no_model():
+    truth, scores = scores_of(1, 2)
+    found = tm.compare(truth=truth, score=scores, cost="fp=1,fn=100")
+    assert found.to_dict()["no_model_cost"] == (~truth).sum()
+    assert "no model pays as it stands" in words(found)
+    assert "The best to be had with no model" in words(tm.compare(truth=truth, score=scores, cost="fp=1,fn=1"))
+
+
+def test_a_lead_says_when_it_has_no_test_or_is_too_small_to_see():
+    truth, scores = scores_of(1, 2)
+    said = words(tm.compare(truth=truth, score=scores, metric="ece"))
+    assert ("There is no test here" in said, "cannot tell" in said) == (True, False)
+    twins = tm.compare(truth=truth, score=[scores["m0"], scores["m0"] + 1e-5 * truth], metric=["roc_auc", "f1"])
+    assert "They differ by only" in words(twins)
+
+
+def test_ties_that_spoil_a_capacity_are_named():
+    truth, scores = scores_of(2, 2)
+    scores["m1"] = scores["m1"].round()
+    found = tm.compare(truth=truth, score=scores, top="5%", cost="fp=1,fn=1")
+    assert "Tied scores" in warning(found, "selection_rates_differ")
+    found = tm.cutoff(truth=[1, 0, 1, 0], score=[0.9, 0.5, 0.5, 0.1], count=[10, 100, 100, 500], top=100)
+    assert "Only 10 of the budget of 100 is used" in warning(found, "budget_underused")
+    assert "bring it to 210" in warning(found, "budget_underused")
+    assert "budget_underused" not in codes(tm.cutoff(truth=truth, score=scores["m0"], top=7))
+
+
+def test_a_gate_can_pass_a_model_that_agrees_with_its_baseline():
+    def verdict(positives):
+        truth = np.arange(2 * positives) < positives
+        said = truth & (np.arange(2 * positives) % 5 > 0)
+        return tm.gate(truth=truth, predicted=[said, said], require="delta(recall)>=-0.1").verdict
+
+    # With no difference in n cases, one of 3 / n cannot be ruled out.
+    assert (verdict(20), verdict(200)) == ("inconclusive", "pass")
+
+
+def test_a_gate_on_hundreds_of_small_classes_passes_with_room_to_spare():
+    truth = np.arange(3000) % 300
+    said = np.where(np.random.default_rng(0).random(3000) < 0.7, truth, (truth + 1) % 300)
+    found = tm.gate(truth=truth, predicted=said, require=["balanced_accuracy>=0.3", "balanced_accuracy>=0.65"])
+    assert [each.verdict for each in found.requirements] == ["pass", "inconclusive"]
 
 
 def test_models_are_compared_in_each_segment():

@@ -99,7 +99,7 @@ def compare_models(paired: PairedModels, asked: Sequence[Subject], top: Top | No
     )
 
 
-def selection_notices(standings: Standings, cases: float) -> Iterator[Notice]:
+def selection_notices(standings: Standings, cases: float, top: Top | None) -> Iterator[Notice]:
     """A model that flags more finds more, however poor it is."""
     rates = [rate for rate in standings.selection_rates if rate is not None]
     judged = [own[0].difference.metric for own in standings.findings]
@@ -111,7 +111,7 @@ def selection_notices(standings: Standings, cases: float) -> Iterator[Notice]:
     is_far = high > _TIMES_AS_MANY * low or 1 - low > _TIMES_AS_MANY * (1 - high)
     if is_far and (high - low) * cases >= _FEWEST_MORE:
         fewest, most = (standings.names[rates.index(rate)] for rate in (low, high))
-        key = "labels" if None in standings.thresholds else "scores"
+        key = "ties" if top else "labels" if None in standings.thresholds else "scores"
         yield Notice.of(f"selection_rates_differ.{key}", low=low, high=high, fewest=fewest, most=most)
 
 

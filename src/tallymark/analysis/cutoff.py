@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,7 +19,7 @@ from tallymark.analysis.requirements import Requirement, read_requirement, read_
 from tallymark.analysis.routes import read_input, stored_in
 from tallymark.analysis.sweeping import MOST_ROWS_SWEPT_WHOLE, sweep_ranges, thinned
 from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching, short_threshold
-from tallymark.catalogue.cost import cost_metric
+from tallymark.catalogue.cost import cost_metric, cost_of, extra_prices
 from tallymark.catalogue.definitions import F1
 from tallymark.catalogue.kinds import Definition, Top
 from tallymark.catalogue.measures.rows import Rows
@@ -39,6 +39,10 @@ from tallymark.tasks.task import Model
 
 _USUAL_THRESHOLD = 0.5
 _DECILES = 10
+# The best of all thresholds saves something even with useless scores, but seldom this many standard errors.
+_ERRORS_OF_PICKING = 2.5
+# A budget is underused if tied scores keep the flagged under this share of it.
+_MOST_OF_BUDGET = 0.9
 # These judge the threshold that the user gave, or accuracy, neither of which is the question here.
 _BESIDE_THE_POINT = ("below_baseline", "class_never_predicted", "undefined_in_average", "poorly_calibrated")
 
@@ -57,6 +61,14 @@ class Choice(NamedTuple):
     # The same with the fewest digits that flag the same rows.
     short: float | None
     outcomes: tuple[float, ...]
+
+
+class Cheapest(NamedTuple):
+    # None for flagging nobody.
+    threshold: float | None
+    cost: float
+    # Whether it beats having no model by more than the luck of having been picked on these rows.
+    is_sure: bool
 
 
 class Stretch(NamedTuple):
@@ -144,6 +156,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
             missed := [each.text for each, measure in goal.constraints if not each.is_met(measure.of(*held_out))]
         ):
             notices.append(Notice.of("constraint_missed_on_new_rows", requirements=missed))
+        notices += _about_choice(result, goal, sweep, best, held_out)
         flagged = _cases_flagged(model)
         if wishes.top and not wishes.top.is_share and weighs_unlike_rows(result):
             notices.append(Notice.of("top_is_weight.budget", top=wishes.top.amount, rows=flagged))
@@ -160,6 +173,21 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
             None if held_out is None else tuple(held_out.tolist()),
             _deciles(sweep, scores),
         )
+
+
+def _about_choice(
+    result: Classification, goal: Goal, sweep: Sweep, best: int, held_out: Floats | None
+) -> Iterator[Notice]:
+    flagged = float(sweep.tp[best] + sweep.fp[best])
+    if goal.budget is not None and goal.measure is None and not goal.constraints:
+        budget, with_next = goal.budget * sweep.total, sweep.tp[best + 1 :][:1] + sweep.fp[best + 1 :][:1]
+        if flagged < min(_MOST_OF_BUDGET * budget, budget - 1) and (with_next > budget).any():
+            yield Notice.of("budget_underused", flagged=flagged, budget=budget, with_next=float(with_next[0]))
+    is_free = goal.budget is None and not goal.constraints and 0 < best < len(sweep.tp) - 1
+    if is_free and result.prices and held_out is not None:
+        cost, guess = float(cost_of(result.prices, *held_out)), min(result.plain_costs)
+        if cost >= guess:
+            yield Notice.of("below_baseline.held_out", cost=float(f"{cost:.3g}"), guess=guess)
 
 
 def _task(data: Any, options: Options, cleanup: ExitStack) -> tuple[ClassificationTask, Options]:
@@ -208,8 +236,8 @@ def cost_measure(prices: dict[str, float]) -> Measure:
     return Measure(cost_metric(prices), False, False)
 
 
-def cheapest_threshold(result: Classification) -> tuple[float | None, float] | None:
-    """The threshold, which is None for flagging nobody, and its cost. It takes prices, and every score in memory."""
+def cheapest_threshold(result: Classification) -> Cheapest | None:
+    """It takes prices, and every score in memory."""
     positive, scores = result.classes.positive, result.scores
     if result.prices is None or scores is None or positive is None or positive not in scores.columns:
         return None
@@ -218,7 +246,16 @@ def cheapest_threshold(result: Classification) -> tuple[float | None, float] | N
     measure, (ranked, sweep) = cost_measure(result.prices), Sweep.of(*scores.against_rest(positive))
     if (best := Goal(measure, (), None).best(sweep)) is None:
         return None
-    return _short(scores.oriented, ranked, best), float(measure.of(*sweep.outcomes(best)))
+    outcomes = sweep.outcomes(best)
+    is_sure = all(_surely_saves(extra, outcomes, result) for extra in extra_prices(result.prices))
+    return Cheapest(_short(scores.oriented, ranked, best), float(measure.of(*outcomes)), is_sure)
+
+
+def _surely_saves(extra: dict[str, float], outcomes: Sequence[Any], result: Classification) -> bool:
+    """`extra` is what each outcome costs over a fixed answer. The spread allows for one more of the dearest."""
+    unit, squares = result.total / result.size.effective_units, {name: price**2 for name, price in extra.items()}
+    variance = unit * cost_of(squares, *outcomes) + unit**2 * max(squares.values())
+    return bool(-cost_of(extra, *outcomes) > _ERRORS_OF_PICKING * math.sqrt(variance))
 
 
 def read_top(given: object) -> Top:

@@ -50,6 +50,8 @@ class _Evidence(NamedTuple):
     value: Value
     interval: Interval | None
     size: SampleSize
+    # Whether --bins has widened the interval, or left none.
+    is_binned: bool
 
 
 def worst_of(rulings: Sequence[Ruling]) -> Verdict:
@@ -127,17 +129,20 @@ def _differences(
     questions = [Question(1, requirement.metric, requirement.label, groups[each.segment]) for each in own]
     for alone, found in zip(own, differences(paired, questions), strict=True):
         value = Value(found.infinite or found.value, found.interval.reason if found.value is None else None)
-        yield alone._replace(value=value, interval=_guarded(found, alone.interval) if with_intervals else None)
+        interval = _guarded(found, alone.interval, paired.models[0].data.settings.confidence)
+        yield alone._replace(value=value, interval=interval if with_intervals else None)
 
 
-def _guarded(difference: Difference, own: Interval | None) -> Interval:
+def _guarded(difference: Difference, own: Interval | None, confidence: float) -> Interval:
     """The sample may lack a unit on which the judged model is wholly worse. `own` is that model's interval."""
     interval, caution = difference.interval, own.caution if own else None
-    if not (interval.holds and caution and caution.has_limits and difference.value is not None):
+    has_no_width = interval.is_withheld_for("no_width")
+    if not ((interval.holds or has_no_width) and caution and caution.has_limits and difference.value is not None):
         return interval
     low, high = difference.metric.bounds if caution.changes else caution.limits
-    spread = Spread(interval.error**2, 0)
-    return interval.guarded_by(Caution(difference.value, spread, (low - high, high - low), caution.units))
+    guard = Caution(difference.value, Spread(interval.error**2, 0), (low - high, high - low), caution.units)
+    # Models that agree on every case show no spread, and the unseen unit is then all the doubt there is.
+    return Interval.cautious(guard, confidence) if has_no_width else interval.guarded_by(guard)
 
 
 def _values(result: Evaluation, requirement: Requirement) -> Iterator[_Evidence]:
@@ -148,29 +153,35 @@ def _values(result: Evaluation, requirement: Requirement) -> Iterator[_Evidence]
     for name, part in ((None, result), *((segment.name, segment.result) for segment in segments)):
         value = part.measured.overall[metric.name] if index is None else part.measured.by_class[metric.name][index]
         interval = part.interval(metric, index) if part.intervals else _of_bins(part, metric)
-        yield _Evidence(name, value, interval, part.size)
+        yield _Evidence(name, value, interval, part.size, _is_binned(part, metric))
+
+
+def _is_binned(result: Evaluation, metric: Definition) -> bool:
+    return isinstance(result, Classification) and result.binning is not None and is_approximate(metric)
 
 
 def _of_bins(result: Evaluation, metric: Definition) -> Interval | None:
     """Even with no allowance for chance, a value from bands of scores is known only within bounds."""
-    if not (isinstance(result, Classification) and result.binning and is_approximate(metric)):
+    if not (isinstance(result, Classification) and result.binning and _is_binned(result, metric)):
         return None
     return Interval((result.binning.low, result.binning.high)) if metric is ROC_AUC else Interval.withheld("binned")
 
 
 def _ruling(requirement: Requirement, evidence: _Evidence, confidence: float) -> Ruling:
-    segment, value, interval, size = evidence
+    segment, value, interval, size, is_binned = evidence
     verdict, reason = _judged(requirement, value, interval, confidence)
     ruling = Ruling(requirement, segment, verdict, value, interval, reason)
     if verdict != "inconclusive" or value.finite is None or interval is None or _is_from_bands(interval):
         return ruling
     rows = rows_to_settle(requirement, value.finite, interval, size, confidence)
+    if rows is None and is_binned:
+        return replace(ruling, reason=Message("gate.binned"))
     return replace(ruling, rows_needed=rows, needs_point=rows is None)
 
 
 def _is_from_bands(interval: Interval) -> bool:
     """Neither more rows nor --point makes up for what --bins has hidden."""
-    return interval.reason.key.endswith("binned") if interval.reason else interval.method is None
+    return interval.is_withheld_for("binned") if interval.reason else interval.method is None
 
 
 def _judged(

@@ -7,6 +7,7 @@ what those leave alone.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,15 @@ from tallymark.catalogue.definitions import ACCURACY, FPR, MAE, RECALL, ROC_AUC,
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.arrays import Floats
 from tallymark.core.ranges import WHOLE
-from tallymark.stats.distributions import holm, two_sided
+from tallymark.stats.distributions import fisher_low_tail, holm, two_sided
 from tallymark.tasks.results import Classification, Evaluation, Regression, Segment, Shortfall
 from tallymark.tasks.task import Model
 
-# A segment is not tested by a metric that rests on fewer independent units than this.
+# With fewer independent units than this, a share is tested exactly, and any other metric not at all.
 _FEWEST_TESTED = 10
 # One with fewer units than this in all is mostly chance, and is listed after the others.
 _FEWEST_RANKED = 30
+_SHARES = (RECALL, FPR, ACCURACY)
 
 
 class _Basis(NamedTuple):
@@ -48,18 +50,35 @@ def segments_of(model: Model, results: Sequence[Evaluation]) -> tuple[Segment, .
         Segment(name, values, result.size.rows, result, is_small=_is_small(result, metrics[0]))
         for name, values, result in zip(settled.names, settled.values, results[1:], strict=True)
     ]
-    tests = [(index, metric, found) for metric in metrics for index, found in _against_the_others(metric, results[1:])]
+    level = 1 - model.data.settings.confidence
+    tests = [(index, each, found) for each in metrics for index, found in _against_the_others(each, results[1:], level)]
+    if WAPE in metrics and any(map(has_no_scale, segments)):
+        by_size = _against_the_others(MAE, results[1:], level)
+        tests += [(index, MAE, found) for index, found in by_size if has_no_scale(segments[index])]
+    tested = {index for index, _, _ in tests}
+    segments = [replace(segment, is_tested=index in tested) for index, segment in enumerate(segments)]
+    # A segment that is level with the others asks no question, so the rest need no allowance for it.
+    tests = [each for each in tests if not math.isclose(_value(segments[each[0]], each[1]), each[2].others)]
     for (index, metric, shortfall), p_value in zip(tests, holm([found.p_value for *_, found in tests]), strict=True):
         segment = segments[index]
-        value = segment.measured.overall[metric.name].number or 0
+        value = _value(segment, metric)
         is_worse = value < shortfall.others if metric.better == "higher" else value > shortfall.others
-        if is_worse and p_value is not None and p_value < 1 - model.data.settings.confidence:
+        if is_worse and p_value is not None and p_value < level:
             segments[index] = replace(segment, shortfalls=(*segment.shortfalls, replace(shortfall, p_value=p_value)))
 
     def order(segment: Segment) -> list[float]:
         return [not segment.shortfalls, segment.is_small, *(_merit(segment, metric) for metric in metrics)]
 
     return tuple(sorted(segments, key=order))
+
+
+def has_no_scale(segment: Segment) -> bool:
+    """Whether its truth is always 0, so that its errors have nothing to be set against."""
+    return isinstance(segment.result, Regression) and segment.measured.overall[WAPE.name].number is None
+
+
+def _value(segment: Segment, metric: Definition) -> float:
+    return segment.measured.overall[metric.name].number or 0
 
 
 def _merit(segment: Segment, metric: Definition) -> float:
@@ -87,7 +106,7 @@ def _basis(result: Evaluation, metric: Definition) -> _Basis:
 def _variance(result: Evaluation, metric: Definition) -> float | None:
     if result.intervals is None or result.intervals.withheld or (interval := result.interval(metric)) is None:
         return None
-    if isinstance(result, Regression) and interval.reason and interval.reason.key.endswith("needs_rows"):
+    if isinstance(result, Regression) and interval.is_withheld_for("needs_rows"):
         # A tally does not keep how the errors vary with the truth. Both vary, and taking them as unrelated errs high.
         of_errors, ratio = result.intervals.of(MAE.name, None).error, result.measured.overall[metric.name].number or 0
         of_truth = ratio * math.sqrt(result.aggregates[VARIANCE] / result.size.effective_units)
@@ -95,7 +114,10 @@ def _variance(result: Evaluation, metric: Definition) -> float | None:
     return interval.error**2
 
 
-def _against_the_others(metric: Definition, results: Sequence[Evaluation]) -> Iterator[tuple[int, Shortfall]]:
+def _against_the_others(
+    metric: Definition, results: Sequence[Evaluation], level: float
+) -> Iterator[tuple[int, Shortfall]]:
+    """For each segment that can be tested at this level."""
     standings = {
         index: (result.measured.overall[metric.name].number, variance, *basis)
         for index, result in enumerate(results)
@@ -113,12 +135,27 @@ def _against_the_others(metric: Definition, results: Sequence[Evaluation]) -> It
     if metric is ACCURACY:
         means, of_mix = _accuracy_at_own_mix([results[index] for index in standings])
         of_means = np.maximum(of_means, of_mix)
-    errors, are_tested = np.sqrt(variances + of_means), np.minimum(units, units.sum() - units) >= _FEWEST_TESTED
+    errors, units_elsewhere = np.sqrt(variances + of_means), units.sum() - units
     for at, index in enumerate(standings):
         value, others, error = values.item(at), means.item(at), errors.item(at)
-        if are_tested[at] and not math.isclose(value, others):
+        if units_elsewhere[at] < _FEWEST_TESTED:
+            continue
+        if units[at] >= _FEWEST_TESTED:
             p_value = two_sided((value - others) / error, units[at] - 1) if error else 0.0
             yield index, Shortfall(metric.name, others, p_value)
+        elif metric in _SHARES:
+            own, of_others = (share if metric.better == "higher" else 1 - share for share in (value, others))
+            exact = partial(_exact_p_value, units.item(at), of_others, units_elsewhere.item(at))
+            # A test that even the worst result would pass would only weaken the others.
+            if exact(0) < level:
+                yield index, Shortfall(metric.name, others, exact(own))
+
+
+def _exact_p_value(units: float, of_others: float, units_elsewhere: float, share: float) -> float:
+    """The shares are those of right answers. Parts of a unit are rounded in the segment's favour."""
+    trials = math.floor(units + 1e-9)
+    hits = math.ceil(share * trials - 1e-9)
+    return min(2 * fisher_low_tail(hits, trials, of_others * units_elsewhere, (1 - of_others) * units_elsewhere), 1)
 
 
 @np.errstate(all="ignore")

@@ -175,7 +175,7 @@ def compare(
         paired = measure_models(data, replace(parsed, intervals=False), model, cleanup, next(iter(of_top), None))
         standings = compare_models(paired, subjects, capacity)
         result = together(paired.names, list(map(in_full, paired.models)), capacity)
-        result = replace(result, notices=(*selection_notices(standings, result.cases), *result.notices))
+        result = replace(result, notices=(*selection_notices(standings, result.cases, capacity), *result.notices))
         return Comparison(result, standings, parsed.confidence, checked_language(parsed.lang), inputs, parsed.all)
 
 

@@ -10,6 +10,7 @@ from tallymark.analysis.comparison import Finding, Standings
 from tallymark.analysis.cutoff import CutoffResult
 from tallymark.analysis.gate import Ruling, worst_of
 from tallymark.api.readable import Readable
+from tallymark.catalogue.cost import COST
 from tallymark.catalogue.definitions import ACCURACY
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
@@ -108,10 +109,11 @@ class Comparison(Readable):
         everything: bool,
     ) -> None:
         self._standings, self._confidence, self._names = standings, confidence, standings.names
+        self._no_model_cost = result.baseline.overall.get(COST.name, Value(None)).finite
         self._found = list(chain.from_iterable(standings.findings))
         of_segments = [finding for own in standings.segments.values() for finding in own[standings.deciding]]
         result = _with_sample_warning(result, [each.difference.interval for each in (*self._found, *of_segments)])
-        blocks = comparison_blocks(standings, confidence, everything)
+        blocks = comparison_blocks(result, standings, confidence, everything)
         judged = [finding.difference.metric for finding in self._found]
         shown = [notice for notice in result.notices if _bears_on(notice, judged)]
         super().__init__(result, [*opening(result), *blocks, *warning_blocks(shown)], lang, inputs)
@@ -152,6 +154,7 @@ class Comparison(Readable):
                 {"name": name, "threshold": Value(threshold).finite, "selection_rate": rate}
                 for name, threshold, rate in models
             ],
+            "no_model_cost": self._no_model_cost,
             "best": self.best and asdict(self.best),
             "comparisons": as_json(self._difference(finding, lang) for finding in self._found),
             "segments": {name: {"comparisons": as_json(own)} for name, own in self._in_segments(lang).items()},

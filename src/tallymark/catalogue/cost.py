@@ -42,6 +42,14 @@ def plain_costs(prices: Mapping[str, float], positives: float, negatives: float)
     return float(cost_of(prices, 0, 0, positives, negatives)), float(cost_of(prices, positives, negatives, 0, 0))
 
 
+def extra_prices(prices: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
+    """How much more each outcome costs than the same case would by flagging nobody, and by flagging everybody."""
+    for_positive, for_negative = prices["tp"] - prices["fn"], prices["fp"] - prices["tn"]
+    over_nobody = {"tp": for_positive, "fp": for_negative, "fn": 0.0, "tn": 0.0}
+    over_everybody = {"tp": 0.0, "fp": 0.0, "fn": -for_positive, "tn": -for_negative}
+    return over_nobody, over_everybody
+
+
 def cost_of(prices: Mapping[str, float], *outcomes: Any) -> Any:
     """From TP, FP, FN and TN, as numbers or arrays."""
     metric = cost_metric(prices)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from tallymark.core.arrays import Floats
 from tallymark.core.text import Message
+from tallymark.stats.caution import Bounds
 from tallymark.stats.results import Interval
 
 
@@ -88,9 +89,12 @@ class Intervals:
     by_class: dict[str, Callable[[int], Interval]] = field(default_factory=dict)
     # Why the input as a whole allows none.
     withheld: Interval | None = None
+    # With prices: how much less the model costs than the cheaper of flagging nobody and flagging everybody.
+    saving: Bounds | None = None
 
     def __or__(self, other: Intervals) -> Intervals:
-        return replace(self, overall=self.overall | other.overall, by_class=self.by_class | other.by_class)
+        overall, by_class = self.overall | other.overall, self.by_class | other.by_class
+        return replace(self, overall=overall, by_class=by_class, saving=self.saving or other.saving)
 
     def beside(self, name: str, index: int | None, value: Value) -> Interval | None:
         return None if value.finite is None else self.of(name, index)

@@ -34,7 +34,7 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
         "classes": {},
         "segments": {segment.name: _segment(result, segment, lang) for segment in result.segments},
         "confidence": result.intervals.confidence if result.intervals else None,
-        **dict.fromkeys(("cost", "cost_interval", "calibration", "bins")),
+        **dict.fromkeys(("cost", "cost_interval", "saving_interval", "calibration", "bins")),
         "baseline": {
             "answer": Value(result.mean_truth).finite if isinstance(result, Regression) else result.commonest_label,
             "metrics": {name: result.baseline.overall[name].finite for name in names},
@@ -89,6 +89,7 @@ def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
         "cells": cells,
         "cost": result.cost,
         "cost_interval": list(interval.bounds) if (interval := result.interval(COST)) and interval.bounds else None,
+        "saving_interval": list(result.intervals.saving) if result.intervals and result.intervals.saving else None,
         "bins": result.binning and {"count": result.binning.bins, "roc_auc": [result.binning.low, result.binning.high]},
         "calibration": _calibration(result.calibration),
         "classes": {label: _entries(result, index, lang) for index, label in enumerate(names[: result.classes.count])},

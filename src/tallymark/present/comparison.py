@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tallymark.analysis import Evaluation
 from tallymark.analysis.comparison import Finding, Lead, Standings, values_of
 from tallymark.analysis.differences import Difference
+from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Heading, Paragraph, Range, Text, TextTable, number
+from tallymark.present.conclusion import no_model_sentence
+from tallymark.present.document import Block, Heading, Paragraph, Range, Text, TextTable, in_words, number
 from tallymark.present.intervals import Span, interval_header, methods_note
 from tallymark.present.segments import segment_name
 
@@ -28,11 +31,14 @@ class Signed:
         return ("≈+" + digits[1:] if digits.startswith("≈") else "+" + digits) if self.value > 0 else digits
 
 
-def comparison_blocks(standings: Standings, confidence: float, everything: bool) -> Iterator[Block]:
+def comparison_blocks(result: Evaluation, standings: Standings, confidence: float, everything: bool) -> Iterator[Block]:
     names, findings = standings.names, [finding for own in standings.findings for finding in own]
     # Of two models and one metric, the verdict under the table says it all.
     if standings.lead and len(findings) > 1:
         yield Paragraph(list(_about_lead(standings.lead, names)), "lead")
+    costs = [value.number or 0 for own in standings.findings if _is_of_cost(own) for value in values_of(own)]
+    if costs and (no_model := no_model_sentence(result, costs)):
+        yield Paragraph([no_model])
     if len(names) == 2:
         yield from _two_models(names, findings, confidence)
     else:
@@ -45,9 +51,17 @@ def comparison_blocks(standings: Standings, confidence: float, everything: bool)
     yield Paragraph([Message("compare.how_to_read"), *notes], "note")
 
 
+def _is_of_cost(findings: Sequence[Finding]) -> bool:
+    return isinstance(findings[0].difference.metric, Cost)
+
+
+def _has_no_test(difference: Difference) -> bool:
+    return difference.value is not None and difference.p_value is None
+
+
 def _about_lead(lead: Lead, names: Sequence[str]) -> Iterator[Message]:
     gap, metric = lead.difference, lead.difference.metric
-    details = {
+    details: dict[str, Text] = {
         "metric": _title(gap),
         "best": names[lead.best],
         "value": shown_value(metric, gap.second),
@@ -58,7 +72,11 @@ def _about_lead(lead: Lead, names: Sequence[str]) -> Iterator[Message]:
         yield Message("compare.lead.level", **details)
         return
     yield Message("compare.lead.unsure" if lead.rivals else "compare.lead.sure", **details)
-    if lead.rivals:
+    if gap.value and in_words(details["value"], "en") == in_words(details["next_value"], "en"):
+        yield Message("compare.lead.gap", gap=float(f"{abs(gap.value):.2g}"))
+    if _has_no_test(gap):
+        yield Message("compare.no_test")
+    elif lead.rivals:
         yield Message("compare.lead.rivals", models=[names[index] for index in lead.rivals])
         # With two models, the verdict under the table gives the rows.
         if lead.rows_needed and len(names) > 2:
@@ -102,7 +120,7 @@ def _against_baseline(names: Sequence[str], findings: Sequence[Finding], confide
     ]
     headers = [Message("report.column.metric"), Message("compare.model"), *_test_headers(confidence)]
     yield TextTable([*headers, Message("claims.column.verdict")], rows, (2, 3, 4))
-    untested = [finding for finding in findings if finding.difference.value is None]
+    untested = [finding for finding in findings if finding.difference.p_value is None]
     for index, finding in enumerate(untested):
         yield Paragraph(list(_sentences(finding, {"a": names[0], "b": names[finding.model]})), attached=index > 0)
 
@@ -170,6 +188,10 @@ def _test_cells(finding: Finding) -> list[Text]:
 
 def _sentences(finding: Finding, pair: dict[str, str]) -> Iterator[Message]:
     difference = finding.difference
+    if _has_no_test(difference) and difference.value:
+        yield Message("compare.not_judged", metric=_title(difference))
+        yield Message("compare.no_test")
+        return
     has_no_direction = finding.verdict == "cannot_tell" and difference.metric.better == "neither"
     yield Message(
         "compare.cannot_tell_apart" if has_no_direction else f"compare.{finding.verdict}",

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.cutoff import cheapest_threshold
 from tallymark.catalogue.cost import COST
-from tallymark.catalogue.definitions import ACCURACY, MAE, PRECISION, RECALL, ROC_AUC
+from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, MAE, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message, Notice
 from tallymark.present.document import number
+from tallymark.stats.caution import Bounds
 from tallymark.stats.results import Interval
 
 
@@ -23,12 +26,17 @@ def rare_class_of(result: Evaluation) -> int | None:
     return result.rare_class if isinstance(result, Classification) and is_about_class else None
 
 
+def is_about_rare(result: Evaluation) -> bool:
+    """Whether the report leads with one rare class or with several, and so not with accuracy."""
+    return rare_class_of(result) is not None or _leading_metric(result) is BALANCED_ACCURACY
+
+
 def conclusion(result: Evaluation) -> list[Message]:
     """The sentences that go with a table of metrics."""
     if not (lead := worth(result)):
         return []
     # The interval of accuracy or of an error is the first in that table, and needs no sentence.
-    is_hard_to_find = has_costs(result) or rare_class_of(result) is not None
+    is_hard_to_find = has_costs(result) or is_about_rare(result)
     sure = sureness(result) if result.intervals and is_hard_to_find else None
     return [*lead, *filter(None, [sure, better_threshold(result)])]
 
@@ -49,6 +57,8 @@ def worth(result: Evaluation) -> list[Message]:
         return list(_in_money(result))
     if (index := rare_class_of(result)) is not None:
         return list(_for_rare_class(result, index))
+    if result.confusion and result.has_dominant_class:
+        return list(_beside_dominant_class(result))
     if result.confusion:
         commonest = int(result.support.argmax())
         others = result.support[:commonest].sum() + result.support[commonest + 1 :].sum()
@@ -66,7 +76,8 @@ def sureness(result: Evaluation) -> Message:
             return _words("sure.unknown")
         level = result.intervals.confidence * 100
         return _words("sure.rare", found=_span(found, "percent"), true=_span(true, "percent"), level=level)
-    return _range_of(result, _leading_metric(result))
+    metric = _leading_metric(result)
+    return _range_of(result, metric, index if metric is RECALL else None)
 
 
 def better_threshold(result: Evaluation) -> Message | None:
@@ -79,11 +90,21 @@ def better_threshold(result: Evaluation) -> Message | None:
     no_model = min(result.plain_costs)
     if (cheapest := cheapest_threshold(result)) is None:
         return _words("cutoff.look") if result.cost >= no_model else None
-    threshold, cost = cheapest
+    threshold, cost, is_sure = cheapest
     if cost >= no_model:
         return _words("cutoff.none", answer=_plain_answer(result))
     key = "already" if cost >= result.cost else "lower" if result.cost < no_model else "wins"
+    key = "lucky" if key == "wins" and not is_sure else key
     return _words(f"cutoff.{key}", threshold=threshold, cost=cost)
+
+
+def no_model_sentence(result: Evaluation, costs: Iterable[float]) -> Message | None:
+    """For several models, which have these costs."""
+    if not (isinstance(result, Classification) and result.prices):
+        return None
+    guess = min(result.plain_costs)
+    key = "none_wins" if min(costs) >= guess else "no_model"
+    return _words(f"money.{key}", guess=guess, answer=_plain_answer(result))
 
 
 def cost_sentence(result: Classification, cost: Expr | None = None) -> Message | None:
@@ -136,6 +157,20 @@ def _for_rare_class(result: Classification, index: int) -> Iterator[Message]:
     yield _words("rare.lift" if lift > 1 else "rare.no_lift", lift=lift)
 
 
+def _beside_dominant_class(result: Classification) -> Iterator[Message]:
+    assert result.confusion
+    commonest, (tp, fp, _, _) = int(result.support.argmax()), result.confusion.outcomes
+    right, called = (float(np.delete(amounts, commonest).sum()) for amounts in (tp, tp + fp))
+    label, others = result.commonest_label, float(np.delete(result.support, commonest).sum())
+    yield _words("dominant.share", label=label, share=1 - others / result.total)
+    if called:
+        yield _words("dominant.found", right=right, others=others, recall=right / others, precision=right / called)
+    else:
+        yield _words("dominant.none", label=label)
+    value, guess = (side.overall[BALANCED_ACCURACY.name].number for side in (result.measured, result.baseline))
+    yield _words("dominant.balanced", value=value, guess=guess)
+
+
 def _as_ranking(result: Classification) -> Iterator[Message]:
     if (area := result.measured.overall.get(ROC_AUC.name)) and area.number is not None:
         yield _words("ranking", label=result.positive_label, area=area.number)
@@ -146,7 +181,9 @@ def _leading_metric(result: Evaluation) -> Definition:
         return MAE
     if has_costs(result):
         return COST
-    return ACCURACY if result.confusion and rare_class_of(result) is None else ROC_AUC
+    if result.confusion and rare_class_of(result) is None:
+        return BALANCED_ACCURACY if result.has_dominant_class else ACCURACY
+    return ROC_AUC if ROC_AUC.name in result.measured.overall or not result.confusion else RECALL
 
 
 def _span(interval: Interval, shown_as: str) -> Message:
@@ -155,13 +192,25 @@ def _span(interval: Interval, shown_as: str) -> Message:
     return _words("sure.span", low=low, high=high)
 
 
-def _range_of(result: Evaluation, metric: Definition) -> Message:
-    interval, guess = result.interval(metric), result.baseline.overall.get(metric.name)
+def _about_saving(bounds: Bounds | None) -> Message | str:
+    if bounds is None:
+        return ""
+    low, high = bounds
+    key = "saves" if low > 0 else "loses" if high < 0 else "either"
+    least, most = sorted(map(abs, bounds))
+    amounts = {"least": least, "most": most, "saved": abs(high), "lost": abs(low)}
+    return _words(f"sure.{key}", **{name: number(amount, COST.shown_as) for name, amount in amounts.items()})
+
+
+def _range_of(result: Evaluation, metric: Definition, index: int | None) -> Message:
+    interval, guess = result.interval(metric, index), result.baseline.overall.get(metric.name)
     if not (result.intervals and interval and interval.bounds):
         return _words("sure.unknown")
     (low, high), shown_as = interval.bounds, "percent" if metric.is_roc_area else metric.shown_as
     against: Message | str = _words("sure.short") if interval.falls_short else ""
-    if not against and guess and guess.number is not None:
+    if metric is COST:
+        against = against or _about_saving(result.intervals.saving)
+    elif not against and index is None and guess and guess.number is not None:
         is_better = (low > guess.number) == (metric.better == "higher")
         side = "same" if low <= guess.number <= high else "better" if is_better else "worse"
         against = _words(f"sure.{side}", guess=number(guess.number, shown_as))

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.analysis.segments import leading_metrics
-from tallymark.catalogue.definitions import ACCURACY, BIAS, MACRO_F1, MAE, PRECISION, SELECTION_RATE
+from tallymark.analysis.segments import has_no_scale, leading_metrics
+from tallymark.catalogue.definitions import ACCURACY, BIAS, MACRO_F1, MAE, PRECISION, SELECTION_RATE, WAPE
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.present.classes import asked_metrics, shown_value
@@ -36,13 +36,20 @@ def marked_name(segment: Segment) -> Text:
 
 def segment_opening(result: Evaluation) -> list[Message]:
     """Which segments these are, and how they are ordered."""
-    metric, segments = leading_metrics(result)[0].words("title"), result.segments
-    sentences = [Message("segments.opening", columns=result.reading.segment_columns, metric=metric)]
+    metric, segments = leading_metrics(result)[0], result.segments
+    sentences = [Message("segments.opening", columns=result.reading.segment_columns, metric=metric.words("title"))]
     sentences += [Message("segments.flagged_first")] if any(each.shortfalls for each in segments) else []
     small = [each for each in segments if each.is_small and not each.shortfalls]
     if 0 < len(small) < len(segments):
-        sentences.append(Message("segments.small_last", segments=[segment_name(each.name) for each in small]))
+        key = "small_or_one_sided_last" if metric.is_of_one_class else "small_last"
+        sentences.append(Message(f"segments.{key}", segments=_names(small)))
+    if metric is WAPE and (without_scale := list(filter(has_no_scale, segments))):
+        sentences.append(Message("segments.no_scale", segments=_names(without_scale)))
     return sentences
+
+
+def _names(segments: Sequence[Segment]) -> list[Text]:
+    return [segment_name(segment.name) for segment in segments]
 
 
 def segment_facts(result: Evaluation, segments: Sequence[Segment]) -> Iterator[Fact]:
@@ -81,9 +88,20 @@ def segment_blocks(
         yield _segment_table(result, listed, [], metrics[start : start + metrics_in_a_table], show)
     if result.intervals and len(result.segments) > 1:
         findings = [_finding(result, segment, found) for segment in listed for found in segment.shortfalls]
-        tested = [metric.words("title") for metric in leading_metrics(result)]
-        findings = findings or [Message("segments.none_flagged", metrics=tested)]
-        yield Paragraph([*findings, Message("segments.tested", segments=len(result.segments))])
+        yield Paragraph([*findings, *_about_tests(result, bool(findings))])
+
+
+def _about_tests(result: Evaluation, has_findings: bool) -> Iterator[Message]:
+    untested, metrics = [each for each in result.segments if not each.is_tested], leading_metrics(result)
+    if len(untested) == len(result.segments):
+        yield Message("segments.none_tested")
+        return
+    if not has_findings:
+        yield Message("segments.none_flagged", metrics=[metric.words("title") for metric in metrics])
+        yield from [Message("segments.at_own_mix")] if ACCURACY in metrics else []
+    yield Message("segments.tested", segments=len(result.segments))
+    if untested:
+        yield Message("segments.untested", segments=_names(untested))
 
 
 def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:

@@ -30,6 +30,8 @@ class Caution:
     units: tuple[float, float]
     # For a metric with no limit: how far the unseen unit raises it at the least.
     least_rise: float = 0
+    # For a metric with limits: how far from its true value it may lie on average, which the spread does not show.
+    bias: float = 0
     # These turn the bounds into those of a metric that is a function of this one.
     changes: tuple[Callable[[Bounds], Bounds], ...] = ()
 
@@ -54,7 +56,9 @@ class Caution:
         variance = self.spread.variance / width / width / times
         over_low = _low_end((self.value - low) / width, variance, units_low * times, tail)
         under_high = _low_end((high - self.value) / width, variance, units_high * times, tail)
-        return min(low + width * over_low, self.value), max(high - width * under_high, self.value)
+        lowest = min(low + width * over_low, self.value) - self.bias / times
+        highest = max(high - width * under_high, self.value) + self.bias / times
+        return max(lowest, low), min(highest, high)
 
     def _along_the_tail(self, tail: float, times: float) -> Bounds:
         units, skew = max(self.units[0] * times, 2), self.spread.skew / math.sqrt(times)

@@ -85,6 +85,22 @@ def exact_mcnemar(first: float, second: float) -> float:
     return min(2 * math.exp(log_last) * (1 + float(np.cumprod(heads / (trials - heads + 1)).sum())), 1.0)
 
 
+def fisher_low_tail(hits: int, trials: int, other_hits: float, other_misses: float) -> float:
+    """Fisher's exact chance of so few hits in a few trials, if their rate is that of the others.
+
+    It is written as a beta-binomial sum, so the others' counts may have fractions.
+    """
+
+    def rising(start: float, steps: int) -> float:
+        return math.prod(start + step for step in range(steps))
+
+    ways = (
+        math.comb(trials, own) * rising(other_hits, own) * rising(other_misses + 1, trials - own)
+        for own in range(hits + 1)
+    )
+    return sum(ways) / rising(other_hits + other_misses + 1, trials)
+
+
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Adjusted so that any false finding among them all is as rare as one among one. None is no test."""
     tested = sorted((p, index) for index, p in enumerate(p_values) if p is not None)

@@ -54,6 +54,9 @@ class Interval:
         """Whether it has bounds that can be believed."""
         return self.bounds is not None and not self.falls_short
 
+    def is_withheld_for(self, reason: str) -> bool:
+        return self.reason is not None and self.reason.key == f"intervals.withheld.{reason}"
+
     def guarded_by(self, caution: Caution) -> Interval:
         return Interval(self.bounds, self.method, None, self.error, self.falls_short, self.size, caution)
 

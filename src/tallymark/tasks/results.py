@@ -45,6 +45,8 @@ class Segment:
     shortfalls: tuple[Shortfall, ...] = ()
     # Whether it has too few cases for its place in the order to mean much.
     is_small: bool = False
+    # Whether it has enough cases to be flagged by some metric, if it did badly enough.
+    is_tested: bool = False
 
     @property
     def measured(self) -> Measured:
@@ -162,6 +164,12 @@ class Classification(Result):
             index = int(self.support[:2].argmin())
         is_rare = index is not None and 0 < self.support[index] < _RARE_SHARE * self.total
         return index if is_rare and self.task == "binary" else None
+
+    @property
+    def has_dominant_class(self) -> bool:
+        """Whether there are several classes, and all but one of them together are rare."""
+        is_mixed = self.task == "multiclass" and np.count_nonzero(self.support) > 1
+        return bool(is_mixed and self.total - self.support.max() < _RARE_SHARE * self.total)
 
     @property
     def task(self) -> str:

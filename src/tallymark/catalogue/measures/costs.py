@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallymark.catalogue.cost import Cost, cost_of
+from tallymark.catalogue.cost import COST, Cost, cost_metric, cost_of, extra_prices
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.measures.cells import outcome_indices
 from tallymark.catalogue.measures.class_intervals import FEWEST_TELLING_CASES
@@ -17,7 +17,8 @@ from tallymark.catalogue.measures.labels import LabelMetrics
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.results import Intervals, Measured, Value
 from tallymark.core.arrays import Floats
-from tallymark.stats.caution import Caution
+from tallymark.stats.caution import Bounds, Caution
+from tallymark.stats.results import Interval
 from tallymark.stats.sample import Columns, Spread
 
 
@@ -26,11 +27,11 @@ class Costs(Kind):
 
     def __init__(self, cost: Cost, labels: LabelMetrics, positive: int) -> None:
         super().__init__([cost], labels.data)
-        self._labels, self._positive = labels, positive
+        self._labels, self._positive, self._by_outcome = labels, positive, dict(cost.prices)
         self._prices = np.array([price for _, price in cost.prices])
         self._totals = np.array([confusion.total for confusion in labels.confusions])
         outcomes = np.array([[amounts[positive] for amounts in each.outcomes] for each in labels.confusions])
-        self._costs = cost_of(dict(cost.prices), *outcomes.T)
+        self._costs = cost_of(self._by_outcome, *outcomes.T)
         self.values = [Measured({cost.name: Value(own + 0.0)}) for own in self._costs.tolist()]
 
     @staticmethod
@@ -38,9 +39,13 @@ class Costs(Kind):
         return isinstance(metric, Cost)
 
     def intervals(self) -> list[Intervals]:
-        # A cost is a plain sum, for which the formula does as well as the bootstrap.
-        found = self.general_intervals(self.metrics, self._positive, self._known_spread, may_resample=False)
-        return [Intervals(self.data.settings.confidence, own) for own in found]
+        # The cost of having no model varies with the sample too, so the saving has a spread of its own.
+        extras = [Costs(cost_metric(each), self._labels, self._positive) for each in extra_prices(self._by_outcome)]
+        found = zip(*(each._of_cost() for each in (self, *extras)), strict=True)
+        return [
+            Intervals(self.data.settings.confidence, own, saving=_saving(over_nobody, over_everybody))
+            for own, over_nobody, over_everybody in found
+        ]
 
     def statistic(self, group: int, refs: Sequence[MetricRef]) -> Statistic:
         return _CostStatistic(self._positive, self._prices * self._totals[group], self._costs[group])
@@ -57,6 +62,10 @@ class Costs(Kind):
         lowest, highest = self._limits(group)
         return (highest - lowest) / self.data.sizes[group].cases * float(FEWEST_TELLING_CASES**0.5)
 
+    def _of_cost(self) -> list[dict[str, Interval]]:
+        # A cost is a plain sum, for which the formula does as well as the bootstrap.
+        return self.general_intervals(self.metrics, self._positive, self._known_spread, may_resample=False)
+
     def _limits(self, group: int) -> tuple[float, float]:
         return float(self._prices.min() * self._totals[group]), float(self._prices.max() * self._totals[group])
 
@@ -72,6 +81,15 @@ class Costs(Kind):
                 - costs[cells.groups]
             )
         )
+
+
+def _saving(*extras: dict[str, Interval]) -> Bounds | None:
+    """From the intervals of what the model costs over each fixed answer. The larger of those is over the cheaper."""
+    bounds = [own[COST.name].bounds if own else None for own in extras]
+    if None in bounds:
+        return None
+    low, high = np.max(np.array(bounds), axis=0).tolist()
+    return 0 - high, 0 - low
 
 
 @dataclass(frozen=True, eq=False)

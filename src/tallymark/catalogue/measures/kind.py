@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -223,7 +223,11 @@ class Kind(ABC):
         """A standard error under this rests on too few cases to be believed."""
         return 0
 
-    def is_beyond_caution(self, group: int, metric: Definition, caution: Caution) -> bool:
+    def most_bias(self, group: int, metric: Definition) -> float:
+        """How far the metric may lie from its true value on average, where that is too far for any interval."""
+        return 0
+
+    def _is_beyond_caution(self, group: int, caution: Caution) -> bool:
         """Whether even the cautious interval is known to be too narrow."""
         if caution.has_limits:
             return False
@@ -243,7 +247,9 @@ class Kind(ABC):
         if usual and usual.holds and usual.error >= self.least_error(group, metric, index):
             return usual.guarded_by(caution)
         interval = Interval.cautious(caution, self.data.settings.confidence)
-        if not self.is_beyond_caution(group, metric, caution):
+        if bias := self.most_bias(group, metric):
+            return interval.short_if(True).guarded_by(replace(caution, bias=bias)) if interval.bounds else interval
+        if not self._is_beyond_caution(group, caution):
             return interval
         return (
             interval.short_if(True)

@@ -106,12 +106,15 @@ class LabelMetrics(Kind):
         down, up = self._known_units[metric.name][group]
         return Caution(self._value(group, metric), spread, metric.bounds, (down, up))
 
-    def is_beyond_caution(self, group: int, metric: Definition, caution: Caution) -> bool:
+    def most_bias(self, group: int, metric: Definition) -> float:
         if not (isinstance(metric, TruthAverage) or (isinstance(metric, Average) and metric.how != "micro")):
-            return False
+            return 0
         # A class with no value has no slope either, so nothing tells how far one more case would move it.
-        has_gaps = isinstance(metric, Average) and metric.base.name in self.values[group].gaps_in_averages
-        return has_gaps or self._biases[group] > _MOST_BIAS
+        gaps = self.values[group].gaps_in_averages.get(metric.base.name, ()) if isinstance(metric, Average) else ()
+        if not gaps and self._biases[group] <= _MOST_BIAS:
+            return 0
+        classes = np.count_nonzero(self.data.sizes[group].class_cases)
+        return (self._biases[group] + len(gaps)) / int(classes) * (metric.bounds[1] - metric.bounds[0])
 
     def statistic(self, group: int, refs: Sequence[MetricRef]) -> Statistic:
         return _LabelStatistic([self._over_classes(ref) for ref in refs], [self._slopes(ref)[group] for ref in refs])

@@ -7,7 +7,7 @@ import numpy as np
 from tallymark.analysis import Evaluation, Regression
 from tallymark.catalogue.definitions import BIAS, MAX_ERROR, RECALL
 from tallymark.core.text import Message, Notice
-from tallymark.present.conclusion import better_threshold, rare_class_of, sureness, worth
+from tallymark.present.conclusion import better_threshold, is_about_rare, rare_class_of, sureness, worth
 from tallymark.present.document import Paragraph
 from tallymark.present.summary import shown_notices
 
@@ -20,10 +20,9 @@ def overview(result: Evaluation, has_slider: bool) -> Iterator[Paragraph]:
     """The sentences, and then any further warnings."""
     notices = [each for each in shown_notices(result, False) if not (has_slider and each.code == "no_threshold")]
     # Where the page opens with a rare class, accuracy is beside the point, and the mistakes have been counted already.
-    is_rare = rare_class_of(result) is not None
-    passed_over = (*_NOT_TO_OPEN_WITH, "below_baseline") if is_rare else _NOT_TO_OPEN_WITH
+    passed_over = (*_NOT_TO_OPEN_WITH, "below_baseline") if is_about_rare(result) else _NOT_TO_OPEN_WITH
     told = next((each for each in notices if each.code not in passed_over), None)
-    watch = told.message if told else None if is_rare else _weak_point(result)
+    watch = told.message if told else None if rare_class_of(result) is not None else _weak_point(result)
     for sentences in (worth(result), [sureness(result)], [watch], [better_threshold(result)]):
         if said := list(filter(None, sentences)):
             yield Paragraph(said)

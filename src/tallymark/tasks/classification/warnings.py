@@ -214,6 +214,10 @@ def _may_be_confidence(result: Classification, scores: ScoreColumns, options: Op
 def _about_areas(result: Classification) -> Iterator[Notice]:
     overall, by_class = result.measured.overall.get(ROC_AUC.name), result.measured.by_class.get(ROC_AUC.name)
     if overall and overall.number is not None and overall.number < 0.5 - _ROUNDING:
-        yield Notice.of(result.worded("auc_below_half.score"), area=overall.number, label=result.positive_label)
+        interval = result.interval(ROC_AUC)
+        may_be_luck = interval and interval.bounds and interval.bounds[1] >= 0.5
+        luck = Message("warnings.auc_below_half.luck") if may_be_luck else ""
+        details = {"area": overall.number, "label": result.positive_label, "luck": luck}
+        yield Notice.of(result.worded("auc_below_half.score"), **details)
     elif by_class and len(indices := np.flatnonzero(by_class.numbers < 0.5 - _ROUNDING)):
         yield Notice.of("auc_below_half.classes", labels=[result.classes.names[index] for index in indices])
