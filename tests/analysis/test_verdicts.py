@@ -85,9 +85,10 @@ def test_the_best_threshold_of_useless_scores_is_seldom_said_to_win():
 
 
 def test_a_saving_that_cross_validation_does_not_bear_out_is_warned_of():
-    truth, scores = scores_of(0, 2, rows=300, share=0.5)
-    useless, useful = (tm.cutoff(truth=truth, score=score, cost="fp=1,fn=1") for score in scores.values())
-    assert useless.cost < min(truth.sum(), (~truth).sum()) <= useless.to_dict()["out_of_sample"]["cost"]
+    truth, score = np.arange(100) % 2, np.arange(100) / 100
+    # The classes alternate, so a threshold can gain one case, and only by having seen it.
+    useless, useful = (tm.cutoff(truth=truth, score=own, cost="fp=1,fn=1") for own in (score, (score + truth) / 2))
+    assert useless.cost == 49
     assert "not likely to last" in warning(useless, "below_baseline")
     assert "below_baseline" not in codes(useful)
 
@@ -185,7 +186,7 @@ def test_a_tiny_segment_does_not_lead_the_list():
 def test_a_few_cases_that_are_all_wrong_are_flagged_by_an_exact_test():
     report = counted_segments(new=[0, 0, 8, 0], old=[900, 100, 20, 180], single=[0, 0, 1, 0])
     (found,) = report.to_dict()["segments"]["new"]["shortfalls"]
-    # The other test that is made is that of "old" by recall, for which the rest are too few.
+    # It is the only test, so there is nothing to adjust for: beside "old", the rest are too few.
     assert found["p_value"] == close(2 * fisher_exact([[0, 8], [180, 21]], "less").pvalue)
     assert 'too few cases for any such test of "old", "single"' in words(report)
 

@@ -58,6 +58,8 @@ class Interval:
         return self.reason is not None and self.reason.key == f"intervals.withheld.{reason}"
 
     def guarded_by(self, caution: Caution) -> Interval:
+        if self.bounds is None:
+            return self
         return Interval(self.bounds, self.method, None, self.error, self.falls_short, self.size, caution)
 
     def short_if(self, is_short: bool) -> Interval:

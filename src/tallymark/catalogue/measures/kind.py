@@ -248,7 +248,7 @@ class Kind(ABC):
             return usual.guarded_by(caution)
         interval = Interval.cautious(caution, self.data.settings.confidence)
         if bias := self.most_bias(group, metric):
-            return interval.short_if(True).guarded_by(replace(caution, bias=bias)) if interval.bounds else interval
+            return interval.short_if(True).guarded_by(replace(caution, bias=bias))
         if not self._is_beyond_caution(group, caution):
             return interval
         return (

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.analysis import Classification
-from tallymark.analysis.cutoff import cheapest_threshold
+from tallymark.analysis.cutoff import Cheapest, cheapest_threshold
 from tallymark.analysis.thresholds import as_typed
 from tallymark.catalogue.measures.counts import measure_counts
 from tallymark.catalogue.results import Measured
@@ -42,7 +42,7 @@ class Slider:
         return cls(result, positive) if result.support.all() else None
 
     @cached_property
-    def cheapest(self) -> tuple[float | None, float] | None:
+    def cheapest(self) -> Cheapest | None:
         return cheapest_threshold(self.result)
 
     @cached_property
@@ -87,7 +87,7 @@ class Slider:
 
         axis, start = self.scored.axis, self.result.threshold
         span = {"min": axis.low, "max": axis.high, "step": float(f"1e{-self._places}"), "value": start}
-        cheapest = self.cheapest[0] if with_cheapest and self.cheapest else None
+        cheapest = self.cheapest.threshold if with_cheapest and self.cheapest else None
         return tag(
             "form",
             tag("label", words("label"), for_="threshold"),
@@ -117,7 +117,7 @@ class Slider:
         places = self._places + finer
         first, last = (round(end * 10.0**places) for end in (axis.low, axis.high))
         crowded = scores[np.linspace(0, len(scores) - 1, _QUANTILES).astype(int)]
-        named = [self.result.threshold, self.cheapest[0] if self.cheapest else None]
+        named = [self.result.threshold, self.cheapest.threshold if self.cheapest else None]
         found = [
             *(float(f"{count}e{-places}") for count in range(first, last + 2)),
             *(float(f"{score:.4g}") for score in crowded.tolist()),
