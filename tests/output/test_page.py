@@ -116,4 +116,4 @@ def test_the_opening_owns_up_to_dropped_rows_and_keeps_the_threshold_short(page)
     score = [0.123456789, 0.3141592653589, 0.9, None]
     text = page(tm.evaluate(truth=[0, 1, 1, 1], score=score, drop_missing=True, cost="fp=1,fn=9"))
     assert "Of 4 rows, 1 lacked a value" in text
-    assert "a threshold of 0.3, which" in text
+    assert "A threshold of 0.3 would cost" in text

@@ -247,6 +247,11 @@ def test_the_cost_stands_beside_that_of_the_guess(saved):
     assert (row[1], row[3], row[5]) == (10 * 10 + 5 * 200, 10 * 10 + 5 * 200, 60 * 10)
 
 
+def test_the_summary_has_the_conclusion(saved):
+    book = saved(tm.from_matrix("50 10; 5 35", cost="fp=10,fn=200"))
+    assert 'always answering "1" would cost only 600' in book.words("Summary")
+
+
 def test_segments_are_listed_and_marked_as_fixed(saved):
     report = tm.evaluate(
         {"y": [1, 0, 1, 0], "p": [1, 0, 0, 0], "town": list("==bb")}, truth="y", predicted="p", by="town"

@@ -27,7 +27,7 @@ from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats
 from tallymark.core.errors import DataError, OptionError
-from tallymark.core.options import Options, typed_number
+from tallymark.core.options import OUTCOME_NAMES, Options, typed_number
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message, Notice
 from tallymark.data.tallies.stored import agreed
@@ -253,9 +253,10 @@ def cheapest_threshold(result: Classification) -> Cheapest | None:
 
 def _surely_saves(extra: dict[str, float], outcomes: Sequence[Any], result: Classification) -> bool:
     """`extra` is what each outcome costs over a fixed answer. The spread allows for one more of the dearest."""
-    unit, squares = result.total / result.size.effective_units, {name: price**2 for name, price in extra.items()}
-    variance = unit * cost_of(squares, *outcomes) + unit**2 * max(squares.values())
-    return bool(-cost_of(extra, *outcomes) > _ERRORS_OF_PICKING * math.sqrt(variance))
+    units = [float(amount) / result.total * result.size.effective_units for amount in outcomes]
+    moves = [extra[name] * math.sqrt(count) for name, count in zip(OUTCOME_NAMES, units, strict=True)]
+    error = math.hypot(*moves, max(map(abs, extra.values())))
+    return bool(-cost_of(extra, *units) > _ERRORS_OF_PICKING * error)
 
 
 def read_top(given: object) -> Top:

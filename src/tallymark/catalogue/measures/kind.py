@@ -28,8 +28,8 @@ from tallymark.stats.sample import FEWEST_UNITS, Columns, Sample, SampleSize, Sp
 _MOST_SEGMENTS_RESAMPLED = 30
 # A metric with no limits is beyond any method if it has fewer units than this, or is so skewed that one row decides it.
 _FEWEST_UNITS_UNLIMITED, _MOST_SKEW_UNLIMITED = 10, 0.8
-# A variance under this share of the squared value is the noise of floats.
-_NO_VARIANCE = 1e-24
+# A standard error under this share of the value is the noise of floats.
+_NO_ERROR = 1e-12
 # Gives a metric's spread in a group, if that needs no further pass over the rows.
 KnownSpread = Callable[[int, Definition], Spread | None]
 
@@ -251,11 +251,8 @@ class Kind(ABC):
             return interval.short_if(True).guarded_by(replace(caution, bias=bias))
         if not self._is_beyond_caution(group, caution):
             return interval
-        return (
-            interval.short_if(True)
-            if spread.variance > _NO_VARIANCE * caution.value**2
-            else Interval.withheld("no_width")
-        )
+        has_spread = spread.error > _NO_ERROR * abs(caution.value)
+        return interval.short_if(True) if has_spread else Interval.withheld("no_width")
 
     def _by_formula(self, group: int, metric: Definition, spread: Spread) -> Interval:
         units, confidence = self.data.sizes[group].units, self.data.settings.confidence
