@@ -246,12 +246,14 @@ class Kind(ABC):
         caution = self.caution(group, metric, index, spread)
         if usual and usual.holds and usual.error >= self.least_error(group, metric, index):
             return usual.guarded_by(caution)
-        interval = Interval.cautious(caution, self.data.settings.confidence)
+        confidence, has_spread = self.data.settings.confidence, spread.error > _NO_ERROR * abs(caution.value)
+        interval = Interval.cautious(caution, confidence)
         if bias := self.most_bias(group, metric):
-            return interval.short_if(True).guarded_by(replace(caution, bias=bias))
+            # The safe bound is too wide to tell a reader much, so it is shown only where there is nothing else.
+            safe = replace(caution, bias=bias)
+            return interval.short_if(True).guarded_by(safe) if has_spread else Interval.cautious(safe, confidence)
         if not self._is_beyond_caution(group, caution):
             return interval
-        has_spread = spread.error > _NO_ERROR * abs(caution.value)
         return interval.short_if(True) if has_spread else Interval.withheld("no_width")
 
     def _by_formula(self, group: int, metric: Definition, spread: Spread) -> Interval:
