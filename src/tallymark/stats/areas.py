@@ -91,7 +91,11 @@ def _by_newcombe(
     evidence = misplaced * (2 if len(shares) == 1 else 1)
     seen = evidence * variance / expected(area) if evidence else 0
     scale = (seen + _WEIGHT_OF_NEWCOMBE) / (evidence + _WEIGHT_OF_NEWCOMBE)
-    limit = critical(confidence, area_freedom(size)) ** 2 * scale
+    freedom = area_freedom(size)
+    if size.has_uneven_weights:
+        # A few heavy cases of the smaller side then decide the variance, and Student's t allows for that.
+        freedom = min(freedom, max(round(sum(map(min, sides.values()))), 1))
+    limit = critical(confidence, freedom) ** 2 * scale
     low, high = (_last_within(area, end, lambda at: (area - at) ** 2 <= limit * expected(at)) for end in (0.0, 1.0))
     return Interval.of(low, high, (0, 1), "newcombe", math.sqrt(variance))
 
