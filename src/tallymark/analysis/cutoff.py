@@ -156,7 +156,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
             missed := [each.text for each, measure in goal.constraints if not each.is_met(measure.of(*held_out))]
         ):
             notices.append(Notice.of("constraint_missed_on_new_rows", requirements=missed))
-        notices += _about_choice(result, goal, sweep, best, held_out)
+        notices += [*_about_budget(goal, sweep, best), *_about_saving(result, goal, sweep, best, held_out)]
         flagged = _cases_flagged(model)
         if wishes.top and not wishes.top.is_share and weighs_unlike_rows(result):
             notices.append(Notice.of("top_is_weight.budget", top=wishes.top.amount, rows=flagged))
@@ -175,14 +175,18 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         )
 
 
-def _about_choice(
+def _about_budget(goal: Goal, sweep: Sweep, best: int) -> Iterator[Notice]:
+    if goal.budget is None or goal.measure is not None or goal.constraints or best + 1 == len(sweep.tp):
+        return
+    budget = goal.budget * sweep.total
+    flagged, with_next = (float(sweep.tp[index] + sweep.fp[index]) for index in (best, best + 1))
+    if flagged < min(_MOST_OF_BUDGET * budget, budget - 1) and with_next > budget:
+        yield Notice.of("budget_underused", flagged=flagged, budget=budget, with_next=with_next)
+
+
+def _about_saving(
     result: Classification, goal: Goal, sweep: Sweep, best: int, held_out: Floats | None
 ) -> Iterator[Notice]:
-    flagged = float(sweep.tp[best] + sweep.fp[best])
-    if goal.budget is not None and goal.measure is None and not goal.constraints:
-        budget, with_next = goal.budget * sweep.total, sweep.tp[best + 1 :][:1] + sweep.fp[best + 1 :][:1]
-        if flagged < min(_MOST_OF_BUDGET * budget, budget - 1) and (with_next > budget).any():
-            yield Notice.of("budget_underused", flagged=flagged, budget=budget, with_next=float(with_next[0]))
     is_free = goal.budget is None and not goal.constraints and 0 < best < len(sweep.tp) - 1
     if is_free and result.prices and held_out is not None:
         cost, guess = float(cost_of(result.prices, *held_out)), min(result.plain_costs)

@@ -152,17 +152,14 @@ def _values(result: Evaluation, requirement: Requirement) -> Iterator[_Evidence]
     segments = () if requirement.is_overall else result.segments
     for name, part in ((None, result), *((segment.name, segment.result) for segment in segments)):
         value = part.measured.overall[metric.name] if index is None else part.measured.by_class[metric.name][index]
-        interval = part.interval(metric, index) if part.intervals else _of_bins(part, metric)
-        yield _Evidence(name, value, interval, part.size, _is_binned(part, metric))
-
-
-def _is_binned(result: Evaluation, metric: Definition) -> bool:
-    return isinstance(result, Classification) and result.binning is not None and is_approximate(metric)
+        of_bins = _of_bins(part, metric)
+        interval = part.interval(metric, index) if part.intervals else of_bins
+        yield _Evidence(name, value, interval, part.size, is_binned=of_bins is not None)
 
 
 def _of_bins(result: Evaluation, metric: Definition) -> Interval | None:
     """Even with no allowance for chance, a value from bands of scores is known only within bounds."""
-    if not (isinstance(result, Classification) and result.binning and _is_binned(result, metric)):
+    if not (isinstance(result, Classification) and result.binning and is_approximate(metric)):
         return None
     return Interval((result.binning.low, result.binning.high)) if metric is ROC_AUC else Interval.withheld("binned")
 

@@ -9,6 +9,7 @@ from tallymark.analysis.cutoff import cheapest_threshold
 from tallymark.catalogue.cost import COST
 from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, MAE, PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.kinds import Definition
+from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message, Notice
 from tallymark.present.document import number
@@ -60,8 +61,7 @@ def worth(result: Evaluation) -> list[Message]:
     if result.confusion and result.has_dominant_class:
         return list(_beside_dominant_class(result))
     if result.confusion:
-        commonest = int(result.support.argmax())
-        others = result.support[:commonest].sum() + result.support[commonest + 1 :].sum()
+        others = _outside_commonest(result, result.support)
         wrong, total = result.confusion.outcomes.fn.sum(), result.confusion.total
         return [_words("classes", wrong=wrong, total=total, label=result.commonest_label, guess=others)]
     return list(_as_ranking(result))
@@ -157,11 +157,14 @@ def _for_rare_class(result: Classification, index: int) -> Iterator[Message]:
     yield _words("rare.lift" if lift > 1 else "rare.no_lift", lift=lift)
 
 
+def _outside_commonest(result: Classification, by_class: Floats) -> float:
+    return float(np.delete(by_class, result.support.argmax()).sum())
+
+
 def _beside_dominant_class(result: Classification) -> Iterator[Message]:
     assert result.confusion
-    commonest, (tp, fp, _, _) = int(result.support.argmax()), result.confusion.outcomes
-    right, called = (float(np.delete(amounts, commonest).sum()) for amounts in (tp, tp + fp))
-    label, others = result.commonest_label, float(np.delete(result.support, commonest).sum())
+    label, (tp, fp, _, _) = result.commonest_label, result.confusion.outcomes
+    right, called, others = (_outside_commonest(result, amounts) for amounts in (tp, tp + fp, result.support))
     yield _words("dominant.share", label=label, share=1 - others / result.total)
     if called:
         yield _words("dominant.found", right=right, others=others, recall=right / others, precision=right / called)
