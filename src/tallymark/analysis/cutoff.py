@@ -191,7 +191,7 @@ def _about_saving(
     if is_free and result.prices and held_out is not None:
         cost, guess = float(cost_of(result.prices, *held_out)), min(result.plain_costs)
         if cost >= guess:
-            yield Notice.of("below_baseline.held_out", cost=float(f"{cost:.3g}"), guess=guess)
+            yield Notice.of("below_baseline.held_out", cost=cost, guess=guess)
 
 
 def _task(data: Any, options: Options, cleanup: ExitStack) -> tuple[ClassificationTask, Options]:
