@@ -33,7 +33,19 @@ from tallymark.present.document import Document, Heading, Paragraph
 from tallymark.present.provenance import about_reading, warning_blocks
 
 # The options that shape only the report.
-OF_REPORT = ("metric", "beta", "undefined", "cost", "confidence", "auc_interval", "seed", "intervals", "all")
+OF_REPORT = (
+    "metric",
+    "beta",
+    "undefined",
+    "cost",
+    "confidence",
+    "auc_interval",
+    "seed",
+    "intervals",
+    "title",
+    "unit",
+    "all",
+)
 
 
 # Batches are read side by side, and then added one at a time. The lock is not a part of any tally, so a tally can be

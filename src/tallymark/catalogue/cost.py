@@ -30,7 +30,9 @@ def cost_metric(prices: Mapping[str, float]) -> Cost:
     """Its expression leaves out the outcomes that cost nothing."""
     terms = [PRICES[name] * outcome for name, outcome in zip(OUTCOME_NAMES, OUTCOMES, strict=True) if prices[name]]
     expression = written_sum(terms or [PRICES["fp"] * OUTCOMES[1]])
-    return Cost("cost", expression, tuple(prices.items()), better="lower", bounds=(-inf, inf), shown_as="amount")
+    return Cost(
+        "cost", expression, tuple(prices.items()), better="lower", bounds=(-inf, inf), shown_as="amount", has_unit=True
+    )
 
 
 # The cost before any prices are known, with every outcome in its expression. A result has its own.

@@ -134,7 +134,7 @@ SMALLEST_SIZE = Aggregate("min", abs(Y))
 VARIANCE = Aggregate("variance", Y)
 MSE = RegressionMetric("mse", mean(square(_ERROR)))
 
-MAE = RegressionMetric("mae", mean(abs(_ERROR)), headline=True)
+MAE = RegressionMetric("mae", mean(abs(_ERROR)), headline=True, has_unit=True)
 R2 = RegressionMetric(
     "r2",
     1 - MSE.expression / VARIANCE,
@@ -150,12 +150,12 @@ MAPE = RegressionMetric(
 WAPE = RegressionMetric(
     "wape", MAE.expression / MEAN_SIZE, (Guard(MEAN_SIZE, "zero", "all_zero_truth"),), shown_as="percent", headline=True
 )
-BIAS = RegressionMetric("bias", mean(_ERROR), better="zero", bounds=(-inf, inf), headline=True)
-RMSE = RegressionMetric("rmse", sqrt(MSE.expression), headline=True)
+BIAS = RegressionMetric("bias", mean(_ERROR), better="zero", bounds=(-inf, inf), headline=True, has_unit=True)
+RMSE = RegressionMetric("rmse", sqrt(MSE.expression), headline=True, has_unit=True)
 SMAPE = RegressionMetric(
     "smape", mean(IfZero(_SIZE, Const(0), 2 * abs(_ERROR) / _SIZE)), bounds=(0, 2), shown_as="percent"
 )
-MAX_ERROR = RegressionMetric("max_error", Aggregate("max", abs(_ERROR)), headline=True, is_extreme=True)
+MAX_ERROR = RegressionMetric("max_error", Aggregate("max", abs(_ERROR)), headline=True, is_extreme=True, has_unit=True)
 RMSLE = RegressionMetric(
     "rmsle",
     sqrt(mean(square(ln(1 + Y_HAT) - ln(1 + Y)))),
@@ -171,7 +171,7 @@ REGRESSION_METRICS = (
     WAPE,
     SMAPE,
     BIAS,
-    RegressionMetric("median_ae", Aggregate("median", abs(_ERROR))),
+    RegressionMetric("median_ae", Aggregate("median", abs(_ERROR)), has_unit=True),
     MAX_ERROR,
     RMSLE,
 )

@@ -67,6 +67,8 @@ class Definition:
     is_extreme: bool = False
     # Whether it is an area under a ROC curve, or a mean of such areas.
     is_roc_area: bool = False
+    # Whether it is in the data's own unit, or in that of the prices.
+    has_unit: bool = False
 
     def __post_init__(self) -> None:
         if not self.family:

@@ -54,7 +54,8 @@ def build_commands(lang: str) -> Group:
     def on_data(
         name: str, callback: Callable[..., object], own: list[click.Parameter], models: bool = False
     ) -> Command:
-        return Command(name, lang, {name: own, **_input_options(models), "output": [files, *output]}, callback=callback)
+        shown = [files, _single("title", "TEXT"), _single("unit", "TEXT"), *output]
+        return Command(name, lang, {name: own, **_input_options(models), "output": shown}, callback=callback)
 
     commands = [
         on_data("evaluate", _evaluate, [_repeated("metric", "NAME")]),

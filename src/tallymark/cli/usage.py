@@ -43,6 +43,8 @@ _UNLISTED = {
         "auc_interval",
         "seed",
         "no_intervals",
+        "title",
+        "unit",
         "all",
     ),
 }

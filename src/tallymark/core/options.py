@@ -30,6 +30,7 @@ LARGEST_BETA = 1e100
 OUTCOME_NAMES = ("tp", "fp", "fn", "tn")
 _LARGEST_COST = 1e100
 _LEAST_MEMORY, _MOST_BINS = 10**6, 10**6
+_LONGEST_TITLE, _LONGEST_UNIT = 200, 30
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 
@@ -90,6 +91,8 @@ class Keywords(TypedDict, total=False):
     memory: int | str | None
     bins: int | None
     scheduler: str | None
+    title: str | None
+    unit: str | None
     lang: str | None
     all: bool
 
@@ -146,6 +149,8 @@ class Options:
     memory: int | None = None
     bins: int | None = None
     scheduler: str | None = None
+    title: str | None = None
+    unit: str | None = None
     lang: str | None = None
     all: bool = False
     # Not an option: the task of the metrics that were asked for. It settles what whole numbers are.
@@ -361,6 +366,14 @@ def _bins(value: object) -> int:
     return int(text)
 
 
+def _one_line(name: str, longest: int, value: object) -> str | None:
+    """An empty text is as good as none, since a script may pass one from an empty variable."""
+    text = " ".join(str(value).split())
+    if len(text) > longest:
+        raise OptionError("text_too_long", option=flag(name), limit=longest)
+    return text or None
+
+
 _PARSERS: dict[str, Callable[[Any], object]] = {
     "where": partial(_pairs, "where"),
     "map": partial(_pairs, "map"),
@@ -372,6 +385,8 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "memory": _memory,
     "bins": _bins,
     "scheduler": str,
+    "title": partial(_one_line, "title", _LONGEST_TITLE),
+    "unit": partial(_one_line, "unit", _LONGEST_UNIT),
     "encoding": _encoding,
     "delimiter": _delimiter,
     "decimal": lambda value: _choice("decimal", {".": "point", ",": "comma"}.get(str(value), value)),

@@ -14,6 +14,7 @@ from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
 from tallymark.present.document import Block, Matrix, Paragraph, Text, TextTable, number
 from tallymark.present.intervals import shown_interval
+from tallymark.present.matrix import MOST_CLASSES_IN_WIDE_MATRIX, weakest_classes
 
 # What fits about one screen of 80 columns.
 _MOST_CLASSES_LISTED = 6
@@ -26,8 +27,6 @@ _MATRIX_CHARACTERS = 58
 _METRICS_IN_FIRST_TABLE = 3
 _METRICS_IN_LATER_TABLES = 6
 _METRICS_IN_SHORT_TABLE = 4
-# With --all the matrix may be wider than the screen, though not without end.
-_MOST_CLASSES_IN_WIDE_MATRIX = 40
 
 
 def shown_value(metric: Definition, value: Value | None) -> Text:
@@ -87,10 +86,8 @@ def _short_class_tables(result: Classification, confusion: Confusion) -> Iterato
     size = result.classes.count
     listed, heading = list(range(size)), "class"
     if size > _MOST_CLASSES_LISTED:
-        # NaN, which here marks a class that was never seen, sorts last.
-        worst = np.lexsort((-result.support[:size], result.measured.by_class[F1.name].numbers[:size]))
         count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything=False) else _WORST_CLASSES
-        listed, heading = worst[:count].tolist(), "worst_classes"
+        listed, heading = weakest_classes(result)[:count], "worst_classes"
     for metrics in class_columns(result):
         table = _class_table(result, [metric.name for metric in metrics], listed, heading)
         yield replace(table, wraps_headers=bool(result.asked))
@@ -98,7 +95,7 @@ def _short_class_tables(result: Classification, confusion: Confusion) -> Iterato
 
 def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
     if everything:
-        return confusion.size <= _MOST_CLASSES_IN_WIDE_MATRIX
+        return confusion.size <= MOST_CLASSES_IN_WIDE_MATRIX
     cell = max(len(number(amount).text("en")) for amount in (confusion.amounts.max(), confusion.amounts.min()))
     return confusion.size <= _MOST_CLASSES_IN_MATRIX and confusion.size * (cell + 2) <= _MATRIX_CHARACTERS
 
@@ -155,26 +152,3 @@ def confusion_blocks(confusion: Confusion, names: Sequence[str]) -> Iterator[Blo
     ]
     if pairs:
         yield Paragraph([Message("report.confusions", pairs=pairs)])
-
-
-def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -> Matrix:
-    """The classes that are not kept share the last row and column."""
-    confusion = result.confusion
-    assert confusion
-    labels: list[Text] = [result.classes.names[index] for index in kept]
-    if len(kept) < confusion.size:
-        labels.append(Message("lessons.matrix.others", classes=confusion.size - len(kept)))
-    group = np.full(confusion.size, len(kept))
-    group[kept] = range(len(kept))
-    cells = np.zeros((len(labels), len(labels)))
-    np.add.at(cells, (group[confusion.rows], group[confusion.columns]), confusion.amounts)
-    return Matrix(labels, cells.tolist(), None if marked is None else kept.index(marked))
-
-
-def widest_matrix(result: Classification) -> Matrix:
-    """All the classes, or as many as can be drawn of those with the most mistakes."""
-    assert result.confusion
-    _, fp, fn, _ = result.confusion.outcomes
-    room = _MOST_CLASSES_IN_WIDE_MATRIX
-    kept = np.argsort(-(fp + fn), kind="stable")[: room if len(fp) <= room else room * 3 // 4]
-    return pooled_matrix(result, sorted(kept.tolist()), None)

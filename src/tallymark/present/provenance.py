@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.core.text import Message, Notice
 from tallymark.data.reading import FileAccount, Reading
-from tallymark.present.document import Block, Heading, Paragraph
+from tallymark.present.document import Block, Heading, Paragraph, Text
 
 
 def opening(result: Evaluation) -> Iterator[Block]:
@@ -19,8 +19,10 @@ def warning_blocks(notices: Sequence[Notice]) -> Iterator[Block]:
         yield Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=index > 0)
 
 
-def title(result: Evaluation) -> Message:
+def title(result: Evaluation) -> Text:
     reading = result.reading
+    if result.title:
+        return result.title
     task = (
         Message("report.regression")
         if isinstance(result, Regression)

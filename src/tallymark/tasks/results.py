@@ -4,11 +4,13 @@ from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import COST, plain_costs
+from tallymark.catalogue.definitions import LOG_LOSS
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Cut, Intervals, Measured
 from tallymark.catalogue.scores import ClassScores
@@ -101,6 +103,9 @@ class Result:
     segments: tuple[Segment, ...] = ()
     notices: tuple[Notice, ...] = ()
     rows: KeptRows | None = None
+    # The user's own heading, and the unit of the quantities or of the prices.
+    title: str | None = None
+    unit: str | None = None
 
     @property
     def baseline(self) -> Measured:
@@ -174,6 +179,12 @@ class Classification(Result):
     @property
     def task(self) -> str:
         return "binary" if self.classes.count <= 2 else "multiclass"
+
+    @property
+    def score_kind(self) -> Literal["probability", "score"]:
+        """What messages call the positive class's scores."""
+        loss = self.measured.overall.get(LOG_LOSS.name)
+        return "probability" if loss and loss.number is not None and not self.classes.is_reversed else "score"
 
     def worded(self, key: str) -> str:
         """The key of a message that tells which way the scores point. Each has a twin for reversed scores."""

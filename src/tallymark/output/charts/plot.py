@@ -9,8 +9,8 @@ from tallymark.core.errors import OptionError
 from tallymark.core.text import Message
 from tallymark.output.charts import charts_of
 from tallymark.output.charts.shapes import Chart
-from tallymark.present.classes import widest_matrix
 from tallymark.present.document import Matrix, in_words, number
+from tallymark.present.matrix import widest_matrix
 
 # Okabe and Ito's colours, which most colour-blind readers tell apart. The dashes tell the lines apart in grey.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")

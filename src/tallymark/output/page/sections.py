@@ -21,9 +21,10 @@ from tallymark.output.html.shell import fragment, page
 from tallymark.output.page.figures import Figures
 from tallymark.output.page.overview import cautions, overview
 from tallymark.present.calibration import calibration_blocks
-from tallymark.present.classes import class_columns, confusion_blocks, shown_value, widest_matrix
+from tallymark.present.classes import class_columns, confusion_blocks, shown_value
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable, number
 from tallymark.present.intervals import interval_header
+from tallymark.present.matrix import widest_matrix
 from tallymark.present.provenance import provenance, title
 from tallymark.present.segments import segment_blocks
 from tallymark.present.summary import chosen_metrics, footnotes, shown_notices

@@ -31,7 +31,7 @@ def fixed(value: Value | None) -> Text | float:
 
 
 class Book:
-    def __init__(self, workbook: Any, lang: str, title: Message, sheets: Iterable[str], notes: list[Message]) -> None:
+    def __init__(self, workbook: Any, lang: str, title: Text, sheets: Iterable[str], notes: list[Message]) -> None:
         self.workbook, self.lang = workbook, lang
         keys = ("summary", *sheets, "workings")
         self.sheets = {key: Sheet(workbook, words(f"sheet.{key}").text(lang), lang) for key in keys}

@@ -8,9 +8,9 @@ from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
 from tallymark.core.formula import write
 from tallymark.core.formula.equation import Figure
 from tallymark.core.kernels import Confusion
-from tallymark.present.classes import pooled_matrix
 from tallymark.present.document import Text, TextTable, number
 from tallymark.present.lessons.sheet import FEW, Sheet, words
+from tallymark.present.matrix import pooled_matrix
 
 # How many characters of cells fit on a screen, beside the names and the totals.
 _ROOM, _ROOM_WITH_ALL = 56, 400

@@ -163,6 +163,8 @@ class ClassificationTask(Task):
             metrics=self.metrics,
             extras=self.extras,
             asked=self.asked,
+            title=self.options.title,
+            unit=self.options.unit,
             measured=measured,
             guess=guess,
             size=size,

@@ -65,6 +65,8 @@ class RegressionTask(Task):
                     reading=self.reading,
                     metrics=self.metrics,
                     asked=self.asked,
+                    title=self.options.title,
+                    unit=self.options.unit,
                     measured=kind.values[group],
                     guess=Guess(partial(_guess_from_rows, metrics, each.values, rows)),
                     size=size,

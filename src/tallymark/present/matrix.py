@@ -1,0 +1,44 @@
+"""Which classes are the weakest, and the matrix of a few classes among many."""
+
+import numpy as np
+
+from tallymark.analysis import Classification
+from tallymark.catalogue.definitions import F1
+from tallymark.core.text import Message
+from tallymark.present.document import Matrix, Text
+
+# A matrix may be wider than the screen, though not without end.
+MOST_CLASSES_IN_WIDE_MATRIX = 40
+
+
+def weakest_classes(result: Classification) -> list[int]:
+    """The classes from the lowest F1 up, and of equals the larger first. Those that the truth lacks come last.
+
+    Every sentence, table and matrix that picks weak classes takes them from here, so that all name the same ones.
+    """
+    size = result.classes.count
+    support, f1 = result.support[:size], result.measured.by_class[F1.name].numbers[:size]
+    return list(np.lexsort((-support, f1, support == 0)).tolist())
+
+
+def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -> Matrix:
+    """The classes that are not kept share the last row and column."""
+    confusion = result.confusion
+    assert confusion
+    labels: list[Text] = [result.classes.names[index] for index in kept]
+    if len(kept) < confusion.size:
+        labels.append(Message("lessons.matrix.others", classes=confusion.size - len(kept)))
+    group = np.full(confusion.size, len(kept))
+    group[kept] = range(len(kept))
+    cells = np.zeros((len(labels), len(labels)))
+    np.add.at(cells, (group[confusion.rows], group[confusion.columns]), confusion.amounts)
+    return Matrix(labels, cells.tolist(), None if marked is None else kept.index(marked))
+
+
+def widest_matrix(result: Classification) -> Matrix:
+    """All the classes, or as many as can be drawn of those with the most mistakes."""
+    assert result.confusion
+    _, fp, fn, _ = result.confusion.outcomes
+    room = MOST_CLASSES_IN_WIDE_MATRIX
+    kept = np.argsort(-(fp + fn), kind="stable")[: room if len(fp) <= room else room * 3 // 4]
+    return pooled_matrix(result, sorted(kept.tolist()), None)
