@@ -25,8 +25,8 @@ from tallymark.output.page.sections import report_page
 from tallymark.present.comparison import comparison_blocks, comparison_ranges
 from tallymark.present.cutoff import choice_blocks, cutoff_blocks, cutoff_dict, decile_blocks
 from tallymark.present.document import Document, Paragraph
+from tallymark.present.frame import framed
 from tallymark.present.gate import gate_blocks, gate_ranges, to_junit
-from tallymark.present.provenance import opening, warning_blocks
 from tallymark.stats.results import Interval
 
 Bounds = tuple[float, float]
@@ -39,7 +39,7 @@ class Cutoff(Readable):
         result = found.result
         shown = [notice for notice in result.notices if notice.code != "small_sample" or result.segments]
         super().__init__(
-            result, [*opening(result), *cutoff_blocks(found, everything), *warning_blocks(shown)], lang, inputs
+            result, framed(result, "cutoff", cutoff_blocks(found, everything), shown, everything), lang, inputs
         )
         self._found = found
 
@@ -116,7 +116,7 @@ class Comparison(Readable):
         blocks = comparison_blocks(result, standings, confidence, everything)
         judged = [finding.difference.metric for finding in self._found]
         shown = [notice for notice in result.notices if _bears_on(notice, judged)]
-        super().__init__(result, [*opening(result), *blocks, *warning_blocks(shown)], lang, inputs)
+        super().__init__(result, framed(result, "compare", blocks, shown, everything), lang, inputs)
 
     @property
     def comparisons(self) -> list[Difference]:
@@ -221,9 +221,7 @@ class Gate(Readable):
         result = _with_sample_warning(result, [ruling.interval for ruling in rulings])
         judged = [ruling.requirement.metric for ruling in rulings]
         shown = [notice for notice in result.notices if _bears_on(notice, judged)]
-        super().__init__(
-            result, [*opening(result), *gate_blocks(rulings, confidence, names), *warning_blocks(shown)], lang, inputs
-        )
+        super().__init__(result, framed(result, "gate", gate_blocks(rulings, confidence, names), shown), lang, inputs)
         self._rulings, self._confidence = rulings, confidence
 
     @property

@@ -30,7 +30,8 @@ from tallymark.output.files import Streamed, write_outputs
 from tallymark.output.json_report import FORMAT_VERSION, warnings_list
 from tallymark.output.terminal import WIDTH, to_terminal
 from tallymark.present.document import Document, Heading, Paragraph
-from tallymark.present.provenance import about_reading, warning_blocks
+from tallymark.present.frame import warning_blocks
+from tallymark.present.provenance import about_reading
 
 # The options that shape only the report.
 OF_REPORT = (

@@ -7,7 +7,18 @@ from tallymark.core.formula.equation import Equation
 from tallymark.core.text import Message
 from tallymark.output.staircase import in_characters
 from tallymark.output.terminal import WIDTH, equation_lines
-from tallymark.present.document import Block, Document, Heading, Matrix, Paragraph, Staircase, Text, TextTable, in_words
+from tallymark.present.document import (
+    Block,
+    Document,
+    Heading,
+    Matrix,
+    Paragraph,
+    Staircase,
+    Text,
+    TextTable,
+    in_words,
+    joined_words,
+)
 
 # What could start markup, HTML, mathematics or an automatic link. An underscore inside a word starts nothing.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -26,7 +37,7 @@ def _block(block: Block, lang: str) -> str:
         case Heading(text, level):
             return f"{'#' * level} {_escaped(text, lang)}"
         case Paragraph(sentences, style):
-            text = " ".join(_escaped(sentence, lang) for sentence in sentences)
+            text = _escaped(joined_words(sentences, lang), lang)
             return {"lead": "**{}**", "warning": "> ⚠ {}"}.get(style, "{}").format(text)
         case Matrix(labels):
             return _block(block.table(Message("report.truth_and_predicted"), labels, labels), lang)

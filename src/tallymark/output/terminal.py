@@ -9,11 +9,23 @@ from tallymark.core.formula import write
 from tallymark.core.formula.equation import Equation
 from tallymark.core.text import Message
 from tallymark.output.staircase import in_characters
-from tallymark.present.document import Block, Document, Heading, Matrix, Paragraph, Staircase, TextTable, in_words
+from tallymark.present.document import (
+    Block,
+    Document,
+    Heading,
+    Matrix,
+    Paragraph,
+    Staircase,
+    TextTable,
+    in_words,
+    joined_words,
+)
 
 WIDTH = 80
 _GAP = "  "
 _NARROWEST_TEXT = 14
+# To wrap a shorter header would gain little room.
+_LONGEST_UNWRAPPED = 12
 _BOLD, _DIM, _YELLOW = "1", "2", "33"
 _STYLES = {"lead": _BOLD, "note": _DIM, "warning": _YELLOW}
 # Lines break at plain spaces, but not between a Russian term and the English one beside it: точность (precision).
@@ -40,7 +52,7 @@ class _Screen:
             case Heading(text):
                 return self._styled(wrap(in_words(text, self.lang), self.width), _BOLD)
             case Paragraph(sentences, style):
-                text = " ".join(in_words(sentence, self.lang) for sentence in sentences)
+                text = joined_words(sentences, self.lang)
                 if style != "warning":
                     return self._styled(wrap(text, self.width), _STYLES.get(style))
                 first, *rest = wrap(text, self.width - 2)
@@ -109,7 +121,8 @@ class _Screen:
         headers, *rows = self._words(table)
         widths = list(widths)
         for column in sorted(table.numeric, key=widths.__getitem__, reverse=True):
-            unbroken = [*_BREAK.split(headers[column]), *(row[column] for row in rows)]
+            words = _BREAK.split(headers[column]) if len(headers[column]) > _LONGEST_UNWRAPPED else [headers[column]]
+            unbroken = [*words, *(row[column] for row in rows)]
             excess = max(self._total(widths) - self.width, 0)
             widths[column] = max(widths[column] - excess, *map(_width, unbroken))
         return widths

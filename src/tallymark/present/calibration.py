@@ -33,7 +33,9 @@ def calibration_blocks(calibration: Calibration | None, everything: bool) -> Ite
         ]
         for band in bands
     ]
-    yield TextTable([Message(f"calibration.column.{name}") for name in _COLUMNS], rows, range(1, len(_COLUMNS)))
+    yield TextTable(
+        [Message(f"calibration.column.{name}") for name in _COLUMNS], rows, range(1, len(_COLUMNS)), wraps_headers=True
+    )
 
 
 def _rounded(edge: float) -> float:

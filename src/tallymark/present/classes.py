@@ -1,14 +1,13 @@
-"""The report's parts on single classes: the matrix, the table of classes, and the commonest confusions."""
+"""The report's parts on single classes: the matrix, the table of classes, and what the weak ones are taken for."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, ROC_AUC
-from tallymark.catalogue.kinds import BETA, Definition
+from tallymark.catalogue.definitions import F1, FBETA, MACRO_F1, PRECISION, RECALL, SPECIFICITY
+from tallymark.catalogue.kinds import BETA, Average, Definition
 from tallymark.catalogue.results import Intervals, Value
 from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
@@ -17,12 +16,14 @@ from tallymark.present.intervals import shown_interval
 from tallymark.present.matrix import MOST_CLASSES_IN_WIDE_MATRIX, weakest_classes
 
 # What fits about one screen of 80 columns.
-_MOST_CLASSES_LISTED = 6
-_WORST_CLASSES = 6
-_WORST_CLASSES_UNDER_MATRIX = 3
-_CONFUSIONS = 5
 _MOST_CLASSES_IN_MATRIX = 10
 _MATRIX_CHARACTERS = 58
+# Where the classes are too many to list, a report lists so many of the weakest.
+_WEAKEST_LISTED = 20
+_CONFUSIONS = 5
+# Under this recall a class is weak, however poor the others are.
+_GOOD_RECALL = 0.8
+AVERAGES_SHOWN = ("macro", "weighted")
 # The first three metrics have long names.
 _METRICS_IN_FIRST_TABLE = 3
 _METRICS_IN_LATER_TABLES = 6
@@ -52,10 +53,69 @@ def class_and_rest(result: Classification, index: int) -> tuple[float, float]:
 
 def class_columns(result: Classification) -> list[list[Definition]]:
     """The metrics of each short table of the classes. Those that do not fit in the first one get further tables."""
-    wanted = dict.fromkeys([RECALL, PRECISION, f_score_of(result), ROC_AUC, *asked_metrics(result)])
+    wanted = dict.fromkeys([RECALL, PRECISION, SPECIFICITY, f_score_of(result), *asked_metrics(result)])
     metrics = [metric for metric in wanted if metric.name in result.measured.by_class]
     size = _METRICS_IN_SHORT_TABLE
     return [metrics[start : start + size] for start in range(0, len(metrics), size)]
+
+
+def has_class_table(result: Classification) -> bool:
+    """With a positive class among two, the table of metrics already says it all."""
+    return result.confusion is not None and (result.task == "multiclass" or result.classes.positive is None)
+
+
+def listed_classes(result: Classification) -> list[int]:
+    """Every class in its order, or the weakest if they are too many."""
+    size = result.classes.count
+    return list(range(size)) if size <= MOST_CLASSES_IN_WIDE_MATRIX else weakest_classes(result)[:_WEAKEST_LISTED]
+
+
+def listing_note(result: Classification) -> list[Message]:
+    listed, size = len(listed_classes(result)), result.classes.count
+    return [Message("report.weakest_listed", listed=listed, classes=size)] if listed < size else []
+
+
+def average_of(result: Evaluation, metric: Definition, how: str) -> Definition | None:
+    """None where that average of the metric was not measured."""
+    return next(
+        (
+            each
+            for each in result.metrics.values()
+            if isinstance(each, Average) and (each.how, each.base.name) == (how, metric.name)
+            if each.name in result.measured.overall
+        ),
+        None,
+    )
+
+
+def commonest_mistake(confusion: Confusion, index: int) -> tuple[int, float]:
+    """The wrong answer that a class gets most often, and how often. The class must have some miss."""
+    cells = np.flatnonzero((confusion.rows == index) & (confusion.columns != index))
+    cell = cells[confusion.amounts[cells].argmax()]
+    return int(confusion.columns[cell]), float(confusion.amounts[cell])
+
+
+def taken_for(result: Classification) -> dict[int, Message]:
+    """For each weak class among those listed, from the weakest: what it is most often taken for.
+
+    A class is weak if it has mistakes, and its F1 is no higher than the average or its recall is low.
+    """
+    confusion = result.confusion
+    assert confusion
+    f1, recall = (result.measured.by_class[metric.name].numbers for metric in (F1, RECALL))
+    average = result.measured.overall[MACRO_F1.name].number or 0
+    is_weak = (result.support > 0) & (f1 < 1) & ((f1 <= average) | (recall < _GOOD_RECALL))
+    listed, found = set(listed_classes(result)), {}
+    for index in weakest_classes(result):
+        if index in listed and is_weak[index]:
+            # A class that is never missed is weak because others are taken for it.
+            is_missed = confusion.outcomes.fn[index] > 0
+            other, amount = commonest_mistake(confusion if is_missed else confusion.transposed(), index)
+            label, size = result.classes.names[other], result.support[index]
+            found[index] = Message(
+                "report.taken_for" if is_missed else "report.given_for", label=label, amount=amount, size=size
+            )
+    return found
 
 
 def matrix_blocks(result: Classification, everything: bool) -> Iterator[Block]:
@@ -72,25 +132,18 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         first, rest = names[:_METRICS_IN_FIRST_TABLE], names[_METRICS_IN_FIRST_TABLE:]
         later = np.array_split(rest, math.ceil(len(rest) / _METRICS_IN_LATER_TABLES))
         for group in (first, *(part.tolist() for part in later)):
-            yield _class_table(result, group, range(size), "class", with_averages=True)
+            yield _class_table(result, group, range(size), (*AVERAGES_SHOWN, "micro"))
         if result.intervals and not result.intervals.withheld:
             yield from _class_intervals(result, result.intervals)
-    elif result.task == "multiclass" or result.classes.positive is None:
-        yield from _short_class_tables(result, confusion)
-    if size > _MOST_CLASSES_LISTED or not _shows_matrix(confusion, everything):
+    elif has_class_table(result):
+        yield from [Paragraph(note)] if (note := listing_note(result)) else []
+        for metrics in class_columns(result):
+            yield _class_table(result, [metric.name for metric in metrics], listed_classes(result), AVERAGES_SHOWN)
+    if size > 2 and (mistakes := taken_for(result)):
+        headers = [Message("report.column.weak_class"), Message("report.column.taken_for")]
+        yield TextTable(headers, [[result.classes.names[index], other] for index, other in mistakes.items()])
+    if not _shows_matrix(confusion, everything):
         yield from confusion_blocks(confusion, result.classes.names)
-
-
-def _short_class_tables(result: Classification, confusion: Confusion) -> Iterator[TextTable]:
-    """They list every class or the worst few."""
-    size = result.classes.count
-    listed, heading = list(range(size)), "class"
-    if size > _MOST_CLASSES_LISTED:
-        count = _WORST_CLASSES_UNDER_MATRIX if _shows_matrix(confusion, everything=False) else _WORST_CLASSES
-        listed, heading = weakest_classes(result)[:count], "worst_classes"
-    for metrics in class_columns(result):
-        table = _class_table(result, [metric.name for metric in metrics], listed, heading)
-        yield replace(table, wraps_headers=bool(result.asked))
 
 
 def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
@@ -101,7 +154,7 @@ def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
 
 
 def _class_table(
-    result: Classification, names: Sequence[str], indices: Sequence[int], heading: str, with_averages: bool = False
+    result: Classification, names: Sequence[str], indices: Sequence[int], hows: Sequence[str]
 ) -> TextTable:
     metrics = [result.metrics[name] for name in names]
     rows: list[list[Text]] = [
@@ -112,12 +165,14 @@ def _class_table(
         ]
         for index in indices
     ]
-    if with_averages:
-        for how in ("macro", "weighted", "micro"):
-            values = [shown_value(metric, result.measured.overall.get(f"{how}_{metric.name}")) for metric in metrics]
-            rows.append([Message(f"report.average.{how}"), "", *values])
-    headers = [Message(f"report.column.{heading}"), Message("report.column.support")]
-    return TextTable([*headers, *(metric.words("short") for metric in metrics)], rows, range(1, len(metrics) + 2))
+    for how in hows:
+        averages = [average_of(result, metric, how) for metric in metrics]
+        if any(averages):
+            values = [shown_value(each, result.measured.overall[each.name]) if each else "" for each in averages]
+            rows.append([Message(f"glossary.average.{how}"), "", *values])
+    headers = [Message("report.column.class"), Message("report.column.support")]
+    headers += [metric.words("short") for metric in metrics]
+    return TextTable(headers, rows, range(1, len(headers)), wraps_headers=True)
 
 
 def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[Block]:

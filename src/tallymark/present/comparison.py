@@ -12,8 +12,9 @@ from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
 from tallymark.present.conclusion import no_model_sentence
 from tallymark.present.document import Block, Heading, Paragraph, Range, Text, TextTable, in_words, number
-from tallymark.present.intervals import Span, interval_header, methods_note
+from tallymark.present.intervals import Span, interval_header, methods_note, withheld_note
 from tallymark.present.segments import segment_name
+from tallymark.present.units import InSentence
 
 _SMALLEST_P = 0.001
 _MOST_SEGMENTS_LISTED = 12
@@ -33,12 +34,15 @@ class Signed:
 
 def comparison_blocks(result: Evaluation, standings: Standings, confidence: float, everything: bool) -> Iterator[Block]:
     names, findings = standings.names, [finding for own in standings.findings for finding in own]
-    # Of two models and one metric, the verdict under the table says it all.
-    if standings.lead and len(findings) > 1:
-        yield Paragraph(list(_about_lead(standings.lead, names)), "lead")
+    # Of two models and one metric, the verdict on their difference says it all.
+    is_single = len(findings) == 1
+    opening = list(_about_lead(standings.lead, names)) if standings.lead and not is_single else []
+    opening += _sentences(findings[0], {"a": names[0], "b": names[1]}) if is_single else []
     costs = [value.number or 0 for own in standings.findings if _is_of_cost(own) for value in values_of(own)]
     if costs and (no_model := no_model_sentence(result, costs)):
-        yield Paragraph([no_model])
+        opening.append(no_model)
+    if opening:
+        yield Paragraph(opening, "lead")
     if len(names) == 2:
         yield from _two_models(names, findings, confidence)
     else:
@@ -46,7 +50,8 @@ def comparison_blocks(result: Evaluation, standings: Standings, confidence: floa
         yield from _against_baseline(names, findings, confidence)
     if standings.segments:
         yield from _segments(standings, everything)
-    notes = methods_note((_title(finding.difference), finding.difference.interval) for finding in findings)
+    intervals = [(_title(finding.difference, "short"), finding.difference.interval) for finding in findings]
+    notes = [*withheld_note(intervals), *methods_note(intervals)]
     notes += [Message("compare.holm"), Message("compare.how_picked")] if len(names) > 2 else []
     yield Paragraph([Message("compare.how_to_read"), *notes], "note")
 
@@ -62,7 +67,7 @@ def _has_no_test(difference: Difference) -> bool:
 def _about_lead(lead: Lead, names: Sequence[str]) -> Iterator[Message]:
     gap, metric = lead.difference, lead.difference.metric
     details: dict[str, Text] = {
-        "metric": _title(gap),
+        "metric": _in_sentence(gap),
         "best": names[lead.best],
         "value": shown_value(metric, gap.second),
         "next": names[lead.next_best],
@@ -87,8 +92,10 @@ def _two_models(names: Sequence[str], findings: Sequence[Finding], confidence: f
     pair = {"a": names[0], "b": names[1]}
     yield Heading(Message("compare.heading", **pair), 2)
     rows: list[list[Text]] = [[_title(each.difference), *_values([each]), *_test_cells(each)] for each in findings]
-    yield TextTable([Message("report.column.metric"), *names, *_test_headers(confidence)], rows, (3, 4, 5))
-    for index, finding in enumerate(findings):
+    yield TextTable(
+        [Message("report.column.metric"), *names, *_test_headers(confidence)], rows, range(1, 6), wraps_headers=True
+    )
+    for index, finding in enumerate(findings if len(findings) > 1 else []):
         style: Literal["lead", "plain"] = "lead" if finding.verdict != "cannot_tell" else "plain"
         yield Paragraph(list(_sentences(finding, pair)), style, attached=index > 0)
 
@@ -96,7 +103,10 @@ def _two_models(names: Sequence[str], findings: Sequence[Finding], confidence: f
 def _all_models(standings: Standings) -> TextTable:
     """The best comes first, and is marked."""
     names, lead = standings.names, standings.lead
-    headers: list[Text] = [Message("compare.model"), *(_title(own[0].difference) for own in standings.findings)]
+    headers: list[Text] = [
+        Message("compare.model"),
+        *(_title(own[0].difference, "short") for own in standings.findings),
+    ]
     columns = list(map(_values, standings.findings))
     if None not in standings.selection_rates:
         headers.append(Message("segments.selected"))
@@ -115,11 +125,16 @@ def _all_models(standings: Standings) -> TextTable:
 def _against_baseline(names: Sequence[str], findings: Sequence[Finding], confidence: float) -> Iterator[Block]:
     yield Heading(Message("compare.against_baseline", a=names[0]), 2)
     rows: list[list[Text]] = [
-        [_title(each.difference) if each.model == 1 else "", names[each.model], *_test_cells(each), _verdict(each)]
+        [
+            _title(each.difference, "short") if each.model == 1 else "",
+            names[each.model],
+            *_test_cells(each),
+            _verdict(each),
+        ]
         for each in findings
     ]
     headers = [Message("report.column.metric"), Message("compare.model"), *_test_headers(confidence)]
-    yield TextTable([*headers, Message("claims.column.verdict")], rows, (2, 3, 4))
+    yield TextTable([*headers, Message("claims.column.verdict")], rows, (2, 3, 4), wraps_headers=True)
     untested = [finding for finding in findings if finding.difference.p_value is None]
     for index, finding in enumerate(untested):
         yield Paragraph(list(_sentences(finding, {"a": names[0], "b": names[finding.model]})), attached=index > 0)
@@ -152,8 +167,15 @@ def _segments(standings: Standings, everything: bool) -> Iterator[Block]:
     yield Paragraph([Message("compare.segments_tested", segments=len(order)), *cut])
 
 
-def _title(difference: Difference) -> Message:
-    title = difference.metric.words("title")
+def _title(difference: Difference, part: str = "title") -> Text:
+    return _for_class(difference, difference.metric.words(part))
+
+
+def _in_sentence(difference: Difference) -> Text:
+    return _for_class(difference, InSentence(difference.metric.words("title")))
+
+
+def _for_class(difference: Difference, title: Text) -> Text:
     return title if difference.label is None else Message("lessons.for_class", title=title, label=difference.label)
 
 
@@ -166,7 +188,7 @@ def _verdict(finding: Finding) -> Message:
 
 
 def _test_headers(confidence: float) -> list[Text]:
-    return [Message("compare.difference"), interval_header(confidence), "p"]
+    return [Message("compare.difference"), interval_header(confidence), Message("compare.p_value")]
 
 
 def _test_cells(finding: Finding) -> list[Text]:
@@ -189,13 +211,13 @@ def _test_cells(finding: Finding) -> list[Text]:
 def _sentences(finding: Finding, pair: dict[str, str]) -> Iterator[Message]:
     difference = finding.difference
     if _has_no_test(difference) and difference.value:
-        yield Message("compare.not_judged", metric=_title(difference))
+        yield Message("compare.not_judged", metric=_in_sentence(difference))
         yield Message("compare.no_test")
         return
     has_no_direction = finding.verdict == "cannot_tell" and difference.metric.better == "neither"
     yield Message(
         "compare.cannot_tell_apart" if has_no_direction else f"compare.{finding.verdict}",
-        metric=_title(difference),
+        metric=_in_sentence(difference),
         **pair,
     )
     if finding.rows_needed:

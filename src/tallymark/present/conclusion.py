@@ -1,4 +1,7 @@
-"""What a report leads with, and how sure that is: money if there are prices, else a rare class, else accuracy."""
+"""The two or three sentences that open a report: how good the model is, how sure that is, and what to watch.
+
+They speak of money if there are prices, else of a rare class, else of accuracy or of the mean error.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,95 +10,40 @@ import numpy as np
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.cutoff import cheapest_threshold
 from tallymark.catalogue.cost import COST
-from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, MAE, PRECISION, RECALL, ROC_AUC
-from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, BIAS, MAE, RECALL, ROC_AUC
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message, Notice
-from tallymark.present.document import number
-from tallymark.stats.caution import Bounds
-from tallymark.stats.results import Interval
+from tallymark.present.classes import commonest_mistake
+from tallymark.present.matrix import weakest_classes
+from tallymark.present.sureness import range_of, rare_ranges, saving_range
+from tallymark.present.units import quantity
 
-
-def has_costs(result: Evaluation) -> bool:
-    return isinstance(result, Classification) and result.cost is not None
-
-
-def rare_class_of(result: Evaluation) -> int | None:
-    """If the report leads with it."""
-    is_about_class = isinstance(result, Classification) and result.confusion and not has_costs(result)
-    return result.rare_class if isinstance(result, Classification) and is_about_class else None
-
-
-def is_about_rare(result: Evaluation) -> bool:
-    """Whether the report leads with one rare class or with several, and so not with accuracy."""
-    return rare_class_of(result) is not None or _leading_metric(result) is BALANCED_ACCURACY
+# A mean error under this share of the data's size is the rounding of floats.
+_ROUNDING = 1e-12
 
 
 def conclusion(result: Evaluation) -> list[Message]:
-    """The sentences that go with a table of metrics."""
-    if not (lead := worth(result)):
-        return []
-    # The interval of accuracy or of an error is the first in that table, and needs no sentence.
-    is_hard_to_find = has_costs(result) or is_about_rare(result)
-    sure = sureness(result) if result.intervals and is_hard_to_find else None
-    return [*lead, *filter(None, [sure, better_threshold(result)])]
+    """The terminal, the page and the workbook all open with these."""
+    if isinstance(result, Regression):
+        sentences = _about_errors(result)
+    elif result.confusion is None:
+        sentences = _about_ranking(result)
+    elif result.cost is not None:
+        sentences = _about_money(result, result.cost)
+    elif result.rare_class is not None:
+        sentences = _about_rare_class(result, result.rare_class)
+    elif result.has_dominant_class:
+        sentences = _beside_dominant_class(result)
+    else:
+        sentences = _about_accuracy(result)
+    return list(filter(None, sentences))
 
 
 def without_repeats(result: Evaluation, notices: Iterable[Notice]) -> list[Notice]:
     """With prices, the conclusion has already set the model against having none."""
-    return [notice for notice in notices if not (has_costs(result) and notice.code == "below_baseline")]
-
-
-def worth(result: Evaluation) -> list[Message]:
-    """How good the model is, beside having none."""
-    model, guess = result.measured.overall, result.baseline.overall
-    if isinstance(result, Regression):
-        error, guess_error = model[MAE.name].number, guess[MAE.name].number
-        key = "error" if guess_error is None else "values"
-        return [] if error is None else [_words(key, error=error, guess=guess_error)]
-    if has_costs(result):
-        return list(_in_money(result))
-    if (index := rare_class_of(result)) is not None:
-        return list(_for_rare_class(result, index))
-    if result.confusion and result.has_dominant_class:
-        return list(_beside_dominant_class(result))
-    if result.confusion:
-        others = _outside_commonest(result, result.support)
-        wrong, total = result.confusion.outcomes.fn.sum(), result.confusion.total
-        return [_words("classes", wrong=wrong, total=total, label=result.commonest_label, guess=others)]
-    return list(_as_ranking(result))
-
-
-def sureness(result: Evaluation) -> Message:
-    """The uncertainty of whatever `worth` speaks of."""
-    index = rare_class_of(result)
-    if isinstance(result, Classification) and index is not None and _flags_any(result, index):
-        found, true = (result.interval(metric, index) for metric in (RECALL, PRECISION))
-        if not (result.intervals and found and found.bounds and true and true.bounds):
-            return _words("sure.unknown")
-        level = result.intervals.confidence * 100
-        return _words("sure.rare", found=_span(found, "percent"), true=_span(true, "percent"), level=level)
-    metric = _leading_metric(result)
-    return _range_of(result, metric, index if metric is RECALL else None)
-
-
-def better_threshold(result: Evaluation) -> Message | None:
-    """With prices and scores, which threshold would be the cheapest. For a rare class, that nobody chose this one."""
-    if isinstance(result, Classification) and (index := rare_class_of(result)) is not None:
-        is_default = "threshold" in result.reading.inferred and _flags_any(result, index)
-        return _words("rare.default", threshold=result.threshold) if is_default else None
-    if not isinstance(result, Classification) or result.cost is None or not (result.scores or result.bands):
-        return None
-    no_model = min(result.plain_costs)
-    if (cheapest := cheapest_threshold(result)) is None:
-        return _words("cutoff.look") if result.cost >= no_model else None
-    threshold, cost, is_sure = cheapest
-    if cost >= no_model:
-        return _words("cutoff.none", answer=_plain_answer(result))
-    key = "already" if cost >= result.cost else "lower" if result.cost < no_model else "wins"
-    key = "lucky" if key == "wins" and not is_sure else key
-    return _words(f"cutoff.{key}", threshold=threshold, cost=cost)
+    has_costs = isinstance(result, Classification) and result.cost is not None
+    return [notice for notice in notices if not (has_costs and notice.code == "below_baseline")]
 
 
 def no_model_sentence(result: Evaluation, costs: Iterable[float]) -> Message | None:
@@ -104,19 +52,80 @@ def no_model_sentence(result: Evaluation, costs: Iterable[float]) -> Message | N
         return None
     guess = min(result.plain_costs)
     key = "none_wins" if min(costs) >= guess else "no_model"
-    return _words(f"money.{key}", guess=guess, answer=_plain_answer(result))
+    return _words(f"money.{key}", guess=quantity(result, guess), answer=_plain_answer(result))
 
 
 def cost_sentence(result: Classification, cost: Expr | None = None) -> Message | None:
     """For worked steps. `cost` stands for the result's own, where that changes on the page."""
     if result.cost is None:
         return None
-    nobody, everybody = result.plain_costs
-    return _words("cost", cost=cost or result.cost, nobody=nobody, everybody=everybody, label=result.positive_label)
+    nobody, everybody = (quantity(result, each) for each in result.plain_costs)
+    return _words("cost", cost=quantity(result, cost or result.cost), nobody=nobody, everybody=everybody)
 
 
 def _words(key: str, **details: object) -> Message:
     return Message(f"conclusion.{key}", **details)
+
+
+def _about_errors(result: Regression) -> Iterator[Message | None]:
+    error, guess = (side.overall[MAE.name].number for side in (result.measured, result.baseline))
+    if error is None:
+        return
+    if guess is None:
+        yield _words("error", error=quantity(result, error))
+    else:
+        yield _words("values", error=quantity(result, error), guess=quantity(result, guess))
+    yield range_of(result, MAE)
+    yield _direction(result) if error else _words("mistakes.flawless")
+
+
+def _direction(result: Regression) -> Message | None:
+    bias, interval = result.measured.overall[BIAS.name].number, result.interval(BIAS)
+    if bias is None:
+        return None
+    if abs(bias) <= _ROUNDING * result.mean_size:
+        return _words("direction.even")
+    # A share of the mean says nothing where true values of both signs cancel.
+    is_positive = 0 < result.mean_size <= result.mean_truth * (1 + _ROUNDING)
+    share = _words("direction.share", share=abs(bias) / result.mean_truth) if is_positive else ""
+    may_be_chance = interval and interval.bounds and interval.bounds[0] <= 0 <= interval.bounds[1]
+    key = ("maybe_" if may_be_chance else "") + ("high" if bias > 0 else "low")
+    return _words(f"direction.{key}", bias=quantity(result, abs(bias)), share=share)
+
+
+def _about_ranking(result: Classification) -> Iterator[Message | None]:
+    yield from _ranking_and_its_range(result)
+    yield _words("no_threshold")
+
+
+def _ranking_and_its_range(result: Classification) -> list[Message | None]:
+    area = result.measured.overall.get(ROC_AUC.name)
+    if area is None or area.number is None:
+        return []
+    return [_words("ranking", label=result.positive_label, area=area.number), range_of(result, ROC_AUC)]
+
+
+def _about_money(result: Classification, cost: float) -> Iterator[Message | None]:
+    guess = min(result.plain_costs)
+    key = "level" if cost == guess else "saves" if cost < guess else "loses"
+    where = "" if result.threshold is None else _words("money.at", threshold=result.threshold)
+    amounts = {"cost": cost, "guess": guess, "gap": abs(guess - cost)}
+    shown = {name: quantity(result, amount) for name, amount in amounts.items()}
+    yield _words(f"money.{key}", answer=_plain_answer(result), where=where, **shown)
+    yield saving_range(result) or range_of(result, COST)
+    yield _better_threshold(result, cost) if result.scores or result.bands else _mistakes(result)
+
+
+def _better_threshold(result: Classification, cost: float) -> Message:
+    no_model = min(result.plain_costs)
+    if (cheapest := cheapest_threshold(result)) is None:
+        return _words("cutoff.look") if cost >= no_model else _mistakes(result)
+    if cheapest.cost >= no_model:
+        return _words("cutoff.none", answer=_plain_answer(result))
+    if cheapest.cost >= cost:
+        return _words("cutoff.already")
+    key = "lower" if cost < no_model else "wins" if cheapest.is_sure else "lucky"
+    return _words(f"cutoff.{key}", threshold=cheapest.threshold, cost=quantity(result, cheapest.cost))
 
 
 def _plain_answer(result: Classification) -> Message:
@@ -124,98 +133,66 @@ def _plain_answer(result: Classification) -> Message:
     return _words("never" if nobody <= everybody else "always", label=result.positive_label)
 
 
-def _in_money(result: Classification) -> Iterator[Message]:
-    assert result.prices
-    assert result.cost is not None
-    prices = [_words(f"price.{name}", price=price) for name, price in result.prices.items() if price]
-    yield _words("money.cost", prices=prices or [_words("price.fp", price=0)], cost=result.cost)
-    guess = min(result.plain_costs)
-    key = "level" if result.cost == guess else "saves" if result.cost < guess else "loses"
-    where = "" if result.threshold is None else _words("money.at", threshold=result.threshold)
-    yield _words(f"money.{key}", guess=guess, gap=abs(guess - result.cost), answer=_plain_answer(result), where=where)
-
-
-def _flags_any(result: Classification, index: int) -> bool:
-    assert result.confusion
-    return bool(result.confusion.outcomes.tp[index] + result.confusion.outcomes.fp[index])
-
-
-def _for_rare_class(result: Classification, index: int) -> Iterator[Message]:
+def _about_rare_class(result: Classification, index: int) -> Iterator[Message | None]:
     assert result.confusion
     tp, fp, fn, _ = (float(amounts[index]) for amounts in result.confusion.outcomes)
     label, share = result.classes.names[index], (tp + fn) / result.total
-    yield _words("rare.share", label=label, share=share)
-    if not _flags_any(result, index):
-        yield _words("rare.none" if result.threshold is None else "rare.none_at", threshold=result.threshold)
-        yield from _as_ranking(result)
+    if not tp + fp:
+        key = "none" if result.threshold is None else "none_at"
+        yield _words(f"rare.{key}", label=label, share=share, threshold=result.threshold)
+        yield from _ranking_and_its_range(result) or [range_of(result, RECALL, index)]
         return
+    yield _words("rare.found", label=label, share=share, tp=tp, actual=tp + fn, recall=tp / (tp + fn))
     precision = tp / (tp + fp)
-    yield _words("rare.found", tp=tp, actual=tp + fn, recall=tp / (tp + fn), called=tp + fp, precision=precision)
     # A lift is a rough figure, and more digits would only hide that.
     lift = precision / share
     lift = round(lift, 2 if lift < 2 else 1 if lift < 10 else None)
-    yield _words("rare.lift" if lift > 1 else "rare.no_lift", lift=lift)
+    yield _words("rare.lift" if lift > 1 else "rare.no_lift", called=tp + fp, precision=precision, lift=lift)
+    yield rare_ranges(result, index)
 
 
-def _outside_commonest(result: Classification, by_class: Floats) -> float:
-    return float(np.delete(by_class, result.support.argmax()).sum())
+def _beside_dominant_class(result: Classification) -> Iterator[Message | None]:
+    def outside_commonest(by_class: Floats) -> float:
+        return float(np.delete(by_class, result.support.argmax()).sum())
 
-
-def _beside_dominant_class(result: Classification) -> Iterator[Message]:
     assert result.confusion
-    label, (tp, fp, _, _) = result.commonest_label, result.confusion.outcomes
-    right, called, others = (_outside_commonest(result, amounts) for amounts in (tp, tp + fp, result.support))
-    yield _words("dominant.share", label=label, share=1 - others / result.total)
+    tp, fp, _, _ = result.confusion.outcomes
+    right, called, others = map(outside_commonest, (tp, tp + fp, result.support))
+    about = {"label": result.commonest_label, "share": 1 - others / result.total}
     if called:
-        yield _words("dominant.found", right=right, others=others, recall=right / others, precision=right / called)
+        shares = {"recall": right / others, "precision": right / called}
+        yield _words("dominant.found", right=right, others=others, **shares, **about)
     else:
-        yield _words("dominant.none", label=label)
+        yield _words("dominant.none", **about)
     value, guess = (side.overall[BALANCED_ACCURACY.name].number for side in (result.measured, result.baseline))
     yield _words("dominant.balanced", value=value, guess=guess)
+    yield range_of(result, BALANCED_ACCURACY)
 
 
-def _as_ranking(result: Classification) -> Iterator[Message]:
-    if (area := result.measured.overall.get(ROC_AUC.name)) and area.number is not None:
-        yield _words("ranking", label=result.positive_label, area=area.number)
+def _about_accuracy(result: Classification) -> Iterator[Message | None]:
+    assert result.confusion
+    right, total = result.confusion.outcomes.tp.sum(), result.confusion.total
+    share, guess = (side.overall[ACCURACY.name].number for side in (result.measured, result.baseline))
+    yield _words("classes", right=right, total=total, share=share, label=result.commonest_label, guess=guess)
+    yield range_of(result, ACCURACY)
+    yield _mistakes(result)
 
 
-def _leading_metric(result: Evaluation) -> Definition:
-    if isinstance(result, Regression):
-        return MAE
-    if has_costs(result):
-        return COST
-    if result.confusion and rare_class_of(result) is None:
-        return BALANCED_ACCURACY if result.has_dominant_class else ACCURACY
-    return ROC_AUC if ROC_AUC.name in result.measured.overall or not result.confusion else RECALL
-
-
-def _span(interval: Interval, shown_as: str) -> Message:
-    assert interval.bounds
-    low, high = (number(end, shown_as) for end in interval.bounds)
-    return _words("sure.span", low=low, high=high)
-
-
-def _about_saving(bounds: Bounds | None) -> Message | str:
-    if bounds is None:
-        return ""
-    low, high = bounds
-    key = "saves" if low > 0 else "loses" if high < 0 else "either"
-    least, most = sorted(map(abs, bounds))
-    amounts = {"least": least, "most": most, "saved": abs(high), "lost": abs(low)}
-    return _words(f"sure.{key}", **{name: number(amount, COST.shown_as) for name, amount in amounts.items()})
-
-
-def _range_of(result: Evaluation, metric: Definition, index: int | None) -> Message:
-    interval, guess = result.interval(metric, index), result.baseline.overall.get(metric.name)
-    if not (result.intervals and interval and interval.bounds):
-        return _words("sure.unknown")
-    (low, high), shown_as = interval.bounds, "percent" if metric.is_roc_area else metric.shown_as
-    against: Message | str = _words("sure.short") if interval.falls_short else ""
-    if metric is COST:
-        against = against or _about_saving(result.intervals.saving)
-    elif not against and index is None and guess and guess.number is not None:
-        is_better = (low > guess.number) == (metric.better == "higher")
-        side = "same" if low <= guess.number <= high else "better" if is_better else "worse"
-        against = _words(f"sure.{side}", guess=number(guess.number, shown_as))
-    subject, level = _words(f"sure.of.{metric.name}"), result.intervals.confidence * 100
-    return _words("sure.range", metric=subject, span=_span(interval, shown_as), level=level, against=against)
+def _mistakes(result: Classification) -> Message:
+    """Those of the positive class, or else of the weakest one."""
+    assert result.confusion
+    outcomes, positive = result.confusion.outcomes, result.classes.positive
+    if not outcomes.fn.any():
+        return _words("mistakes.flawless")
+    index = weakest_classes(result)[0] if positive is None else positive
+    tp, fp, fn, _ = (float(amounts[index]) for amounts in outcomes)
+    about = {"label": result.classes.names[index], "actual": tp + fn}
+    if positive is not None:
+        return _words("mistakes.positive", missed=fn, alarms=fp, **about)
+    if (never_found := np.count_nonzero((outcomes.tp == 0) & (outcomes.fn > 0))) > 1:
+        all_classes = int(np.count_nonzero(result.support))
+        return _words("mistakes.never_found", classes=int(never_found), all_classes=all_classes, **about)
+    if tp and fp > fn:
+        return _words("mistakes.overused", called=tp + fp, fp=fp, **about)
+    other, _ = commonest_mistake(result.confusion, index)
+    return _words("mistakes.missed", tp=tp, other=result.classes.names[other], **about)

@@ -14,6 +14,7 @@ from tallymark.core.text import Message
 from tallymark.present.classes import matrix_blocks, shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, number
 from tallymark.present.segments import segment_blocks
+from tallymark.present.units import InSentence, metric_title
 
 
 def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
@@ -24,7 +25,7 @@ def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
 
 def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     result, measures = found.result, _measures(found)
-    key = "chosen_nobody" if found.threshold is None else result.worded("chosen")
+    key = "chosen_nobody" if found.threshold is None else result.worded_by_score("chosen")
     yield Paragraph(
         [Message(f"cutoff.{key}", threshold=found.short_threshold, label=result.positive_label), *_goal(found)], "lead"
     )
@@ -85,7 +86,7 @@ def decile_blocks(found: CutoffResult) -> Iterator[Block]:
         ]
         for tenth, decile in enumerate(found.deciles, 1)
     ]
-    yield TextTable([Message(f"cutoff.column.{name}") for name in names], tenths, range(len(names)))
+    yield TextTable([Message(f"cutoff.column.{name}") for name in names], tenths, range(len(names)), wraps_headers=True)
 
 
 def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
@@ -136,8 +137,11 @@ def _key(found: CutoffResult, measure: Measure) -> str:
     return measure.metric.name + (f"[{_negative_label(found)}]" if measure.of_negative else "")
 
 
-def _title(found: CutoffResult, measure: Measure) -> Message:
-    title = measure.metric.words("short" if measure.metric.group == "classes" else "title")
+def _title(found: CutoffResult, measure: Measure) -> Text:
+    return _of_class(found, measure, metric_title(found.result, measure.metric, "short"))
+
+
+def _of_class(found: CutoffResult, measure: Measure, title: Text) -> Text:
     return (
         Message("lessons.term.of_class", metric=title, label=_negative_label(found)) if measure.of_negative else title
     )
@@ -154,7 +158,8 @@ def _goal(found: CutoffResult) -> Iterator[Message]:
         yield Message("cutoff.goal.most")
     else:
         key = "cost" if isinstance(goal.measure.metric, Cost) else goal.measure.metric.better
-        yield Message(f"cutoff.goal.{key}", metric=_title(found, goal.measure))
+        title = _of_class(found, goal.measure, InSentence(goal.measure.metric.words("title")))
+        yield Message(f"cutoff.goal.{key}", metric=title)
     limits: list[Text] = [requirement.text for requirement, _ in goal.constraints]
     if goal.budget is not None:
         unit = "budget_of_weight" if found.result.reading.weighted else "budget"

@@ -1,6 +1,6 @@
 """The blocks of a document, in no language and no format yet."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -101,6 +101,11 @@ def number(value: float | Expr, shown_as: str = "amount") -> Message:
 
 def in_words(text: Text, lang: str) -> str:
     return printable(text) if isinstance(text, str) else text.text(lang)
+
+
+def joined_words(sentences: Iterable[Text], lang: str) -> str:
+    """A sentence may have nothing to say in this language."""
+    return " ".join(filter(None, (in_words(sentence, lang) for sentence in sentences)))
 
 
 class Range(NamedTuple):

@@ -46,7 +46,7 @@ def gate_blocks(rulings: Sequence[Ruling], confidence: float | None, models: Seq
         *([interval_header(confidence)] if confidence else []),
         Message("claims.column.verdict"),
     ]
-    yield TextTable(headers, rows, range(1 + has_segments, len(headers) - 1))
+    yield TextTable(headers, rows, range(1 + has_segments, len(headers) - 1), wraps_headers=True)
     by_reason: dict[str, list[Ruling]] = {}
     for ruling in rulings:
         if ruling.reason:
@@ -56,7 +56,7 @@ def gate_blocks(rulings: Sequence[Ruling], confidence: float | None, models: Seq
         because = Message("gate.because", requirements=list(map(_name, alike)), reason=alike[0].reason)
         yield Paragraph([because, *_advice(alike[0])], attached=index > 0)
     shown = (
-        (ruling.requirement.metric.words("title"), ruling.interval)
+        (ruling.requirement.metric.words("short"), ruling.interval)
         for ruling in rulings
         if ruling.interval and ruling.interval.bounds
     )

@@ -36,23 +36,28 @@ def interval_header(confidence: float) -> Message:
 
 
 def methods_note(named: Iterable[tuple[Text, Interval | None]]) -> list[Message]:
-    """Which method gave each interval, and why any is withheld."""
+    """Which method gave each interval."""
     by_method: dict[str, list[Text]] = {}
-    by_reason: dict[str, list[Text]] = {}
     for name, interval in named:
         if interval and interval.bounds and interval.method:
             by_method.setdefault(interval.method, []).append(name)
-        elif interval and interval.reason and interval.reason.key.startswith("intervals."):
-            by_reason.setdefault(interval.reason.key, []).append(name)
     methods = [
         Message("intervals.method_for", method=Message(f"intervals.method.{method}"), metrics=_distinct(names))
         for method, names in by_method.items()
     ]
-    reasons = [
+    return [Message("intervals.methods", methods=_Clauses(methods))] if methods else []
+
+
+def withheld_note(named: Iterable[tuple[Text, Interval | None]]) -> list[Message]:
+    """Why any interval is withheld."""
+    by_reason: dict[str, list[Text]] = {}
+    for name, interval in named:
+        if interval and interval.reason and interval.reason.key.startswith("intervals."):
+            by_reason.setdefault(interval.reason.key, []).append(name)
+    return [
         Message("intervals.reason_for", metrics=_distinct(names), reason=Message(key))
         for key, names in by_reason.items()
     ]
-    return [*([Message("intervals.methods", methods=_Clauses(methods))] if methods else []), *reasons]
 
 
 def _distinct(names: list[Text]) -> list[Text]:

@@ -1,61 +1,90 @@
-"""What was read and what was inferred, in words."""
+"""What was read and what was inferred, in words: the part that the numbers depend on, and the rest for the footer."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.core.text import Message, Notice
+from tallymark.core.text import Message, Wording
 from tallymark.data.reading import FileAccount, Reading
-from tallymark.present.document import Block, Heading, Paragraph, Text
+from tallymark.present.units import quantity
+
+# The notes that tell which cases the report is about, which way its matrix was read, and what each model flags.
+_OF_SCOPE = re.compile(r"report\.note\.(where|periods|one_period|matrix_rows_\w+)|compare\.\w+")
+# What is left out for these reasons was a case, and not a blank line or a total.
+_NOT_SCORED = ("missing", "no_truth", "no_prediction")
+# The options that a reader is told how to change, where their values were inferred.
+_CHANGEABLE = ("rows", "labels", "positive", "threshold")
 
 
-def opening(result: Evaluation) -> Iterator[Block]:
-    yield Heading(title(result))
-    if sentences := list(provenance(result)):
-        yield Paragraph(sentences, attached=True)
-
-
-def warning_blocks(notices: Sequence[Notice]) -> Iterator[Block]:
-    for index, notice in enumerate(notices):
-        yield Paragraph([notice.message, f"[{notice.code}]"], "warning", attached=index > 0)
-
-
-def title(result: Evaluation) -> Text:
+def premises(result: Evaluation) -> Iterator[Message]:
+    """What a reader must know to read the numbers rightly. It stands under the conclusion, and names no option."""
     reading = result.reading
-    if result.title:
-        return result.title
-    task = (
-        Message("report.regression")
-        if isinstance(result, Regression)
-        else Message("report.classes", classes=result.classes.count)
-    )
-    if reading.rows_used is None:
-        return Message("report.title_without_rows", source=reading.source, task=task)
-    return Message("report.title", source=reading.source, rows=reading.rows_used, task=task)
+    yield from filter(_is_of_scope, reading.notes)
+    if unscored := sum(reading.left_out.get(reason, 0) for reason in _NOT_SCORED):
+        yield Message("report.left_out.unscored", dropped=unscored, rows=reading.rows_read)
+    if isinstance(result, Classification):
+        yield from _about_classes(result)
+    if reading.weighted:
+        yield Message("report.weighted")
+    elif "count" in reading.columns:
+        yield Message("report.counted", total=result.total if isinstance(result, Regression) else result.support.sum())
 
 
-def provenance(result: Evaluation) -> Iterator[Message]:
+def provenance(result: Evaluation) -> Iterator[Wording]:
+    """For the footer: how the input was read, and the options that would read it otherwise."""
     reading = result.reading
     yield from _about_columns(reading)
     if reading.probability_columns:
         source = "predicted" in reading.columns or (isinstance(result, Classification) and result.threshold is not None)
         key = "probabilities" if source else "probabilities_alone"
         yield Message(f"report.{key}", labels=list(reading.probability_columns))
-    yield from reading.notes
-    if isinstance(result, Classification):
-        yield from _about_classes(result)
-    elif "task" in reading.inferred and not _has_other_grounds(reading):
+    yield from (_Note(note) for note in reading.notes if not _is_of_scope(note))
+    if isinstance(result, Regression) and "task" in reading.inferred and not _has_other_grounds(reading):
         yield Message("report.regression_inferred")
+    yield from _about_rows(reading)
+    yield from _ways_to_change(result)
 
-    if reading.weighted:
-        yield Message("report.weighted")
-    elif "count" in reading.columns:
-        yield Message("report.counted", total=result.total if isinstance(result, Regression) else result.support.sum())
+
+def about_reading(reading: Reading) -> Iterator[Wording]:
+    """Where there is no result yet."""
+    yield from _about_columns(reading)
+    yield from map(_Note, reading.notes)
     yield from _about_rows(reading)
 
 
-def about_reading(reading: Reading) -> Iterator[Message]:
-    """Where there is no result yet."""
-    yield from (*_about_columns(reading), *reading.notes, *_about_rows(reading))
+def _is_of_scope(note: Message) -> bool:
+    return bool(_OF_SCOPE.fullmatch(note.key))
+
+
+@dataclass(frozen=True)
+class _Note:
+    """In a language that writes numbers as the file does, it would say that "600,5" was read as 600,5."""
+
+    note: Message
+
+    def text(self, lang: str) -> str:
+        details = self.note.details
+        if self.note.key == "report.note.typed_number":
+            as_read = Message("report.number.exact", value=details["value"]).text(lang)
+            if as_read.split() == str(details["cell"]).split():
+                return ""
+        return self.note.text(lang)
+
+
+def _ways_to_change(result: Evaluation) -> Iterator[Message]:
+    reading = result.reading
+    inferred = set(reading.inferred)
+    if isinstance(result, Classification):
+        if result.threshold is None:
+            inferred.discard("threshold")
+        if result.classes.positive is None:
+            inferred.discard("positive")
+            yield from [Message("report.to_change.no_positive")] if result.classes.count == 2 else []
+    yield from (Message(f"report.to_change.{option}") for option in _CHANGEABLE if option in inferred)
+    for note in reading.notes:
+        if note.key == "report.note.periods" and not result.segments:
+            yield Message("report.to_change.periods", column=note.details["column"])
 
 
 def _about_columns(reading: Reading) -> Iterator[Message]:
@@ -90,16 +119,20 @@ def _about_files(reading: Reading) -> Iterator[Message]:
 
 
 def _about_classes(result: Classification) -> Iterator[Message]:
-    inferred, label = result.reading.inferred, result.positive_label
-    if label is not None:
-        yield Message("report.positive_inferred" if "positive" in inferred else "report.positive", label=label)
-    elif result.classes.count == 2:
-        yield Message("report.no_positive")
+    if result.positive_label is not None:
+        yield Message("report.positive", label=result.positive_label)
     if result.classes.is_reversed and result.threshold is None:
         yield Message("report.low_scores")
     if result.threshold is not None:
-        key = "threshold_default" if "threshold" in inferred else "threshold"
-        yield Message(result.worded(f"report.{key}"), threshold=result.threshold, label=label)
+        yield Message(
+            result.worded_by_score("report.threshold"), threshold=result.threshold, label=result.positive_label
+        )
+        if "threshold" in result.reading.inferred and result.rare_class is not None and result.cost is None:
+            yield Message("report.default_for_rare")
+    if result.prices:
+        prices = [(name, price) for name, price in result.prices.items() if price] or [("fp", 0)]
+        shown = [Message(f"report.price.{name}", price=quantity(result, price)) for name, price in prices]
+        yield Message("report.prices", prices=shown)
     if result.classes.invalid is not None:
         yield Message("report.invalid", sign=result.classes.names[-1])
 

@@ -1,12 +1,12 @@
-"""The report on an evaluation: what was read, the verdict, the metrics beside a guess, and the warnings."""
+"""The report on an evaluation: its conclusion, the metrics beside those with no model, and the warnings."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.lookup import class_of
-from tallymark.catalogue.cost import Cost
-from tallymark.catalogue.definitions import BIAS, R2, TOP_2_ACCURACY
+from tallymark.catalogue.cost import COST, Cost
+from tallymark.catalogue.definitions import BIAS, LOG_LOSS, R2, TOP_2_ACCURACY
 from tallymark.catalogue.kinds import Average, Definition, TruthAverage
 from tallymark.core.text import Message, Notice
 from tallymark.present.calibration import calibration_blocks
@@ -23,20 +23,20 @@ from tallymark.present.conclusion import (
     without_repeats,
 )
 from tallymark.present.document import Block, Document, Paragraph, Text, TextTable
-from tallymark.present.intervals import interval_header, methods_note, shown_interval
-from tallymark.present.provenance import opening, warning_blocks
+from tallymark.present.frame import framed
+from tallymark.present.intervals import interval_header, methods_note, shown_interval, withheld_note
 from tallymark.present.segments import segment_blocks
+from tallymark.present.units import metric_title, quantity
+from tallymark.stats.results import Interval
 
 
 def summary(result: Evaluation, everything: bool = False) -> Document:
-    return list(_blocks(result, everything))
+    return framed(result, "evaluate", _blocks(result, everything), shown_notices(result, everything), everything)
 
 
 def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
-    yield from opening(result)
     if lead := conclusion(result):
         yield Paragraph(lead, "lead")
-
     metrics = _shown_metrics(result, everything)
     if isinstance(result, Regression):
         yield _metric_table(result, metrics)
@@ -46,8 +46,8 @@ def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
         yield from class_blocks(result, everything)
         yield from calibration_blocks(result.calibration, everything)
     yield from segment_blocks(result, everything)
-    yield from warning_blocks(shown_notices(result, everything))
-    yield Paragraph([*footnotes(result, metrics), *([] if everything else [Message("report.see_all")])], "note")
+    last = interval_methods(result, metrics) if everything else [Message("report.see_all")]
+    yield Paragraph([*footnotes(result, metrics), *last], "note")
 
 
 def shown_notices(result: Evaluation, everything: bool) -> list[Notice]:
@@ -63,28 +63,41 @@ def shown_notices(result: Evaluation, everything: bool) -> list[Notice]:
 
 
 def footnotes(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:
+    """How to read a table of these metrics."""
+    return [*about_columns(result, metrics), *withheld_note(_intervals_of(result, metrics)), Message("report.rounded")]
+
+
+def about_columns(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:
+    """What the interval and the value with no model are."""
+    has_intervals = result.intervals and not result.intervals.withheld
+    return [*([Message("intervals.meaning")] if has_intervals else []), *_about_no_model(result, metrics)]
+
+
+def _about_no_model(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:
     if isinstance(result, Regression):
-        guess = [Message("report.guess.mean", mean=result.mean_truth)]
-    else:
-        guess = [Message("report.guess.commonest", label=result.commonest_label)]
-        guess += [Message("report.guess.shares")] if "log_loss" in result.measured.overall else []
-        guess += (
-            [Message("report.guess.cost", label=result.positive_label)]
-            if any(isinstance(each, Cost) for each in metrics)
-            else []
-        )
-    measured = [metric for metric in metrics if metric.name in result.measured.overall]
-    methods = methods_note((metric.words("title"), result.interval(metric)) for metric in measured)
-    return [*methods, *guess, Message("report.rounded")]
+        return [Message("report.no_model.mean", mean=quantity(result, result.mean_truth))]
+    key = "commonest_and_shares" if LOG_LOSS.name in result.measured.overall else "commonest"
+    has_cost = any(isinstance(each, Cost) for each in metrics)
+    cost = [Message("report.no_model.cost")] if has_cost else []
+    return [Message(f"report.no_model.{key}", label=result.commonest_label), *cost]
+
+
+def interval_methods(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:
+    return methods_note(_intervals_of(result, metrics))
+
+
+def _intervals_of(result: Evaluation, metrics: Sequence[Definition]) -> list[tuple[Text, Interval | None]]:
+    return [(metric.words("short"), result.interval(metric)) for metric in metrics]
 
 
 def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
     names = result.measured.overall
+    costs = [result.extras[COST.name]] if COST.name in names else []
     if not everything:
-        return chosen_metrics(result, names)
+        return [*costs, *chosen_metrics(result, names)]
     # The averages stand under their classes instead, unless they were asked for.
     measured = [metric for metric in result.metrics.values() if metric.name in names]
-    return [metric for metric in measured if metric.name in result.asked or not isinstance(metric, Average)]
+    return [*costs, *(metric for metric in measured if metric.name in result.asked or not isinstance(metric, Average))]
 
 
 def chosen_metrics(result: Evaluation, names: Collection[str]) -> list[Definition]:
@@ -110,19 +123,20 @@ def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> TextTabl
         value, guess = result.measured.overall[metric.name], result.baseline.overall[metric.name]
         meaning = meaning_of(result, metric)
         spans = [shown_interval(metric, result.interval(metric))] if level else []
-        rows.append([metric.words("title"), shown_value(metric, value), *spans, shown_value(metric, guess), meaning])
-    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess", "meaning")]
+        rows.append(
+            [metric_title(result, metric), shown_value(metric, value), *spans, shown_value(metric, guess), meaning]
+        )
+    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "no_model", "meaning")]
     headers[2:2] = [interval_header(level)] if level else []
-    return TextTable(headers, rows, range(1, len(headers) - 1))
+    return TextTable(headers, rows, range(1, len(headers) - 1), wraps_headers=True)
 
 
 def meaning_of(result: Evaluation, metric: Definition) -> Message:
     value = result.measured.overall[metric.name]
     details = details_of(result, metric, class_of(result, metric, None))
     number = value.number or 0
-    return value.reason or metric.words(
-        "meaning" + by_sign(metric, number), value=abs(number), signed=number, **details
-    )
+    size = quantity(result, abs(number)) if metric.has_unit else abs(number)
+    return value.reason or metric.words("meaning" + by_sign(metric, number), value=size, signed=number, **details)
 
 
 def by_sign(metric: Definition, number: float) -> str:

@@ -190,6 +190,10 @@ class Classification(Result):
         """The key of a message that tells which way the scores point. Each has a twin for reversed scores."""
         return f"{key}_reversed" if self.classes.is_reversed else key
 
+    def worded_by_score(self, key: str) -> str:
+        """Like `worded`, for a message that also has a twin for probabilities."""
+        return f"{key}_of_probability" if self.score_kind == "probability" else self.worded(key)
+
     @property
     def positive_label(self) -> str | None:
         return None if self.classes.positive is None else self.classes.names[self.classes.positive]

@@ -61,6 +61,9 @@ class Confusion:
             tn[index] = self.amounts[(self.rows != index) & (self.columns != index)].sum()
         return Outcomes(tp, fp, fn, tn)
 
+    def transposed(self) -> Confusion:
+        return Confusion(self.size, self.columns, self.rows, self.amounts)
+
     def dense(self) -> Floats:
         matrix = np.zeros((self.size, self.size))
         matrix[self.rows, self.columns] = self.amounts

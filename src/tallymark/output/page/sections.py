@@ -19,15 +19,16 @@ from tallymark.output.html.heat_map import heat_map
 from tallymark.output.html.markup import Html, joined, said, tag
 from tallymark.output.html.shell import fragment, page
 from tallymark.output.page.figures import Figures
-from tallymark.output.page.overview import cautions, overview
+from tallymark.output.page.overview import overview
 from tallymark.present.calibration import calibration_blocks
 from tallymark.present.classes import class_columns, confusion_blocks, shown_value
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable, number
+from tallymark.present.frame import heading
 from tallymark.present.intervals import interval_header
 from tallymark.present.matrix import widest_matrix
-from tallymark.present.provenance import provenance, title
+from tallymark.present.provenance import provenance
 from tallymark.present.segments import segment_blocks
-from tallymark.present.summary import chosen_metrics, footnotes, shown_notices
+from tallymark.present.summary import chosen_metrics, footnotes
 
 _MOST_CLASSES_BESIDE, _MOST_CLASSES_LISTED = 3, 30
 _CHART_ORDER = (
@@ -59,12 +60,8 @@ def report_fragment(result: Evaluation, lang: str) -> str:
 
 def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Block]) -> Iterator[Part]:
     result, lang = figures.result, figures.lang
-    yield Heading(title(result))
-    first = (
-        [*opening, *cautions(result, shown_notices(result, False))]
-        if opening
-        else overview(result, figures.slider is not None)
-    )
+    yield from heading(result, "cutoff" if opening else "evaluate")
+    first = overview(result, figures.slider is not None, opening)
     yield tag("section", figures.aside(*first), class_="overview")
     if figures.slider:
         # An opening of its own has chosen a threshold, perhaps under limits that the cheapest would break.
@@ -128,7 +125,7 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> TextTable:
         ]
         for metric in metrics
     ]
-    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess")]
+    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "no_model")]
     headers[2:2] = [interval_header(level)] if level else []
     return TextTable(headers, rows, range(1, len(headers)))
 

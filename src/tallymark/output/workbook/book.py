@@ -33,13 +33,16 @@ def fixed(value: Value | None) -> Text | float:
 class Book:
     def __init__(self, workbook: Any, lang: str, title: Text, sheets: Iterable[str], notes: list[Message]) -> None:
         self.workbook, self.lang = workbook, lang
-        keys = ("summary", *sheets, "workings")
+        keys = ("summary", "metrics", *sheets, "workings")
         self.sheets = {key: Sheet(workbook, words(f"sheet.{key}").text(lang), lang) for key in keys}
         self.summary, self.workings = self.sheets["summary"], self.sheets["workings"]
-        # Each overall metric that is a formula. The others are fixed at export.
+        self.metric_sheet = self.sheets["metrics"]
+        # Each overall metric that is a formula. The others keep the values that they had when the report was made.
         self.results: dict[str, Formula] = {}
         # The TP, FP, FN and TN of the positive class.
         self.counts: dict[str, Formula] = {}
+        # The column of each metric of one class, with a row for each class.
+        self.class_columns: dict[str, Block] = {}
         # A chart can stand in one place only, so these make one for the summary.
         self.charts: list[Callable[[], Any]] = []
         # What the summary says of how the data is held.
@@ -89,13 +92,13 @@ class Book:
         return self._last_table
 
     def add_setting(
-        self, name: str, title: Text, value: float | None, meaning: Text, positive: bool = False
+        self, sheet: Sheet, name: str, title: Text, value: float | None, meaning: Text, positive: bool = False
     ) -> Formula:
-        """An input on the summary. One that has no value yet is empty."""
-        sheet, row = self.summary, self.summary.row
+        """An input that has no value yet is empty."""
+        row = sheet.row
         sheet.line(title, styles.RULED | styles.WORDS)
         cell = sheet.put(row, 1, "" if value is None else value, styles.INPUT | styles.NUMBER)
-        sheet.put(row, 2, meaning, styles.RULED | styles.NOTE | styles.INDENTED)
+        sheet.put(row, 2, meaning, styles.QUIET | styles.INDENTED)
         cell.allow(validate="decimal", criteria=">", value=0 if positive else -2 * LARGEST)
         setting = self.named(f"input_{name}", cell)
         is_valid = all_of(is_number(setting), setting > 0) if positive else is_number(setting)

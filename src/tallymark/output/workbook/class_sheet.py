@@ -71,12 +71,13 @@ class ClassSheet:
         foot = self.table.top + self.table.size
         for row, how in enumerate(_AVERAGES, foot):
             for column in range(self.table.right):
-                self.sheet.put(row, column, words(f"average.{how}") if column == 1 else "", styles.HEADER)
+                self.sheet.put(row, column, Message(f"glossary.average.{how}") if column == 1 else "", styles.HEADER)
         self.sheet.row = foot + len(_AVERAGES) + 1
         for metric in self.count_metrics:
             symbols = formula_in_symbols(metric, book.lang)
             self.sheet.say(words("legend", name=metric.words("short"), formula=symbols), metric.words("question"))
         self._add_chart()
+        book.class_columns = self.columns
 
     def of_positive(self, metric: CountMetric) -> Formula | None:
         positive = self.result.classes.positive

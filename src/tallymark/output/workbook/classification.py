@@ -7,7 +7,6 @@ from tallymark.catalogue.cost import COST, PRICES
 from tallymark.catalogue.kinds import BETA, OUTCOMES
 from tallymark.core.formula import Expr
 from tallymark.core.options import OUTCOME_NAMES
-from tallymark.output.workbook import styles
 from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.cases import Cases, has_threshold
 from tallymark.output.workbook.class_sheet import ClassSheet
@@ -18,8 +17,7 @@ from tallymark.output.workbook.matrix_sheet import write_matrix
 from tallymark.output.workbook.results import Sources, add_results
 from tallymark.output.workbook.roc_sheet import write_roc
 from tallymark.output.workbook.staircase import MOST_ROWS_IN_STAIRCASE, write_staircase
-
-# With all four outcomes, as the reader may give a price to one that had none.
+from tallymark.present.units import with_unit
 
 
 def sheets_for(result: Classification, cases: Cases | None) -> Iterator[str]:
@@ -34,20 +32,23 @@ def sheets_for(result: Classification, cases: Cases | None) -> Iterator[str]:
 
 def write_classification(book: Book, result: Classification, cases: Cases | None) -> None:
     positive, label = result.classes.positive, result.positive_label
-    book.summary.line(words("section.settings"), styles.SECTION)
+    if has_threshold(result) or result.prices:
+        book.summary.section(words("section.try"))
     if has_threshold(result):
         threshold = None if result.threshold is None else held_threshold(result.threshold)
-        book.threshold = book.add_setting(
-            "threshold", words("threshold.title"), threshold, words(result.worded("threshold.meaning"), label=label)
-        )
+        meaning = words(result.worded_by_score("threshold.meaning"), label=label)
+        book.threshold = book.add_setting(book.summary, "threshold", words("threshold.title"), threshold, meaning)
         book.threshold_warning = choose(is_number(book.threshold), NOTHING, book.text("threshold.missing"))
+    # All four outcomes have a cell, as the reader may give a price to one that had none.
     prices: dict[Expr, Formula] = {
         PRICES[name]: book.add_setting(
-            f"cost_{name}", words("price.title", outcome=name.upper()), price, words(f"price.{name}", label=label)
+            book.summary, f"cost_{name}", with_unit(result, words(f"price.{name}")), price, ""
         )
         for name, price in (result.prices or {}).items()
     }
-    beta = book.add_setting("beta", words("beta.title"), result.beta, words("beta.meaning"), positive=True)
+    beta = book.add_setting(
+        book.metric_sheet, "beta", words("beta.title"), result.beta, words("beta.meaning"), positive=True
+    )
 
     data = write_data(book, result, cases) if cases else None
     outcomes = write_matrix(book, result, data)

@@ -1,4 +1,4 @@
-"""The segments, as they were at export."""
+"""The segments, as they were when the report was made."""
 
 from tallymark.analysis import Evaluation
 from tallymark.analysis.segments import leading_metrics
@@ -11,6 +11,7 @@ from tallymark.output.workbook.sheets import CellTable
 from tallymark.present.intervals import shown_interval
 from tallymark.present.segments import marked_name, segment_facts, segment_opening
 from tallymark.present.summary import chosen_metrics
+from tallymark.present.units import metric_title
 
 
 def write_segments(book: Book, result: Evaluation) -> None:
@@ -25,11 +26,11 @@ def write_segments(book: Book, result: Evaluation) -> None:
         look = styles.PERCENT if fact.shown_as == "percent" else styles.COUNT
         table.add(fact.header, list(fact.values), look | styles.FIXED, 16)
     if costs := [part.cost for part in segments if part.cost is not None]:
-        table.add(COST.words("title"), costs, styles.COUNT | styles.FIXED, 14)
+        table.add(metric_title(result, COST), costs, styles.COUNT | styles.FIXED, 14)
     for metric in dict.fromkeys([*leading, *chosen_metrics(result, result.measured.overall)]):
         values = [part.measured.overall[metric.name] for part in segments]
         look = styles.of_metric(metric, result.measured.overall[metric.name].finite)
-        table.add(metric.words("title"), list(map(fixed, values)), look | styles.FIXED, 17)
+        table.add(metric_title(result, metric, "short"), list(map(fixed, values)), look | styles.FIXED, 17)
         spans = [
             shown_interval(metric, part.intervals.beside(metric.name, None, value))
             for part, value in zip(segments, values, strict=True)

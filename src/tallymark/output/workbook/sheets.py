@@ -14,12 +14,12 @@ from tallymark.core.arrays import Floats, Integers
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.formulas import Formula, call
 from tallymark.output.workbook.styles import Style
-from tallymark.present.document import Text, in_words
+from tallymark.present.document import Text, in_words, joined_words
 
 # In a column's formula, a row number between two of these moves down with the cell.
 _MOVING = "\0"
-_PARAGRAPH_WIDTH = 125
-_LINE_HEIGHT, _TALLEST_ROW = 15, 409
+_PARAGRAPH_WIDTH = 140
+_FONT_SIZE, _LINE_HEIGHT, _TALLEST_ROW = 11, 15, 409
 _USUAL_WIDTH, _DEFAULT_WIDTH = 12, 8.43
 _A4 = 9
 
@@ -137,10 +137,26 @@ class Sheet:
         self.row += 1
         return self.put(self.row - 1, 0, content, style)
 
+    def section(self, title: Text) -> None:
+        self.row += 1
+        self.line(title, styles.SECTION)
+
+    def headers(self, *contents: tuple[Formula | Text, Style]) -> None:
+        for column, (content, style) in enumerate(contents):
+            self.put(self.row, column, content, styles.HEADER | style)
+        self.row += 1
+
+    def cells(self, *contents: tuple[Formula | Text | float, Style]) -> list[Block]:
+        """The next row of a table."""
+        self.row += 1
+        return [
+            self.put(self.row - 1, at, content, styles.RULED | style) for at, (content, style) in enumerate(contents)
+        ]
+
     def say(self, *sentences: Text, style: Style = styles.NOTE) -> None:
         """A paragraph over as many columns as it needs, which is known only when the sheet is closed."""
         if sentences:
-            self._paragraphs.append((self.row, " ".join(in_words(text, self.lang) for text in sentences), style))
+            self._paragraphs.append((self.row, joined_words(sentences, self.lang), style))
             self.row += 1
 
     def widen(self, column: int, width: float) -> None:
@@ -159,7 +175,7 @@ class Sheet:
             look = self._format(style | {"valign": "top"})
             self.page.merge_range(row, 0, row, spanned - 1, "", look)
             self.page.write_string(row, 0, text, look)
-            self._fit(row, text, room)
+            self._fit(row, text, room, style.get("font_size", _FONT_SIZE) / _FONT_SIZE)
         for row, column, text in self._wrapped:
             self._fit(row, text, self.widths[column] - 1.5)
         for row, height in self.heights.items():
@@ -171,11 +187,11 @@ class Sheet:
         # Labels are text on purpose. Excel takes only one such rule for a cell.
         self.page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 
-    def _fit(self, row: int, text: str, width: float) -> None:
+    def _fit(self, row: int, text: str, width: float, scale: float = 1) -> None:
         """Only Excel makes a row grow to fit its text, and not for merged cells. A width is in digits."""
-        letters = width * (1.14 if text.isascii() else 1.03)
+        letters = width * (1.14 if text.isascii() else 1.03) / scale
         if (lines := len(textwrap.wrap(text, max(int(letters), 1)))) > 1:
-            self.heights[row] = max(self.heights.get(row, 0), _LINE_HEIGHT * lines + 1)
+            self.heights[row] = max(self.heights.get(row, 0), _LINE_HEIGHT * scale * lines + 1)
 
     def _format(self, style: Style) -> Any:
         key = tuple(style.items())

@@ -20,6 +20,7 @@ from tallymark.catalogue.kinds import (
     TruthAverage,
 )
 from tallymark.core.text import Message
+from tallymark.present import frame
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Block, Heading, Paragraph
 from tallymark.present.lessons.averages import class_areas, class_values, work_average, work_pairwise_area
@@ -34,7 +35,6 @@ from tallymark.present.lessons.sheet import Sheet, words
 from tallymark.present.lessons.top import work_top
 from tallymark.present.lessons.whole_matrix import show_lazy_accuracy, work_matrix_metric
 from tallymark.present.lessons.wilson import show_wilson
-from tallymark.present.provenance import opening, warning_blocks
 from tallymark.present.summary import by_sign, details_of
 
 # The work behind each kind of metric. It takes the sheet and the metric, and for a kind of one class that class too.
@@ -89,7 +89,7 @@ def framed(result: Evaluation, blocks: Sequence[Block]) -> list[Block]:
     """What was read and what to watch out for come first, as all the rest depends on them."""
     # An average's own work says what became of its undefined classes, and only Wilson's interval is worked out.
     notices = [notice for notice in result.notices if notice.code not in ("undefined_in_average", "small_sample")]
-    return [*opening(result), *warning_blocks(notices), *blocks]
+    return frame.framed(result, "explain", blocks, notices)
 
 
 def work(sheet: Sheet, metric: Definition, index: int | None) -> None:
