@@ -3,19 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from tallymark.catalogue.kinds import CountMetric
+from tallymark.core.arrays import Floats
 from tallymark.core.text import Message
+from tallymark.output.charts.shapes import Axis
 from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.sheets import Block, Sheet
 from tallymark.output.workbook.styles import BLUE, GREY, ORANGE
 from tallymark.present.document import Text, in_words
 
-WIDTH, HEIGHT = 470, 340
+WIDTH, HEIGHT = 540, 340
 # A row of the usual height has 20 pixels.
 ROWS = HEIGHT // 20 + 1
 _SHARES = {"min": 0, "max": 1, "major_unit": 0.2, "num_format": "0%"}
 _GUIDE = {"line": {"color": "#8C8C8C", "width": 1, "dash_type": "dash"}, "marker": {"type": "none"}}
 _MOST_CLASSES_IN_NARROW_CHART = 6
+# Values are skewed if their whole range is so many times that between these quantiles.
+_SKEWED, _BULK = 5, (0.05, 0.95)
 
 
 def stack(sheet: Sheet, row: int, column: int, makers: Sequence[Callable[[], Any]]) -> None:
@@ -47,15 +53,36 @@ def shares_by_class(book: Book, names: Block, series: Mapping[Message, Block]) -
 
 
 def predicted_against_truth(book: Book, truth: Block, predicted: Block, ends: Block) -> Any:
-    axes = ((words(f"column.{side}"), {"label_position": "low"}) for side in ("truth", "predicted"))
-    chart = _chart(book, "predicted", "scatter", *axes)
+    key, scale = _scale_for(np.concatenate([truth.value, predicted.value]))
+    look = {"label_position": "low", "num_format": "General"} | scale
+    chart = _chart(book, key, "scatter", *((words(f"column.{side}"), look) for side in ("truth", "predicted")))
     _add(book, chart, words("chart.rows"), truth, predicted, _dots(BLUE, 6 if len(truth.value) < 200 else 3))
     _add(book, chart, words("chart.exact"), ends, ends, _GUIDE)
     return chart
 
 
+def _scale_for(values: Floats) -> tuple[str, dict[str, Any]]:
+    """The chart's title and its axes. On plain ones, a few huge values would leave all the others in one corner."""
+    low, high = np.quantile(values, _BULK)
+    with np.errstate(over="ignore"):
+        if not 0 < _SKEWED * (high - low) < np.ptp(values):
+            return "predicted", {}
+    if values.min() > 0:
+        least = 10.0 ** np.floor(np.log10(values.min()))
+        return "predicted_log", {"log_base": 10, "min": least, "crossing": least}
+    # Excel has no logarithm of 0, and no other axis that would keep every value in sight.
+    bulk = Axis.spanning(words("column.truth"), [low, high])
+    return "predicted_bulk", {"min": bulk.low, "max": bulk.high}
+
+
 def error_bands(book: Book, middles: Block, amounts: Block) -> Any:
-    chart = _chart(book, "errors", "column", (words("column.band_middle"), {}), (words("column.amount"), {"min": 0}))
+    chart = _chart(
+        book,
+        "errors",
+        "column",
+        (words("chart.error_axis"), {"num_font": {"size": 8}}),
+        (words("column.amount"), {"min": 0}),
+    )
     _add(book, chart, words("column.amount"), middles, amounts, {"fill": {"color": BLUE}, "gap": 10})
     chart.set_legend({"none": True})
     return chart

@@ -39,6 +39,8 @@ from tallymark.tasks.kept_rows import MOST_KEPT_NUMBERS, MOST_ROWS_IN_WORKBOOK
 
 # The middle band is that of no error.
 _BANDS = range(-7, 8)
+# The bands reach at most so many mean absolute errors from 0, and the outermost ones take in whatever lies beyond.
+_MOST_MEAN_ERRORS = 5
 # Weights such as 0.1 + 0.2 against 0.3 divide evenly, though not in floats.
 _SLACK = 1e-12
 (_MEAN_ERROR,) = aggregates(BIAS.expression)
@@ -156,10 +158,13 @@ def _add_live_charts(book: Book, terms: _Terms, top: int) -> None:
     book.charts.append(partial(charts.predicted_against_truth, book, terms.truth, terms.predicted, ends))
 
     errors = terms.column(_MEAN_ERROR.term)
-    largest = of_range("MAX", terms.column(abs(_MEAN_ERROR.term)).all)
+    sizes = terms.column(abs(_MEAN_ERROR.term))
+    largest, mean = of_range("MAX", sizes.all), mean_of(sizes, terms.counted)
     scale = book.working_table(words("table.bands"), 1)
-    width = scale.add(words("column.band_width"), [_band_width(largest)], width=22).at(0)
-    numbers = terms.table.add(words("column.band"), if_error(_whole(errors.each / width + 0.5), NOTHING))
+    width = scale.add(words("column.band_width"), [_band_width(largest, mean)], width=22).at(0)
+    band = _whole(errors.each / width + 0.5)
+    band = call("MEDIAN", band.value.clip(_BANDS[0], _BANDS[-1]), _BANDS[0], band, _BANDS[-1])
+    numbers = terms.table.add(words("column.band"), if_error(band, NOTHING))
     counted = terms.counted.all
     amounts = [
         book.shown(call("SUMIF", counted.value[numbers.value == step].sum(), numbers.all, step, counted))
@@ -170,8 +175,9 @@ def _add_live_charts(book: Book, terms: _Terms, top: int) -> None:
 
 def _add_fixed_bands(book: Book, top: int, errors: Floats, weights: Floats | None) -> None:
     if (largest := float(np.abs(errors).max())) < LARGEST:
-        width = float(_band_width(lifted(largest)).value)
-        counts = np.bincount(np.floor(errors / width + 0.5).astype(np.int64) - _BANDS[0], weights, len(_BANDS))
+        width = float(_band_width(lifted(largest), lifted(np.average(np.abs(errors), weights=weights))).value)
+        bands = np.floor(errors / width + 0.5).clip(_BANDS[0], _BANDS[-1])
+        counts = np.bincount(bands.astype(np.int64) - _BANDS[0], weights, len(_BANDS))
         _add_bands(book, [width * step for step in _BANDS], counts.tolist(), top, styles.FIXED)
 
 
@@ -184,9 +190,10 @@ def _add_bands(
     book.charts.append(partial(charts.error_bands, book, across, up))
 
 
-def _band_width(largest: Formula) -> Formula:
-    """A round number, with which the outermost bands take in the largest error."""
-    least = largest / (_BANDS[-1] + 0.5)
+def _band_width(largest: Formula, mean: Formula) -> Formula:
+    """A round number, with which the bands reach the largest error, unless that would put the rest in one band."""
+    far = _MOST_MEAN_ERRORS * mean
+    least = call("MIN", np.minimum(largest.value, far.value), largest, far) / (_BANDS[-1] + 0.5)
     power = _whole(of_each("LOG10", least))
     unit = call("POWER", 10.0**power.value, 10, power) / 2
     return if_error((_whole(least / unit) + 1) * unit, 1)

@@ -18,7 +18,7 @@ from tallymark.present.document import Text, in_words, joined_words
 
 # In a column's formula, a row number between two of these moves down with the cell.
 _MOVING = "\0"
-_PARAGRAPH_WIDTH = 140
+_PARAGRAPH_WIDTH = 156
 _FONT_SIZE, _LINE_HEIGHT, _TALLEST_ROW = 11, 15, 409
 _USUAL_WIDTH, _DEFAULT_WIDTH = 12, 8.43
 _A4 = 9

@@ -27,7 +27,7 @@ from tallymark.present.provenance import premises
 from tallymark.present.summary import about_columns, chosen_metrics, shown_notices
 from tallymark.present.units import metric_title
 
-_WIDTHS = (38, 13, 16, 15, 15, 40)
+_WIDTHS = (37, 12, 16, 15, 14, 62)
 # The table of metrics has an empty row, a title and the headers above it, and a note under it.
 _ROWS_AROUND_TABLE = 4
 
