@@ -106,10 +106,7 @@ def test_a_metric_that_is_asked_for_joins_the_short_report():
     assert "MCC" not in str(tm.evaluate(**data))
     text = str(tm.evaluate(**data, metric=["Matthews", "mcc", "weighted f1"]))
     # Once in the table of metrics, and once over the segments.
-    assert [line.split()[0] for line in text.splitlines() if line.startswith("MCC ") or "  MCC  " in line] == [
-        "MCC",
-        "Segment",
-    ]
+    assert (text.count("(MCC)"), text.count("  MCC  ")) == (1, 1)
     assert "Weighted F1" in text
     assert "Jaccard" in str(tm.from_matrix([[1, 2, 0], [0, 3, 1], [1, 0, 4]], metric="iou"))
 

@@ -27,7 +27,7 @@ def test_the_other_classs_probability_gives_the_same_report(sampling):
         assert turned.metric(name).interval == pytest.approx(usual.metric(name).interval, abs=0.01)
     assert turned.roc_curve().thresholds[1:] == close(1 - usual.roc_curve().thresholds[1:])
     assert (turned.to_dict()["calibration"]["label"], codes(turned)) == ("0", codes(usual))
-    assert "0.7 or less predicts it" in words_of(turned)
+    assert "if its score is 0.7 or less" in words_of(turned)
 
 
 def test_tiny_scores_keep_their_order():
@@ -51,7 +51,7 @@ def test_cutoff_and_compare_keep_the_files_units():
     assert turned.threshold == close(1 - usual.threshold)
     assert turned.to_dict()["out_of_sample"] == usual.to_dict()["out_of_sample"]
     assert turned.to_dict()["choices"]["given"]["flagged"] == np.sum(Q <= 0.2)
-    assert f"at a score of {turned.threshold} or less" in words_of(turned)
+    assert f'is {turned.threshold}: flag a case as "1" if its score is that much or less' in words_of(turned)
     found = tm.compare(truth=Y, score=[Q, Q.round(1)], score_of=0, metric="roc_auc").comparisons[0]
     assert found.difference == close(metrics.roc_auc_score(Y, -Q.round(1)) - metrics.roc_auc_score(Y, -Q))
 

@@ -28,35 +28,35 @@ def warning(answer, code):
 def test_a_rare_class_leads_and_a_useful_model_is_not_called_useless():
     report = tm.from_matrix("9610 300; 40 50", labels=["fine", "fraud"], positive="fraud")
     # 50 of the 350 alarms are true, against 90 in 10,000.
-    assert "finds 50 of those 90 (≈55.6%). It raises 350 alarms" in words(report)
-    assert "the share of true ones is ≈14.3%. That is about 16 times" in words(report)
-    assert "the share found is between ≈45.3% and ≈65.4%" in words(report)
+    assert "finds 50 of those 90 (≈55.6%). To do so it flags 350 cases" in words(report)
+    assert "is right in ≈14.3% of them, about 16 times" in words(report)
+    assert "it finds between 45% and 65% of such cases" in words(report)
     assert "It does tell the classes apart" in warning(report, "below_baseline")
     assert words(report).count("always answering") == 1
 
 
 def test_the_rare_class_leads_whichever_is_positive():
-    assert 'of the cases are "0". The model finds 50 of those 90' in words(tm.from_matrix("50 40; 300 9610"))
+    assert 'of the cases are "0", and the model finds 50 of those 90' in words(tm.from_matrix("50 40; 300 9610"))
 
 
 def test_a_model_that_guesses_is_not_praised():
     report = tm.from_matrix("8910 990; 90 10")
-    assert "no more than among cases picked at random" in words(report)
+    assert "no better than picking at random" in words(report)
     assert "does not show that the model finds" in warning(report, "below_baseline")
 
 
 def test_scores_that_never_reach_the_threshold_are_judged_by_their_order():
     report = tm.evaluate(truth=[0, 0, 1, 1], score=[0.01, 0.1, 0.01, 0.1], count=[9000, 900, 20, 80])
-    assert "raises no alarm" in words(report)
+    assert "flags no case at all" in words(report)
     assert "its scores do tell the classes apart" in warning(report, "below_baseline")
 
 
 @pytest.mark.parametrize(
     ("prices", "no_model", "sentence"),
     [
-        ("fp=10,fn=200", 600, 'The model loses: with no model at all, always answering "1" would cost only 600'),
-        ("fp=200,fn=10", 400, 'The model loses: with no model at all, never answering "1" would cost only 400'),
-        ("fp=10,fn=10", 400, "costs 400, so the model saves 250"),
+        ("fp=10,fn=200", 600, 'loses 500: its answers cost 1,100, while with no model, always answering "1"'),
+        ("fp=200,fn=10", 400, 'loses 1,650: its answers cost 2,050, while with no model, never answering "1"'),
+        ("fp=10,fn=10", 400, "The model saves 250: its answers cost 150"),
     ],
 )
 def test_the_cost_of_no_model_is_the_cheaper_fixed_answer(prices, no_model, sentence):
@@ -72,9 +72,9 @@ def test_a_saving_is_as_unsure_as_both_costs_make_it():
     # Against flagging nobody, each of 20 finds saves 100, and each of 1,580 false alarms loses 1.
     assert low < 0 < 420 < high
     assert high - low == pytest.approx(2 * 1.96 * (20 * 100**2 + 1580) ** 0.5, rel=0.15)
-    assert "the model may save up to" in words(report)
-    assert "the model saves between" in words(tm.from_matrix("19800 24; 156 20", cost="fn=100,fp=2"))
-    assert "the model loses between" in words(tm.from_matrix("500 100; 50 350", cost="fn=200,fp=10"))
+    assert "it could save up to" in words(report)
+    assert "it would save between" in words(tm.from_matrix("19800 24; 156 20", cost="fn=100,fp=2"))
+    assert "it would lose between" in words(tm.from_matrix("500 100; 50 350", cost="fn=200,fp=10"))
 
 
 def test_the_best_threshold_of_useless_scores_is_seldom_said_to_win():
@@ -101,13 +101,15 @@ def test_an_area_under_a_half_says_if_it_may_be_luck(times, may_be_luck):
 
 def test_a_model_with_no_alarms_and_no_scores_gives_the_interval_of_its_recall():
     # Wilson's bound for none of 100 is 3.84 / 103.84.
-    assert "the share found is between 0% and ≈3.7%" in words(tm.from_matrix("9900 0; 100 0"))
+    assert "the share that it finds is between 0% and 3.7%" in words(tm.from_matrix("9900 0; 100 0"))
 
 
 def test_rare_classes_beside_a_dominant_one_lead_the_report():
     said = words(tm.from_matrix("900 30 30; 5 15 0; 8 2 10"))
-    assert "Of the other 40, the model gets 25 right (62.5%)" in said
-    assert f"finds ≈{(900 / 960 + 15 / 20 + 10 / 20) / 3:.1%} of a class, against ≈33.3% with no model" in said
+    assert "of the other 40, the model gets 25 right (62.5%)" in said
+    assert (
+        f"finds ≈{(900 / 960 + 15 / 20 + 10 / 20) / 3:.1%} of a class on average, against ≈33.3% with no model" in said
+    )
     assert "that average (balanced accuracy) is between" in said
 
 
@@ -180,7 +182,7 @@ def test_segments_are_flagged_by_their_rates_and_not_by_their_base_rates():
 def test_a_tiny_segment_does_not_lead_the_list():
     report = counted_segments(tiny=[2, 1, 2, 0], fair=[400, 40, 30, 70], good=[400, 40, 25, 75])
     assert report.segments == ["fair", "good", "tiny"]
-    assert 'too few cases to rank, in all or of one class, come last: "tiny"' in words(report)
+    assert 'too few cases to rank, or too few of one class, come last: "tiny"' in words(report)
 
 
 def test_a_few_cases_that_are_all_wrong_are_flagged_by_an_exact_test():
@@ -188,7 +190,7 @@ def test_a_few_cases_that_are_all_wrong_are_flagged_by_an_exact_test():
     (found,) = report.to_dict()["segments"]["new"]["shortfalls"]
     # It is the only test, so there is nothing to adjust for: beside "old", the rest are too few.
     assert found["p_value"] == close(2 * fisher_exact([[0, 8], [180, 21]], "less").pvalue)
-    assert 'too few cases for any such test of "old", "single"' in words(report)
+    assert 'No such test was made of "old", "single"' in words(report)
 
 
 def test_a_segment_whose_truth_is_always_zero_is_tested_by_its_errors():
@@ -241,7 +243,7 @@ def test_a_lead_among_equal_models_is_seldom_sure():
     random = np.random.default_rng(0)
     assert sum(simulation.lead_is_sure((0.5,) * 4, random) for _ in range(40)) <= 3
     truth, scores = scores_of(0.5, 2, 2)
-    assert "Its lead is not sure" in words(tm.compare(truth=truth, score=scores))
+    assert "That lead may be chance" in words(tm.compare(truth=truth, score=scores))
 
 
 def test_models_can_be_compared_at_equal_capacity():
@@ -281,13 +283,13 @@ def test_compared_costs_are_set_against_having_no_model():
     found = tm.compare(truth=truth, score=scores, cost="fp=1,fn=100")
     assert found.to_dict()["no_model_cost"] == (~truth).sum()
     assert "no model pays as it stands" in words(found)
-    assert "The best to be had with no model" in words(tm.compare(truth=truth, score=scores, cost="fp=1,fn=1"))
+    assert "The cheapest way with no model" in words(tm.compare(truth=truth, score=scores, cost="fp=1,fn=1"))
 
 
 def test_a_lead_says_when_it_has_no_test_or_is_too_small_to_see():
     truth, scores = scores_of(1, 2)
     said = words(tm.compare(truth=truth, score=scores, metric="ece"))
-    assert ("There is no test here" in said, "cannot tell" in said) == (True, False)
+    assert ("There is no statistical test here" in said, "cannot tell" in said) == (True, False)
     twins = tm.compare(truth=truth, score=[scores["m0"], scores["m0"] + 1e-5 * truth], metric=["roc_auc", "f1"])
     assert "They differ by only" in words(twins)
 
@@ -368,7 +370,7 @@ def test_a_threshold_is_printed_with_the_fewest_digits_that_flag_the_same_rows(m
     score = [0.9, 0.8, 0.7, 0.6, 0.51234567, 0.5012, 0.3, 0.2, 0.1]
     found = tm.cutoff(truth=[0, 1, 1, 1, 1, 0, 0, 1, 0], score=score, cost="fp=1,fn=1")
     assert found.threshold == 0.51234567
-    assert "from a score of 0.51 up" in words(found)
+    assert "The best threshold is 0.51:" in words(found)
 
 
 def test_the_true_best_threshold_lies_in_the_range_that_may_be_best():

@@ -19,4 +19,4 @@ def test_an_undefined_error_has_its_reason(truth, predicted, name, words):
     report = tm.evaluate(truth=truth, predicted=predicted, task="regression", all=True)
     assert report.metric(name).value is None
     assert words in report.metric(name).reason
-    assert words in " ".join(str(report).split())
+    assert words in report.to_text(width=200)

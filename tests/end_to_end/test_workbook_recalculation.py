@@ -249,6 +249,16 @@ def test_each_class_and_the_matrix_follow(folder):
         assert shown == pytest.approx({label: changed.metric(title, label).value for label in "abc"})
 
 
+def test_the_summary_follows_and_says_that_its_conclusion_does_not(folder):
+    case, book = FOLLOWS["binary"], Workbook(folder / "done" / "binary-edited.xlsx")
+    (row,) = (row for row in book.rows("Summary") if row[0] == "Precision")
+    assert (row[1], row[4]) == pytest.approx(
+        [each.metric("precision").value for each in (case.changed(), case.report())]
+    )
+    assert "The inputs have changed" in book.words("Summary")
+    assert "The inputs have changed" not in Workbook(folder / "done" / "binary.xlsx").words("Summary")
+
+
 def test_the_curve_and_the_staircase_follow(folder):
     changed, book = FOLLOWS["binary"].changed(), Workbook(folder / "done" / "binary-edited.xlsx")
     points = dict.fromkeys((row[4], row[3]) for row in book.rows("ROC")[4:])

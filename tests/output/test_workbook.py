@@ -39,7 +39,7 @@ def saved(tmp_path):
 
 def assert_has_values_of(book, report):
     assert book.metrics == as_shown(report)
-    assert "Caution" not in book.words("Summary")
+    assert "Caution" not in book.words("All metrics")
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_each_kind_of_input_has_its_sheets_and_names_and_every_result_is_a_formu
     report = tm.evaluate(**options)
     assert_has_values_of(saved(report), report)
     book = saved(report, formulas=True)
-    assert book.book.sheetnames == ["Summary", *sheets.split(), "Workings"]
+    assert book.book.sheetnames == ["Summary", "All metrics", *sheets.split(), "Workings"]
     assert book.names("input_") == set(inputs.split())
     assert book.names("metric_") - {"cost"} == report.metrics.keys()
     assert {book.cells(f"metric_{name}")[0].data_type for name in book.names("metric_")} == {"f"}
@@ -156,8 +156,9 @@ def test_scores_keep_their_order_and_their_side_of_a_round_threshold_at_14_digit
 def test_a_value_that_a_spreadsheet_cannot_reach_is_marked(saved):
     book = saved(tm.evaluate(truth=[0, 1], score=[1 - 2**-53, 0.5]))
     (row,) = (row for row in book.rows("Summary") if row[0] == "Log loss")
-    assert "Caution" in row[2]
-    assert row[3] == pytest.approx((53 + 1) * math.log(2) / 2)
+    assert "Caution" in row[5]
+    assert "The inputs have changed" not in book.words("Summary")
+    assert row[4] == pytest.approx((53 + 1) * math.log(2) / 2)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +170,7 @@ def test_a_value_that_a_spreadsheet_cannot_reach_is_marked(saved):
         ({"truth": HALVES + 0.5, "predicted": SCORES.round(1)}, "Equal rows are grouped", "input_count"),
         (
             {"truth": HALVES, "probability": {"0": SCORES / 2, "1": SCORES / 2, "2": 1 - SCORES}},
-            "Fixed at export: it does not follow",
+            "This value does not follow the inputs",
             "input_matrix",
         ),
     ],
@@ -191,7 +192,7 @@ def test_bands_of_scores_keep_the_exact_matrix_and_the_exact_area(saved):
     assert book.names("input_") == {"threshold", "beta"}
     assert sum(row[3] for row in book.rows("Data")[4:]) == MANY
     (row,) = (row for row in book.rows("Summary") if row[0] == "ROC-AUC")
-    assert "Fixed at export" in row[2]
+    assert "does not follow the inputs" in row[5]
 
 
 @pytest.mark.parametrize(("kept", "banded"), [(2**21, MANY), (100, 0)])
@@ -209,7 +210,7 @@ def test_classes_too_many_for_a_matrix_keep_their_own_outcomes(saved, monkeypatc
     report = tm.evaluate(truth=truth, predicted=np.roll(truth, 1), task="classification", intervals=False)
     book = saved(report)
     assert_has_values_of(book, report)
-    assert "the outcomes are fixed at export" in book.words("Matrix")
+    assert "the outcomes cannot be changed" in book.words("Matrix")
     monkeypatch.setattr(workbook, "MOST_CLASSES", 599)
     with refused("too_many_classes_for_workbook", "599", "600"):
         saved(report)
@@ -237,19 +238,42 @@ def test_each_limit_is_named_where_it_is_passed(saved, monkeypatch, limit, words
     assert_has_values_of(book, report)
     assert book["input_matrix"] == [1, 0, 0, 0, 0, 1, 0, 0, 0]
     assert words in book.words("Summary")
-    assert "ROC-AUC, fixed at export" in book.words("Classes")
+    assert "ROC-AUC (does not change)" in book.words("Classes")
     assert "книга вмещает" in saved(report, lang="ru").words("Сводка")
 
 
-def test_the_cost_stands_beside_that_of_the_guess(saved):
+def test_the_cost_stands_beside_that_with_no_model(saved):
     book = saved(tm.from_matrix([[50, 10], [5, 35]], labels=["no", "yes"], cost="fp=10,fn=200"))
     (row,) = (row for row in book.rows("Summary") if row[0] == "Cost")
-    assert (row[1], row[3], row[5]) == (10 * 10 + 5 * 200, 10 * 10 + 5 * 200, 60 * 10)
+    assert (row[1], row[3]) == (10 * 10 + 5 * 200, 60 * 10)
 
 
-def test_the_summary_has_the_conclusion(saved):
-    book = saved(tm.from_matrix("50 10; 5 35", cost="fp=10,fn=200"))
-    assert 'always answering "1" would cost only 600' in book.words("Summary")
+def test_the_summary_is_short_and_leaves_the_rest_to_another_sheet(saved):
+    book = saved(tm.evaluate(**SMALL, cost="fp=10,fn=200"))
+    titles = [row[0] for row in book.rows("Summary")]
+    assert titles[3].startswith("The model")
+    assert titles.index("Cost") < titles.index("Log loss") < titles.index("Threshold") < 25
+    assert not {"β", "MCC"} & set(re.findall(r"\w+", book.words("Summary")))
+    assert {"β", "MCC"} <= set(re.findall(r"\w+", book.words("All metrics")))
+
+
+def test_the_summary_has_the_table_of_classes(saved):
+    rows = {row[0]: row[1:6] for row in saved(tm.from_matrix(IRIS, labels=SPECIES)).rows("Summary")}
+    assert rows["versicolor"] == pytest.approx((12 / 13, 1, 1, 24 / 25, '"virginica" (1 of 13 cases)'))
+    assert rows["Macro average"][0] == pytest.approx((1 + 12 / 13 + 1) / 3)
+    assert rows["Weighted average"][1] == pytest.approx((11 + 13 + 6 * 6 / 7) / 30)
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, '<c:logBase val="10"/>'), (-1, "without the extreme values")])
+def test_skewed_quantities_stay_visible(tmp_path, shift, scale):
+    truth = np.random.default_rng(0).lognormal(2, 2, 300) + shift
+    tm.evaluate(truth=truth, predicted=truth * 1.2, intervals=False).save(tmp_path / "report.xlsx")
+    with zipfile.ZipFile(tmp_path / "report.xlsx") as parts:
+        assert scale in parts.read("xl/charts/chart1.xml").decode()
+    bands = [row[:2] for row in Workbook(tmp_path / "report.xlsx").rows("Errors") if isinstance(row[0], int | float)]
+    assert sum(amount for _, amount in bands) == 300
+    # The last band starts far under the largest error, and so takes in several rows.
+    assert bands[-1][1] == np.sum(truth * 0.2 >= (bands[-2][0] + bands[-1][0]) / 2) > 1
 
 
 def test_segments_are_listed_and_marked_as_fixed(saved):
@@ -257,5 +281,5 @@ def test_segments_are_listed_and_marked_as_fixed(saved):
         {"y": [1, 0, 1, 0], "p": [1, 0, 0, 0], "town": list("==bb")}, truth="y", predicted="p", by="town"
     )
     book = saved(report)
-    assert "fixed at export" in book.words("Segments")
+    assert "do not follow the inputs" in book.words("Segments")
     assert [row[:5] for row in book.rows("Segments")[4:]] == [("b", 2, 1, 0, 0), ("=", 2, 1, 0.5, 1)]

@@ -24,6 +24,7 @@ from tallymark.present.summary import footnotes, interval_methods, shown_notices
 from tallymark.present.units import metric_title
 
 _WIDTHS = (38, 15, 56, 13, 17, 13, 62)
+_TITLE_ROWS = 2
 _VALUE, _MEANING, _EXPORTED, _INTERVAL, _NO_MODEL = range(1, 6)
 # A value differs from the library's if it does so by more than this share.
 _NOISE = 1e-6
@@ -48,6 +49,7 @@ def write_metrics(book: Book, result: Evaluation) -> dict[str, MetricCells]:
     sheet = book.metric_sheet
     for column, width in enumerate(_WIDTHS):
         sheet.widen(column, width)
+    sheet.page.freeze_panes(_TITLE_ROWS, 0)
     metrics = [metric for metric in result.metrics.values() if metric.name in result.measured.overall | book.results]
     averages: list[Definition] = [metric for metric in metrics if isinstance(metric, Average)]
     plain = [*([COST] if COST.name in book.results else []), *(metric for metric in metrics if metric not in averages)]
