@@ -40,19 +40,24 @@ def test_each_cell_is_marked_without_colour():
     assert "TN = 11 + 0 + 0 + 12 = 23" in text
 
 
-def test_the_lesson_runs_in_order():
-    text = tm.explain(truth=[0] * 8 + [1, 1], score=[0.1] * 7 + [0.6, 0.4, 0.9]).to_markdown()
-    titles = [line.split(". ")[1].split(" for ")[0] for line in text.splitlines() if line.startswith("## ")]
-    expected = "Confusion matrix, Accuracy, Recall, Precision, Specificity, F1, Macro F1, Weighted F1"
-    assert titles == [*expected.split(", "), "The cut-off", "ROC-AUC"]
-    assert "Accuracy with no model = 8 / 10 = 4/5 = 0.8 = 80%" in text
-    assert "With classes this uneven, accuracy misleads" in text
-
-
-def test_f_scores_come_both_ways_and_beta_moves_them():
+def test_f1_comes_both_ways_and_its_algebra_only_on_request():
     text = words_of(tm.explain(matrix="5 1; 3 3", metric="f1"))
     assert "F1 = 2·P·R / (P + R) = 2·(3/4)·(1/2) / (3/4 + 1/2) = 0.75 / 1.25 = 3/5 = 0.6" in text
+    assert "F1 = 2·TP / (2·TP + FP + FN) = 2·3 / (2·3 + 1 + 3)" in text
+    assert "β" not in text
+    assert "1 / P" not in text
+    assert "= 2 / (1 / P + 1 / R)" in words_of(tm.explain(matrix="5 1; 3 3", metric="f1", all=True))
+
+
+def test_beta_moves_the_f_score():
+    text = words_of(tm.explain(matrix="5 1; 3 3", metric="fbeta(3)"))
     assert "F2 = (1 + 2²)·3 / ((1 + 2²)·3 + 2²·3 + 1) = 15/28 ≈ 0.536" in text
+
+
+def test_the_interval_waits_until_the_idea_is_finished():
+    text = words_of(iris("accuracy"))
+    assert text.index("Accuracy with no model = 13/30") < text.index("Wilson")
+    assert text.endswith("= 99.4%")
 
 
 def test_an_undefined_value_shows_its_zeros_and_the_way_out():
@@ -116,8 +121,5 @@ def test_a_class_goes_to_the_metrics_that_have_one():
 def test_russian_has_its_own_terms_plurals_and_comma():
     text = words_of(iris(["матрица неточностей", "чувствительность"], "versicolor", lang="ru"))
     assert "Полнота (recall) = TP / (TP + FN) = 12 / (12 + 1) = 12/13 ≈ 0,923 = 92,3%" in text
-    assert "Из 13 случаев класса «versicolor» модель находит 12 и пропускает 1." in text
     assert "Матрица ошибок: класс «versicolor»" in text
-    assert "21 верная находка, 2 пропуска и 5 ложных тревог" in words_of(
-        tm.explain(matrix="9 5; 2 21", metric="f1", lang="ru")
-    )
+    assert "в классе «1» всего 23 случая" in words_of(tm.explain(matrix="90 5; 2 21", lang="ru"))

@@ -21,12 +21,12 @@ def drawings(explanation):
     return [part.split("→ negatives")[0] for part in str(explanation).split("↑ positives")[1:]]
 
 
-def test_the_cells_under_the_path_can_be_counted():
+def test_the_cells_under_the_curve_can_be_counted():
     explained = tm.explain(**ELEPHANT, metric="roc_auc")
     (drawing,) = drawings(explained)
     assert [line.count("■") for line in drawing.splitlines() if "■" in line] == [2, 5, 6, 6]
     assert drawing.count("·") == 24 - 19
-    assert "cells under the path = 2 + 3 + 3 + 3 + 4 + 4 = 19" in str(explained)
+    assert "cells under the curve = 2 + 3 + 3 + 3 + 4 + 4 = 19" in str(explained)
     assert "= 19/24 ≈ 0.792 = 79.2%" in str(explained)
     assert "Pairs in the right order: 19 of 24." in words_of(explained)
 
@@ -59,7 +59,7 @@ def test_large_data_has_a_scaled_grid_and_exact_totals():
     # Negatives score 0, 2, 4, … and positives 1, 3, 5, …, so the k-th positive beats k negatives.
     size = 50_000
     explained = tm.explain(truth=np.arange(2 * size) % 2, score=np.arange(2 * size), metric="roc_auc")
-    assert f"cells under the path = {size * (size + 1) // 2}" in str(explained)
+    assert f"cells under the curve = {size * (size + 1) // 2}" in str(explained)
     assert explained.steps[-1].exact == "50001/100000"
     assert len(str(explained).splitlines()) < 70
     assert "The drawing is scaled" in str(explained)

@@ -9,7 +9,8 @@ from tallymark.api.readable import Readable
 from tallymark.catalogue.results import Value
 from tallymark.core.formula import Number, write
 from tallymark.data.files import Identity
-from tallymark.present.lessons.plan import Item
+from tallymark.present.lessons.lesson import write_lesson
+from tallymark.present.lessons.plan import LESSON, Item
 from tallymark.present.lessons.sections import framed, write_sections
 from tallymark.present.lessons.sheet import Sheet
 
@@ -36,7 +37,10 @@ class Explanation(Readable):
         self, result: Evaluation, items: Sequence[Item], lang: str, inputs: set[Identity], everything: bool, moves: bool
     ) -> None:
         sheet = Sheet(result, everything, moves)
-        write_sections(sheet, items)
+        if items[0].subject == LESSON:
+            write_lesson(sheet, items[0].class_index)
+        else:
+            write_sections(sheet, items)
         super().__init__(result, framed(result, sheet.blocks), lang, inputs)
         self._steps = [
             (step, None if step.class_index is None else sheet.label(step.class_index)) for step in sheet.steps
@@ -44,7 +48,7 @@ class Explanation(Readable):
 
     @property
     def steps(self) -> list[Step]:
-        """In the order of the work, so that the value asked for comes last."""
+        """The value asked for comes last. The short lesson gives its main values, in a fixed order."""
         return self._steps_in(self._lang)
 
     def _steps_in(self, lang: str) -> list[Step]:

@@ -19,7 +19,7 @@ from tallymark.catalogue.kinds import (
     RankingMetric,
     TruthAverage,
 )
-from tallymark.core.formula import Expr, Number, Term, Var, aggregates
+from tallymark.core.formula import Expr, Number, Term, aggregates
 from tallymark.core.formula.equation import Figure
 from tallymark.core.formula.exact import add_up, substitute, work_out, written_sum
 from tallymark.core.formula.tree import Brackets
@@ -32,7 +32,6 @@ from tallymark.present.lessons.ranking import ALL_CELLS, UNDER
 from tallymark.present.lessons.sheet import FEW, MOST_TERMS, Sheet, of_class, term, words
 from tallymark.present.lessons.whole_matrix import sum_over_classes
 
-_SIZE = Var("n")
 # Past these, a class's area is taken as measured and is not counted again in whole cells.
 _MOST_SCORES_COUNTED, _MOST_PAIRS_COUNTED = 20_000_000, 1000
 
@@ -51,14 +50,24 @@ def work_average(sheet: Sheet, metric: Average | TruthAverage) -> None:
     elif how == "micro":
         _pool(sheet, metric, base)
     else:
-        support = sheet.classification.support
-        in_truth = how == "weighted" or isinstance(metric, TruthAverage)
-        indices = [index for index in sheet.counts.seen if support[index] or not in_truth]
-        if absent := [sheet.label(index) for index in sheet.counts.seen if in_truth and not support[index]]:
-            sheet.say(words("average.not_in_truth", labels=absent))
-        if unseen := sorted({*range(sheet.classification.classes.count)} - {*sheet.counts.seen}):
-            sheet.say(words("average.unseen", labels=list(map(sheet.label, unseen))))
+        indices = _averaged_classes(sheet, in_truth=how == "weighted" or isinstance(metric, TruthAverage))
         _mean_of(sheet, metric, how, class_values(sheet, base, indices))
+
+
+def show_averages(sheet: Sheet, bases: Sequence[CountMetric]) -> None:
+    """A line for each macro and weighted average, in decimals, from the values in the table of classes."""
+    for how in ("macro", "weighted"):
+        sheet.say(words(f"average.about_{how}"))
+        indices = _averaged_classes(sheet, in_truth=how == "weighted")
+        for base in bases:
+            metric, shares = sheet.result.metrics[f"{how}_{base.name}"], _shares(sheet, base, indices)
+            counted = _counted(sheet, base, shares)
+            if reason := sheet.measured(metric, None).reason:
+                sheet.say(words("no_value", reason=reason))
+                continue
+            values = [_in_decimals(value) for _, value in counted]
+            top, bottom = _sums(how, [share for share, _ in counted], values)
+            sheet.equate(Term(metric.words("title")), top / bottom, shown_as=metric.shown_as)
 
 
 def class_values(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> list[_Share]:
@@ -70,6 +79,21 @@ def class_values(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> lis
             sheet.step(
                 base, index, base.expression, sheet.counts.known_for(base, index), of_class(base, sheet.label(index))
             )
+    return _shares(sheet, base, indices)
+
+
+def _averaged_classes(sheet: Sheet, in_truth: bool) -> list[int]:
+    """Says which classes take no part."""
+    support, seen = sheet.classification.support, sheet.counts.seen
+    if absent := [sheet.label(index) for index in seen if in_truth and not support[index]]:
+        sheet.say(words("average.not_in_truth", labels=absent))
+    unseen = sorted({*range(sheet.classification.classes.count)} - {*seen})
+    if unseen and sheet.is_new("unseen classes"):
+        sheet.say(words("average.unseen", labels=list(map(sheet.label, unseen))))
+    return [index for index in seen if support[index] or not in_truth]
+
+
+def _shares(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> list[_Share]:
     each = {index: sheet.counts.known_for(base, index) for index in indices}
     return [
         _Share(
@@ -81,12 +105,17 @@ def class_values(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> lis
     ]
 
 
+def _in_decimals(value: Number) -> Number:
+    """An equation keeps an exact number as a fraction, so one with a long decimal is passed as rounded."""
+    return Number(value.value, value.exact and (value.value * 10_000).denominator == 1)
+
+
 def work_pairwise_area(sheet: Sheet, metric: PairwiseArea) -> None:
     scores = sheet.classification.scores
     assert scores
     present = [index for index, part in enumerate(scores.by_class) if len(part)]
     count = len(present) * (len(present) - 1)
-    summed, pairs = total(term("pair_area")), term("pairs")
+    summed, pairs = term("sum_of_values"), term("pairs")
     sheet.say(words("ovo.how", pairs=count))
     listed = count if count <= sheet.longest else FEW
     is_counted = count <= _MOST_PAIRS_COUNTED and _rows(sheet) * len(present) <= _MOST_SCORES_COUNTED
@@ -119,6 +148,7 @@ def class_areas(sheet: Sheet, base: RankingMetric) -> list[_Share]:
     if absent := np.flatnonzero(result.support == 0).tolist():
         sheet.say(words("average.not_in_truth", labels=list(map(sheet.label, absent))))
     sheet.say(words("average.each_area"))
+    sheet.say(words("average.one_area"), style="note")
     shares = []
     for index in present:
         value = Number.typed(sheet.measured(base, index).number or 0, exact=False) if len(present) > 1 else None
@@ -132,40 +162,53 @@ def class_areas(sheet: Sheet, base: RankingMetric) -> list[_Share]:
     return shares
 
 
+def _counted(sheet: Sheet, base: Definition, shares: list[_Share]) -> list[tuple[_Share, Number]]:
+    """The classes that take part, each with the value that it counts as. Says what became of those with none."""
+    skips = sheet.classification.skip_undefined or isinstance(base, RankingMetric)
+    undefined = [sheet.label(share.class_index) for share in shares if share.value is None]
+    if undefined and sheet.is_new("undefined", base.name, *undefined):
+        fate = words("average.skipped" if skips else "average.worst", labels=undefined, worst=base.worst)
+        sheet.say(*([words("average.of_metric", title=base.words("title"))] if sheet.is_brief else []), fate)
+        if not skips and sheet.is_new("how to skip"):
+            sheet.say(words("average.how_to_skip"), style="note")
+    worst = Number(Fraction(base.worst))
+    return [(share, share.value or worst) for share in shares if share.value or not skips]
+
+
+def _sums(how: str, shares: Sequence[_Share], values: Sequence[Expr]) -> tuple[Expr, Number]:
+    """The top and the bottom of a mean. The top is written term by term if the terms are few."""
+    terms, size = list(values), Number(Fraction(len(values)))
+    if how == "weighted":
+        terms = [share.size * value for share, value in zip(shares, values, strict=True)]
+        size = add_up(share.size for share in shares)
+    return written_sum(terms) if len(terms) <= MOST_TERMS else add_up(map(work_out, terms)), size
+
+
 def _mean_of(sheet: Sheet, metric: Average | TruthAverage, how: str, shares: list[_Share]) -> None:
     base = metric.base
-    skips = sheet.classification.skip_undefined or isinstance(base, RankingMetric)
-    if undefined := [sheet.label(share.class_index) for share in shares if share.value is None]:
-        sheet.say(words("average.skipped" if skips else "average.worst", labels=undefined, worst=base.worst))
-    worst = Number(Fraction(base.worst))
-    counted = [(share, share.value or worst) for share in shares if share.value or not skips]
-    each, sizes = Term(base.words("short")), [share.size for share, _ in counted]
+    counted = _counted(sheet, base, shares)
+    shares = [share for share, _ in counted]
     sheet.say(words(f"average.{how}"))
-    bottom: Expr
+    top, bottom = term("sum_of_values"), term("classes")
     if how == "weighted":
         rows: list[list[Text]] = [
             [sheet.label(share.class_index), Figure(share.size), Figure(value), Figure(work_out(share.size * value))]
             for share, value in counted[: sheet.longest if len(counted) <= sheet.longest or sheet.everything else FEW]
         ]
         if rows:
-            sheet.add(TextTable([words("column.class"), "n", each.name, words("column.product")], rows, (1, 2, 3)))
-        top, bottom, size = total(_SIZE * each), total(_SIZE), add_up(sizes)
-    else:
-        top, bottom, size = total(each), term("classes"), Number(Fraction(len(counted)))
+            headers = [words("column.class"), words("column.weight"), base.words("short"), words("column.product")]
+            sheet.add(TextTable(headers, rows, (1, 2, 3)))
+        top, bottom = term("sum_of_products"), term("sum_of_weights")
+    summed, size = _sums(how, shares, [value for _, value in counted])
 
-    def weighed(values: Sequence[Expr]) -> list[Expr]:
-        return [size * value if how == "weighted" else value for size, value in zip(sizes, values, strict=True)]
-
-    terms = weighed([value for _, value in counted])
-    is_short = len(terms) <= MOST_TERMS
+    is_short = len(counted) <= MOST_TERMS
     routes = []
     if is_short and isinstance(base, CountMetric) and base.family in FROM_RATES:
         by_rates = [Brackets(_from_rates(sheet, base, share.class_index, value)) for share, value in counted]
-        routes.append(written_sum(weighed(by_rates)) / size)
+        routes.append(_sums(how, shares, by_rates)[0] / size)
     if is_short and how == "weighted":
         routes.append(written_sum(work_out(share.size / size) * value for share, value in counted))
-    known: dict[Expr, Expr] = {top: written_sum(terms) if is_short else add_up(map(work_out, terms)), bottom: size}
-    sheet.step(metric, None, top / bottom, known, routes=routes)
+    sheet.step(metric, None, top / bottom, {top: summed, bottom: size}, routes=routes)
 
 
 def _from_rates(sheet: Sheet, base: CountMetric, index: int, value: Number) -> Expr:
@@ -178,7 +221,7 @@ def _from_rates(sheet: Sheet, base: CountMetric, index: int, value: Number) -> E
 
 def _pool(sheet: Sheet, metric: Definition, base: CountMetric) -> None:
     show_outcomes(sheet, listed_classes(sheet, sheet.counts.seen))
-    sheet.say(words("average.micro"))
+    sheet.say(words("average.micro"), words("sum_over_classes"))
     formula = substitute(base.expression, {name: total(name) for name in OUTCOMES})
     known: dict[Expr, Expr] = {**typed_parameters(base)}
     for part in aggregates(formula):

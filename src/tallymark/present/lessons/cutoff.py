@@ -33,8 +33,9 @@ def show_cutoffs(sheet: Sheet, index: int) -> None:
         shares = [number(float(rate.value.value), "percent") if rate.value else "—" for rate in rates]
         mark = words("cutoff.current") if threshold == current else ""
         rows.append([number(oriented(threshold), "exact"), *map(Figure, known.values()), *shares, mark])
-    sample = [words("cutoff.sample", scores=descent.moves)] if len(rows) < descent.moves else []
-    sheet.say(words(result.worded("cutoff.how"), label=sheet.label(index)), *sample)
+    sample = [words("cutoff.sample")] if len(rows) < descent.moves else []
+    how = sheet.about_scores(result.worded("cutoff.how"), label=sheet.label(index))
+    sheet.say(how, words(result.worded("cutoff.trade")), *sample)
     headers: list[Text] = [
         words("column.threshold"),
         "TP",

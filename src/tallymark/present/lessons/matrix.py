@@ -10,7 +10,7 @@ from tallymark.core.formula.equation import Figure
 from tallymark.core.kernels import Confusion
 from tallymark.present.document import Text, TextTable, number
 from tallymark.present.lessons.sheet import FEW, Sheet, words
-from tallymark.present.matrix import pooled_matrix
+from tallymark.present.matrix import pooled_matrix, weakest_classes
 
 # How many characters of cells fit on a screen, beside the names and the totals.
 _ROOM, _ROOM_WITH_ALL = 56, 400
@@ -20,9 +20,9 @@ def show_matrix(sheet: Sheet) -> None:
     if not sheet.is_new("matrix"):
         return
     confusion = sheet.counts.confusion
-    tp, fp, fn, _ = confusion.outcomes
-    kept = _fitting(sheet, np.argsort(-(fp + fn), kind="stable").tolist(), mark=0)
-    matrix, right = pooled_matrix(sheet.classification, kept, None), np.delete(tp, kept).sum()
+    invalid = [] if confusion.invalid is None else [confusion.invalid]
+    kept = _fitting(sheet, [*weakest_classes(sheet.classification), *invalid], mark=0)
+    matrix, right = pooled_matrix(sheet.classification, kept, None), np.delete(confusion.outcomes.tp, kept).sum()
     pooled = words("matrix.pooled_errors", right=right, wrong=max(matrix.cells[-1][-1] - right, 0))
     sheet.say(words("matrix.how"), *([pooled] if len(kept) < confusion.size else []))
     sheet.add(matrix)
@@ -40,6 +40,8 @@ def show_class(sheet: Sheet, index: int) -> None:
     sheet.add(matrix)
     outcomes = {TP: (True, True), FN: (True, False), FP: (False, True), TN: (False, False)}
     sheet.add(TextTable(None, [[name.symbol, words(f"outcome.{name.symbol}", label=label)] for name in outcomes]))
+    if sheet.is_new("textbook names"):
+        sheet.say(words("matrix.textbook_names"))
     for name, sides in outcomes.items():
         cells = [
             counts.number(amount)

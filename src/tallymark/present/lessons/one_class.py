@@ -5,9 +5,9 @@ from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, square
 from tallymark.catalogue.kinds import BETA, TP, CountMetric
 from tallymark.core.formula import Expr, Number, Operation, Term, Var
 from tallymark.core.formula.exact import substitute
-from tallymark.present.conclusion import cost_sentence
 from tallymark.present.lessons.matrix import show_class
 from tallymark.present.lessons.sheet import Sheet, term, words
+from tallymark.present.units import quantity
 
 P, R = Var("P"), Var("R")
 # The forms that textbooks start from, by family. The values come from the counts, which need no P or R to be defined.
@@ -22,7 +22,10 @@ def work_count_metric(sheet: Sheet, metric: CountMetric, index: int) -> None:
     show_class(sheet, index)
     known = sheet.counts.known_for(metric, index)
     routes = _f_score_from_rates(sheet, metric, index) if metric.family in FROM_RATES else []
-    sheet.say(words("f.by_counts" if metric.family in FROM_RATES else "by_formula"))
+    if routes:
+        sheet.say(words("f.by_counts"))
+    elif metric.family not in FROM_RATES and not sheet.is_brief:
+        sheet.say(words("by_formula"))
     sheet.step(metric, index, metric.expression, known, routes=routes)
 
 
@@ -45,18 +48,23 @@ def _f_score_from_rates(sheet: Sheet, metric: CountMetric, index: int) -> list[E
     if BETA in known:
         sheet.equate(BETA, known[BETA])
     if not known[TP].value:
-        sheet.say(words("f.no_finds"))
+        sheet.say(words("f.nothing_found"))
         return []
     route = substitute(FROM_RATES[metric.family], known | {symbol: rate for symbol, rate in rates.items() if rate})
     sheet.equate(name, FROM_RATES[metric.family], route, shown_as="decimal")
+    if sheet.everything:
+        _derive_from_rates(sheet, metric)
+    return [route]
+
+
+def _derive_from_rates(sheet: Sheet, metric: CountMetric) -> None:
     sheet.say(words("f.why_the_same"))
     weight = square(BETA)
     over_p, over_r = _upside_down(PRECISION), _upside_down(RECALL)
     forms = [2 / (1 / P + 1 / R), 2 / (over_p + over_r)]
-    if BETA in known:
+    if BETA in metric.parameters:
         forms = [(1 + weight) / (1 / P + weight / R), (1 + weight) / (over_p + weight * over_r)]
     sheet.equate(FROM_RATES[metric.family], *forms, metric.expression)
-    return [route]
 
 
 def _upside_down(rate: CountMetric) -> Expr:
@@ -68,5 +76,8 @@ def work_cost(sheet: Sheet, metric: Cost, index: int) -> None:
     show_class(sheet, index)
     sheet.say(words("cost.how"))
     sheet.step(metric, index, metric.expression, sheet.counts.known_for(metric, index))
-    if sentence := cost_sentence(sheet.classification):
-        sheet.say(sentence, style="lead")
+    result = sheet.classification
+    if result.cost is not None:
+        cost, nobody, everybody = (quantity(result, amount) for amount in (result.cost, *result.plain_costs))
+        total = words("cost.total", cost=cost, nobody=nobody, everybody=everybody, label=sheet.label(index))
+        sheet.say(total, style="lead")

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from tallymark.catalogue.curves import thinned
-from tallymark.catalogue.definitions import AVERAGE_PRECISION, GINI, KS, ROC_AUC, total
+from tallymark.catalogue.definitions import AVERAGE_PRECISION, GINI, KS, ROC_AUC
 from tallymark.catalogue.kinds import RankingMetric
 from tallymark.core.formula import Expr, Number, Term, Var
 from tallymark.core.formula.equation import Equation, Figure
@@ -19,7 +19,7 @@ from tallymark.present.lessons.row_sums import MOST_EXACT_TERMS
 from tallymark.present.lessons.sheet import FEW, MOST_TERMS, Sheet, term, words
 
 UNDER, ALL_CELLS = term("cells_under"), term("all_cells")
-_POSITIVES, _NEGATIVES = term("positives"), term("negatives")
+_POSITIVES = term("positives")
 _TPR, _FPR = Var("TPR"), Var("FPR")
 _MOST_STAGES = 60
 _MOST_DRAWINGS = WIDEST_GRID + TALLEST_GRID
@@ -53,24 +53,27 @@ def _area(sheet: Sheet, descent: Descent, index: int) -> Number | None:
 
 def _staircase(sheet: Sheet, descent: Descent, label: str) -> None:
     height, width = descent.height, descent.width
-    sheet.say(words("roc.grid", label=label, height=Figure(height), width=Figure(width)))
-    sheet.equate(ALL_CELLS, _POSITIVES * _NEGATIVES, height * width)
+    grid = words("roc.grid", label=label, height=Figure(height), width=Figure(width))
+    sheet.say(words("roc.no_threshold"), grid)
+    sheet.equate(ALL_CELLS, term("grid_sides"), height * width)
     if not descent.all_cells.value:
         return
     result = sheet.classification
     is_weighted = any(part.weights is not None for part in result.scores.by_class) if result.scores else False
-    ties = [words("roc.ties")] if descent.tied_cells.value else []
+    ties = [sheet.about_scores("roc.ties")] if descent.tied_cells.value else []
     sheet.say(
-        words(sheet.classification.worded("roc.walk"), label=label),
+        sheet.about_scores(result.worded("roc.walk"), label=label),
         *([words("roc.weights")] if is_weighted else []),
         *ties,
     )
     others = [name for name, size in zip(result.classes.names, result.support, strict=True) if size and name != label]
     rest: Text = others[0] if len(others) == 1 else words("roc.rest")
     moves = range(1, descent.moves + 1)
-    headers = [words(f"column.{name}") for name in ("move", "score", "truth", "step", "height", "cells")]
-    rows = [_move_row(descent, move, label, rest) if move else ["…"] for move in _ends(sheet, moves)]
-    sheet.add(TextTable(headers, [[*row, *[""] * (len(headers) - len(row))] for row in rows], (0, 1, 4, 5)))
+    if descent.moves <= sheet.longest or not sheet.is_brief:
+        columns = ("move", result.score_kind, "truth", "step", "height", "cells")
+        rows = [_move_row(descent, move, label, rest) if move else ["…"] for move in _ends(sheet, moves)]
+        filled = [[*row, *[""] * (len(columns) - len(row))] for row in rows]
+        sheet.add(TextTable([words(f"column.{name}") for name in columns], filled, (0, 1, 4, 5), wraps_headers=True))
 
     drawing = _drawing(descent, descent.moves, label)
     if sheet.draws_moves:
@@ -80,10 +83,10 @@ def _staircase(sheet: Sheet, descent: Descent, label: str) -> None:
             else [descent.moves * part // FEW for part in range(1, FEW)]
         )
         for move in drawn:
-            sheet.say(words("roc.after_move", move=move, score=descent.score(move), step=_arrows(descent, move)))
+            sheet.say(_after_move(sheet, descent, move, _arrows(descent, move)))
             sheet.add(_drawing(descent, move, label))
-        sheet.say(words("roc.after_last", score=descent.score(descent.moves), step=_arrows(descent, descent.moves)))
-    sheet.add(replace(drawing, stages=_stages(descent)))
+        sheet.say(_after_move(sheet, descent, descent.moves, _arrows(descent, descent.moves), "roc.after_last"))
+    sheet.add(replace(drawing, stages=_stages(sheet, descent)))
     legend = [words("roc.countable"), *([words("roc.half")] if ties else [])]
     sheet.say(*(legend if drawing.countable else [words("roc.scaled")]))
     gaining = np.flatnonzero(np.diff(descent.across)) + 1
@@ -97,7 +100,7 @@ def _pairs(sheet: Sheet, descent: Descent, label: str) -> None:
     amounts = {"pairs": descent.all_cells, "right": Number(right.value, right.exact), "tied": tied}
     figures = {name: Figure(amount) for name, amount in amounts.items()}
     sheet.say(
-        words(sheet.classification.worded("roc.pairs"), label=label),
+        sheet.about_scores(sheet.classification.worded("roc.pairs"), label=label),
         words("roc.pairs_tied" if tied.value else "roc.pairs_right", **figures),
     )
 
@@ -135,7 +138,11 @@ def _drawing(descent: Descent, moves: int, label: str) -> Staircase:
     return Staircase(corners, width, height, countable, words("roc.across"), words("roc.upward", label=label))
 
 
-def _stages(descent: Descent) -> list[tuple[int, Message]]:
+def _after_move(sheet: Sheet, descent: Descent, move: int, step: Text, key: str = "roc.after_move") -> Message:
+    return sheet.about_scores(key, move=move, value=descent.score(move), step=step)
+
+
+def _stages(sheet: Sheet, descent: Descent) -> list[tuple[int, Message]]:
     """Every move, or where they are many, some of the corners that are drawn."""
     drawn = thinned(descent.up, descent.across)
     corners = np.unique(np.linspace(0, len(drawn) - 1, _MOST_STAGES + 1).round().astype(int))[1:]
@@ -146,13 +153,13 @@ def _stages(descent: Descent) -> list[tuple[int, Message]]:
         move = int(drawn[corner])
         up, right = (float(amount.value) for amount in descent.at(move))
         step = _arrows(descent, move) if descent.moves <= _MOST_STAGES else words("roc.so_far", up=up, right=right)
-        made = words("roc.after_move", move=move, score=descent.score(move), step=step)
+        made = _after_move(sheet, descent, move, step)
         stages.append((corner, words("roc.stage", move=made, under=under, cells=float(descent.all_cells.value))))
     return stages
 
 
 def _widest_gap(sheet: Sheet, descent: Descent, index: int) -> None:
-    sheet.say(words("ks.how", label=sheet.label(index)))
+    sheet.say(sheet.about_scores("ks.how", label=sheet.label(index)))
     move = descent.moves
     if descent.all_cells.value:
         move = int(np.abs(descent.up[1:] / descent.up[-1] - descent.across[1:] / descent.across[-1]).argmax()) + 1
@@ -167,7 +174,7 @@ def _widest_gap(sheet: Sheet, descent: Descent, index: int) -> None:
             rows.append([descent.score(at), *rates, gap, words("ks.widest") if at == move else ""])
         headers: list[Text] = [words("column.threshold"), "TPR", "FPR", words("column.gap"), ""]
         if len(listed) < descent.moves:
-            sheet.say(words("cutoff.sample", scores=descent.moves), style="note")
+            sheet.say(words("cutoff.sample"), style="note")
         sheet.add(TextTable(headers, rows, range(4), [(listed.index(move), 3)]))
         sheet.say(words("ks.at", threshold=descent.score(move)))
     rates_there = [passed / whole for passed, whole in zip(descent.at(move), descent.at(-1), strict=True)]
@@ -185,8 +192,8 @@ def _spread(sheet: Sheet, moves: int, wanted: int) -> Iterator[int]:
 
 def _mean_precision(sheet: Sheet, descent: Descent, index: int) -> None:
     label = sheet.label(index)
-    sheet.say(words(sheet.classification.worded("ap.how"), label=label))
-    finds = (np.flatnonzero(np.diff(descent.up)) + 1).tolist()
+    sheet.say(sheet.about_scores(sheet.classification.worded("ap.how"), label=label))
+    finding = (np.flatnonzero(np.diff(descent.up)) + 1).tolist()
 
     def precision(move: int) -> Expr:
         up, across = descent.at(move)
@@ -196,14 +203,16 @@ def _mean_precision(sheet: Sheet, descent: Descent, index: int) -> None:
         [descent.score(move), Figure(descent.made(move)[0]), Equation([precision(move)], "rate")]
         if move
         else ["…", "", ""]
-        for move in _ends(sheet, finds)
+        for move in _ends(sheet, finding)
     ]
     if rows:
-        sheet.add(TextTable([words(f"column.{name}") for name in ("score", "new", "precision_so_far")], rows, range(3)))
-    summed = total(term("new") * term("precision"))
+        sheet.add(
+            TextTable([sheet.score_header, words("column.new"), words("column.precision_so_far")], rows, range(3))
+        )
+    summed = term("sum_of_products")
     top: Expr
-    if len(finds) <= MOST_EXACT_TERMS:
-        terms = [descent.made(move)[0] * work_out(precision(move)) for move in finds]
+    if len(finding) <= MOST_EXACT_TERMS:
+        terms = [descent.made(move)[0] * work_out(precision(move)) for move in finding]
         top = written_sum(terms) if len(terms) <= MOST_TERMS else add_up(map(work_out, terms))
     else:
         mean = Fraction(sheet.measured(AVERAGE_PRECISION, index).number or 0)

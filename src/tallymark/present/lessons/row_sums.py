@@ -73,6 +73,8 @@ def show_rows(sheet: Sheet, terms: RowTerms, listed: Sequence[int] | None = None
     if listed is None:
         sheet.say(words("rows.example", term=formula, row=names[example]))
         _show_term(sheet, terms, example)
+    if sheet.is_brief and len(first) < rows.count and not sheet.is_new("some rows"):
+        return
     if largest:
         sheet.say(
             words(
@@ -103,7 +105,8 @@ def show_rows(sheet: Sheet, terms: RowTerms, listed: Sequence[int] | None = None
 
 
 def say_how_to_average(sheet: Sheet, rows: KeptRows) -> None:
-    sheet.say(words("rows.add_and_divide" if rows.weights is None else "rows.weigh_and_divide"))
+    sign = [words("rows.sum_sign")] if sheet.is_new("sum sign") else []
+    sheet.say(words("rows.add_and_divide" if rows.weights is None else "rows.weigh_and_divide"), *sign)
 
 
 def add_rows(sheet: Sheet, terms: RowTerms, count: Number, mean: float) -> tuple[Expr, Number, Expr]:

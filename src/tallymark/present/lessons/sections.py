@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from tallymark.analysis import Evaluation, Regression
 from tallymark.catalogue.cost import cost_metric
-from tallymark.catalogue.definitions import ACCURACY, PRECISION, RECALL, ROC_AUC, WEIGHTED_F1, has_averages
+from tallymark.catalogue.definitions import ACCURACY, PRECISION, RECALL, ROC_AUC, has_averages
 from tallymark.catalogue.kinds import (
     TP,
     Average,
@@ -19,6 +19,7 @@ from tallymark.catalogue.kinds import (
     TopTwo,
     TruthAverage,
 )
+from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Block, Heading, Paragraph
@@ -36,6 +37,7 @@ from tallymark.present.lessons.whole_matrix import show_lazy_accuracy, work_matr
 from tallymark.present.lessons.wilson import show_wilson
 from tallymark.present.provenance import opening, warning_blocks
 from tallymark.present.summary import by_sign, details_of
+from tallymark.present.units import quantity
 
 # The work behind each kind of metric. It takes the sheet and the metric, and for a kind of one class that class too.
 LESSONS: dict[type[Definition], Callable[..., None]] = {
@@ -56,25 +58,28 @@ def write_sections(sheet: Sheet, items: Sequence[Item]) -> None:
     for number, item in enumerate(items, 1):
         heading = name_of(sheet.result, item)
         sheet.add(Heading(words("numbered", number=number, title=heading) if len(items) > 1 else heading, 2))
-        subject, index, is_lesson = item
-        question = Message(f"metrics.{subject}.question") if isinstance(subject, str) else subject.words("question")
-        sheet.add(Paragraph([question], attached=True))
-        if isinstance(subject, Definition):
-            if is_lesson and subject is RECALL and index is not None and index != sheet.classification.classes.positive:
-                sheet.say(words("chosen_class", label=sheet.label(index)))
-            work(sheet, subject, index)
-            if (index is not None and not is_lesson) or subject is ACCURACY:
-                show_wilson(sheet, subject, index)
-            _aside(sheet, subject, index, is_lesson)
-        elif subject == "cutoff" and index is not None:
-            show_cutoffs(sheet, index)
-        elif subject == "cost" and index is not None:
-            assert sheet.classification.prices
-            work_cost(sheet, cost_metric(sheet.classification.prices), index)
-        elif index is None:
-            show_matrix(sheet)
-        else:
-            show_class(sheet, index)
+        answer(sheet, item)
+        if isinstance(item.subject, Definition):
+            _aside(sheet, item.subject, item.class_index)
+            show_wilson(sheet, item.subject, item.class_index)
+
+
+def answer(sheet: Sheet, item: Item) -> None:
+    """The item's question, and the work that answers it."""
+    subject, index = item
+    question = Message(f"metrics.{subject}.question") if isinstance(subject, str) else subject.words("question")
+    sheet.add(Paragraph([question], attached=True))
+    if isinstance(subject, Definition):
+        work(sheet, subject, index)
+    elif subject == "cutoff" and index is not None:
+        show_cutoffs(sheet, index)
+    elif subject == "cost" and index is not None:
+        assert sheet.classification.prices
+        work_cost(sheet, cost_metric(sheet.classification.prices), index)
+    elif index is None:
+        show_matrix(sheet)
+    else:
+        show_class(sheet, index)
 
 
 def name_of(result: Evaluation, item: Item) -> Message:
@@ -110,18 +115,20 @@ def work(sheet: Sheet, metric: Definition, index: int | None) -> None:
         remedy = words(f"remedy.{value.reason.key.partition('.')[2]}", **value.reason.details)
         sheet.say(words("no_value", reason=value.reason), remedy, style="lead")
     elif value.number is not None:
-        result = sheet.result
-        details = details_of(result, metric, index)
-        guess = result.baseline.overall.get(metric.name)
-        sentence = metric.words(
-            "sentence" + by_sign(metric, value.number),
-            value=abs(value.number),
-            signed=value.number,
-            shown=shown_value(metric, value),
-            guess=(guess and guess.number) or 0,
-            **details,
-        )
-        sheet.say(sentence, *([words("by_weight")] if result.reading.weighted else []), style="lead")
+        weights = [words("by_weight")] if sheet.result.reading.weighted and not sheet.is_brief else []
+        sheet.say(_meaning(sheet.result, metric, index, value), *weights, style="lead")
+
+
+def _meaning(result: Evaluation, metric: Definition, index: int | None, value: Value) -> Message:
+    assert value.number is not None
+    guess = result.baseline.overall.get(metric.name)
+    numbers = {"value": abs(value.number), "signed": value.number, "guess": (guess and guess.number) or 0}
+    return metric.words(
+        "sentence" + by_sign(metric, value.number),
+        shown=shown_value(metric, value),
+        **{name: quantity(result, number) if metric.has_unit else number for name, number in numbers.items()},
+        **details_of(result, metric, index),
+    )
 
 
 def _work_every_class(sheet: Sheet, metric: Definition) -> None:
@@ -135,17 +142,18 @@ def _work_every_class(sheet: Sheet, metric: Definition) -> None:
     sheet.say(words("no_class" if has_averages(metric) else "no_class_or_average", name=metric.name), style="note")
 
 
-def _aside(sheet: Sheet, metric: Definition, index: int | None, is_lesson: bool) -> None:
+def _aside(sheet: Sheet, metric: Definition, index: int | None) -> None:
     """What else a reader of this metric should know."""
     if metric is ACCURACY:
         show_lazy_accuracy(sheet)
-    elif is_lesson and metric is WEIGHTED_F1:
-        sheet.say(words("average.micro_is_accuracy"))
-    elif index is None or is_lesson:
+    elif index is None:
         return
-    elif metric.family in FROM_RATES and sheet.counts.of(index)[TP].value and sheet.is_new("betas", index):
-        show_betas(sheet, index)
-    elif metric in (PRECISION, RECALL) and sheet.classification.threshold is not None and sheet.classification.scores:
+    elif metric.family in FROM_RATES:
+        # A reader who asked for plain F1 has no use for β yet.
+        is_wanted = metric.parameter or sheet.everything
+        if is_wanted and sheet.counts.of(index)[TP].value and sheet.is_new("betas", index):
+            show_betas(sheet, index)
+    elif metric in (PRECISION, RECALL):
         result = sheet.classification
-        if index == result.classes.positive:
+        if result.threshold is not None and result.scores and index == result.classes.positive:
             show_cutoffs(sheet, index)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.formula import Expr, Number, Term
@@ -49,6 +50,8 @@ class Sheet:
     steps: list[WorkedStep] = field(default_factory=list)
     # What is already on the sheet, with what came of it.
     shown: dict[Hashable, Expr | None] = field(default_factory=dict)
+    # The short lesson covers many metrics, and so leaves out the tables that would only show a few of many rows.
+    is_brief: bool = False
 
     @property
     def longest(self) -> int:
@@ -67,6 +70,15 @@ class Sheet:
 
     def label(self, index: int) -> str:
         return self.classification.classes.names[index]
+
+    def about_scores(self, key: str, /, **details: object) -> Message:
+        """Words that call the scores probabilities where they are. Russian needs the genitive too."""
+        kind = self.classification.score_kind
+        return words(key, score=words(f"kind.{kind}"), of_score=words(f"kind.of_{kind}"), **details)
+
+    @property
+    def score_header(self) -> Message:
+        return words(f"column.{self.classification.score_kind}")
 
     def is_new(self, *key: Hashable) -> bool:
         """True the first time that it is asked."""
@@ -119,6 +131,11 @@ class Sheet:
         routes = [equation.sides[-1], *routes] if equation else []
         self.steps.append(WorkedStep(metric, index, formula, equation, measured, routes))
         return self.steps[-1].number
+
+
+def has_scores(result: Classification) -> bool:
+    """Whether the model gave any, even if they were not kept."""
+    return ROC_AUC.name in (*result.measured.overall, *result.measured.by_class)
 
 
 def shown_as(metric: Definition) -> ShownAs:

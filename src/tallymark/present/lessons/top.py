@@ -31,7 +31,7 @@ class _Amounts(NamedTuple):
 def work_top(sheet: Sheet, metric: TopMetric, positive: int) -> None:
     result = sheet.classification
     weights = [words("top.weights")] if result.reading.weighted else []
-    sheet.say(words(result.worded("top.how"), label=sheet.label(positive)), *weights)
+    sheet.say(sheet.about_scores(result.worded("top.how"), label=sheet.label(positive)), *weights)
     # A top that is larger than the data has no cut.
     if (cut := result.cuts.get(metric.name)) is None:
         sheet.step(metric, positive, metric.expression, None)
@@ -80,8 +80,8 @@ def _show_cut(sheet: Sheet, cut: Cut, label: str, above: _Amounts, tied: _Amount
     rows: list[list[Text]] = [
         [words(key, score=score), *map(Figure, (*amounts, amounts.total))] for key, amounts in parts.items()
     ]
-    sheet.say(words("top.cut", score=score))
-    headers = [words("column.score"), words("top.of_class", label=label), words("top.rest"), words("top.together")]
+    sheet.say(sheet.about_scores("top.cut", value=score))
+    headers = [sheet.score_header, words("top.of_class", label=label), words("top.rest"), words("top.together")]
     sheet.add(TextTable(headers, rows, (1, 2, 3)))
 
 

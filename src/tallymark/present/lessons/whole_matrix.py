@@ -11,6 +11,7 @@ from tallymark.present.lessons.matrix import listed_classes, show_matrix, show_o
 from tallymark.present.lessons.sheet import MOST_TERMS, Sheet, term, words
 
 _N, _OBSERVED, _CHANCE = Var("N"), Var("pₒ"), Var("pₑ")
+_RIGHT, _ALL = term("right_answers"), term("all_answers")
 _TWO_CLASS_MCC = (TP * TN - FP * FN) / sqrt((TP + FP) * (TP + FN) * (TN + FP) * (TN + FN))
 # From this share of the commonest class up, accuracy flatters a model.
 _LOPSIDED = Fraction(2, 3)
@@ -19,17 +20,24 @@ _LOPSIDED = Fraction(2, 3)
 def work_matrix_metric(sheet: Sheet, metric: MatrixMetric) -> None:
     show_matrix(sheet)
     if metric is ACCURACY:
-        sheet.say(words("accuracy.diagonal"))
-        routes = []
-    else:
-        show_outcomes(sheet, listed_classes(sheet, sheet.counts.summed_by(metric)))
-        routes = _usual_form(sheet, metric)
-        sheet.say(*([words("same_from_sums")] if routes else []), words("sum_over_classes"))
-    sums = {
-        part: sum_over_classes(sheet, metric, part, in_full=metric is not ACCURACY)
-        for part in aggregates(metric.expression)
-    }
+        _work_accuracy(sheet)
+        return
+    show_outcomes(sheet, listed_classes(sheet, sheet.counts.summed_by(metric)))
+    routes = _usual_form(sheet, metric)
+    sheet.say(*([words("same_from_sums")] if routes else []), words("sum_over_classes"))
+    sums = {part: sum_over_classes(sheet, metric, part, in_full=True) for part in aggregates(metric.expression)}
     sheet.step(metric, None, metric.expression, dict(sums.items()), routes=routes)
+
+
+def _work_accuracy(sheet: Sheet) -> None:
+    """In words, since a reader meets accuracy before TP and FN."""
+    sheet.say(words("accuracy.diagonal"))
+    each = [sheet.counts.of(index) for index in sheet.counts.seen]
+    known: dict[Expr, Expr] = {}
+    for name, part in ((_RIGHT, TP), (_ALL, TP + FN)):
+        amounts = [work_out(part, outcomes) for outcomes in each]
+        known[name] = sheet.total(name, amounts, amounts)
+    sheet.step(ACCURACY, None, _RIGHT / _ALL, known)
 
 
 def sum_over_classes(sheet: Sheet, metric: Definition, part: Aggregate, in_full: bool = False) -> Number:
@@ -52,7 +60,7 @@ def show_lazy_accuracy(sheet: Sheet) -> None:
     share = sheet.equate(
         term("lazy"), work_out(TP + FN, known) / counts.number(counts.confusion.total), shown_as="percent"
     )
-    sheet.say(words("accuracy.lopsided" if share and share.value >= _LOPSIDED else "accuracy.even"))
+    sheet.say(words("accuracy.lopsided" if share and _LOPSIDED <= share.value < 1 else "accuracy.even"))
 
 
 def _usual_form(sheet: Sheet, metric: MatrixMetric) -> list[Expr]:
