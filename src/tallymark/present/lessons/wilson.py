@@ -46,6 +46,9 @@ def show_wilson(sheet: Sheet, metric: Definition, index: int | None) -> None:
     }
     sheet.equate(N, known[N])
     sheet.equate(Z, known[Z])
+    reading = sheet.result.reading
+    if reading.weighted or "cluster" in reading.columns or not interval.size.is_integer():
+        sheet.say(words("wilson.effective"))
     for name, formula in _FORMULAS.items():
         sheet.equate(name, formula, substitute(formula, known))
         known[name] = work_out(formula, known)
@@ -55,5 +58,3 @@ def show_wilson(sheet: Sheet, metric: Definition, index: int | None) -> None:
         reached = sheet.equate(name, formula, end, shown_as="decimal" if metric is F1 else "percent")
         if metric is F1 and reached:
             sheet.equate(term("of_f1", end=name.name), substitute(2 * J / (1 + J), {J: reached}), shown_as="decimal")
-    if sheet.result.reading.weighted or "cluster" in sheet.result.reading.columns:
-        sheet.say(words("wilson.effective"))
