@@ -125,7 +125,7 @@ def test_a_model_that_is_worse_than_none():
         (CAUTIOUS, 'more cases of "1", lower the threshold'),
         (CAUTIOUS | {"threshold": 0.15}, 'more cases of "0", raise the threshold'),
         (
-            {"truth": [0, 0, 1], "score": [0.1, 0.6, 0.9], "count": [8, 1, 2]},
+            {"truth": [0, 0, 1], "score": [0.1, 0.9, 0.6], "count": [8, 1, 2]},
             'fewer false alarms for "1", raise the threshold',
         ),
         (
