@@ -67,7 +67,7 @@ def show_averages(sheet: Sheet, bases: Sequence[CountMetric]) -> None:
                 continue
             values = [_in_decimals(value) for _, value in counted]
             top, bottom = _sums(how, [share for share, _ in counted], values)
-            sheet.equate(Term(metric.words("title")), top / bottom, shown_as=metric.shown_as)
+            sheet.equate(Term(metric.words("short")), top / bottom, shown_as=metric.shown_as)
 
 
 def class_values(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> list[_Share]:

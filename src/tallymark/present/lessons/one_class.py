@@ -5,9 +5,9 @@ from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, square
 from tallymark.catalogue.kinds import BETA, TP, CountMetric
 from tallymark.core.formula import Expr, Number, Operation, Term, Var
 from tallymark.core.formula.exact import substitute
+from tallymark.present.conclusion import cost_sentence
 from tallymark.present.lessons.matrix import show_class
 from tallymark.present.lessons.sheet import Sheet, term, words
-from tallymark.present.units import quantity
 
 P, R = Var("P"), Var("R")
 # The forms that textbooks start from, by family. The values come from the counts, which need no P or R to be defined.
@@ -39,7 +39,7 @@ def show_betas(sheet: Sheet, index: int) -> None:
 
 
 def _f_score_from_rates(sheet: Sheet, metric: CountMetric, index: int) -> list[Expr]:
-    known, name = sheet.counts.known_for(metric, index), Term(metric.words("title"))
+    known, name = sheet.counts.known_for(metric, index), Term(metric.words("short"))
     sheet.say(words(f"f.{metric.family}"))
     rates = {
         symbol: sheet.step(rate, index, rate.expression, known, symbol)
@@ -76,8 +76,5 @@ def work_cost(sheet: Sheet, metric: Cost, index: int) -> None:
     show_class(sheet, index)
     sheet.say(words("cost.how"))
     sheet.step(metric, index, metric.expression, sheet.counts.known_for(metric, index))
-    result = sheet.classification
-    if result.cost is not None:
-        cost, nobody, everybody = (quantity(result, amount) for amount in (result.cost, *result.plain_costs))
-        total = words("cost.total", cost=cost, nobody=nobody, everybody=everybody, label=sheet.label(index))
-        sheet.say(total, style="lead")
+    if sentence := cost_sentence(sheet.classification):
+        sheet.say(sentence, style="lead")

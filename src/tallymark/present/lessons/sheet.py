@@ -120,7 +120,7 @@ class Sheet:
         routes: Sequence[Expr] = (),
     ) -> Number | None:
         """The line that gives a metric its value. Without `known`, there are no numbers to put in."""
-        name = name or Term(metric.words("title"))
+        name = name or Term(metric.words("short"))
         measured, equation = self.measured(metric, index), None
         if known is not None:
             equation = Equation([name, formula, substitute(formula, known)], shown_as(metric))

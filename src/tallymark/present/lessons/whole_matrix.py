@@ -65,7 +65,7 @@ def show_lazy_accuracy(sheet: Sheet) -> None:
 
 def _usual_form(sheet: Sheet, metric: MatrixMetric) -> list[Expr]:
     """The form that readers will find in their textbooks."""
-    counts, name = sheet.counts, Term(metric.words("title"))
+    counts, name = sheet.counts, Term(metric.words("short"))
     if sheet.measured(metric, None).number is None:
         return []
     if metric is MCC and len(counts.seen) == len(counts.filled) == 2:
