@@ -17,10 +17,24 @@ from tallymark.core.text import LANGUAGES, Message
 
 # What can be explained, though it is no metric.
 TOPICS = ("matrix", "cutoff", "cost")
+_MEAN = r"averaged?|avg|mean|средн[а-я]+|усредн[а-я]+"
 _AVERAGES = {
-    "macro": r"macro(?:_?averaged?|_avg)?|макро(?:_?средн[а-я]+|_?усредн[а-я]+)?",
-    "weighted": r"weighted(?:_?average|_avg)?|(?:средне)?взвешенн[а-я]+",
-    "micro": r"micro(?:_?averaged?|_avg)?|микро(?:_?средн[а-я]+|_?усредн[а-я]+)?",
+    how: rf"(?:(?:{_MEAN})_)?(?:{word})(?:_?(?:{_MEAN}))?"
+    for how, word in {
+        "macro": "macro|макро",
+        "weighted": "weighted|(?:средне)?взвешенн[а-я]+",
+        "micro": "micro|микро",
+    }.items()
+}
+# Words that add nothing to a name: f1_score, «F1-скор», «метрика F1».
+_FILLER = re.compile(r"^(?:метрика|metric)_|_?(?:score|measure|metric|скор|мера|метрика)$")
+# English names in Russian letters.
+_TRANSCRIBED = {
+    "accuracy": ("аккураси", "акураси", "эккьюраси"),
+    "precision": ("пресижн", "пресижен", "пресижион"),
+    "recall": ("реколл", "рекол", "риколл"),
+    "f1": ("f скор", "ф скор"),
+    "roc_auc": ("рок аук", "аук"),
 }
 # In Russian this is both accuracy and precision.
 _TWO_WAYS = "точность"
@@ -29,7 +43,7 @@ _AT_TOP = re.compile(r"(.+?)(?:@\s*|[\s_]+(?:at|(?:in (?:the )?)?top|(?:в )?т�
 # What stands before the brackets, the value in them, and what follows: "macro fbeta(2)", "F-beta (β = 2), macro".
 _IN_BRACKETS = re.compile(r"([^()]+)\((?:\s*\w+\s*=)?([^()]+)\)([^()]*)")
 # F2 and F0.5 are the usual short names of fbeta(2) and fbeta(0.5). F05 might be either 5 or 0.5, and so is not one.
-_F_SCORE = re.compile(r"(?<![^\W_])[fф][-_ ]?((?:0|[1-9][0-9]*)(?:[.,_][0-9]+)?)(?![0-9])(?:[-_ ]?(?:score|мера))?")
+_F_SCORE = re.compile(r"(?<![^\W_])[fф][-_ ]?((?:0|[1-9][0-9]*)(?:[.,_][0-9]+)?)(?![0-9])")
 
 
 def find_metric(name: str) -> Definition:
@@ -51,6 +65,11 @@ def find_judged(name: str) -> Definition:
     return find_metric(name)
 
 
+def is_named(subject: Definition, name: str) -> bool:
+    """For what the catalogue does not list."""
+    return _key(name) in map(_key, _names_of(subject))
+
+
 def find_entry(name: str) -> Definition:
     """An entry of the glossary, which may also be a family with no K given, such as precision@K."""
     family, top = _split_at_top(str(name))
@@ -59,10 +78,10 @@ def find_entry(name: str) -> Definition:
 
 def _plain(name: str) -> Definition | None:
     key, known = _key(name), _known()
-    # Libraries end their functions' names so.
-    if metric := known.get(key) or known.get(key.removesuffix("_score")):
+    if metric := known.get(key) or known.get(_FILLER.sub("", key)):
         return metric
     for how, base in _averaged(key):
+        base = base if base in known else _FILLER.sub("", base)
         # There is no macro or micro accuracy, though "weighted accuracy" is a name for the balanced one.
         base = "precision" if base == _TWO_WAYS and how != "weighted" else base
         if base in known and (average := CATALOGUE.get(f"{how}_{known[base].name}")):
@@ -179,12 +198,12 @@ def _key(name: object) -> str:
 
 @cache
 def _known() -> dict[str, Definition]:
-    return {
-        _key(name): metric
-        for metric in CATALOGUE.values()
-        for lang in LANGUAGES
-        for name in (metric.name, *metric.aliases, metric.words("title").text(lang), *synonyms(metric, lang))
-    }
+    return {_key(name): metric for metric in CATALOGUE.values() for name in _names_of(metric)}
+
+
+def _names_of(metric: Definition) -> list[str]:
+    worded = (name for lang in LANGUAGES for name in (metric.words("title").text(lang), *synonyms(metric, lang)))
+    return [metric.name, *metric.aliases, *worded, *_TRANSCRIBED.get(metric.name, ())]
 
 
 @cache
