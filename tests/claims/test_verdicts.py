@@ -109,6 +109,30 @@ def test_no_value_and_an_infinite_one_can_be_claimed():
         (SCREENING, "accuracy=15%", "complement"),
         (ELEPHANT, "gini=0.792", "auc_for_gini"),
         ({"truth": [1, 0], "score": [0, 0.5]}, f"log_loss={metrics.log_loss([1, 0], [0, 0.5])}", "clipped"),
+        (SCREENING, "f1=7/17", "forgot_the_two"),
+        (SCREENING, "f1=0.413", "forgot_the_two"),  # 0.78·0.88 / 1.66
+        (SCREENING, "f1=35/50", "forgot_the_two"),
+        (FLOWERS, "macro_f1=0.481", "forgot_the_two"),  # (1 + 24/25 + 12/13) / 6
+        (SCREENING, "f1=0.826", "arithmetic_mean"),  # (7/9 + 7/8) / 2, though 2·(7/9)·0.88 / (7/9 + 0.88) fits too
+        (SCREENING, "f1=(0.78+0.88)/2", "arithmetic_mean"),
+        (SCREENING, "f1=2*0.78*0.88/(0.78+0.88)", "rounded_early"),
+        (SCREENING, "specificity=0.50", "divided_by_all"),
+        (FLOWERS, "precision[versicolor]=12/30", "divided_by_all"),
+        (SCREENING, "accuracy=35%", "part_of_diagonal"),
+        (SCREENING, "recall=50/55", "matrix_layout"),
+        (SCREENING, "TP=50", "other_class"),
+        (SCREENING, "FN=10", "transposed"),
+        (SCREENING, "precision=0.850", "other_metric"),
+        (SCREENING, "recall=35/40=0.857", "miscalculated"),
+        (SALES, "rmse=0.500", "other_metric"),
+        (SALES, "mae=1/6", "no_absolute_value"),
+        (SALES, "mae=-0.17", "no_absolute_value"),
+        (SALES, "mape=1.85%", "no_absolute_value"),  # (−1/6 + 2/9) / 3
+        (SALES, "mse=0.625", "n_minus_one"),
+        (SALES, "rmse=0.791", "n_minus_one"),  # √0.625
+        (SALES, "r2=8/13", "n_minus_one"),  # 1 − (1.25/3) / (13/12)
+        (SALES, "r2=15/26", "complement"),
+        (SALES, "rmse=1.118", "sum_for_mean"),  # √1.25
         (FLOWERS, "accuracy=0.5", "unknown"),
         (ELEPHANT, "roc_auc=0.654", "unknown"),
     ],
@@ -119,17 +143,81 @@ def test_the_slip_is_named(data, claim, cause):
     assert checked.to_text(lang="ru") != checked.to_text(lang="en")
 
 
-def test_several_slips_are_listed_from_the_simplest():
+def test_several_slips_are_listed_from_the_likeliest():
     checked = tm.check(matrix="9 3; 7 1", claim="recall=0.12")
     assert [slip.cause for slip in checked.claims[0].slips] == ["truncated", "half_to_even"]
-    assert "Any of these slips would give your answer" in words_of(checked)
+    assert "Any of these mistakes would give your answer" in words_of(checked)
+
+
+def test_a_slip_that_gives_another_metric_names_it():
+    (slip,) = judged(SCREENING, "precision=7/8").slips
+    assert (slip.cause, '"Recall' in slip.message) == ("transposed", True)
+
+
+def test_early_rounding_is_shown_as_a_person_writes_it():
+    slips = tm.check(**SCREENING, claim="f1=0,827", lang="ru").claims[0].slips
+    assert slips[0].cause == "rounded_early"
+    assert "2·0,78·0,88 / (0,78 + 0,88) ≈ 0,827." in slips[0].message
+
+
+def test_a_matrix_typed_with_tp_first_explains_every_claim_and_the_advice_works():
+    claims = ["precision=35/45", "recall=35/40", "f1=70/85"]
+    checked = tm.check(matrix="35 10; 5 50", claim=claims)
+    assert [claim.cause for claim in checked.claims] == ["matrix_layout"] * 3
+    assert '--rows predicted, name "0" in --positive' in checked.claims[0].slips[0].message
+    assert tm.check(matrix="35 10; 5 50", claim=claims, rows="predicted", positive=0)
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        *((f"recall={number}", "wrong") for number in ("1", "1.0", "100%", "1e0")),
+        *((f"fnr={number}", "wrong") for number in ("0", "0,0", "0 %")),
+        *((claim, "right") for claim in ("recall=1.00", "recall≈1", "recall≈100%", "fnr=0.00")),
+        *((claim, "right") for claim in ("precision=1", "precision=100%", "fpr=0")),
+        ("npv≈0", "wrong"),
+        ("youden=1", "wrong"),
+    ],
+)
+def test_a_bare_0_or_1_is_exact(claim, verdict):
+    # Recall is 0.996, precision 1 and NPV 0.2.
+    assert judged({"matrix": "1 0; 4 996"}, claim).verdict == verdict
+
+
+def test_only_a_share_is_exact_when_bare():
+    assert judged({"matrix": "1 9; 9 1"}, "mcc=-1").cause == "too_few_digits"
+    assert judged(SALES, "mae=1").verdict == "right"
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [
+        *((claim, None) for claim in ("accuracy=0.85", "recall=87.5%", "f1=0.8235", "f1=14/17", "f1=0.82353", "TP=35")),
+        *((claim, "too_few_digits") for claim in ("recall=0.9", "recall=88%", "f1=0.824", "f1=82.4%")),
+        ("f1=0.41", "forgot_the_two"),
+        ("f1=2*0.778*0.875/(0.778+0.875)", "rounded_early"),  # 0.8237
+    ],
+)
+def test_an_answer_with_too_few_digits_is_judged_at_those_asked_for(claim, cause):
+    assert judged(SCREENING | {"digits": 4}, claim).cause == cause
+
+
+def test_digits_on_the_command_line(command):
+    done = command("check", "--matrix", "50 10; 5 35", "--claim", "recall=0.9", "--digits", "3")
+    assert (done.status, "at least 3 decimal places" in " ".join(done.out.split())) == (1, True)
+
+
+@pytest.mark.parametrize("digits", [-1, 13, 2.5, "two", True])
+def test_bad_digits(digits):
+    with refused("bad_digits", str(digits)):
+        tm.check(**SCREENING, claim="TP=35", digits=digits)
 
 
 def test_a_wrong_claim_gets_the_right_value_and_its_steps():
     text = words_of(tm.check(**FLOWERS, claim=["recall[versicolor]=0.5", "accuracy=29/30"]))
-    assert "None of the slips that tallymark knows gives your answer." in text
+    assert "None of the usual mistakes gives your answer." in text
     assert "Recall = TP / (TP + FN) = 12 / (12 + 1) = 12/13 ≈ 0.923" in text
-    assert "Right: 1 of 2." in text
+    assert "Right answers: 1 of 2." in text
 
 
 def test_a_label_may_hold_any_sign():

@@ -1,7 +1,7 @@
 """The verdicts on the user's own numbers, as Python programs see them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from tallymark.analysis import Classification, Evaluation
@@ -9,9 +9,9 @@ from tallymark.api.explanation import exact_text
 from tallymark.api.readable import Readable
 from tallymark.catalogue.results import Value
 from tallymark.data.files import Identity
-from tallymark.present.claims.document import slip_message, verdict_blocks
-from tallymark.present.claims.stated import TypedClaim
-from tallymark.present.claims.verdicts import Verdict, judge
+from tallymark.present.claims.document import link_messages, slip_message, unchecked_message, verdict_blocks
+from tallymark.present.claims.typed import TypedClaim, Unchecked
+from tallymark.present.claims.verdicts import Verdict, judge_all
 from tallymark.present.lessons.sections import framed
 
 
@@ -25,32 +25,38 @@ class Slip:
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """A claim as typed, and the verdict on it. `value` and `exact` are the true ones."""
+    """A claim as typed, and the verdict on it. `value` and `exact` are the true ones.
+
+    An unchecked claim has only `error`, which does not depend on the language, and `message`.
+    """
 
     claim: str
-    metric: str
-    label: str | None
-    verdict: Literal["right", "wrong"]
-    value: float | None
-    exact: str | None
-    reason: str | None
-    cause: str | None
-    slips: list[Slip]
+    metric: str | None = None
+    label: str | None = None
+    verdict: Literal["right", "wrong", "unchecked"]
+    value: float | None = None
+    exact: str | None = None
+    reason: str | None = None
+    cause: str | None = None
+    slips: list[Slip] = field(default_factory=list)
+    false_links: list[str] = field(default_factory=list)
+    error: str | None = None
+    message: str | None = None
 
 
 class Check(Readable):
-    """Made by `check`. Print it to read it. It is true if every claim is right."""
+    """Made by `check`. Print it to read it. It is true if every claim was checked and is right."""
 
     def __init__(
         self,
         result: Evaluation,
-        claims: Sequence[TypedClaim],
+        claims: Sequence[TypedClaim | Unchecked],
         lang: str,
         inputs: set[Identity],
         everything: bool,
         moves: bool,
     ) -> None:
-        self._verdicts = [judge(result, claim) for claim in claims]
+        self._verdicts = judge_all(result, claims)
         self._labels = result.classes.names if isinstance(result, Classification) else ()
         blocks = verdict_blocks(result, self._verdicts, everything, moves)
         super().__init__(result, framed(result, blocks), lang, inputs)
@@ -60,13 +66,16 @@ class Check(Readable):
         return [self._claim(verdict, self._lang) for verdict in self._verdicts]
 
     def __bool__(self) -> bool:
-        return all(verdict.is_right for verdict in self._verdicts)
+        return all(isinstance(verdict, Verdict) and verdict.is_right for verdict in self._verdicts)
 
     def _findings(self, lang: str) -> dict[str, Any]:
         claims = (self._claim(verdict, lang) for verdict in self._verdicts)
         return {"claims": [asdict(claim) | {"value": Value(claim.value).finite} for claim in claims]}
 
-    def _claim(self, verdict: Verdict, lang: str) -> Claim:
+    def _claim(self, verdict: Verdict | Unchecked, lang: str) -> Claim:
+        if isinstance(verdict, Unchecked):
+            message = unchecked_message(verdict).text(lang)
+            return Claim(claim=verdict.text, verdict="unchecked", error=verdict.error.code, message=message)
         measured, index = verdict.step.measured, verdict.item.class_index
         slips = [Slip(cause=fit.code, message=slip_message(verdict, fit).text(lang)) for fit in verdict.fits]
         return Claim(
@@ -79,4 +88,5 @@ class Check(Readable):
             reason=measured.reason.text(lang) if measured.reason else None,
             cause=None if verdict.is_right else slips[0].cause if slips else "unknown",
             slips=slips,
+            false_links=[message.text(lang) for message in link_messages(verdict)],
         )

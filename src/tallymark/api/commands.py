@@ -31,7 +31,8 @@ from tallymark.core.options import Keywords, Options, ReportKeywords, checked_la
 from tallymark.core.text import Notice
 from tallymark.data.files import Identity, identities
 from tallymark.data.gate_file import read_gate_file
-from tallymark.present.claims.stated import read_claim
+from tallymark.present.claims.stated import read_digits
+from tallymark.present.claims.typed import TypedClaim, read_claim, require_some
 from tallymark.present.glossary import chosen_metrics, describe
 from tallymark.present.lessons.plan import plan_for, subjects_named
 
@@ -100,20 +101,25 @@ def check(
     *,
     matrix: Any = None,
     claim: str | Iterable[str] | Mapping[str, object] | None = None,
+    digits: int | str | None = None,
     steps: bool = False,
     **options: Unpack[Keywords],
 ) -> Check:
     """Is my number right, and if not, where did I slip?
 
     The input is that of `evaluate`, or a `Report`. `claim` is one text or several, or a mapping from metric to number.
+    `digits` is the fewest decimal places that an answer may have. A claim that cannot be read gets the verdict
+    "unchecked"; only if that is true of them all is an error raised.
 
         check(matrix="50 10; 5 35", claim=["accuracy=85%", "precision[1]=7/9"])
     """
     with errors_in(_language_asked(data, options)):
         typed = [f"{name}={number}" for name, number in claim.items()] if isinstance(claim, Mapping) else _texts(claim)
-        if not (claims := [read_claim(text) for text in typed]):
-            raise OptionError("no_claims")
-        with _evaluated("check", data, matrix, options, [each.metric for each in claims]) as (result, lang, inputs):
+        places = read_digits(digits)
+        claims = [read_claim(text, places) for text in typed]
+        require_some(claims)
+        asked = [each.needed_metric for each in claims if isinstance(each, TypedClaim)]
+        with _evaluated("check", data, matrix, options, asked) as (result, lang, inputs):
             return Check(result, claims, lang, inputs, bool(options.get("all")), steps)
 
 

@@ -11,7 +11,7 @@ from tallymark.api import commands as api
 from tallymark.api.readable import Readable
 from tallymark.api.report import Report
 from tallymark.api.tallying import Tally
-from tallymark.cli.console import screen, show, show_json
+from tallymark.cli.console import screen, show, show_error, show_json
 from tallymark.cli.usage import Command, Group
 from tallymark.core.errors import OptionError
 from tallymark.core.options import CHOICES, checked_language, flag
@@ -24,7 +24,7 @@ from tallymark.output.terminal import to_terminal
 from tallymark.present.glossary import glossary
 from tallymark.version import __version__
 
-WRONG_CLAIM = 1
+WRONG_CLAIM, BAD_INPUT = 1, 2
 # As the object of Click's context: the command is only being tried out, and prints and writes nothing.
 TRIAL = "trial"
 GATE_STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3}
@@ -35,7 +35,7 @@ def build_commands(lang: str) -> Group:
     output = [_switch("all"), _switch("json"), _repeated("output", "FILE", "-o"), _single("lang")]
     files, names = (click.Argument([name], nargs=-1) for name in ("files", "names"))
     explained = [_repeated("metric", "NAME"), _single("class", "LABEL"), _switch("steps")]
-    checked = [_repeated("claim", "METRIC=X"), _switch("steps")]
+    checked = [_repeated("claim", "METRIC=X"), _single("digits", "N"), _switch("steps")]
     chosen = [
         _single("maximize", "METRIC"),
         _single("minimize", "METRIC"),
@@ -157,7 +157,14 @@ def _explain(**options: Any) -> None:
 
 
 def _check(**options: Any) -> int:
-    return 0 if _answer(api.check, **options) else WRONG_CLAIM
+    checked = _answer(api.check, **options)
+    faults = [claim.message for claim in checked.claims if claim.message]
+    if not faults:
+        return 0 if checked else WRONG_CLAIM
+    # They are said again last, where neither the long steps nor a redirection can hide them.
+    if click.get_current_context().obj != TRIAL:
+        show_error("\n".join(faults))
+    return BAD_INPUT
 
 
 def _cutoff(**options: Any) -> None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import click
 
-from tallymark.cli.commands import TRIAL, build_commands
+from tallymark.cli.commands import BAD_INPUT, TRIAL, build_commands
 from tallymark.cli.console import show_error
 from tallymark.cli.examples import as_typed, working_example
 from tallymark.cli.usage import usage_error
@@ -13,7 +13,6 @@ from tallymark.core.errors import TallymarkError
 from tallymark.core.text import Message, choose_language, printable
 from tallymark.output.files import remove_junit
 
-BAD_INPUT = 2
 INTERRUPTED = 130
 
 

@@ -1,30 +1,25 @@
-"""A claim as typed: "f1[cat] = 0,958"."""
+"""A number as it was written, and what its digits claim."""
+
+from __future__ import annotations
 
 import math
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from fractions import Fraction
 
 from tallymark.catalogue.kinds import Definition
-from tallymark.catalogue.names import find_metric
 from tallymark.core.errors import OptionError
 from tallymark.core.formula import Number
 from tallymark.core.formula.exact import as_decimal
 from tallymark.core.text import numbers
 from tallymark.data.numbers.numerals import NumberStyle, numeral_pattern
+from tallymark.present.claims.counts import Count
 
-_QUOTED = re.compile(r"""\s*(?:"(.+)"|'(.+)'|«(.+)»)\s*""")
-# A label may hold any character, so it runs to the last bracket.
-_CLAIM = re.compile(r"(?P<name>[^\[=≈:]+)(?:\[(?P<label>.+)\])?\s*[=≈:][\s≈~]*(?P<number>[^=\]]+)", re.DOTALL)
-_UNDEFINED = re.compile(
-    r"undefined|nan|null|none|n/?a|0 ?/ ?0|#DIV/0!|#ДЕЛ/0!|—|нет значения|не определен[ао]?|не определён", re.IGNORECASE
-)
-_INFINITE = re.compile(r"\+?(?:inf|infinite|infinity|∞|бесконечность)", re.IGNORECASE)
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 80, 400
 # Floats hold no more than this for sure, so digits pasted from another program are not judged past it.
 _FLOAT_DIGITS, _FLOAT_NOISE = 12, Fraction(1, 10**12)
+PERCENT_PLACES = 2
 
 
 @dataclass(frozen=True)
@@ -34,11 +29,33 @@ class Stated:
     value: Fraction
     places: int | None
     percent: bool = False
+    # Whether it follows a ≈.
+    is_approximate: bool = False
 
     @property
     def digits(self) -> float:
         """How many are significant."""
         return math.inf if self.places is None else len(str(abs(int(self.value * Fraction(10) ** self.places))))
+
+    def is_bare(self, metric: Definition) -> bool:
+        """Whether it is a whole number that nobody means as a rounding: a count, or a share of 0, 1 or 100%."""
+        if self.places is None:
+            return False
+        if isinstance(metric, Count):
+            return self.places <= 0 and not self.is_approximate
+        # 1.0 is how programs print an exact 1, whereas 1.00 is a usual rounding.
+        is_short = self.places <= (PERCENT_PLACES if self.percent else 1)
+        return is_short and metric.shown_as != "amount" and self.value in (-1, 0, 1)
+
+    def as_meant(self, metric: Definition) -> Stated:
+        """A bare number is exact as far as floats are. After a ≈, a bare share is good to a whole percent."""
+        if not self.is_bare(metric):
+            return self
+        return self.to_at_least(PERCENT_PLACES if self.is_approximate else _FLOAT_DIGITS)
+
+    def to_at_least(self, places: int | None) -> Stated:
+        """As if zeros were written after it."""
+        return self if self.places is None or places is None else replace(self, places=max(self.places, places))
 
     def is_rounded(self, number: Number, noise: Fraction = Fraction(0)) -> bool:
         """`noise` is how far floats may have strayed, in a number that is not exact or in a claim of many digits."""
@@ -60,69 +77,22 @@ class Stated:
         return numbers.to_places(decimal if number.exact else numbers.trusted(decimal), self.places or 0, rounding)
 
 
-@dataclass(frozen=True)
-class TypedClaim:
-    text: str
-    metric: Definition
-    label: str | None
-    number_text: str
-    # Two for 1,234, which may have a decimal comma or not. None for a word: see `is_infinite`.
-    readings: tuple[Stated, ...]
-    is_infinite: bool = False
-
-    @property
-    def unquoted_label(self) -> str | None:
-        quoted = _QUOTED.fullmatch(self.label or "")
-        return next(filter(None, quoted.groups())) if quoted else self.label
-
-    def readings_from_nearest(self, value: float | None) -> list[Stated]:
-        if len(self.readings) < 2 or not value or math.isinf(value):
-            return list(self.readings)
-        return sorted(self.readings, key=lambda reading: abs(math.log(abs(reading.value)) - math.log(abs(value))))
-
-
-def read_claim(text: str) -> TypedClaim:
-    if not (found := _CLAIM.fullmatch(text.strip())):
-        raise OptionError("bad_claim", claim=text)
-    metric, label = _metric_and_label(found["name"].strip(), found["label"])
-    number = found["number"].strip(" ;\t\n")
-    number = re.sub(r"(?<=[0-9%])[.,]$", "", number)
-    if _UNDEFINED.fullmatch(number) or _INFINITE.fullmatch(number):
-        return TypedClaim(text, metric, label, number, (), bool(_INFINITE.fullmatch(number)))
-    sides = [_readings(side) for side in number.split("/")] if len(number) <= _LONGEST_NUMBER else [[]]
-    if len(sides) > 2 or not all(sides) or (len(sides) == 2 and not sides[1][0].value):
-        raise OptionError("bad_claim_number", claim=text, value=number)
-    readings = (
-        sides[0] if len(sides) == 1 else [Stated(top.value / low.value, None) for top in sides[0] for low in sides[1]]
-    )
-    # Only a quantity in the data's own units runs to thousands.
-    in_doubt = len(sides) == 2 or metric.shown_as == "amount"
-    return TypedClaim(text, metric, label, number, tuple(dict.fromkeys(readings if in_doubt else readings[:1])))
-
-
-def _readings(text: str) -> list[Stated]:
+def read_numeral(text: str) -> list[Stated]:
     """The smallest first. A lone point is always a decimal point."""
     found = set()
-    for mark in ".,":
+    for mark in ".," if len(text) <= _LONGEST_NUMBER else "":
         if re.fullmatch(numeral_pattern(mark, other_mark_groups=mark == "." or "," in text), text):
             digits = NumberStyle(mark).digits(text)
             if abs(int(digits.lower().partition("e")[2] or 0)) <= _LARGEST_EXPONENT:
-                decimal, shift = Decimal(digits), 2 * ("%" in text)
+                decimal, shift = Decimal(digits), PERCENT_PLACES * ("%" in text)
                 found.add(Stated(Fraction(decimal) / 10**shift, shift - int(decimal.as_tuple().exponent), bool(shift)))
     return sorted(found, key=lambda reading: abs(reading.value))
 
 
-def _metric_and_label(name: str, label: str | None) -> tuple[Definition, str | None]:
-    """Round brackets hold a class too, unless they are part of the name, as in fbeta(2) or "точность (precision)"."""
-    try:
-        return find_metric(name), label
-    except OptionError:
-        if label is not None or not name.endswith(")") or "(" not in name[1:]:
-            raise
-    # Both the name and the class may have brackets of their own, so the longest name that is a metric's is taken.
-    first, *later = (index for index in range(1, len(name)) if name[index] == "(")
-    for index in reversed(later):
-        if name[:index].count("(") == name[:index].count(")"):
-            with suppress(OptionError):
-                return find_metric(name[:index].strip()), name[index + 1 : -1]
-    return find_metric(name[:first].strip()), name[first + 1 : -1] or None
+def read_digits(value: object) -> int | None:
+    """The value of --digits."""
+    if value is None:
+        return None
+    if not re.fullmatch(r"[0-9]{1,2}", text := str(value).strip()) or int(text) > _FLOAT_DIGITS:
+        raise OptionError("bad_digits", value=text, limit=_FLOAT_DIGITS)
+    return int(text)

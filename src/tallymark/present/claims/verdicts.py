@@ -1,7 +1,7 @@
-"""Whether a claim is right, and which slips would give it."""
+"""Whether a claim is right."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -25,25 +25,18 @@ from tallymark.catalogue.kinds import (
 )
 from tallymark.core.errors import OptionError
 from tallymark.core.formula import Number
-from tallymark.present.claims.slips import SLIPS, Case, Slip
-from tallymark.present.claims.stated import Stated, TypedClaim
+from tallymark.present.claims.chains import Chain, follow
+from tallymark.present.claims.counts import Count, with_counts, work_count
+from tallymark.present.claims.fits import Fit, find_fits, with_shared_slip_first
+from tallymark.present.claims.slips.case import Case
+from tallymark.present.claims.stated import PERCENT_PLACES, Stated
+from tallymark.present.claims.typed import TypedClaim, Unchecked, require_some
 from tallymark.present.lessons.plan import Item, can_work_out
 from tallymark.present.lessons.sections import work
 from tallymark.present.lessons.sheet import Sheet, WorkedStep
 
-# With fewer digits, two slips in a row would fit too many numbers.
-_DIGITS_FOR_TWO_SLIPS = 3
 # Floats are forgiven this many of their smallest steps, and never more than this share of the value.
 _FLOAT_STEPS, _MOST_NOISE = 4, 1e-5
-
-
-@dataclass(frozen=True)
-class Fit:
-    code: str
-    value: Number
-    details: dict[str, object]
-    # Whether it gives the claim only if the last digit was also cut off.
-    then_cut_off: bool
 
 
 @dataclass(frozen=True)
@@ -54,26 +47,70 @@ class Verdict:
     stated: Stated | None
     right: Number | None
     is_right: bool
-    fits: list[Fit]
+    chain: Chain
+    fits: Sequence[Fit] = ()
 
 
-def judge(result: Evaluation, claim: TypedClaim) -> Verdict:
+def judge_all(result: Evaluation, claims: Sequence[TypedClaim | Unchecked]) -> list[Verdict | Unchecked]:
+    result = with_counts(result)
+    verdicts: list[Verdict | Unchecked] = []
+    for claim in claims:
+        try:
+            verdicts.append(claim if isinstance(claim, Unchecked) else _judge(result, claim))
+        except OptionError as error:
+            verdicts.append(Unchecked(claim.text, error))
+    # A fault in how a claim is written comes before one that depends on the input.
+    require_some([*(claim for claim in claims if isinstance(claim, Unchecked)), *verdicts])
+    wrong = {place: each for place, each in enumerate(verdicts) if isinstance(each, Verdict) and not each.is_right}
+    for place, fits in zip(wrong, with_shared_slip_first([each.fits for each in wrong.values()]), strict=True):
+        verdicts[place] = replace(wrong[place], fits=fits)
+    return verdicts
+
+
+def show_work(sheet: Sheet, metric: Definition, index: int | None) -> None:
+    if isinstance(metric, Count):
+        assert index is not None
+        work_count(sheet, metric, index)
+    else:
+        work(sheet, metric, index)
+
+
+def _judge(result: Evaluation, claim: TypedClaim) -> Verdict:
     classes = result.classes if isinstance(result, Classification) else None
-    label = claim.label if classes and classes.find(claim.label or "") is not None else claim.unquoted_label
+    label = claim.label if classes and classes.find(claim.label or "") is not None else claim.bare_label
     metric, index, measured = find_value(result, claim.metric, label, "[…]")
     index = class_of(result, metric, index)
     if not can_work_out(result, metric):
         raise OptionError("steps_need_rows", name=metric.name)
-    work(sheet := Sheet(result), metric, index)
+    show_work(sheet := Sheet(result), metric, index)
     item, step, readings = Item(metric, index), sheet.steps[-1], claim.readings_from_nearest(measured.number)
     right = None if measured.finite is None else step.number or Number.typed(measured.finite, exact=False)
+    chain = follow(result, metric, index, claim.sides)
     if not readings:
-        return Verdict(claim, item, step, None, right, measured.number == (math.inf if claim.is_infinite else None), [])
-    if right is not None and JUDGES[type(metric)](result, metric, readings[0], right):
-        return Verdict(claim, item, step, readings[0], right, True, [])
-    tried = [(stated, _fits(Case(result, step, stated, right))) for stated in readings]
+        is_right = measured.number == (math.inf if claim.answer.is_infinite else None)
+        return Verdict(claim, item, step, None, right, is_right, chain)
+
+    def agrees(stated: Stated) -> bool:
+        compare = _is_rounded if isinstance(metric, Count) else JUDGES[type(metric)]
+        return right is not None and compare(result, metric, stated, right)
+
+    nearest = readings[0]
+    if agrees(nearest.as_meant(metric).to_at_least(claim.digits)):
+        return Verdict(claim, item, step, nearest, right, True, chain)
+    if right and agrees(nearest.as_meant(metric)):
+        too_few = Fit("too_few_digits", right, {"digits": claim.digits})
+        return Verdict(claim, item, step, nearest, right, False, chain, [too_few])
+    before = [link.left_value for link in chain.false_links if link.left_value and link.left.readings]
+    shown = [*chain.values_behind_answer, *claim.answer.unrounded]
+    tried = [
+        (stated, find_fits(Case(result, step, stated.as_meant(metric), right, before), shown)) for stated in readings
+    ]
     stated, fits = next((pair for pair in tried if pair[1]), tried[0])
-    return Verdict(claim, item, step, stated, right, False, fits)
+    if right and agrees(stated):
+        wording = "rounded_to_nearly_whole" if stated.is_approximate else "rounded_to_whole"
+        too_few = Fit("too_few_digits", right, {"wording": wording, "yours": claim.answer.text})
+        fits = [too_few, *fits] if agrees(stated.to_at_least(PERCENT_PLACES)) else [*fits, too_few]
+    return Verdict(claim, item, step, stated, right, False, chain, fits)
 
 
 def _is_rounded(_result: Evaluation, _metric: Definition, stated: Stated, right: Number) -> bool:
@@ -109,32 +146,3 @@ JUDGES: dict[type[Definition], Callable[[Evaluation, Definition, Stated, Number]
     TopTwo: _is_rounded,
     RegressionMetric: _is_within_float_noise,
 }
-
-
-def _fits(case: Case) -> list[Fit]:
-    """One for each slip that gives the claim. Only if none does are they tried with a digit cut off as well."""
-    stated = case.stated
-    # Half of all shares round to 1, so a bare 0 or 1 tells nothing unless a slip gives just that.
-    if stated.places == 0 and case.metric.shown_as != "amount" and abs(stated.value) <= 1:
-        stated = replace(stated, places=None)
-    tried = [(slip, value, details) for slip in SLIPS for value, details in _values(slip, case)]
-    fits = [Fit(slip.code, value, details, False) for slip, value, details in tried if stated.is_rounded(value)]
-    if not fits and case.stated.digits >= _DIGITS_FOR_TWO_SLIPS:
-        fits = [
-            Fit(slip.code, value, details, True)
-            for slip, value, details in tried
-            if not slip.is_rounding and case.stated.is_cut_off(value)
-        ]
-    first: dict[str, Fit] = {}
-    for fit in fits:
-        first.setdefault(fit.code, fit)
-    return list(first.values())
-
-
-def _values(slip: Slip, case: Case) -> Iterator[tuple[Number, dict[str, object]]]:
-    for value, details in slip.tries(case):
-        if isinstance(value, Number):
-            yield value, details
-        # A slip that changes nothing here explains nothing.
-        elif value is not None and math.isfinite(value) and value != case.step.measured.number:
-            yield Number.typed(value, exact=False), details
