@@ -12,7 +12,8 @@ from tallymark.data.files import Identity
 from tallymark.present.claims.document import link_messages, slip_message, unchecked_message, verdict_blocks
 from tallymark.present.claims.typed import TypedClaim, Unchecked
 from tallymark.present.claims.verdicts import Verdict, judge_all
-from tallymark.present.lessons.sections import framed
+from tallymark.present.frame import framed
+from tallymark.present.lessons.sections import lesson_notices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,7 @@ class Check(Readable):
         self._verdicts = judge_all(result, claims)
         self._labels = result.classes.names if isinstance(result, Classification) else ()
         blocks = verdict_blocks(result, self._verdicts, everything, moves)
-        super().__init__(result, framed(result, blocks), lang, inputs)
+        super().__init__(result, framed(result, "check", blocks, lesson_notices(result), everything), lang, inputs)
 
     @property
     def claims(self) -> list[Claim]:

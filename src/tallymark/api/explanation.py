@@ -9,9 +9,10 @@ from tallymark.api.readable import Readable
 from tallymark.catalogue.results import Value
 from tallymark.core.formula import Number, write
 from tallymark.data.files import Identity
+from tallymark.present.frame import framed
 from tallymark.present.lessons.lesson import write_lesson
 from tallymark.present.lessons.plan import LESSON, Item
-from tallymark.present.lessons.sections import framed, write_sections
+from tallymark.present.lessons.sections import lesson_notices, write_sections
 from tallymark.present.lessons.sheet import Sheet
 
 _MOST_EXACT_DIGITS = 40
@@ -41,7 +42,8 @@ class Explanation(Readable):
             write_lesson(sheet, items[0].class_index)
         else:
             write_sections(sheet, items)
-        super().__init__(result, framed(result, sheet.blocks), lang, inputs)
+        document = framed(result, "explain", sheet.blocks, lesson_notices(result), everything)
+        super().__init__(result, document, lang, inputs)
         self._steps = [
             (step, None if step.class_index is None else sheet.label(step.class_index)) for step in sheet.steps
         ]

@@ -20,14 +20,12 @@ _PLAIN_ANSWERS = {word for pair in PAIRS for word in pair} | {"positive", "pos",
 def framed(
     result: Evaluation, command: Command, blocks: Iterable[Block], notices: Sequence[Notice], everything: bool = False
 ) -> list[Block]:
-    """If the blocks open with a conclusion, nothing but the heading comes before it."""
+    """The premises and the warnings come before all the numbers but those of a conclusion."""
     body = list(blocks)
-    has_lead = bool(body) and isinstance(body[0], Paragraph) and body[0].style == "lead"
-    if sentences := list(premises(result)):
-        body.insert(has_lead, Paragraph(sentences))
-    notes = [body.pop()] if body and isinstance(body[-1], Paragraph) and body[-1].style == "note" else []
+    lead = [body.pop(0)] if isinstance(body[0], Paragraph) and body[0].style == "lead" else []
+    before = [Paragraph(sentences)] if (sentences := list(premises(result))) else []
     footer = [Paragraph(account, "note")] if (account := list(provenance(result))) else []
-    return [*heading(result, command), *body, *warning_blocks(notices, everything), *notes, *footer]
+    return [*heading(result, command), *lead, *before, *warning_blocks(notices, everything), *body, *footer]
 
 
 def heading(result: Evaluation, command: Command = "evaluate") -> list[Block]:

@@ -20,10 +20,9 @@ from tallymark.catalogue.kinds import (
     TruthAverage,
 )
 from tallymark.catalogue.results import Value
-from tallymark.core.text import Message
-from tallymark.present import frame
+from tallymark.core.text import Message, Notice
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Heading, Paragraph
+from tallymark.present.document import Heading, Paragraph
 from tallymark.present.lessons.averages import class_areas, class_values, work_average, work_pairwise_area
 from tallymark.present.lessons.cutoff import show_cutoffs
 from tallymark.present.lessons.matrix import show_class, show_matrix
@@ -90,11 +89,9 @@ def name_of(result: Evaluation, item: Item) -> Message:
     return words("for_class", title=name, label=result.classes.names[index])
 
 
-def framed(result: Evaluation, blocks: Sequence[Block]) -> list[Block]:
-    """What was read and what to watch out for come first, as all the rest depends on them."""
-    # An average's own work says what became of its undefined classes, and only Wilson's interval is worked out.
-    notices = [notice for notice in result.notices if notice.code not in ("undefined_in_average", "small_sample")]
-    return frame.framed(result, "explain", blocks, notices)
+def lesson_notices(result: Evaluation) -> list[Notice]:
+    """The work itself says what became of an average's undefined classes, and which intervals are too narrow."""
+    return [notice for notice in result.notices if notice.code not in ("undefined_in_average", "small_sample")]
 
 
 def work(sheet: Sheet, metric: Definition, index: int | None) -> None:

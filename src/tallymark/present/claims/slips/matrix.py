@@ -21,7 +21,7 @@ _ALL_CASES = TP + FP + FN + TN
 
 def transposed(case: Case) -> Tries:
     if case.classes and (matrix := case.classes.confusion):
-        yield case.recounted(Confusion(matrix.size, matrix.columns, matrix.rows, matrix.amounts)), {}
+        yield case.recounted(matrix.transposed()), {}
 
 
 def other_class(case: Case) -> Tries:
