@@ -42,3 +42,19 @@ def test_swapped_probability_columns_draw_a_warning():
     swapped = {"a": [0.1, 0.8, 0.2], "b": [0.8, 0.1, 0.2], "c": [0.1, 0.1, 0.6]}
     report = tm.evaluate(truth=list("abc"), probability=swapped)
     assert '"a", "b".' in next(warning.message for warning in report.warnings if warning.code == "auc_below_half")
+
+
+def said(report, code):
+    return next(warning.message for warning in report.warnings if warning.code == code)
+
+
+def test_undefined_metrics_are_named_in_the_readers_language():
+    report = tm.evaluate(matrix="5 0 0; 0 5 0; 1 1 0", labels=list("abc"), lang="ru")
+    assert "Точность (precision) для класса «c»" in said(report, "undefined_in_average")
+
+
+def test_poor_calibration_is_told_in_percentage_points():
+    # Cases scored 0.2 are positive half the time, and those scored 0.4 nine times in ten: (30 + 50) / 2 points.
+    truth = [1] * 100 + [0] * 100 + [1] * 180 + [0] * 20
+    report = tm.evaluate(truth=truth, score=[0.2] * 200 + [0.4] * 200)
+    assert "by 40 percentage points" in said(report, "poorly_calibrated")

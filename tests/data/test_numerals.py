@@ -111,7 +111,7 @@ def test_lists_of_classes_keep_their_spelling(file):
 
 def test_mixed_marks_do_not_turn_quantities_into_classes(file):
     rows = "".join(f"{number}{'.,'[number % 2]}5;{number},25\n" for number in range(30))
-    with refused("not_a_number_or_label", "unlike the other numbers"):
+    with refused("not_a_number_or_label", "differently from the other numbers"):
         tm.evaluate(file(f"actual;pred\n{rows}"))
 
 
@@ -138,7 +138,7 @@ def test_python_and_duckdb_read_every_cell_alike(cells, usual):
 
 @pytest.mark.parametrize("cells", [["1200 кг", "3 т", "900 кг"], ["1,5 млн", "700", "2 млн"]])
 def test_units_of_different_sizes_are_not_mixed(errors, cells):
-    with refused("not_a_number", "unlike the other numbers"):
+    with refused("not_a_number", "differently from the other numbers"):
         errors(cells, [1, 2, 3])
 
 

@@ -190,3 +190,11 @@ def test_a_label_beside_very_many_distinct_scores(file):
     assert tm.evaluate(file(frame.to_csv()), intervals=False).metric("accuracy").value == close(
         np.mean(frame.label == (score >= 0.5))
     )
+
+
+@pytest.mark.parametrize(("lang", "blank"), [("en", "COLUMN"), ("ru", "СТОЛБЕЦ")])
+def test_the_blank_in_a_suggestion_is_in_the_users_language(file, command, lang, blank):
+    name = file("y_pred\n0\n1\n")
+    assert f"--truth {blank}" in command("evaluate", name, "--lang", lang).err
+    with pytest.raises(tm.ColumnError, match=f"truth='{blank}'"):
+        tm.evaluate(name, lang=lang)

@@ -226,7 +226,7 @@ def test_a_column_has_one_style_of_numbers_in_all_its_chunks(file, early, late, 
     try:
         whole = tm.evaluate(name, **options)
     except tm.DataError:
-        with pytest.raises(tm.DataError, match=r"written unlike|--decimal"):
+        with pytest.raises(tm.DataError, match=r"written differently|--decimal"):
             tm.evaluate(name, **options, memory="1MB")
     else:
         assert_same(tm.evaluate(name, **options, memory="1MB"), whole)

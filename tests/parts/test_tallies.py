@@ -11,6 +11,7 @@ from support import ROOT, close, codes, refused
 
 import tallymark as tm
 from tallymark.data.parts import summary
+from tallymark.data.tallies.tally_file import read_tally
 
 TABLE = table(3000)
 DAYS = [TABLE[:700], TABLE[700:1400], TABLE[1400:]]
@@ -148,7 +149,7 @@ def test_words_are_judged_across_tallies(file):
         ({"truth": "churned", "score": "p", "by": "shop"}, "segments"),
         ({"truth": "churned", "score": "p", "weight": "w"}, "weights"),
         ({"truth": "churned", "score": "logit"}, '"p" in one and "logit" in the other'),
-        ({"truth": "churned", "predicted": "said"}, "predicted labels"),
+        ({"truth": "churned", "predicted": "said"}, "predicted classes"),
         ({"truth": "churned", "score": "p", "threshold": 0.2}, "--threshold"),
     ],
 )
@@ -297,6 +298,8 @@ def test_a_warning_on_the_rows_stays_with_their_tally(file):
     names = saved([{"y_true": [0, 1], "y_pred": [0, 1], "weight": [1, 5]}] * 2)
     (warning,) = (each for each in tm.evaluate(names, lang="ru").warnings if each.code == "unused_column")
     assert "«weight»" in warning.message
+    (notice,) = read_tally(str(names[0])).reading.notices
+    assert warning.message == f"{notice.in_brief.text('ru')} Если это действительно веса, укажите его в --weight."
 
 
 def test_an_empty_tally_brings_its_options_to_a_sum():

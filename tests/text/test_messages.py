@@ -39,6 +39,7 @@ def test_plurals_have_every_form():
     for key, entry in MESSAGES.items():
         for lang, forms in (("en", (1, 2)), ("ru", (1, 3, 4))):
             assert all(len(spec.split("|")) in forms for _, spec in fields(entry[lang])), key
+            assert all(spec.count("/") <= 1 for _, spec in fields(entry[lang])), key
 
 
 def test_the_english_term_always_follows_the_ambiguous_russian_one():

@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
-from tallymark.core.errors import BLANK, TallymarkError
+from tallymark.core.errors import BLANK, TallymarkError, spelled_out
 from tallymark.core.options import flag
 from tallymark.data.files import STANDARD_INPUT, expanded, files_named
 
@@ -15,11 +15,11 @@ _MOST_QUESTIONS = 5
 
 
 def working_example(
-    arguments: Sequence[str], retry: Mapping[str, object], attempt: Callable[[Sequence[str]], object]
+    arguments: Sequence[str], retry: Mapping[str, object], lang: str, attempt: Callable[[Sequence[str]], object]
 ) -> list[str] | None:
     """The arguments with an answer to this question and to those that would follow it. None if they would fail."""
     for _ in range(_MOST_QUESTIONS):
-        arguments = _with_options(arguments, retry)
+        arguments = _with_options(arguments, spelled_out(retry, lang))
         if BLANK in retry.values() or not _is_quick_to_try(arguments):
             return arguments
         try:

@@ -51,7 +51,7 @@ def _values_of(arguments: Sequence[str], option: str) -> list[str]:
 
 def _explained(error: TallymarkError, arguments: Sequence[str], lang: str) -> str:
     text = error.message.text(lang)
-    example = error.retry and working_example(arguments, error.retry, lambda other: _invoke(other, lang, TRIAL))
+    example = error.retry and working_example(arguments, error.retry, lang, lambda other: _invoke(other, lang, TRIAL))
     if not example:
         return text
     return f"{text}\n{Message('errors.retry_command').text(lang)}\n  {printable(as_typed(example))}"

@@ -9,6 +9,11 @@ from tallymark.core.text import Message, choose_language
 BLANK = "COLUMN"
 
 
+def spelled_out(retry: Mapping[str, object], lang: str) -> dict[str, object]:
+    """The options of a suggestion, with each blank in the user's language."""
+    return {name: Message("errors.blank").text(lang) if value == BLANK else value for name, value in retry.items()}
+
+
 class TallymarkError(ValueError):
     """Bad input or usage. `code` names the fault and does not depend on the language."""
 
@@ -27,7 +32,7 @@ class TallymarkError(ValueError):
         lang = choose_language(self.lang)
         text = self.message.text(lang)
         if self.retry:
-            keywords = ", ".join(f"{name}={value!r}" for name, value in self.retry.items())
+            keywords = ", ".join(f"{name}={value!r}" for name, value in spelled_out(self.retry, lang).items())
             return f"{text}\n{Message('errors.retry_in_python', keywords=keywords).text(lang)}"
         return f"{text}\n{Message('errors.options_in_python').text(lang)}" if " --" in text else text
 

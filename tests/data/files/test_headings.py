@@ -190,7 +190,7 @@ def test_hidden_rows_are_read_and_that_is_said(file):
         report = tm.evaluate(file(content))
         assert (
             report.metric("mae").value,
-            "1 row is hidden or filtered out, the first being row 4" in words_of(report),
+            "1 row is hidden or filtered out, starting at row 4" in words_of(report),
         ) == (3, True)
     assert "hidden_rows" not in codes(tm.evaluate(file(merged(rows, hidden=[1]))))
 

@@ -9,6 +9,10 @@ Fields take these formats:
     {n:# row|# rows}       the plural form for n (three in Russian, and perhaps a fourth for fractions); # is n
     {labels:q} {labels}    a list or tuple: its first items, each in that format, and how many more
     {columns:all}          every item of a list
+    {labels:class/classes}    the first words for a list of one item, and the second for a longer one
+
+In a warning's template, a line break comes before any advice that names an option or a command. The whole warning
+has a space there, and `Notice.in_brief` stops there.
 """
 
 import re
@@ -44,12 +48,12 @@ class Message:
         self.details = details
 
     def text(self, lang: str) -> str:
-        return _Formatter(lang).vformat(_entry(self.key)[lang], (), self.details)
+        return _Formatter(lang).vformat(self._template(lang), (), self.details)
 
     def pieces(self, lang: str, open_kind: type[Open]) -> Iterator[str | tuple[Open, str]]:
         """Its words, but for the details of that kind, which come with their formats to be filled in later."""
         formatter = _Formatter(lang)
-        for literal, name, format_spec, _ in formatter.parse(_entry(self.key)[lang]):
+        for literal, name, format_spec, _ in formatter.parse(self._template(lang)):
             if literal:
                 yield literal
             if name is None:
@@ -64,6 +68,23 @@ class Message:
     def __repr__(self) -> str:
         return f"Message({self.key!r}, **{self.details!r})"
 
+    def _template(self, lang: str) -> str:
+        template = _entry(self.key)[lang]
+        # Errors and help pages have line breaks that are meant to be seen.
+        return template.replace("\n", " ") if self.key.startswith("warnings.") else template
+
+
+class _Brief(Message):
+    """A warning without its advice. The template is cut before it is filled, so users' text is never the break."""
+
+    @classmethod
+    def of(cls, message: Message) -> "_Brief":
+        details = {name: cls.of(each) if isinstance(each, Message) else each for name, each in message.details.items()}
+        return cls(message.key, **details)
+
+    def _template(self, lang: str) -> str:
+        return _entry(self.key)[lang].partition("\n")[0]
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -76,6 +97,11 @@ class Notice:
     def of(cls, key: str, /, **details: object) -> "Notice":
         """`key` is the code, or the code and a variant: "labels_merged.case"."""
         return cls(key.partition(".")[0], Message(f"warnings.{key}", **details))
+
+    @property
+    def in_brief(self) -> Message:
+        """What happened and why it matters, for readers who did not run the command and have no use for its options."""
+        return _Brief.of(self.message)
 
 
 def printable(text: str) -> str:
@@ -130,6 +156,9 @@ class _Formatter(string.Formatter):
         return _QUOTES[self.lang].format(printable(text))
 
     def _list(self, items: list[Any] | tuple[Any, ...], format_spec: str) -> str:
+        if "/" in format_spec:
+            one, several = format_spec.split("/")
+            return one if len(items) == 1 else several
         if format_spec == "all":
             return ", ".join(self.format_field(item, "") for item in items)
         shown = ", ".join(self.format_field(item, format_spec) for item in items[:LONGEST_LIST])

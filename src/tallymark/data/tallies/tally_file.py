@@ -98,9 +98,7 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
             "settings": stored.settings,
             "threshold_in_percent": isinstance(stored.settings.get("threshold"), Percent),
             "positive": stored.positive,
-            "warnings": [
-                [each.code, {lang: each.message.text(lang) for lang in LANGUAGES}] for each in reading.notices
-            ],
+            "warnings": [[each.code, _in_words(each)] for each in reading.notices],
             "reading": {name: getattr(reading, name) for name in _OF_READING}
             | {
                 "inferred": sorted(reading.inferred),
@@ -136,10 +134,7 @@ def read_tally(name: str) -> Stored:
             weighted=shape.weighted,
             score_sizes=frozenset(about["score_sizes"]),
             words_seen=WordsSeen(*(frozenset(map(str, side)) for side in about.get("words_seen", ()))),
-            notices=[
-                Notice(str(code), Message("large.as_said", words=_Said(str(said["en"]), str(said["ru"]))))
-                for code, said in manifest["warnings"]
-            ],
+            notices=[Notice(str(code), _as_saved(said)) for code, said in manifest["warnings"]],
         )
         settings, positive = _with_tuples(manifest["settings"]), manifest["positive"]
         if manifest.get("threshold_in_percent"):
@@ -168,6 +163,21 @@ def _gaps_in(about: Mapping[str, Any]) -> Gaps:
         gap = Gap(tuple(segment), str(label), str(lacks))
         gaps.cases[gap], gaps.weights[gap] = cases, weight
     return gaps
+
+
+def _in_words(notice: Notice) -> dict[str, Any]:
+    whole, brief = ({lang: each.text(lang) for lang in LANGUAGES} for each in (notice.message, notice.in_brief))
+    return whole if brief == whole else {**whole, "brief": brief}
+
+
+def _as_saved(said: Mapping[str, Any]) -> Message:
+    """A warning that has advice is saved with the words before it as well. Without them, it is always shown whole."""
+    whole = _Said(str(said["en"]), str(said["ru"]))
+    if "brief" not in said:
+        return Message("large.as_said", words=whole)
+    brief = _Said(str(said["brief"]["en"]), str(said["brief"]["ru"]))
+    advice = _Said(whole.en.removeprefix(f"{brief.en} "), whole.ru.removeprefix(f"{brief.ru} "))
+    return Message("warnings.as_saved", brief=brief, advice=advice)
 
 
 @dataclass(frozen=True)

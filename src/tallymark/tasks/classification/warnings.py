@@ -62,7 +62,7 @@ def _about_tops(result: Classification) -> Iterator[Notice]:
     for metric in of_kind(TopMetric, result.metrics.values()):
         if not metric.top.is_share and weighs_unlike_rows(result):
             mean = result.total / result.cases
-            yield Notice.of("top_is_weight.metric", name=metric.name, top=metric.top.amount, mean=mean)
+            yield Notice.of("top_is_weight.metric", name=metric.words("title"), top=metric.top.amount, mean=mean)
 
 
 def _about_answers(result: Classification, confusion: Confusion, options: Options) -> Iterator[Notice]:
@@ -100,7 +100,7 @@ def _bare(label: str) -> str:
 
 def _about_calibration(calibration: Calibration) -> Notice:
     if calibration.has_large_gap:
-        return Notice.of("poorly_calibrated.gap", error=calibration.error)
+        return Notice.of("poorly_calibrated.gap", points=round(100 * calibration.error, 1))
     return Notice.of("poorly_calibrated.ratio", counts=counts_in_words(calibration))
 
 
@@ -166,8 +166,9 @@ def _about_matrix(result: Classification, confusion: Confusion, tied_rows: int) 
 
 
 def _about_averages(result: Classification) -> Iterator[Notice]:
+    names = result.classes.names
     gaps = [
-        Message("warnings.gap", metric=name, labels=[result.classes.names[at] for at in indices])
+        Message("warnings.gap", metric=result.metrics[name].words("short"), labels=[names[at] for at in indices])
         for name, indices in result.measured.gaps_in_averages.items()
     ]
     if gaps:
