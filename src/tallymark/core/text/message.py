@@ -31,6 +31,8 @@ _QUOTES = {"en": '"{}"', "ru": "«{}»"}
 _NUMBER_FORMATS = {"": numbers.amount, "percent": numbers.percent, "decimal": numbers.decimal, "exact": numbers.exact}
 _LONGEST_QUOTATION = 60
 LONGEST_LIST = 12
+# The keys of warnings, and of those that a saved tally keeps as words.
+_WARNINGS = ("warnings.", "large.as_said")
 # Control characters, spaces of no width, line and paragraph separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2060\ufeff\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -71,7 +73,7 @@ class Message:
     def _template(self, lang: str) -> str:
         template = _entry(self.key)[lang]
         # Errors and help pages have line breaks that are meant to be seen.
-        return template.replace("\n", " ") if self.key.startswith("warnings.") else template
+        return template.replace("\n", " ") if self.key.startswith(_WARNINGS) else template
 
 
 class _Brief(Message):

@@ -177,7 +177,7 @@ def _as_saved(said: Mapping[str, Any]) -> Message:
         return Message("large.as_said", words=whole)
     brief = _Said(str(said["brief"]["en"]), str(said["brief"]["ru"]))
     advice = _Said(whole.en.removeprefix(f"{brief.en} "), whole.ru.removeprefix(f"{brief.ru} "))
-    return Message("warnings.as_saved", brief=brief, advice=advice)
+    return Message("large.as_said_with_advice", brief=brief, advice=advice)
 
 
 @dataclass(frozen=True)
