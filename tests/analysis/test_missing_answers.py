@@ -130,8 +130,10 @@ def test_ids_that_the_model_skipped_are_gaps_of_their_segments():
 
 def test_the_warning_names_the_segment_and_the_model():
     rows = with_gaps(answers=10)
-    assert "10 cases were left out for a gap, which is 5% of the data" in words_of(tm.evaluate(rows, drop_missing=True))
-    assert 'The segment "south" lost the most: 25%' in words_of(tm.evaluate(rows, drop_missing=True, by="area"))
+    said = words_of(tm.evaluate(rows, drop_missing=True))
+    assert "10 cases were left out because of missing values. That is 5% of the data" in said
+    said = words_of(tm.evaluate(rows, drop_missing=True, by="area"))
+    assert 'The segment "south" lost the largest share of its data: 25%' in said
     compared = tm.compare(rows.assign(old=rows["y"]), predicted=["old", "pred"], drop_missing=True)
     (skipping,) = [each["message"] for each in compared.to_dict()["warnings"] if "no answer in 10" in each["message"]]
     assert ('"pred"' in skipping, '"old"' in skipping) == (True, False)

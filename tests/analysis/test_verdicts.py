@@ -31,7 +31,7 @@ def test_a_rare_class_leads_and_a_useful_model_is_not_called_useless():
     assert "finds 50 of those 90 (≈55.6%). To do so it flags 350 cases" in words(report)
     assert "is right in ≈14.3% of them, about 16 times" in words(report)
     assert "it finds between 45% and 65% of such cases" in words(report)
-    assert "It does tell the classes apart" in warning(report, "below_baseline")
+    assert "The model does tell the classes apart" in warning(report, "below_baseline")
     assert words(report).count("always answering") == 1
 
 
@@ -48,7 +48,7 @@ def test_a_model_that_guesses_is_not_praised():
 def test_scores_that_never_reach_the_threshold_are_judged_by_their_order():
     report = tm.evaluate(truth=[0, 0, 1, 1], score=[0.01, 0.1, 0.01, 0.1], count=[9000, 900, 20, 80])
     assert "flags no case at all" in words(report)
-    assert "its scores do tell the classes apart" in warning(report, "below_baseline")
+    assert "Its scores do tell the classes apart" in warning(report, "below_baseline")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_saving_that_cross_validation_does_not_bear_out_is_warned_of():
 @pytest.mark.parametrize(("times", "may_be_luck"), [(1, True), (100, False)])
 def test_an_area_under_a_half_says_if_it_may_be_luck(times, may_be_luck):
     report = tm.evaluate(truth=[0, 0, 1, 1], score=[0.2, 0.7, 0.1, 0.6], count=[times] * 4)
-    assert ("mere chance" in warning(report, "auc_below_half")) == may_be_luck
+    assert ("may be due to chance" in warning(report, "auc_below_half")) == may_be_luck
 
 
 def test_a_model_with_no_alarms_and_no_scores_gives_the_interval_of_its_recall():
@@ -298,10 +298,10 @@ def test_ties_that_spoil_a_capacity_are_named():
     truth, scores = scores_of(2, 2)
     scores["m1"] = scores["m1"].round()
     found = tm.compare(truth=truth, score=scores, top="5%", cost="fp=1,fn=1")
-    assert "Tied scores" in warning(found, "selection_rates_differ")
+    assert "many scores are equal" in warning(found, "selection_rates_differ")
     found = tm.cutoff(truth=[1, 0, 1, 0], score=[0.9, 0.5, 0.5, 0.1], count=[10, 100, 100, 500], top=100)
-    assert "Only 10 of the budget of 100 is used" in warning(found, "budget_underused")
-    assert "bring it to 210" in warning(found, "budget_underused")
+    assert "only 10 of the 100 allowed" in warning(found, "budget_underused")
+    assert "bring the total to 210" in warning(found, "budget_underused")
     assert "budget_underused" not in codes(tm.cutoff(truth=truth, score=scores["m0"], top=7))
 
 

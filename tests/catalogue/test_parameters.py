@@ -122,5 +122,5 @@ def test_more_rows_are_not_advised_for_a_top_of_a_fixed_size():
 
 
 def test_a_report_takes_no_class_after_a_metric():
-    with refused("unknown_metric", "no class in brackets"):
+    with refused("unknown_metric", "remove the class in brackets"):
         tm.evaluate(**TIED, metric="precision@2[1]")

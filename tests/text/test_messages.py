@@ -47,6 +47,19 @@ def test_the_english_term_always_follows_the_ambiguous_russian_one():
         assert not re.search(r"(?i)\bточност[а-я]+\b(?! \((precision|accuracy)\))", entry["ru"]), key
 
 
+SET_ASIDE = {
+    "en": r"\bGuess\b|\b(lest|spelt|mend|fixed at export)\b",
+    "ru": r"(?i)\b(баз[аыу]|мет(к[аиуе]|ок|кам)|находк\w*|находок|полос\w*|свод(а|е|у|ов|ы)?|чуж\w+"
+    r"|в факте|отсе[ия]\w+|подвох\w*|оцен(к\w+|ок)(?! Брайера))\b",
+}
+
+
+def test_each_thing_has_one_name():
+    shown = {key: entry for key, entry in MESSAGES.items() if not key.endswith("synonyms")}
+    found = [key for key, entry in shown.items() for lang, names in SET_ASIDE.items() if re.search(names, entry[lang])]
+    assert found == []
+
+
 def test_every_key_in_the_source_has_a_message():
     code = "".join(path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.py"))
     makers = {

@@ -1,6 +1,7 @@
 """Click's help pages and usage errors, in the user's language."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from tallymark.core.errors import OptionError
 from tallymark.core.text import Message
 from tallymark.output.terminal import WIDTH
 
+# A word in capitals that the user replaces with a value. NA is a value itself.
+_PLACEHOLDER = re.compile(r"\b(?!NA\b)[A-Z]{2,}\b")
 # Options that mean something else, or more, in one command.
 _OWN_WORDS = (
     "compare_metric",
@@ -80,10 +83,13 @@ class Command(click.Command):
             else f"option.{option.name}"
         )
 
+    def placeholder(self, option: click.Option) -> str:
+        return _PLACEHOLDER.sub(lambda word: self.words(f"placeholder.{word[0]}"), option.metavar or "")
+
     def listing(self) -> dict[str, list[tuple[str, str]]]:
         return {
             heading: [
-                (f"{', '.join(option.opts)} {option.metavar or ''}".strip(), self.about(option))
+                (f"{', '.join(option.opts)} {self.placeholder(option)}".strip(), self.about(option))
                 for option in section
                 if isinstance(option, click.Option) and option.name not in _UNLISTED.get(self.name or "", ())
             ]

@@ -50,22 +50,26 @@ class Message:
         self.details = details
 
     def text(self, lang: str) -> str:
-        return _Formatter(lang).vformat(self._template(lang), (), self.details)
+        return "".join(piece for piece in self.pieces(lang, _NothingOpen) if isinstance(piece, str))
 
     def pieces(self, lang: str, open_kind: type[Open]) -> Iterator[str | tuple[Open, str]]:
         """Its words, but for the details of that kind, which come with their formats to be filled in later."""
         formatter = _Formatter(lang)
+        filled: list[str | tuple[Open, str]] = []
         for literal, name, format_spec, _ in formatter.parse(self._template(lang)):
-            if literal:
-                yield literal
+            # The full stop of an abbreviated unit, as in "5 шт.", also ends the sentence.
+            has_stop = bool(filled) and isinstance(filled[-1], str) and filled[-1].endswith(".")
+            if words := literal.removeprefix(".") if has_stop else literal:
+                yield words
             if name is None:
                 continue
             if isinstance(detail := self.details[name], Message):
-                yield from detail.pieces(lang, open_kind)
+                filled = list(detail.pieces(lang, open_kind))
             elif isinstance(detail, open_kind):
-                yield detail, format_spec or ""
+                filled = [(detail, format_spec or "")]
             else:
-                yield formatter.format_field(detail, format_spec or "")
+                filled = [formatter.format_field(detail, format_spec or "")]
+            yield from filled
 
     def __repr__(self) -> str:
         return f"Message({self.key!r}, **{self.details!r})"
@@ -74,6 +78,10 @@ class Message:
         template = _entry(self.key)[lang]
         # Errors and help pages have line breaks that are meant to be seen.
         return template.replace("\n", " ") if self.key.startswith(_WARNINGS) else template
+
+
+class _NothingOpen:
+    """No detail is of this kind."""
 
 
 class _Brief(Message):

@@ -16,4 +16,4 @@ def overview(result: Evaluation, has_slider: bool, opening: Sequence[Block] = ()
         yield Paragraph(sentences, "note")
     for notice in shown_notices(result, everything=False):
         if not (has_slider and notice.code == "no_threshold"):
-            yield Paragraph([notice.message], "warning")
+            yield Paragraph([notice.in_brief], "warning")

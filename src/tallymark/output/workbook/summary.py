@@ -46,7 +46,7 @@ class Summary:
         sheet.say(*conclusion(result), style=styles.CONCLUSION)
         sheet.say(*premises(result))
         for notice in shown_notices(result, everything=False):
-            sheet.say(notice.message, style=styles.WARNING)
+            sheet.say(notice.in_brief, style=styles.WARNING)
         self._table_top = sheet.row
         sheet.row += len(self.metrics) + _ROWS_AROUND_TABLE
 
