@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tallymark.analysis.coarse_sweep import coarse_sweep
 from tallymark.analysis.differences import Difference, PairedModels, Question, differences
 from tallymark.analysis.rows_needed import rows_to_tell_apart
+from tallymark.analysis.thresholds import Sweep
 from tallymark.catalogue.cost import COST
 from tallymark.catalogue.definitions import ACCURACY, F1, SELECTION_RATE, TOP_METRICS
 from tallymark.catalogue.kinds import Definition, Top
@@ -68,6 +70,8 @@ class Standings:
     # Each model's threshold and the share of the cases that it flags, where it has them.
     thresholds: list[float | None]
     selection_rates: list[float | None]
+    # For the curves of each model that has scores.
+    sweeps: list[Sweep | None]
 
 
 def top_metrics(top: Top) -> list[Definition]:
@@ -96,6 +100,7 @@ def compare_models(paired: PairedModels, asked: Sequence[Subject], top: Top | No
         dict(zip(paired.models[0].task.segments.names, of_segments, strict=True)),
         [result.threshold if isinstance(result, Classification) else None for result in results],
         [result.measured.overall.get(SELECTION_RATE.name, Value(None)).number for result in results],
+        list(map(coarse_sweep, results)),
     )
 
 

@@ -17,16 +17,14 @@ from tallymark.catalogue.results import Value
 from tallymark.core.text import Message, Notice
 from tallymark.data.files import Identity
 from tallymark.output.files import Contents
-from tallymark.output.html.blocks import Part
-from tallymark.output.html.ranges import range_parts
-from tallymark.output.html.shell import page
 from tallymark.output.json_report import evaluation_dict
 from tallymark.output.page.sections import report_page
-from tallymark.present.comparison import comparison_blocks, comparison_ranges
+from tallymark.output.page.verdicts import comparison_page, gate_page
+from tallymark.present.comparison import comparison_blocks
 from tallymark.present.cutoff import choice_blocks, cutoff_blocks, cutoff_dict, decile_blocks
-from tallymark.present.document import Document, Paragraph
-from tallymark.present.gate import gate_blocks, gate_ranges, to_junit
+from tallymark.present.gate import gate_blocks, to_junit
 from tallymark.present.provenance import opening, warning_blocks
+from tallymark.present.ranges import comparison_ranges, gate_ranges
 from tallymark.stats.results import Interval
 
 Bounds = tuple[float, float]
@@ -111,6 +109,7 @@ class Comparison(Readable):
         self._standings, self._confidence, self._names = standings, confidence, standings.names
         self._no_model_cost = result.baseline.overall.get(COST.name, Value(None)).finite
         self._found = list(chain.from_iterable(standings.findings))
+        self._ranges = list(comparison_ranges(result, standings))
         of_segments = [finding for own in standings.segments.values() for finding in own[standings.deciding]]
         result = _with_sample_warning(result, [each.difference.interval for each in (*self._found, *of_segments)])
         blocks = comparison_blocks(result, standings, confidence, everything)
@@ -167,8 +166,7 @@ class Comparison(Readable):
         }
 
     def _page(self, lang: str) -> str:
-        bars = range_parts(comparison_ranges(self._names, self._found), Message("page.differences"), lang)
-        return _verdict_first(self._document, bars, lang)
+        return comparison_page(self._document, self._ranges, self._standings, lang)
 
     def _difference(self, finding: Finding, lang: str) -> Difference:
         found, interval = finding.difference, finding.difference.interval
@@ -225,6 +223,7 @@ class Gate(Readable):
             result, [*opening(result), *gate_blocks(rulings, confidence, names), *warning_blocks(shown)], lang, inputs
         )
         self._rulings, self._confidence = rulings, confidence
+        self._ranges = list(gate_ranges(result, rulings))
 
     @property
     def verdict(self) -> Literal["pass", "fail", "inconclusive"]:
@@ -245,8 +244,7 @@ class Gate(Readable):
         return {**super()._contents(lang), ".xml": lambda: to_junit(self._rulings, self._notices, lang)}
 
     def _page(self, lang: str) -> str:
-        bars = range_parts(gate_ranges(self._rulings), Message("page.limits"), lang)
-        return _verdict_first(self._document, bars, lang)
+        return gate_page(self._document, self._ranges, lang)
 
 
 def _bears_on(notice: Notice, metrics: Sequence[Definition]) -> bool:
@@ -257,14 +255,6 @@ def _bears_on(notice: Notice, metrics: Sequence[Definition]) -> bool:
     message = notice.message.details.get("warning", notice.message)
     is_about_accuracy = isinstance(message, Message) and message.key.startswith("warnings.below_baseline.but_")
     return ACCURACY in metrics or not is_about_accuracy
-
-
-def _verdict_first(document: Document, bars: Sequence[Part], lang: str) -> str:
-    """On a page, the account of what was read comes last."""
-    title, second, *rest = document
-    if isinstance(second, Paragraph) and second.attached:
-        return page([title, *rest, *bars, replace(second, style="note")], lang)
-    return page([*document, *bars], lang)
 
 
 def _requirement(ruling: Ruling, lang: str) -> Requirement:

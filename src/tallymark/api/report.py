@@ -153,7 +153,8 @@ class Report:
         """Draw a chart on Matplotlib's axes, new ones unless `ax` is given, and return them.
 
         The charts are matrix, roc, precision_recall, gain, scores, threshold, cost and calibration; for a regression,
-        predicted and residuals. `label` sets that class against the rest.
+        predicted and residuals. `label` sets that class against the rest. Several reports can share one `ax`: the
+        legend then names each by its title, or else by its column or its file.
         """
         with errors_in(lang or self._lang):
             index = None if label is None else find_class(self._result, label)[1]

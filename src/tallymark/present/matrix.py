@@ -9,6 +9,7 @@ from tallymark.present.document import Matrix, Text
 
 # A matrix may be wider than the screen, though not without end.
 MOST_CLASSES_IN_WIDE_MATRIX = 40
+_MOST_CLASSES_BESIDE_THE_REST = 30
 
 
 def weakest_classes(result: Classification) -> list[int]:
@@ -36,9 +37,17 @@ def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -
 
 
 def widest_matrix(result: Classification) -> Matrix:
-    """All the classes, or as many as can be drawn of those with the most mistakes."""
-    assert result.confusion
-    _, fp, fn, _ = result.confusion.outcomes
-    room = MOST_CLASSES_IN_WIDE_MATRIX
-    kept = np.argsort(-(fp + fn), kind="stable")[: room if len(fp) <= room else room * 3 // 4]
-    return pooled_matrix(result, sorted(kept.tolist()), None)
+    """All the classes if they fit. Otherwise the weakest, each followed by the one that it is most taken for."""
+    confusion = result.confusion
+    assert confusion
+    if confusion.size <= MOST_CLASSES_IN_WIDE_MATRIX:
+        return pooled_matrix(result, list(range(confusion.size)), None)
+    kept: list[int] = []
+    for index in weakest_classes(result):
+        mistakes = (confusion.rows == index) & (confusion.columns != index)
+        taken_for = confusion.columns[mistakes][np.argsort(-confusion.amounts[mistakes], kind="stable")[:1]]
+        wider = list(dict.fromkeys([*kept, index, *taken_for.tolist()]))
+        if len(wider) > _MOST_CLASSES_BESIDE_THE_REST:
+            break
+        kept = wider
+    return pooled_matrix(result, kept, None)

@@ -1,20 +1,20 @@
 """The report's part on segments."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.segments import has_no_scale, leading_metrics
-from tallymark.catalogue.definitions import ACCURACY, BIAS, MACRO_F1, MAE, PRECISION, SELECTION_RATE, WAPE
+from tallymark.catalogue.definitions import ACCURACY, BIAS, FPR, MACRO_F1, MAE, PRECISION, RECALL, SELECTION_RATE, WAPE
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.present.classes import asked_metrics, shown_value
 from tallymark.present.document import Block, Paragraph, Text, TextTable, number
 from tallymark.present.intervals import shown_interval
+from tallymark.present.units import metric_title, with_unit
 from tallymark.tasks.results import Segment, Shortfall
 
-_MOST_SEGMENTS_LISTED = 12
-ShowValue = Callable[[Segment, Definition], Text]
+_MOST_SEGMENTS_LISTED, _METRICS_IN_A_TABLE = 12, 2
 
 
 class Fact(NamedTuple):
@@ -52,43 +52,56 @@ def _names(segments: Sequence[Segment]) -> list[Text]:
     return [segment_name(segment.name) for segment in segments]
 
 
-def segment_facts(result: Evaluation, segments: Sequence[Segment]) -> Iterator[Fact]:
+def listed_segments(result: Evaluation, everything: bool = False) -> list[Segment]:
+    return [
+        segment
+        for index, segment in enumerate(result.segments)
+        if everything or index < _MOST_SEGMENTS_LISTED or segment.shortfalls
+    ]
+
+
+def segment_sizes(result: Evaluation, segments: Sequence[Segment]) -> Iterator[Fact]:
+    """The facts that do not depend on the model."""
     parts = [segment.result for segment in segments]
     yield Fact(Message("segments.cases"), [part.cases for part in parts])
     if isinstance(result, Regression):
-        yield Fact(Message("segments.mean_truth"), [part.mean_truth for part in parts if isinstance(part, Regression)])
+        means = [part.mean_truth for part in parts if isinstance(part, Regression)]
+        yield Fact(with_unit(result, Message("segments.mean_truth")), means)
     elif (positive := result.classes.positive) is not None:
         yield Fact(Message("segments.positives"), [float(part.size.class_cases[positive]) for part in parts])
-        if SELECTION_RATE.name in result.measured.overall:
-            rates = [part.measured.overall[SELECTION_RATE.name].number or 0 for part in parts]
-            yield Fact(Message("segments.selected"), rates, "percent")
+
+
+def segment_facts(result: Evaluation, segments: Sequence[Segment]) -> Iterator[Fact]:
+    yield from segment_sizes(result, segments)
+    if SELECTION_RATE.name in result.measured.overall:
+        rates = [segment.measured.overall[SELECTION_RATE.name].number or 0 for segment in segments]
+        yield Fact(Message("segments.selected"), rates, "percent")
 
 
 def _plain_value(segment: Segment, metric: Definition) -> Text:
     return shown_value(metric, segment.measured.overall[metric.name])
 
 
-def segment_blocks(
-    result: Evaluation, everything: bool, show: ShowValue = _plain_value, metrics_in_a_table: int = 2
-) -> Iterator[Block]:
-    if not result.segments:
+def segment_blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
+    if not (listed := listed_segments(result, everything)):
         return
-    listed = [
-        segment
-        for index, segment in enumerate(result.segments)
-        if everything or index < _MOST_SEGMENTS_LISTED or segment.shortfalls
-    ]
     cut = Message("segments.cut", listed=len(listed), segments=len(result.segments))
     yield Paragraph([*segment_opening(result), *([cut] if len(listed) < len(result.segments) else [])], "lead")
     # The facts take the room of one metric in the first table.
-    metrics, facts = _shown_metrics(result, everything), list(segment_facts(result, listed))
-    first = metrics_in_a_table - (len(facts) > 1)
-    yield _segment_table(result, listed, facts, metrics[:first], show)
-    for start in range(first, len(metrics), metrics_in_a_table):
-        yield _segment_table(result, listed, [], metrics[start : start + metrics_in_a_table], show)
-    if result.intervals and len(result.segments) > 1:
-        findings = [_finding(result, segment, found) for segment in listed for found in segment.shortfalls]
-        yield Paragraph([*findings, *_about_tests(result, bool(findings))])
+    metrics, facts = segment_metrics(result, result.measured.overall, everything), list(segment_facts(result, listed))
+    first = _METRICS_IN_A_TABLE - (len(facts) > 1)
+    yield _segment_table(result, listed, facts, metrics[:first])
+    for start in range(first, len(metrics), _METRICS_IN_A_TABLE):
+        yield _segment_table(result, listed, [], metrics[start : start + _METRICS_IN_A_TABLE])
+    if findings := segment_findings(result, listed):
+        yield Paragraph(findings)
+
+
+def segment_findings(result: Evaluation, listed: Sequence[Segment]) -> list[Message]:
+    if not result.intervals or len(result.segments) < 2:
+        return []
+    findings = [_finding(result, segment, found) for segment in listed for found in segment.shortfalls]
+    return [*findings, *_about_tests(result, bool(findings))]
 
 
 def _about_tests(result: Evaluation, has_findings: bool) -> Iterator[Message]:
@@ -104,15 +117,16 @@ def _about_tests(result: Evaluation, has_findings: bool) -> Iterator[Message]:
         yield Message("segments.untested", segments=_names(untested))
 
 
-def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
-    measured = result.measured.overall
+def segment_metrics(result: Evaluation, names: Collection[str], everything: bool) -> list[Definition]:
+    """Of the metrics with these names, those that the tables show."""
     usual: list[Definition] = [BIAS, MAE]
     if isinstance(result, Classification):
-        usual = [PRECISION if PRECISION.name in measured else MACRO_F1, ACCURACY]
+        of_positive = [RECALL, FPR] if result.task == "binary" else []
+        usual = [*of_positive, PRECISION if PRECISION.name in names else MACRO_F1, ACCURACY]
     if everything:
         usual = [metric for metric in result.metrics.values() if metric.headline]
     wanted = dict.fromkeys([*leading_metrics(result), *usual, *asked_metrics(result)])
-    return [metric for metric in wanted if metric.name in measured]
+    return [metric for metric in wanted if metric.name in names]
 
 
 def _finding(result: Evaluation, segment: Segment, found: Shortfall) -> Message:
@@ -127,17 +141,17 @@ def _finding(result: Evaluation, segment: Segment, found: Shortfall) -> Message:
 
 
 def _segment_table(
-    result: Evaluation, segments: Sequence[Segment], facts: Sequence[Fact], metrics: list[Definition], show: ShowValue
+    result: Evaluation, segments: Sequence[Segment], facts: Sequence[Fact], metrics: list[Definition]
 ) -> TextTable:
     def cells(segment: Segment, metric: Definition) -> list[Text]:
         spans = [shown_interval(metric, segment.result.interval(metric))] if segment.intervals else []
-        return [show(segment, metric), *spans]
+        return [_plain_value(segment, metric), *spans]
 
     spans = [Message("intervals.short_header")] if result.intervals else []
     headers = [
         Message("segments.segment"),
         *(fact.header for fact in facts),
-        *(text for metric in metrics for text in (_short_title(metric), *spans)),
+        *(text for metric in metrics for text in (column_title(result, metric), *spans)),
     ]
     rows: list[list[Text]] = [
         [
@@ -150,5 +164,5 @@ def _segment_table(
     return TextTable(headers, rows, range(1, len(headers)), wraps_headers=True)
 
 
-def _short_title(metric: Definition) -> Message:
-    return metric.words("short" if metric.group == "classes" or metric is ACCURACY else "title")
+def column_title(result: Evaluation, metric: Definition) -> Message:
+    return metric_title(result, metric, "short" if metric.group == "classes" or metric is ACCURACY else "title")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -18,8 +18,10 @@ from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.formula import Expr, compute
 from tallymark.core.text import Message
-from tallymark.output.charts.shapes import THRESHOLD, Axis, Chart, Charts, Mark, Series, tidy, words
+from tallymark.output.charts.axes import BULK, Axis, tidy
+from tallymark.output.charts.shapes import THRESHOLD, Chart, Charts, Mark, Series, words
 from tallymark.present.document import Text
+from tallymark.present.units import with_unit
 
 _FLAGGED = (TP + FP) / (TP + FP + FN + TN)
 _CURVES: dict[str, tuple[Expr, Expr]] = {
@@ -41,7 +43,13 @@ class Scored:
         # From the likeliest of this class to the least: as they rank, and in the file's own units.
         self.ranked, self.sweep = Sweep.of(*scores.against_rest(index))
         self.scores: Floats = scores.oriented(self.ranked)
-        self.axis = Axis.spanning(words("axis.score"), self._span(scores.in_unit_range))
+        self.in_unit_range = scores.in_unit_range
+
+    @cached_property
+    def axis(self) -> Axis:
+        ends = np.concatenate([self.scores[:2], self.scores[-2:], [0] * self.in_unit_range])
+        whole = Axis.spanning(words(f"axis.{self.result.score_kind}"), ends)
+        return whole.trimmed(self.scores, self.scores[self.quantiles(np.array(BULK))])
 
     @property
     def known(self) -> dict[Expr, float] | None:
@@ -55,9 +63,20 @@ class Scored:
         """The indices in the sweep of thresholds in the file's own units."""
         return np.asarray(reaching(self.ranked, self.oriented(thresholds)))
 
-    def _span(self, in_unit_range: bool) -> Floats:
-        ends = np.concatenate([self.scores[:2], self.scores[-2:]])
-        return np.append(ends, 0) if in_unit_range else ends
+    def quantiles(self, shares: Floats) -> Integers:
+        """The indices of the scores at these shares of the way down. Both sides count alike, however rare one is."""
+        return np.minimum(self._passed.searchsorted(shares), len(self.scores) - 1)
+
+    def beyond(self, axis: Axis) -> list[Message]:
+        """What a caption must say of the scores that this axis leaves out."""
+        if not axis.is_trimmed:
+            return []
+        outside = np.diff(self.sweep.tp + self.sweep.fp)[~axis.holds(self.scores)].sum()
+        return [words(f"beyond.{self.result.score_kind}", share=outside / self.sweep.total)]
+
+    @cached_property
+    def _passed(self) -> Floats:
+        return (self.sweep.tp[1:] / self.sweep.positives + self.sweep.fp[1:] / self.sweep.negatives) / 2
 
 
 def score_charts(result: Classification, index: int | None, scored: Scored | None = None) -> Charts:
@@ -75,41 +94,43 @@ def score_charts(result: Classification, index: int | None, scored: Scored | Non
         curves = cache(
             lambda: [[_curve(name, each) for name in _CURVES] for each in map(partial(Scored, result), worst)]
         )
+        note = words("each_class" if len(worst) == len(usable) else "worst_classes", shown=len(worst))
         for at, name in enumerate(_CURVES):
-            charts[name] = partial(lambda at: _overlaid([each[at] for each in curves()], len(usable)), at)
+            charts[name] = partial(lambda at: overlaid([each[at] for each in curves()], [note]), at)
     if result.calibration and index == result.classes.positive:
         charts["calibration"] = partial(_calibration, result.calibration)
     return charts
 
 
-def _curve(name: str, scored: Scored) -> Chart:
-    sweep, mark = scored.sweep, Mark(*_CURVES[name])
+def curve(name: str, label: str, sweep: Sweep) -> Chart:
     drawn = thinned(sweep.tp, sweep.fp)
     x, y = (compute(part, dict(zip(OUTCOMES, sweep.outcomes(drawn), strict=True))) for part in _CURVES[name])
     chance = (0.0, 1.0)
     if name == "precision_recall":
-        # Each find is made at the precision that follows it, which is how average precision adds up.
+        # Each case is found at the precision that follows it, which is how average precision adds up.
         x, y, chance = np.repeat(x, 2)[1:-1], np.repeat(y[1:], 2), (y[-1], y[-1])
-    series = [Series(scored.label, x, y), Series.guide(words("chance"), (0, chance[0]), (1, chance[1]))]
-    axes = Axis(words(scored.result.worded("gain.x") if name == "gain" else f"{name}.x")), Axis(words(f"{name}.y"))
-    return Chart(words(f"{name}.title"), words(f"{name}.caption"), *axes, series, [mark], scored.known)
+    series = [Series(label, x, y), Series.guide(words("chance"), (0, chance[0]), (1, chance[1]))]
+    axes = Axis(words(f"{name}.x")), Axis(words(f"{name}.y"))
+    return Chart(words(f"{name}.title"), [words(f"{name}.caption")], *axes, series)
 
 
-def _overlaid(charts: Sequence[Chart], classes: int) -> Chart:
+def overlaid(charts: Sequence[Chart], notes: Sequence[Message]) -> Chart:
+    """The curves of several classes or models."""
     first = charts[0]
     series = [replace(chart.series[0], colour=index) for index, chart in enumerate(charts)]
-    guide = first.series[1:] if len({tuple(chart.series[1].y) for chart in charts}) == 1 else []
-    key = "each_class" if len(charts) == classes else "worst_classes"
-    return replace(
-        first, series=[*series, *guide], marks=(), caption=words(key, caption=first.caption, shown=len(charts))
-    )
+    guide = first.series[1:] if all(np.allclose(chart.series[1].y, first.series[1].y) for chart in charts) else []
+    return replace(first, series=[*series, *guide], marks=(), caption=[*first.caption, *notes])
+
+
+def _curve(name: str, scored: Scored) -> Chart:
+    return replace(curve(name, scored.label, scored.sweep), marks=[Mark(*_CURVES[name])], known=scored.known)
 
 
 def _by_class(scored: Scored) -> Chart:
     axis, sweep = scored.axis, scored.sweep
     steps = round((axis.high - axis.low) / axis.step)
     edges = np.linspace(axis.low, axis.high, steps * math.ceil(_BINS / steps) + 1)
-    # The outer bands take in infinite scores.
+    # The outer bands take in the scores beyond the axis.
     first, last = (0, len(scored.scores)) if scored.result.classes.is_reversed else (len(scored.scores), 0)
     indices = np.concatenate([[first], scored.flagged_at(np.array([tidy(edge) for edge in edges[1:-1]])), [last]])
     others = [name for name in scored.result.classes.names if name != scored.label]
@@ -121,40 +142,46 @@ def _by_class(scored: Scored) -> Chart:
         for colour, (name, side) in enumerate(zip(names, (sweep.tp, sweep.fp), strict=True))
     ]
     y = Axis.spanning(words("scores.y"), [each.y for each in series], in_percent=True)
-    return Chart(words("scores.title"), words("scores.caption"), axis, y, series, [Mark(THRESHOLD)], scored.known)
+    caption = [words("scores.caption"), *scored.beyond(axis), *([words("scores.outer")] if axis.is_trimmed else [])]
+    title = words(f"scores.title.{scored.result.score_kind}")
+    return Chart(title, caption, axis, y, series, [Mark(THRESHOLD)], scored.known)
 
 
-def _against_threshold(scored: Scored, name: Message | None, measure: Measure, colour: int) -> Series:
-    thresholds = np.linspace(scored.axis.low, scored.axis.high, _THRESHOLDS_DRAWN + 1)
+def _against_threshold(scored: Scored, axis: Axis, name: Message | None, measure: Measure, colour: int) -> Series:
+    thresholds = np.linspace(axis.low, axis.high, _THRESHOLDS_DRAWN + 1)
     if len(scored.scores) <= _THRESHOLDS_DRAWN:
         finite = scored.scores[np.isfinite(scored.scores)]
         thresholds = np.sort(
             np.concatenate([thresholds[[0, -1]], finite, np.nextafter(finite, scored.oriented(np.inf))])
         )
     values = measure.of(*scored.sweep.outcomes(scored.flagged_at(thresholds)))
-    is_drawn = np.isfinite(values) & np.isfinite(thresholds)
+    is_drawn = np.isfinite(values) & axis.holds(thresholds)
     return Series(name, thresholds[is_drawn], values[is_drawn], colour=colour)
 
 
 def _by_threshold(scored: Scored) -> Chart:
     metrics = RECALL, PRECISION, F1
     series = [
-        _against_threshold(scored, metric.words("short"), Measure(metric, False, False), colour)
+        _against_threshold(scored, scored.axis, metric.words("short"), Measure(metric, False, False), colour)
         for colour, metric in enumerate(metrics)
     ]
     marks = [Mark(THRESHOLD), *(Mark(THRESHOLD, metric.expression) for metric in metrics)]
     axes = replace(scored.axis, title=words("axis.threshold")), Axis(words("threshold.y"))
-    return Chart(
-        words("threshold.title"), words(scored.result.worded("threshold.caption")), *axes, series, marks, scored.known
-    )
+    caption = [words(scored.result.worded("threshold.caption")), *scored.beyond(scored.axis)]
+    return Chart(words("threshold.title"), caption, *axes, series, marks, scored.known)
 
 
 def _cost(scored: Scored) -> Chart:
     assert scored.result.prices
-    series = _against_threshold(scored, None, cost_measure(scored.result.prices), 0)
-    x, y = replace(scored.axis, title=words("axis.threshold")), Axis.spanning(words("cost.y"), np.append(series.y, 0))
+    measure, x = cost_measure(scored.result.prices), replace(scored.axis, title=words("axis.threshold"))
+    # The caption points to the cheapest threshold, so the axis must reach it.
+    if x.is_trimmed and 0 < (cheapest := int(scored.sweep.values(measure).argmin())) < len(scored.scores):
+        x = Axis.spanning(x.title, [x.low, x.high, scored.scores[cheapest - 1]])
+        x = replace(x, is_trimmed=not x.holds(scored.scores).all())
+    series = _against_threshold(scored, x, None, measure, 0)
+    y = Axis.spanning(with_unit(scored.result, words("cost.y")), np.append(series.y, 0))
     marks = [Mark(THRESHOLD), Mark(THRESHOLD, priced(scored.result.prices))]
-    return Chart(words("cost.title"), words("cost.caption"), x, y, [series], marks, scored.known)
+    return Chart(words("cost.title"), [words("cost.caption"), *scored.beyond(x)], x, y, [series], marks, scored.known)
 
 
 def _calibration(calibration: Calibration) -> Chart:
@@ -166,7 +193,7 @@ def _calibration(calibration: Calibration) -> Chart:
     series = [
         Series(calibration.label, x, y),
         Series(None, x, y, "dots"),
-        Series.guide(words("perfect"), (0, 0), (axis.high, axis.high)),
+        Series.guide(words("calibration.perfect"), (0, 0), (axis.high, axis.high)),
     ]
     axes = axis, replace(axis, title=Message("calibration.column.came_true"))
-    return Chart(words("calibration.title"), words("calibration.caption", error=calibration.error), *axes, series)
+    return Chart(words("calibration.title"), [words("calibration.caption", error=calibration.error)], *axes, series)

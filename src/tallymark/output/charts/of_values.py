@@ -1,9 +1,15 @@
 """The charts of a regression."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tallymark.analysis import Regression
-from tallymark.output.charts.shapes import Axis, Chart, Charts, Series, words
+from tallymark.core.arrays import Floats
+from tallymark.core.text import Message
+from tallymark.output.charts.axes import Axis
+from tallymark.output.charts.shapes import Chart, Charts, Series, words
+from tallymark.present.units import with_unit
 
 _WORST_ROWS = 10
 
@@ -23,19 +29,25 @@ def value_charts(result: Regression) -> Charts:
         truth, predicted = shown = np.concatenate([shown, every[:, worst]], axis=1)
         dots = words("dots.some_and_worst", shown=len(result.scatter[0]), rows=rows, worst=_WORST_ROWS)
 
+    def title(name: str) -> Message:
+        return with_unit(result, words(f"axis.{name}"))
+
+    def chart(name: str, x: Axis, y: Axis, across: Floats, up: Floats, perfect: Series) -> Chart:
+        series = [Series(None, across.clip(x.low, x.high), up.clip(y.low, y.high), "dots"), perfect]
+        caption = [words(f"{name}.caption"), dots]
+        caption += [words("dots.log")] if x.is_log or y.is_log else []
+        caption += [words("dots.trimmed")] if x.is_trimmed or y.is_trimmed else []
+        return Chart(words(f"{name}.title"), caption, x, y, series)
+
     def against_truth() -> Chart:
-        x, y = (Axis.spanning(words(f"axis.{name}"), shown) for name in ("truth", "predicted"))
-        series = [
-            Series(None, truth, predicted, "dots"),
-            Series.guide(words("perfect"), (x.low, x.low), (x.high, x.high)),
-        ]
-        return Chart(words("predicted.title"), words("predicted.caption", dots=dots), x, y, series)
+        x = Axis.showing_bulk(title("truth"), shown)
+        diagonal = Series.guide(words("perfect"), (x.low, x.low), (x.high, x.high))
+        return chart("predicted", x, replace(x, title=title("predicted")), truth, predicted, diagonal)
 
     def residuals() -> Chart:
         with np.errstate(over="ignore"):
             errors = (predicted - truth).clip(-1e300, 1e300)
-        x, y = Axis.spanning(words("axis.predicted"), predicted), Axis.spanning(words("axis.error"), [errors, -errors])
-        series = [Series(None, predicted, errors, "dots"), Series.guide(words("perfect"), (x.low, 0), (x.high, 0))]
-        return Chart(words("residuals.title"), words("residuals.caption", dots=dots), x, y, series)
+        x, y = Axis.showing_bulk(title("predicted"), predicted), Axis.showing_bulk(title("error"), [errors, -errors])
+        return chart("residuals", x, y, predicted, errors, Series.guide(words("perfect"), (x.low, 0), (x.high, 0)))
 
     return {"predicted": against_truth, "residuals": residuals}

@@ -1,5 +1,6 @@
 """Charts drawn by Matplotlib, for slides."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,17 @@ from tallymark.analysis import Classification, Evaluation
 from tallymark.core.errors import OptionError
 from tallymark.core.text import Message
 from tallymark.output.charts import charts_of
-from tallymark.output.charts.shapes import Chart
+from tallymark.output.charts.axes import Axis
+from tallymark.output.charts.legend import AS_TEXT, Layer, draw_legend, layers_on, model_names
+from tallymark.output.charts.shapes import COLOURS, Chart, Series
 from tallymark.present.document import Matrix, in_words, number
 from tallymark.present.matrix import widest_matrix
 
-# Okabe and Ito's colours, which most colour-blind readers tell apart. The dashes tell the lines apart in grey.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
+# The dashes tell the lines apart in grey.
 _DASHES = ("-", "--", ":", "-.", (0, (8, 2)))
 _MOST_NUMBERED = 15
+_CHARACTERS_IN_AN_INCH = 11
 _OTHER_NAMES = {"pr": "precision_recall", "confusion_matrix": "matrix"}
-# Without this, a label between dollar signs would be read as a formula.
-_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def plot(result: Evaluation, name: str, index: int | None, axes: Any, lang: str) -> Any:
@@ -38,7 +39,7 @@ def plot(result: Evaluation, name: str, index: int | None, axes: Any, lang: str)
     if wanted == "matrix" and isinstance(result, Classification):
         _draw_matrix(widest_matrix(result), axes, lang)
     else:
-        _draw_chart(charts[wanted](), axes, lang)
+        _draw_chart(charts[wanted](), model_names(result, lang), axes, lang)
     return axes
 
 
@@ -48,41 +49,52 @@ def _new_axes() -> Any:
     return pyplot.subplots(figsize=(6, 4.5), layout="constrained")[1]
 
 
-def _draw_chart(chart: Chart, axes: Any, lang: str) -> None:
-    named = []
+def _draw_chart(chart: Chart, models: list[str], axes: Any, lang: str) -> None:
+    """Over whatever earlier calls have drawn, in the colours that they left."""
+    earlier = layers_on(axes)
+    x, y = (earlier[-1].x.joined(chart.x), earlier[-1].y.joined(chart.y)) if earlier else (chart.x, chart.y)
+    layer, taken = Layer(models, x, y), sum(len(each.curves) for each in earlier)
+    colours = set()
     for series in chart.series:
-        colour, dashes = _COLOURS[series.colour], _DASHES[series.colour]
-        style = {
-            "guide": {"color": "0.5", "linestyle": "--", "linewidth": 1},
-            "dots": {
-                "color": colour,
-                "linestyle": "",
-                "marker": "o",
-                "markersize": 4,
-                "alpha": 0.5,
-                "markeredgewidth": 0,
-            },
-        }.get(series.kind, {"color": colour, "linestyle": dashes})
-        (line,) = axes.plot(series.x, series.y, clip_on=series.kind == "guide", **style)
-        if series.kind == "area":
-            axes.fill_between(series.x, series.y, color=colour, alpha=0.25, linewidth=0)
-        if series.name is not None:
-            named.append((line, in_words(series.name, lang)))
-    for index in filter(None, map(chart.place_of, chart.marks)):
-        if len(index) == 1:
-            axes.axvline(index[0], color="black", linewidth=1)
+        line = _draw_series(replace(series, colour=taken + series.colour), axes)
+        name = "" if series.name is None else in_words(series.name, lang)
+        if series.kind == "guide":
+            layer.guides.append((line, name))
+        elif series.colour not in colours:
+            colours.add(series.colour)
+            layer.curves.append((line, name))
+    layer.attach()
+    for place in filter(None, map(chart.place_of, chart.marks)):
+        if len(place) == 1:
+            axes.axvline(place[0], color="black", linewidth=1)
         else:
-            axes.plot(*index, "o", color="black")
-    for side, axis in (("x", chart.x), ("y", chart.y)):
-        getattr(axes, f"set_{side}ticks")(*zip(*axis.ticks(lang), strict=True))
-        axes.set(**{f"{side}lim": (axis.low, axis.high), f"{side}label": axis.title.text(lang)})
+            axes.plot(*place, "o", color="black")
+    _draw_axis(x, "x", axes, lang, axes.bbox.width / axes.figure.dpi * _CHARACTERS_IN_AN_INCH)
+    _draw_axis(y, "y", axes, lang, np.inf)
     axes.set_title(chart.title.text(lang))
-    axes.grid(alpha=0.3)
-    if named:
-        # The names go in afterwards, as a legend would leave out one that starts with an underscore.
-        legend = axes.legend([line for line, _ in named], ["·"] * len(named))
-        for text, (_, name) in zip(legend.get_texts(), named, strict=True):
-            text.set(text=name, **_AS_TEXT)
+    axes.grid(visible=True, alpha=0.3)
+    draw_legend(axes, lang)
+
+
+def _draw_series(series: Series, axes: Any) -> Any:
+    colour, dashes = COLOURS[series.colour % len(COLOURS)], _DASHES[series.colour % len(_DASHES)]
+    style = {
+        "guide": {"color": "0.5", "linestyle": "--", "linewidth": 1},
+        "dots": {"color": colour, "linestyle": "", "marker": "o", "markersize": 4, "alpha": 0.5, "markeredgewidth": 0},
+    }.get(series.kind, {"color": colour, "linestyle": dashes})
+    (line,) = axes.plot(series.x, series.y, clip_on=series.kind == "guide", **style)
+    if series.kind == "area":
+        axes.fill_between(series.x, series.y, color=colour, alpha=0.25, linewidth=0)
+    return line
+
+
+def _draw_axis(axis: Axis, side: str, axes: Any, lang: str, room: float) -> None:
+    if axis.is_log:
+        getattr(axes, f"set_{side}scale")("asinh", linear_width=axis.linear_width)
+        getattr(axes, f"set_{side}ticks")([], minor=True)
+    getattr(axes, f"set_{side}ticks")(*zip(*axis.ticks(lang, room), strict=True))
+    getattr(axes, f"set_{side}lim")(axis.low, axis.high)
+    getattr(axes, f"set_{side}label")(axis.label.text(lang), **AS_TEXT)
 
 
 def _draw_matrix(matrix: Matrix, axes: Any, lang: str) -> None:
@@ -92,8 +104,8 @@ def _draw_matrix(matrix: Matrix, axes: Any, lang: str) -> None:
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 30 else {}
     size = {"fontsize": "x-small"} if len(names) > _MOST_NUMBERED else {}
-    axes.set_xticks(range(len(names)), names, **slant, **size, **_AS_TEXT)
-    axes.set_yticks(range(len(names)), names, **size, **_AS_TEXT)
+    axes.set_xticks(range(len(names)), names, **slant, **size, **AS_TEXT)
+    axes.set_yticks(range(len(names)), names, **size, **AS_TEXT)
     if len(names) <= _MOST_NUMBERED:
         for (row, column), amount in np.ndenumerate(cells):
             colour = "white" if shares[row, column] > 0.5 else "black"

@@ -12,6 +12,7 @@ from tallymark.output.html.staircase import staircase
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable
 
 Part = Block | Html
+_LONGEST_UNWRAPPED = 16
 
 
 def in_html(parts: Iterable[Part], lang: str) -> Html:
@@ -49,6 +50,8 @@ def _block(part: Part, lang: str) -> Html:
 def _table(table: TextTable, lang: str) -> Html:
     def cell(row: int, column: int, text: Text) -> Html:
         kinds = ["number"] if column in table.numeric else []
+        if row >= 0 and not kinds:
+            kinds.append("short" if len(said(text, lang)) <= _LONGEST_UNWRAPPED else "long")
         if (row, column) in table.strong:
             kinds.append("strong")
         return tag("th" if row < 0 or column == 0 else "td", said(text, lang), class_=" ".join(kinds) or None)

@@ -1,16 +1,18 @@
 """A chart in SVG. Its words stay text, and its colours come from the style."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from tallymark.core.formula import Expr, Number
-from tallymark.output.charts.shapes import Axis, Chart, Mark, Series
+from tallymark.output.charts.axes import Axis
+from tallymark.output.charts.shapes import Chart, Mark, Series
 from tallymark.output.html.markup import Html, said, tag
 
-_WIDTH, _HEIGHT, _TOP, _RIGHT, _BOTTOM = 360, 280, 10, 18, 42
-_DIGIT_WIDTH, _TITLE_WIDTH = 7, 28
+_WIDTH, _HEIGHT, _TOP, _RIGHT, _BOTTOM = 360, 280, 10, 8, 42
+# Wide enough for the widest of the usual fonts.
+DIGIT_WIDTH, _TITLE_WIDTH = 7.7, 27
 # Gives an expression its index among those that the page keeps up to date.
 Bind = Callable[[Expr], int]
 
@@ -21,19 +23,25 @@ class _Scale(NamedTuple):
     stop: float
 
     def __call__(self, values: object) -> np.ndarray:
-        return np.asarray(self.start + np.subtract(values, self.axis.low) * self.slope).round(1)  # type: ignore[call-overload]
-
-    @property
-    def slope(self) -> float:
-        return (self.stop - self.start) / (self.axis.high - self.axis.low)
+        return np.asarray(self.start + self.axis.share(values) * (self.stop - self.start)).round(1)
 
     def of_expression(self, value: Expr) -> Expr:
-        return Number.typed(self.start) + (value - Number.typed(self.axis.low)) * Number.typed(self.slope)
+        assert not self.axis.is_log
+        slope = (self.stop - self.start) / (self.axis.high - self.axis.low)
+        return Number.typed(self.start) + (value - Number.typed(self.axis.low)) * Number.typed(slope)
 
 
-def figure(chart: Chart, lang: str, bind: Bind | None = None) -> Html:
-    left = round(_TITLE_WIDTH + _DIGIT_WIDTH * max(len(label) for _, label in chart.y.ticks(lang)))
-    x, y = _Scale(chart.x, left, _WIDTH - _RIGHT), _Scale(chart.y, _HEIGHT - _BOTTOM, _TOP)
+def chart_grid(charts: Iterable[Chart], lang: str, bind: Bind | None = None) -> Html:
+    return tag("div", (_figure(chart, lang, bind) for chart in charts), class_="charts")
+
+
+def _figure(chart: Chart, lang: str, bind: Bind | None) -> Html:
+    # The labels at the ends of the lower axis stick out by half their width.
+    widest_up, widest_across = (max(len(label) for _, label in axis.ticks(lang)) for axis in (chart.y, chart.x))
+    overhang = round(DIGIT_WIDTH * widest_across / 2)
+    left = max(round(_TITLE_WIDTH + DIGIT_WIDTH * widest_up), overhang)
+    x, y = _Scale(chart.x, left, _WIDTH - _RIGHT - overhang), _Scale(chart.y, _HEIGHT - _BOTTOM, _TOP)
+    caption = " ".join(sentence.text(lang) for sentence in chart.caption)
     styles = [f"{series.kind} colour-{series.colour}" for series in chart.series]
     picture = tag(
         "svg",
@@ -42,28 +50,34 @@ def figure(chart: Chart, lang: str, bind: Bind | None = None) -> Html:
         (_mark(chart, mark, x, y, bind) for mark in chart.marks),
         viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
         role="img",
-        aria_label=f"{chart.title.text(lang)}. {chart.caption.text(lang)}",
+        aria_label=f"{chart.title.text(lang)}. {caption}",
     )
     legend = (
         tag("li", tag("svg", tag("path", d="M0 5H26", class_=style), viewBox="0 0 26 10"), said(series.name, lang))
         for series, style in zip(chart.series, styles, strict=True)
         if series.name is not None
     )
-    caption = tag("figcaption", said(chart.caption, lang))
-    return tag("figure", tag("h3", said(chart.title, lang)), picture, tag("ul", legend), caption, class_="chart")
+    title = tag("h3", said(chart.title, lang))
+    return tag("figure", title, picture, tag("ul", legend), tag("figcaption", caption), class_="chart")
 
 
 def _axes(x: _Scale, y: _Scale, lang: str) -> Iterator[Html]:
-    across, up = x.axis.ticks(lang), y.axis.ticks(lang)
+    across, up = x.axis.ticks(lang, (x.stop - x.start) / DIGIT_WIDTH), y.axis.ticks(lang)
     lines = [f"M{x(value)} {y.start}V{y.stop}" for value, _ in across]
     yield tag("path", d="".join(lines + [f"M{x.start} {y(value)}H{x.stop}" for value, _ in up]), class_="grid")
-    is_crowded = sum(len(label) + 1 for _, label in across) * _DIGIT_WIDTH > x.stop - x.start
-    for value, label in across[1::2] if is_crowded else across:
+    for value, label in across:
         yield tag("text", label, x=x(value), y=y.start + 16)
     for value, label in up:
         yield tag("text", label, x=x.start - 5, y=y(value) + 4, class_="end")
-    yield tag("text", said(x.axis.title, lang), x=(x.start + x.stop) / 2, y=_HEIGHT - 6)
-    yield tag("text", said(y.axis.title, lang), transform=f"translate(12 {(y.start + y.stop) / 2}) rotate(-90)")
+    yield _title(x.axis, lang, _WIDTH, x=_WIDTH / 2, y=_HEIGHT - 6)
+    yield _title(y.axis, lang, _HEIGHT, transform=f"translate(12 {_HEIGHT / 2}) rotate(-90)")
+
+
+def _title(axis: Axis, lang: str, room: int, **place: object) -> Html:
+    """One that is too long for the picture, as a long unit can make it, is set in smaller type."""
+    text = axis.label.text(lang)
+    scale = room / (len(text) * DIGIT_WIDTH)
+    return tag("text", text, style=f"--scale:{scale:.2f}" if scale < 1 else None, **place)
 
 
 def _path(series: Series, x: _Scale, y: _Scale) -> str:
@@ -87,4 +101,5 @@ def _mark(chart: Chart, mark: Mark, x: _Scale, y: _Scale, bind: Bind | None) -> 
         class_="mark",
         transform=f"translate({x(index[0])} {0 if mark.y is None else y(index[1])})" if index else "scale(0)",
         data_place=" ".join(str(bind(shift)) for shift in shifts) if bind else None,
+        data_span=f"{x.start} {x.stop}" if bind else None,
     )

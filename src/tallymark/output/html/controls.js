@@ -5,19 +5,38 @@ const LONGEST_MOVE = 900;
 
 document.querySelector("main").classList.add("has-script");
 
+// A panel that shares its opening with an earlier one holds only a link to it.
+for (const link of document.querySelectorAll("[data-copy]")) {
+  const blocks = [...link.popoverTargetElement.querySelector(".brief").children].slice(0, link.dataset.copy);
+  link.replaceWith(...blocks.map((block) => block.cloneNode(true)));
+}
+
 // Left to the browser, a panel would close as soon as the threshold is touched.
 const panels = [...document.querySelectorAll("[popover]")];
-function closePanels() {
-  for (const panel of panels) if (panel.matches(":popover-open")) panel.hidePopover();
-}
 for (const panel of panels) panel.popover = "manual";
-for (const opener of document.querySelectorAll(".figure")) {
-  opener.addEventListener("click", () => opener.popoverTargetElement.matches(":popover-open") || closePanels());
+
+let lastOpener = null;
+const openPanel = () => panels.find((panel) => panel.matches(":popover-open"));
+
+function closePanel() {
+  if (!openPanel()) return;
+  openPanel().hidePopover();
+  lastOpener.focus();
 }
-// Opening one reflows the page.
-for (const panel of panels)
+
+for (const opener of document.querySelectorAll(".figure")) {
+  opener.addEventListener("click", () => {
+    // The click goes on to toggle the panel, which only its own opener may close.
+    if (opener !== lastOpener) openPanel()?.hidePopover();
+    lastOpener = opener;
+  });
+}
+for (const panel of panels) {
+  panel.firstElementChild.addEventListener("click", closePanel);
+  // Opening or closing one reflows the page.
   panel.addEventListener("toggle", () => document.querySelector(".figure:focus")?.scrollIntoView({ block: "nearest" }));
-document.addEventListener("keydown", (event) => event.key === "Escape" && closePanels());
+}
+document.addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
 
 function setUpPlayer(player) {
   const stages = JSON.parse(player.dataset.stages);

@@ -1,5 +1,6 @@
 """A confusion matrix as a table whose cells are shaded by their share of the row."""
 
+import re
 from collections.abc import Callable
 
 from tallymark.core.text import Message
@@ -8,7 +9,9 @@ from tallymark.present.document import Matrix, in_words, number
 
 # Past this many classes the cells are small, and the names over them stand on end or give way to numbers.
 _MOST_ROOMY = 6
-_LONGEST_LYING, _LONGEST_STANDING, _LONGEST_NAME = 3, 16, 26
+_LONGEST_LYING, _LONGEST_STANDING, _LONGEST_NAME = 3, 16, 48
+# On a phone, a few names with longer words than this stand on end too.
+_LONGEST_WORD = 9
 # Given a cell's row and column, either of which is None for a total: its content, and further attributes.
 Filling = Callable[[int | None, int | None, Html], tuple[Html, dict[str, object]]]
 
@@ -38,7 +41,10 @@ def heat_map(matrix: Matrix, lang: str, fill: Filling | None = None) -> Html:
         row_names = [*(f"{row_names[index]} ({index + 1})" for index in indices), labels[-1]]
 
     def name(shown: str, label: str, scope: str) -> Html:
-        return tag("th", tag("span", shown), scope=scope, title=None if shown == label else label)
+        # A name may wrap at a space, or after an underscore, but never inside a word.
+        first, *rest = re.split(r"(?<=_)(?=[^_])", shown)
+        words = tag("span", first, ((tag("wbr"), part) for part in rest))
+        return tag("th", words, scope=scope, title=None if shown == label else label)
 
     corner = tag("td", said(Message("report.truth_and_predicted"), lang), class_="corner")
     rows = [
@@ -47,7 +53,9 @@ def heat_map(matrix: Matrix, lang: str, fill: Filling | None = None) -> Html:
     ]
     stands = is_dense and _LONGEST_LYING < longest <= _LONGEST_STANDING
     head = tag("thead", tag("tr", corner, (name(*pair, "col") for pair in zip(column_names, labels, strict=True))))
-    table = tag("table", head, tag("tbody", rows), class_="heat" + " dense" * is_dense + " standing" * stands)
+    is_wordy = not is_dense and max(map(len, re.split(r"[\s_]", " ".join(labels)))) > _LONGEST_WORD
+    style = "heat" + " dense" * is_dense + " standing" * stands + " wordy" * is_wordy
+    table = tag("table", head, tag("tbody", rows), class_=style)
     return tag("div", table, class_="scroll")
 
 

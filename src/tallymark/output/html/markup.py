@@ -22,9 +22,8 @@ def tag(name: str, /, *children: Content, **attributes: object) -> Html:
         for key, value in attributes.items()
         if value is not None
     )
-    return Html(
-        f"<{name}{written}/>" if name in ("input", "meta", "link") else f"<{name}{written}>{joined(children)}</{name}>"
-    )
+    is_void = name in ("input", "meta", "link", "wbr")
+    return Html(f"<{name}{written}/>" if is_void else f"<{name}{written}>{joined(children)}</{name}>")
 
 
 def joined(content: Content) -> Html:

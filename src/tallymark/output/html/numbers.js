@@ -69,6 +69,17 @@ const FORMATS = {
   interim: (value) => toDigits(value, 6, false),
 };
 
+// Every digit, and no marks between thousands.
+export function asTyped(value) {
+  return lang === "ru" ? String(value).replace(".", ",") : String(value);
+}
+
+// A decimal point or a decimal comma, in either language. NaN if it is no number.
+export function typedNumber(text) {
+  const plain = text.replace(/\s/g, "").replace("−", "-").replace(",", ".");
+  return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : Number.NaN;
+}
+
 export function formatted(value, format) {
   if (!Number.isFinite(value)) return "—";
   return format.includes("|") ? plural(value, format.split("|")) : FORMATS[format](value);

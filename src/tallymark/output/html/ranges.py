@@ -1,40 +1,63 @@
-"""Intervals as bars beside a limit, each on a scale of its own."""
+"""Intervals as bars beside their limits, over a labelled scale."""
 
 import math
 from collections.abc import Iterable
 
-from tallymark.core.text import Message
-from tallymark.output.html.blocks import Part
+from tallymark.output.charts.axes import Axis
+from tallymark.output.html.chart import DIGIT_WIDTH
 from tallymark.output.html.markup import Html, said, tag
-from tallymark.present.document import Paragraph, Range, Text, TextTable
+from tallymark.present.ranges import Range, RangeGroup
 
-_WIDTH, _MARGIN = 320, 8
-
-
-def range_parts(ranges: Iterable[Range], caption: Message, lang: str) -> list[Part]:
-    rows: list[list[Text]] = [
-        [each.name, _bar(each, each.value, lang), each.verdict]
-        for each in ranges
-        if each.value is not None and math.isfinite(each.value)
-    ]
-    return [TextTable(None, rows), Paragraph([caption], "note")] if rows else []
+# The bars stretch with the page, and this is their width on a phone.
+_NARROWEST = 270
 
 
-def _bar(shown: Range, value: float, lang: str) -> Html:
-    numbers = [shown.limit, value, *(shown.bounds or (value, value))]
-    reach = max(abs(number - shown.limit) for number in numbers) or 1
-    middle, dot, low, high = (
-        round(_WIDTH / 2 + (number - shown.limit) / reach * (_WIDTH / 2 - _MARGIN), 1) for number in numbers
+def range_figures(groups: Iterable[RangeGroup], lang: str) -> list[Html]:
+    figures = []
+    for group in groups:
+        if drawn := [each for each in group.ranges if each.value is not None and math.isfinite(each.value)]:
+            figures.append(_figure(group._replace(ranges=drawn), lang))
+    return figures
+
+
+def _figure(group: RangeGroup, lang: str) -> Html:
+    ends = [end for each in group.ranges for end in (each.limit, each.value, *(each.bounds or ()))]
+    # With a margin, both sides of a limit show even where every bar is on one of them.
+    tight = Axis.spanning(group.title, ends)
+    margin = tight.step / 10
+    limits = [each.limit + side * margin for each in group.ranges for side in (-1, 1)]
+    axis = Axis.spanning(group.title, [*ends, *limits], group.in_percent)
+    ticks = axis.ticks(lang, _NARROWEST / DIGIT_WIDTH)
+    grid = [_upright(axis, value, "grid") for value, _ in ticks]
+    rows = (
+        tag("div", tag("span", said(each.name, lang)), _bar(each, axis, grid), tag("span", said(each.verdict, lang)))
+        for each in group.ranges
     )
-    side = "" if shown.wants_more is None else tag("rect", x=middle * shown.wants_more, width=middle, height=24)
+    scale = tag("svg", (tag("text", label, x=_place(axis, value), y=14) for value, label in ticks if label))
+    return tag("figure", tag("h3", said(group.title, lang)), rows, tag("div", scale), class_="ranges")
+
+
+def _bar(shown: Range, axis: Axis, grid: list[Html]) -> Html:
+    assert shown.value is not None
+    low, high = shown.bounds or (shown.value, shown.value)
+    side = Html()
+    if shown.wants_more is not None:
+        start, stop = (shown.limit, axis.high) if shown.wants_more else (axis.low, shown.limit)
+        side = tag("rect", x=_place(axis, start), width=_place(axis, axis.low + (stop - start)), height="100%")
     return tag(
         "svg",
-        tag("title", said(shown.verdict, lang)),
         side,
-        tag("path", d=f"M{middle} 0V24", class_="mark"),
-        tag("path", d=f"M{low} 12H{high}", class_="line colour-0"),
-        tag("circle", cx=dot, cy=12, r=5),
-        viewBox=f"0 0 {_WIDTH} 24",
-        role="img",
-        class_="range",
+        grid,
+        _upright(axis, shown.limit, "mark"),
+        tag("line", x1=_place(axis, low), x2=_place(axis, high), y1="50%", y2="50%", class_="line colour-0"),
+        tag("circle", cx=_place(axis, shown.value), cy="50%", r=5),
+        aria_hidden="true",
     )
+
+
+def _upright(axis: Axis, value: float, style: str) -> Html:
+    return tag("line", x1=_place(axis, value), x2=_place(axis, value), y2="100%", class_=style)
+
+
+def _place(axis: Axis, value: float) -> str:
+    return f"{axis.share(min(max(value, axis.low), axis.high)):.2%}"

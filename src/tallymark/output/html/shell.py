@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from tallymark.core.text import Message
 from tallymark.output.html.blocks import Part, in_html
 from tallymark.output.html.markup import Html, said, tag
 from tallymark.present.document import Heading, Text
@@ -26,16 +27,17 @@ def page(parts: Sequence[Part], lang: str, live: object = None) -> str:
         tag("meta", charset="utf-8"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", said(title, lang)),
-        # Lest the browser ask the server for an icon.
+        # Without this, the browser would ask the server for an icon.
         tag("link", rel="icon", href="data:,"),
         tag("style", _asset("content.css"), _asset("page.css")),
     )
-    scripts = [tag("script", _asset("controls.js"), type="module")]
+    scripts = [tag("script", _asset("controls.js"), _asset("wide.js"), type="module")]
     if live is not None:
         data = json.dumps(live, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
         scripts.append(tag("script", Html(data), type="application/json", id="live"))
         scripts.append(tag("script", _asset("numbers.js"), _asset("threshold.js"), type="module"))
-    body = tag("body", tag("main", in_html(parts, lang), class_="tallymark"), scripts)
+    main = tag("main", in_html(parts, lang), class_="tallymark", data_scrolls=Message("page.scrolls").text(lang))
+    body = tag("body", main, scripts)
     return f"<!doctype html>\n{tag('html', head, body, lang=lang)}\n"
 
 

@@ -5,6 +5,7 @@ const live = JSON.parse(document.getElementById("live").textContent);
 const box = document.getElementById("threshold");
 const slider = document.getElementById("threshold-slider");
 const nearest = document.getElementById("nearest");
+const unreadable = document.getElementById("unreadable");
 const thresholds = live.thresholds.map(Number);
 const inScorePrecision = live.isFloat32 ? Math.fround : Number;
 
@@ -21,6 +22,21 @@ const OPERATIONS = {
   ifZero: (test, then, otherwise) => (test === 0 ? then : otherwise),
 };
 
+// The running totals of some gains, from 0. A negative gain stands for so many zeros.
+function runningTotals(gains) {
+  const totals = [0];
+  for (const gain of gains.flatMap((each) => (each < 0 ? Array(-each).fill(0) : each)))
+    totals.push(totals.at(-1) + gain);
+  return totals;
+}
+
+// For all the rows and then for each segment: the positives and the negatives that are flagged at each threshold.
+const flagged = live.gains.map((sides) => sides.map(runningTotals));
+
+function nearestOf(numbers, asked) {
+  return numbers.reduce((best, each) => (Math.abs(each - asked) < Math.abs(best - asked) ? each : best));
+}
+
 function evaluate(variables) {
   const values = [];
   for (const [kind, ...parts] of live.nodes) {
@@ -33,13 +49,16 @@ function evaluate(variables) {
 
 // The threshold that the page can answer for, and the outcomes there.
 function variablesAt(asked) {
-  const nearer = (best, each) => (Math.abs(each - asked) < Math.abs(best - asked) ? each : best);
-  const threshold = live.holdsAll ? asked : thresholds.reduce(nearer);
+  const threshold = live.holdsAll ? asked : nearestOf(thresholds, asked);
   // The direction is -1 where it is low scores that are flagged.
   const oriented = (score) => inScorePrecision(score) * live.direction;
   const place = thresholds.filter((each) => oriented(each) >= oriented(threshold)).length;
-  const [TP, FP] = [live.tp[place], live.fp[place]];
-  return { threshold, TP, FP, FN: live.totals[0] - TP, TN: live.totals[1] - FP };
+  const variables = { threshold };
+  for (const [group, [tp, fp]] of flagged.entries()) {
+    const outcomes = { TP: tp[place], FP: fp[place], FN: tp.at(-1) - tp[place], TN: fp.at(-1) - fp[place] };
+    for (const [name, amount] of Object.entries(outcomes)) variables[name + (group || "")] = amount;
+  }
+  return variables;
 }
 
 function worded(pieces, values) {
@@ -76,7 +95,9 @@ const updates = [
   ...attribute("[data-shade]", "style", (data, values) => `--share:${values[data.shade].toFixed(3)}`),
   ...attribute("[data-place]", "transform", (data, values) => {
     const shifts = data.place.split(" ").map((place) => values[place]);
-    return shifts.every((shift) => Math.abs(shift) < 1e6) ? `translate(${shifts.join(" ")})` : "scale(0)";
+    const [left, right] = data.span.split(" ").map(Number);
+    const isOnChart = shifts.every(Number.isFinite) && shifts[0] > left - 1e-6 && shifts[0] < right + 1e-6;
+    return isOnChart ? `translate(${shifts.join(" ")})` : "scale(0)";
   }),
 ];
 
@@ -91,35 +112,67 @@ function settleSigns(equation) {
   }
 }
 
+let shown = live.start;
+
 function moveTo(asked) {
   const variables = asked === null ? null : variablesAt(asked);
-  const threshold = variables ? variables.threshold : live.start;
-  const values = threshold === live.start ? null : evaluate(variables);
+  shown = variables ? variables.threshold : live.start;
+  const values = shown === live.start ? null : evaluate(variables);
   for (const update of updates) update(values);
   for (const equation of document.querySelectorAll(".equation.live")) settleSigns(equation);
   document.querySelector("main").classList.toggle("is-moved", values !== null);
-  nearest.hidden = asked === null || threshold === asked;
-  nearest.lastChild.textContent = formatted(threshold, "exact");
-  if (threshold !== null) slider.value = threshold;
-  return threshold;
+  nearest.hidden = asked === null || shown === asked;
+  nearest.lastChild.textContent = formatted(shown, "exact");
+  unreadable.hidden = true;
+  placeSlider();
 }
 
-const typed = () => (Number.isFinite(box.valueAsNumber) ? box.valueAsNumber : null);
-const choose = (asked) => {
-  box.value = moveTo(asked) ?? "";
-};
+// The slider's value is the index of a stop, as the stops are not evenly spaced.
+function placeSlider() {
+  slider.value = shown === null ? slider.max / 2 : live.stops.indexOf(nearestOf(live.stops, shown));
+  slider.ariaValueText = formatted(shown, "exact");
+}
 
-slider.addEventListener("input", () => choose(slider.valueAsNumber));
-box.addEventListener("input", () => typed() === null || moveTo(typed()));
+function fitBox() {
+  box.style.setProperty("--characters", box.value.length);
+}
+
+function fillBox() {
+  box.value = shown === null ? "" : asTyped(shown);
+  fitBox();
+}
+
+function choose(asked) {
+  moveTo(asked);
+  fillBox();
+}
+
+// To the next stop above the threshold, or below it.
+function step(isUp) {
+  if (shown === null) return choose(live.stops[slider.valueAsNumber]);
+  const next = isUp ? live.stops.find((stop) => stop > shown) : live.stops.findLast((stop) => stop < shown);
+  choose(next ?? shown);
+}
+
+slider.addEventListener("input", () => choose(live.stops[slider.valueAsNumber]));
+box.addEventListener("input", () => {
+  fitBox();
+  if (Number.isFinite(typedNumber(box.value))) moveTo(typedNumber(box.value));
+});
 // Once typing ends, the box holds the threshold that is really shown.
-box.addEventListener("change", () => choose(typed()));
-// A number box drops a decimal comma, unless the browser's own language has one.
-box.addEventListener("beforeinput", (event) => {
-  if (!event.data?.includes(",")) return;
+box.addEventListener("change", () => {
+  const [isEmpty, asked] = [box.value.trim() === "", typedNumber(box.value)];
+  choose(isEmpty ? null : Number.isFinite(asked) ? asked : shown);
+  unreadable.hidden = isEmpty || Number.isFinite(asked);
+});
+box.addEventListener("keydown", (event) => {
+  if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
   event.preventDefault();
-  document.execCommand("insertText", false, event.data.replace(",", "."));
+  step(event.key === "ArrowUp");
 });
 box.form.addEventListener("submit", (event) => event.preventDefault());
 for (const button of document.querySelectorAll("[data-threshold]")) {
   button.addEventListener("click", () => choose(button.dataset.threshold ? Number(button.dataset.threshold) : null));
 }
+placeSlider();
+fillBox();

@@ -1,12 +1,14 @@
 """The page's numbers: each opens to its worked steps, and follows the threshold if it depends on one."""
 
+from collections.abc import Collection
+
 from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.output.html.blocks import Part, in_html
-from tallymark.output.html.markup import Html, said, tag
-from tallymark.output.page.following import Following
+from tallymark.output.html.markup import Html, joined, said, tag
+from tallymark.output.page.following import Followers, Following
 from tallymark.output.page.live import Either
 from tallymark.output.page.panels import Panels
 from tallymark.output.page.slider import Slider
@@ -16,6 +18,8 @@ from tallymark.present.intervals import shown_interval
 from tallymark.present.summary import meaning_of
 from tallymark.tasks.results import Segment
 
+_STARRED = '<span class="starred">'
+
 
 class Figures:
     """For a notebook, which is not `interactive`, they are plain text."""
@@ -23,27 +27,46 @@ class Figures:
     def __init__(self, result: Evaluation, lang: str, interactive: bool) -> None:
         self.result, self.lang = result, lang
         self.slider = Slider.of(result) if interactive and isinstance(result, Classification) else None
-        self.following = Following(self.slider, lang) if self.slider else None
-        self.panels = Panels(result, lang, self.following) if interactive else None
+        self.followers = Followers(self.slider, lang) if self.slider else None
+        self.following = self.followers.of(None) if self.followers else None
+        self.panels = Panels(result, lang, self.followers) if interactive else None
+
+    @property
+    def names(self) -> Collection[str]:
+        """Of the overall metrics, with those that a threshold would give where there is none yet."""
+        return {*self.result.measured.overall, *(self.following.guess.overall if self.following else ())}
 
     def value(self, metric: Definition, place: int | None = None, segment: Segment | None = None) -> Text:
-        measured = _measured(segment.result if segment else self.result, metric, place)
-        shown = shown_value(metric, measured)
         if self.panels is None:
-            return shown
+            return shown_value(metric, _measured(segment.result if segment else self.result, metric, place))
+        return self.panels.opener(self.bare_value(metric, place, segment), metric, place, segment)
+
+    def bare_value(self, metric: Definition, place: int | None, segment: Segment | None) -> Html:
+        """One that opens no steps."""
+        measured = _measured(segment.result if segment else self.result, metric, place)
+        shown = said(shown_value(metric, measured), self.lang)
         handles: dict[str, object] = {}
         if place is None and segment is None:
             handles = {"data_metric": metric.name, "data_value": _unrounded(measured)}
-        content = tag("span", said(shown, self.lang), **handles) if handles else said(shown, self.lang)
-        if segment is None and self.following and self.following.covers(metric):
-            live, value = self.following.live, self.following.value(metric, place)
-            changing = Either(value, number(value, metric.shown_as), "—")
-            content = live.text(shown, changing, **handles, data_node=live.node_index(value) if handles else None)
-        return self.panels.opener(content, metric, place, segment)
+        if self.followers is None or not Following.covers(metric):
+            return tag("span", shown, **handles) if handles else shown
+        if (following := self.followers.of(segment)) is None:
+            return tag("span", shown, class_="stale")
+        live, value = following.live, following.value(metric, place)
+        changing = Either(value, number(value, metric.shown_as), "—")
+        return live.text(shown, changing, **handles, data_node=live.node_index(value) if handles else None)
 
-    def interval(self, metric: Definition, index: int | None = None) -> Text:
-        shown = shown_interval(metric, self.result.interval(metric, index))
-        return self.following.live.text(shown, "·") if self.following and self.following.covers(metric) else shown
+    def guess(self, metric: Definition) -> Text:
+        """With no model. That needs no threshold, so it is known before one is chosen."""
+        value = self.result.baseline.overall.get(metric.name)
+        return shown_value(metric, value or (self.following.guess.overall.get(metric.name) if self.following else None))
+
+    def interval(self, metric: Definition, index: int | None = None, segment: Segment | None = None) -> Text:
+        interval = (segment.result if segment else self.result).interval(metric, index)
+        shown = said(shown_interval(metric, interval), self.lang)
+        if self.following and self.following.covers(metric):
+            shown = self.following.live.text(shown, "·")
+        return tag("span", shown, class_="starred") if interval and interval.bounds and interval.falls_short else shown
 
     def meaning(self, metric: Definition) -> Text:
         fixed: Text = meaning_of(self.result, metric) if _measured(self.result, metric, None) else ""
@@ -51,17 +74,21 @@ class Figures:
             return self.following.live.text(fixed, self.following.sentence(metric, None, "meaning"))
         return fixed
 
-    def aside(self, *parts: Part) -> Html:
-        """What holds only at the report's own threshold, and says so at any other."""
-        if self.slider is None:
-            return in_html(parts, self.lang)
-        start = self.slider.result.threshold
-        note = tag(
-            "p",
-            said(Message("page.aside" if start is None else "page.aside_at", threshold=start), self.lang),
-            class_="moved warning",
-        )
-        return tag("div", note, tag("div", in_html(parts, self.lang), class_="stale"))
+    def footnoted(self, *parts: Part) -> Html:
+        """With a footnote, if any of their intervals has a star."""
+        content = in_html(parts, self.lang)
+        note = tag("p", said(Message("page.starred"), self.lang), class_="note")
+        return joined([content, note if _STARRED in content else ""])
+
+    def unmoved(self, what: str, style: str = "warning") -> Html:
+        """The note on what holds only at the report's own threshold. It shows at any other."""
+        if self.followers is None:
+            return Html()
+        return tag("p", said(self.followers.unmoved(what), self.lang), class_=f"moved {style}")
+
+    def stale(self, *parts: Part) -> Html:
+        """What is greyed at any threshold but the report's own."""
+        return tag("div", in_html(parts, self.lang), class_="stale")
 
 
 def _measured(result: Evaluation, metric: Definition, index: int | None) -> Value | None:

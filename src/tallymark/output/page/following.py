@@ -1,10 +1,20 @@
 """The values, words and worked steps that follow the threshold."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
+import numpy as np
+
+from tallymark.analysis import Classification
 from tallymark.catalogue.cost import Cost
-from tallymark.catalogue.kinds import FP, OUTCOMES, TN, TP, Average, Definition
-from tallymark.core.formula import Expr, Number, Operation, write
+from tallymark.catalogue.kinds import OUTCOMES, Average, Definition
+from tallymark.catalogue.measures.counts import measure_counts
+from tallymark.catalogue.results import Measured
+from tallymark.core.formula import Expr, Number, Operation, Var, write
+from tallymark.core.formula.tree import Const
+from tallymark.core.kernels import Confusion
+from tallymark.core.text import Message
+from tallymark.output.charts.shapes import THRESHOLD
 from tallymark.output.html.blocks import Part
 from tallymark.output.html.markup import Html
 from tallymark.output.page.live import Changing, Either, Live, Slot
@@ -14,14 +24,42 @@ from tallymark.present.conclusion import cost_sentence
 from tallymark.present.document import Paragraph, Text, TextTable, number
 from tallymark.present.lessons.sheet import words
 from tallymark.present.summary import class_details, outcome_details
+from tallymark.tasks.results import Segment
 
 _SYMBOLS = [write(outcome, "en") for outcome in OUTCOMES]
 
 
-class Following:
+class Followers:
+    """All the rows, and each segment whose counts the slider holds."""
+
     def __init__(self, slider: Slider, lang: str) -> None:
-        self.live = Live(lang)
-        self._slider, self._result, self._pair = slider, slider.result, TwoClasses(slider.result)
+        self.live, self._start = Live(lang), slider.result.threshold
+        self._each: dict[Segment | None, Following] = {None: Following(slider.result, OUTCOMES, self.live)}
+        # The script numbers the segments' variables in the same way: TP1, FP1 and so on.
+        for group, segment in enumerate(slider.segments, 1):
+            assert isinstance(segment.result, Classification)
+            counts = tuple(Var(f"{symbol}{group}") for symbol in _SYMBOLS)
+            self._each[segment] = Following(segment.result, counts, self.live)
+
+    def of(self, segment: Segment | None) -> "Following | None":
+        return self._each.get(segment)
+
+    def unmoved(self, what: str) -> Message:
+        """That this does not follow the slider, and what it holds for."""
+        start = Message("page.start.none" if self._start is None else "page.start.threshold", threshold=self._start)
+        return Message(f"page.unmoved.{what}", start=start)
+
+
+class Following:
+    def __init__(self, result: Classification, counts: tuple[Expr, ...], live: Live) -> None:
+        assert result.classes.positive is not None
+        self.live, self._result, self._positive = live, result, result.classes.positive
+        self._pair = TwoClasses(result, counts)
+
+    @property
+    def guess(self) -> Measured:
+        """The metrics of always answering the commonest class."""
+        return self._extremes[int(self._result.support.argmax() == self._positive)]
 
     @staticmethod
     def covers(metric: Definition) -> bool:
@@ -36,6 +74,7 @@ class Following:
 
     def work(self, metric: Definition, index: int | None) -> Iterator[Part]:
         yield Paragraph([metric.words("question")])
+        yield Paragraph([self.live.text("", Message("page.steps_at", threshold=THRESHOLD))], "note")
         yield from self._counts(index)
         lines = self._pair.lines(metric, index)
         for line in lines:
@@ -46,28 +85,48 @@ class Following:
             yield self.live.equation(*sides, Slot(line.numbers, metric.shown_as if line is lines[-1] else "interim"))
         if isinstance(metric, Average) and metric.how != "micro":
             key = "average.skipped" if self._result.skip_undefined else "average.worst"
+            names = self._result.classes.names
             gaps = [
-                Either(line.numbers, "", words(key, labels=[label], worst=metric.worst))
-                for line, label in zip(lines, self._result.classes.names, strict=False)
+                Either(
+                    1 / self._pair.if_seen(each, Const(1)),
+                    Either(line.numbers, "", words(key, labels=[names[each]], worst=metric.worst)),
+                    "",
+                )
+                for line, each in zip(lines, self._pair.averaged(metric), strict=False)
             ]
             yield Paragraph([self.live.text("", gap) for gap in gaps])
         yield Paragraph([self.live.text("", self.sentence(metric, index, "sentence"))], "lead")
 
     def sentence(self, metric: Definition, index: int | None, part: str) -> Changing:
         """That part of the metric's words, or why it has no value."""
-        result, slider, value = self._result, self._slider, self.value(metric, index)
+        result, value = self._result, self.value(metric, index)
         if isinstance(metric, Cost):
             return cost_sentence(result, value) or ""
-        index = slider.positive if index is None else index
-        guess = slider.extremes[int(result.support.argmax() == slider.positive)].overall[metric.name]
+        index = self._positive if index is None else index
+        guess, (tp, fp, _, tn) = self.guess.overall[metric.name], self._pair.outcomes(None)
         details = class_details(result, index) | outcome_details(*self._pair.outcomes(index))
-        details |= {"right": TP + TN, "total": Number.typed(result.support.sum()), "guess": guess.number or 0}
+        details |= {"right": tp + tn, "total": Number.typed(result.support.sum()), "guess": guess.number or 0}
         told = metric.words(part, value=abs(value), signed=value, shown=number(value, metric.shown_as), **details)
         nobody, everybody = (
             each.by_class[metric.name][index] if metric.is_of_one_class else each.overall[metric.name]
-            for each in slider.extremes
+            for each in self._extremes
         )
-        return Either(value, told, Either(1 / (TP + FP), everybody.reason or "", nobody.reason or ""))
+        return Either(value, told, Either(1 / (tp + fp), everybody.reason or "", nobody.reason or ""))
+
+    @cached_property
+    def _extremes(self) -> list[Measured]:
+        """With nobody flagged, and with everybody. A metric that is undefined anywhere is so at one of these."""
+        result, rows = self._result, np.flatnonzero(self._result.support)
+        return [
+            measure_counts(
+                Confusion(2, rows, np.full_like(rows, answer), result.support[rows]),
+                result.classes.names,
+                self._positive,
+                result.metrics.values(),
+                result.skip_undefined,
+            )
+            for answer in (1 - self._positive, self._positive)
+        ]
 
     def _counts(self, index: int | None) -> Iterator[Part]:
         names = self._result.classes.names

@@ -1,7 +1,9 @@
 """The panels of worked steps that the page's numbers open."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.analysis.lookup import class_of
@@ -9,9 +11,10 @@ from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.output.html.blocks import in_html
-from tallymark.output.html.markup import Html, tag
-from tallymark.output.page.following import Following
-from tallymark.present.document import Block, Heading, Paragraph, Staircase, Text
+from tallymark.output.html.markup import Html, joined, said, tag
+from tallymark.output.page.following import Followers, Following
+from tallymark.present.document import Block, Heading, Paragraph, Staircase
+from tallymark.present.lessons.amounts import Counts
 from tallymark.present.lessons.descent import Descents
 from tallymark.present.lessons.plan import Item
 from tallymark.present.lessons.sections import name_of, work, write_sections
@@ -19,84 +22,105 @@ from tallymark.present.lessons.sheet import Sheet
 from tallymark.present.segments import segment_name
 from tallymark.tasks.results import Segment
 
-# The panels of a page with dozens of classes or segments could outgrow its megabyte.
-_MOST_BYTES = 700_000
+# About what a panel takes with no steps in it, and what a node takes in the table of expressions.
+_EMPTY_PANEL_BYTES, _NODE_BYTES = 700, 16
 
 
-@dataclass
-class _Panel:
-    name: str
-    # Where several numbers of one class or segment share it.
-    shared_title: Text | None
-    result: Evaluation
-    items: list[Item] = field(default_factory=list)
+@dataclass(frozen=True)
+class _Subject:
+    metric: Definition
+    class_index: int | None
+    segment: Segment | None
 
 
 class Panels:
-    def __init__(self, result: Evaluation, lang: str, following: Following | None) -> None:
-        self._result, self._lang, self._following = result, lang, following
-        self._panels: dict[tuple[object, ...], _Panel] = {}
+    def __init__(self, result: Evaluation, lang: str, followers: Followers | None) -> None:
+        self._result, self._lang, self._followers = result, lang, followers
+        self._names: dict[_Subject, str] = {}
         self._descents = Descents()
+        # For each class and segment, the blocks that its brief panels have written out, by the panels' names.
+        self._written: dict[tuple[int | None, Segment | None], dict[str, list[Html]]] = {}
 
     def opener(self, content: Html, metric: Definition, index: int | None, segment: Segment | None) -> Html:
-        result, title = segment.result if segment else self._result, None
-        if segment:
-            title = Message("page.segment", segment=segment_name(segment.name))
-        elif (
-            isinstance(result, Classification) and index not in (None, result.classes.positive) and not self._following
-        ):
-            title = Message("page.class", label=result.classes.names[index or 0])
-        index = class_of(result, metric, index)
-        key = (segment,) if segment else (index, None if title else metric.name)
-        panel = self._panels.setdefault(key, _Panel(f"work-{len(self._panels)}", title, result))
-        if Item(metric, index) not in panel.items:
-            panel.items.append(Item(metric, index))
-        return tag("button", content, type="button", class_="figure", popovertarget=panel.name)
+        subject = _Subject(metric, class_of(self._result, metric, index), segment)
+        name = self._names.setdefault(subject, f"work-{len(self._names)}")
+        return tag("button", content, type="button", class_="figure", popovertarget=name)
 
     def lesson(self, metric: Definition, index: int | None) -> list[Block]:
-        sheet = Sheet(self._result, descents=self._descents)
+        sheet = self._sheet()
         write_sections(sheet, [Item("cost" if isinstance(metric, Cost) else metric, index)])
         return sheet.blocks[1:]
 
-    def written(self) -> Iterator[Html]:
-        room = _MOST_BYTES
-        for panel in self._panels.values():
-            title = panel.shared_title or name_of(panel.result, panel.items[0])
-            if room <= 0:
-                body = in_html([Paragraph([Message("page.no_room")])], self._lang)
-            else:
-                body = in_html(_in_brief(panel), self._lang) if panel.shared_title else self._in_full(panel.items[0])
-            room -= len(body.encode())
-            label = Message("page.close").text(self._lang)
-            close = tag(
-                "button", "×", type="button", popovertarget=panel.name, popovertargetaction="hide", aria_label=label
-            )
-            yield tag(
-                "aside", close, in_html([Heading(title, 2)], self._lang), body, id=panel.name, popover="", class_="work"
-            )
+    def written(self, room: int) -> Iterator[Html]:
+        """In about so many bytes. Those of single classes and segments are the first to go without their steps."""
+        lang, nodes = self._lang, self._followers.live.nodes if self._followers else []
+        room -= _EMPTY_PANEL_BYTES * len(self._names)
+        for subject in sorted(self._names, key=self._is_brief):
+            name, earlier_nodes = self._names[subject], len(nodes)
+            body = self._steps(subject) if room > 0 else tag("p", said(Message("page.no_room"), lang))
+            room -= len(body.encode()) + _NODE_BYTES * (len(nodes) - earlier_nodes)
+            label = Message("page.close").text(lang)
+            close = tag("button", "×", type="button", popovertarget=name, popovertargetaction="hide", aria_label=label)
+            heading = in_html([Heading(self._title(subject), 2)], lang)
+            yield tag("aside", close, heading, body, id=name, popover="", class_="work")
 
-    def _in_full(self, item: Item) -> Html:
-        metric, following, result = item.subject, self._following, self._result
-        assert isinstance(metric, Definition)
-        is_live = following is not None and following.covers(metric)
-        waits_for_threshold = is_live and isinstance(result, Classification) and result.confusion is None
-        blocks = [] if waits_for_threshold else self.lesson(metric, item.class_index)
-        # The staircase is played in its own section.
-        fixed = in_html(
-            (replace(each, stages=()) if isinstance(each, Staircase) else each for each in blocks), self._lang
-        )
-        if following is None or not is_live:
-            return fixed
-        moved = in_html(following.work(metric, item.class_index), self._lang)
+    def _sheet(self) -> Sheet:
+        """The sheets for all the rows share what is slow to work out."""
+        sheet = Sheet(self._result, descents=self._descents)
+        if self._counts:
+            sheet.counts = self._counts
+        return sheet
+
+    @cached_property
+    def _counts(self) -> Counts | None:
+        result = self._result
+        return Counts(result.confusion) if isinstance(result, Classification) and result.confusion else None
+
+    def _title(self, subject: _Subject) -> Message:
+        title = name_of(self._result, Item(subject.metric, subject.class_index))
+        segment = subject.segment
+        return Message("page.in_segment", title=title, segment=segment_name(segment.name)) if segment else title
+
+    def _is_brief(self, subject: _Subject) -> bool:
+        positive = self._result.classes.positive if isinstance(self._result, Classification) else None
+        return subject.segment is not None or (subject.class_index not in (None, positive) and not self._followers)
+
+    def _steps(self, subject: _Subject) -> Html:
+        metric, followers, result = subject.metric, self._followers, self._result
+        write = self._in_brief if self._is_brief(subject) else self._in_full
+        if followers is None or not Following.covers(metric):
+            return write(subject)
+        assert isinstance(result, Classification)
+        fixed = write(subject) if result.confusion else tag("p", said(Message("page.no_threshold"), self._lang))
+        if (following := followers.of(subject.segment)) is None:
+            note = tag("p", said(followers.unmoved("steps"), self._lang), class_="moved warning")
+            return joined([note, fixed])
+        moved = in_html(following.work(metric, subject.class_index), self._lang)
         return tag("div", tag("div", fixed, class_="fixed"), tag("div", moved, class_="moved"))
 
+    def _in_full(self, subject: _Subject) -> Html:
+        blocks = self.lesson(subject.metric, subject.class_index)
+        # The staircase is played in its own section.
+        return in_html(
+            (replace(each, stages=()) if isinstance(each, Staircase) else each for each in blocks), self._lang
+        )
 
-def _in_brief(panel: _Panel) -> list[Block]:
-    """One matrix for them all, and neither drawings nor asides."""
-    sheet = Sheet(panel.result)
-    for item in panel.items:
-        assert isinstance(item.subject, Definition)
-        sheet.add(Heading(name_of(panel.result, item), 3))
-        sheet.is_new("staircase", item.class_index)
-        work(sheet, item.subject, item.class_index)
-    return sheet.blocks
+    def _in_brief(self, subject: _Subject) -> Html:
+        """With neither drawings nor asides."""
+        sheet = Sheet(subject.segment.result) if subject.segment else self._sheet()
+        sheet.is_new("staircase", subject.class_index)
+        work(sheet, subject.metric, subject.class_index)
+        question = in_html([Paragraph([subject.metric.words("question")])], self._lang)
+        return joined([question, self._once(subject, [in_html([block], self._lang) for block in sheet.blocks])])
+
+    def _once(self, subject: _Subject, blocks: list[Html]) -> Html:
+        """The panels of one class or segment open with the same matrix. The script copies it from the first of them."""
+        written = self._written.setdefault((subject.class_index, subject.segment), {})
+        for name, earlier in written.items():
+            shared = len(list(takewhile(bool, map(str.__eq__, blocks, earlier))))
+            if shared > 1:
+                label = said(Message("page.counts"), self._lang)
+                link = tag("button", label, type="button", popovertarget=name, data_copy=shared)
+                return joined([link, blocks[shared:]])
+        written[self._names[subject]] = blocks
+        return tag("div", blocks, class_="brief")

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.cost import Cost, cost_metric
-from tallymark.catalogue.definitions import F1, ROC_AUC
+from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, TN, TP, Average, Definition
 from tallymark.core.formula import Expr, write
 from tallymark.core.formula.exact import written_sum
@@ -14,22 +12,25 @@ from tallymark.core.text import Message
 from tallymark.output.charts import charts_of
 from tallymark.output.charts.of_scores import score_charts
 from tallymark.output.html.blocks import Part, in_html
-from tallymark.output.html.chart import figure
+from tallymark.output.html.chart import chart_grid
 from tallymark.output.html.heat_map import heat_map
 from tallymark.output.html.markup import Html, joined, said, tag
 from tallymark.output.html.shell import fragment, page
 from tallymark.output.page.figures import Figures
 from tallymark.output.page.overview import cautions, overview
+from tallymark.output.page.segment_section import segment_section
 from tallymark.present.calibration import calibration_blocks
-from tallymark.present.classes import class_columns, confusion_blocks, shown_value
+from tallymark.present.classes import class_columns, confusion_blocks
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable, number
-from tallymark.present.intervals import interval_header
-from tallymark.present.matrix import widest_matrix
+from tallymark.present.intervals import interval_header, methods_note
+from tallymark.present.matrix import MOST_CLASSES_IN_WIDE_MATRIX, weakest_classes, widest_matrix
 from tallymark.present.provenance import provenance, title
-from tallymark.present.segments import segment_blocks
 from tallymark.present.summary import chosen_metrics, footnotes, shown_notices
+from tallymark.present.units import metric_title
 
-_MOST_CLASSES_BESIDE, _MOST_CLASSES_LISTED = 3, 30
+_MOST_CLASSES_BESIDE, _MOST_CLASSES_LISTED = 3, MOST_CLASSES_IN_WIDE_MATRIX
+# A page is to stay under a megabyte, and the last panel to be written may run past this.
+_MOST_BYTES = 950_000
 _CHART_ORDER = (
     "roc",
     "precision_recall",
@@ -47,10 +48,14 @@ def report_page(result: Evaluation, lang: str, opening: Sequence[Block] = (), cl
     """`opening` takes the place of the overview."""
     figures = Figures(result, lang, interactive=True)
     assert figures.panels
-    parts = [*_sections(figures, opening, closing), *figures.panels.written()]
-    if figures.slider and figures.following:
-        return page(parts, lang, figures.slider.data() | {"nodes": figures.following.live.nodes})
-    return page(parts, lang)
+    heading, *sections = _sections(figures, opening, closing)
+    parts: list[Part] = [heading, in_html(sections, lang)]
+    live = None
+    if figures.slider and figures.followers:
+        # The panels go on adding to these nodes.
+        live = figures.slider.data() | {"nodes": figures.followers.live.nodes}
+    room = _MOST_BYTES - len(page(parts, lang, live).encode())
+    return page([*parts, *figures.panels.written(room)], lang, live)
 
 
 def report_fragment(result: Evaluation, lang: str) -> str:
@@ -65,34 +70,33 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
         if opening
         else overview(result, figures.slider is not None)
     )
-    yield tag("section", figures.aside(*first), class_="overview")
+    yield tag("section", figures.stale(*first), class_="overview")
     if figures.slider:
         # An opening of its own has chosen a threshold, perhaps under limits that the cheapest would break.
         yield figures.slider.controls(lang, with_cheapest=not opening)
+        # Under the slider, this note cannot shift it in the hand.
+        yield figures.unmoved("overview")
     yield from _results(figures)
     if isinstance(result, Classification) and result.confusion and len(result.support) > _MOST_CLASSES_BESIDE:
-        yield from _classes(figures, result)
+        yield figures.footnoted(*_classes(figures, result))
     yield from _charts(figures)
-    if result.segments:
-        yield Heading(Message("page.segments"), 2)
-        yield figures.aside(*segment_blocks(result, False, lambda each, metric: figures.value(metric, None, each), 4))
+    yield from segment_section(figures)
     yield from _staircase(figures)
     yield from closing
     yield from _further(figures)
-    yield Heading(Message("page.source"), 2)
-    yield figures.aside(Paragraph(list(provenance(result)), "note"))
+    yield from _source(figures)
 
 
 def _results(figures: Figures) -> Iterator[Part]:
     result, metrics = figures.result, _metrics(figures, everything=False)
     matrix = list(_matrix(figures, result)) if isinstance(result, Classification) else []
     if isinstance(result, Classification) and result.confusion and len(result.support) <= _MOST_CLASSES_BESIDE:
-        matrix += _classes(figures, result)
+        matrix.append(figures.footnoted(*_classes(figures, result)))
     hint = tag("span", said(Message("page.opens"), figures.lang), class_="on-screen")
     notes: list[Text] = [*([hint] if figures.panels else []), *footnotes(result, metrics)]
     table: list[Part] = [Heading(Message("page.metrics"), 2), _metric_table(figures, metrics)]
-    if figures.slider and result.intervals:
-        table.append(tag("p", said(Message("page.intervals_aside"), figures.lang), class_="moved note"))
+    if result.intervals:
+        table.append(figures.unmoved("intervals", "note"))
     columns = [
         tag("section", in_html(parts, figures.lang)) for parts in (matrix, [*table, Paragraph(notes, "note")]) if parts
     ]
@@ -100,16 +104,14 @@ def _results(figures: Figures) -> Iterator[Part]:
 
 
 def _metrics(figures: Figures, everything: bool) -> list[Definition]:
-    """With those that a threshold would give, where there is none yet."""
-    result = figures.result
-    names = {*result.measured.overall, *(figures.slider.extremes[0].overall if figures.slider else ())}
+    result, names = figures.result, figures.names
     if everything:
         return [metric for metric in result.metrics.values() if metric.name in names]
     costs = [cost_metric(result.prices)] if isinstance(result, Classification) and result.prices else []
     return [*costs, *chosen_metrics(result, names)]
 
 
-def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> TextTable:
+def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Html:
     result = figures.result
     level = result.intervals.confidence if result.intervals and not result.intervals.withheld else None
 
@@ -117,20 +119,20 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> TextTable:
         is_main = metric.headline or metric.name in result.asked
         has_meaning = not isinstance(metric, Cost) and (is_main or not isinstance(metric, Average))
         meaning = figures.meaning(metric) if has_meaning else ""
-        return joined([said(metric.words("title"), figures.lang), tag("small", said(meaning, figures.lang))])
+        return joined([said(metric_title(result, metric), figures.lang), tag("small", said(meaning, figures.lang))])
 
     rows: list[list[Text]] = [
         [
             name(metric),
             figures.value(metric),
             *([figures.interval(metric)] if level else []),
-            shown_value(metric, result.baseline.overall.get(metric.name)),
+            figures.guess(metric),
         ]
         for metric in metrics
     ]
     headers = [Message(f"report.column.{name}") for name in ("metric", "model", "guess")]
     headers[2:2] = [interval_header(level)] if level else []
-    return TextTable(headers, rows, range(1, len(headers)))
+    return tag("div", figures.footnoted(TextTable(headers, rows, range(1, len(headers)))), class_="metrics")
 
 
 def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
@@ -170,11 +172,11 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
 
 
 def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
-    by_class, indices = result.measured.by_class, list(range(result.classes.count))
+    indices = list(range(result.classes.count))
     yield Heading(Message("page.classes"), 2)
     if len(indices) > _MOST_CLASSES_LISTED:
         yield Paragraph([Message("page.worst_classes", listed=_MOST_CLASSES_LISTED, classes=len(indices))], "note")
-        indices = np.lexsort((-result.support, by_class[F1.name].numbers))[:_MOST_CLASSES_LISTED].tolist()
+        indices = weakest_classes(result)[:_MOST_CLASSES_LISTED]
 
     def cell(metric: Definition, index: int) -> Html:
         value, interval = (said(show(metric, index), figures.lang) for show in (figures.value, figures.interval))
@@ -201,11 +203,7 @@ def _charts(figures: Figures) -> Iterator[Part]:
         yield Heading(Message("page.charts"), 2)
         if slider:
             yield Paragraph([Message("page.marks")], "note")
-        yield tag(
-            "div",
-            (figure(charts[name](), figures.lang, bind) for name in _CHART_ORDER if name in charts),
-            class_="charts",
-        )
+        yield chart_grid((charts[name]() for name in _CHART_ORDER if name in charts), figures.lang, bind)
 
 
 def _staircase(figures: Figures) -> Iterator[Part]:
@@ -214,7 +212,8 @@ def _staircase(figures: Figures) -> Iterator[Part]:
     if figures.panels and area and area.number is not None and isinstance(result, Classification) and result.scores:
         blocks = figures.panels.lesson(ROC_AUC, result.classes.positive)
         yield Heading(Message("page.staircase"), 2)
-        yield Paragraph([Message(result.worded("page.staircase_how"), label=result.positive_label)])
+        order = Message(f"page.order.{result.worded(result.score_kind)}")
+        yield Paragraph([Message("page.staircase_how", order=order, label=result.positive_label)])
         yield from (block for block in blocks if isinstance(block, Staircase))
 
 
@@ -227,3 +226,13 @@ def _further(figures: Figures) -> Iterator[Part]:
         folded["calibration"] = list(calibration_blocks(result.calibration, True))
     for key, parts in folded.items():
         yield tag("details", tag("summary", said(Message(f"page.{key}"), lang)), in_html(parts, lang))
+
+
+def _source(figures: Figures) -> Iterator[Part]:
+    result = figures.result
+    yield Heading(Message("page.source"), 2)
+    yield figures.unmoved("source", "note")
+    yield Paragraph(list(provenance(result)), "note")
+    named = ((metric.words("title"), result.interval(metric)) for metric in _metrics(figures, everything=False))
+    if methods := methods_note(named):
+        yield Paragraph(methods, "note")

@@ -1,7 +1,4 @@
-"""Every metric of labels as a function of the positive class's TP, FP, FN and TN, with the lines that lead to it.
-
-The truth must have both classes.
-"""
+"""Every metric of labels as a function of the positive class's TP, FP, FN and TN, with the lines that lead to it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -34,12 +31,22 @@ class Line(NamedTuple):
 
 
 class TwoClasses:
-    def __init__(self, result: Classification) -> None:
-        self._result = result
+    def __init__(self, result: Classification, counts: tuple[Expr, ...]) -> None:
+        """`counts` are the variables that hold the positive class's outcomes."""
+        self._result, self._counts = result, counts
 
     def outcomes(self, index: int | None) -> tuple[Expr, ...]:
         """The other class's TP is the positive one's TN, and so on."""
-        return OUTCOMES if index in (None, self._result.classes.positive) else OUTCOMES[::-1]
+        return self._counts if index in (None, self._result.classes.positive) else self._counts[::-1]
+
+    def if_seen(self, index: int, amount: Expr) -> Expr:
+        """A class that a segment's truth lacks adds to a sum only while the model predicts it."""
+        return amount if self._result.support[index] else IfZero(self.outcomes(index)[1], Const(0), amount)
+
+    def averaged(self, metric: Average | TruthAverage) -> list[int]:
+        """The classes that may have a share in its mean."""
+        is_macro = isinstance(metric, Average) and metric.how == "macro"
+        return [index for index in (0, 1) if is_macro or self._result.support[index]]
 
     def lines(self, metric: Definition, index: int | None) -> list[Line]:
         """The last one gives the value."""
@@ -56,10 +63,10 @@ class TwoClasses:
         if metric.how == "micro":
             pooled = rewritten(metric.base.expression, {outcome: total(outcome) for outcome in OUTCOMES}.get)
             return self._from_sums(metric, pooled)
-        return self._mean(_name(metric), metric.base, is_weighted=metric.how == "weighted")
+        return self._mean(metric, metric.base, is_weighted=metric.how == "weighted")
 
     def of_truth_average(self, metric: TruthAverage, _place: None) -> Iterator[Line]:
-        return self._mean(_name(metric), metric.base, is_weighted=False)
+        return self._mean(metric, metric.base, is_weighted=False)
 
     def _filled(self, metric: Definition, expression: Expr, index: int | None) -> Expr:
         slots: dict[Expr, Expr] = dict(zip(OUTCOMES, map(Slot, self.outcomes(index)), strict=True))
@@ -68,26 +75,29 @@ class TwoClasses:
     def _from_sums(self, metric: Definition, formula: Expr) -> Iterator[Line]:
         sums = _parameter_slots(metric)
         for part in aggregates(formula):
-            terms = [self._filled(metric, part.term, index) for index in (0, 1)]
             is_sum = isinstance(part.term, Operation) and part.term.operator in "+-"
-            summed = written_sum(map(Brackets, terms) if is_sum else terms)
+            terms: list[Expr] = []
+            for index, support in enumerate(self._result.support):
+                own = self._filled(metric, part.term, index)
+                terms.append(Slot(self.if_seen(index, own)) if not support else Brackets(own) if is_sum else own)
+            summed = written_sum(terms)
             yield Line([part], summed)
             sums[part] = Slot(summed)
         yield Line([_name(metric), formula], rewritten(formula, sums.get))
 
-    def _mean(self, name: Expr, base: CountMetric, is_weighted: bool) -> Iterator[Line]:
+    def _mean(self, metric: Average | TruthAverage, base: CountMetric, is_weighted: bool) -> Iterator[Line]:
         skips, terms, weights = self._result.skip_undefined, [], []
-        for index, label in enumerate(self._result.classes.names):
+        for index in self.averaged(metric):
             value = self._filled(base, base.expression, index)
-            yield Line([of_class(base, label), base.expression], value)
+            yield Line([of_class(base, self._result.classes.names[index]), base.expression], value)
             assert isinstance(value, Operation)
-            weight = self._filled(base, TP + FN, index) if is_weighted else Const(1)
-            counted = Slot(IfZero(value.right, Number.typed(0 if skips else base.worst), value))
+            weight = self._filled(base, TP + FN, index) if is_weighted else self.if_seen(index, Const(1))
+            counted = Slot(self.if_seen(index, IfZero(value.right, Number.typed(0 if skips else base.worst), value)))
             terms.append(Slot(weight) * counted if is_weighted else counted)
             weights.append(IfZero(value.right, Const(0), weight) if skips else weight)
         each, size = Term(base.words("short")), Var("n")
         formula = total(size * each) / total(size) if is_weighted else total(each) / term("classes")
-        yield Line([name, formula], written_sum(terms) / Slot(written_sum(weights)))
+        yield Line([_name(metric), formula], written_sum(terms) / Slot(written_sum(weights)))
 
 
 def _name(metric: Definition) -> Expr:

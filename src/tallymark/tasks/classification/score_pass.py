@@ -38,6 +38,8 @@ MOST_ROWS_WITH_EVERY_STEP = 2_000_000
 # Otherwise about this many are kept in all. Between two of them a row gets the middle, which moves an interval by far
 # less than a thousandth of its width.
 _STEPS_KEPT, _FEWEST_STEPS_KEPT = 100_000, 1000
+# Its own bands let a segment follow the page's slider. A set takes 48 KB, and each group has one in every part.
+_MOST_GROUPS_IN_BANDS, _MOST_SETS_OF_BANDS = 100, 2000
 Works = dict[str, Callable[[Range], Any]]
 # For each work and each group, its result in each range.
 Found = dict[str, list[list[Any]]]
@@ -60,6 +62,8 @@ class ScorePass:
         self._tops = list(dict.fromkeys(metric.top for metric in of_kind(TopMetric, metrics)))
         # Segments have their own calibration only where its error is asked for.
         self._calibrated = data.groups if options.wants_calibration_error else range(WHOLE + 1)
+        has_room = len(data.groups) <= min(_MOST_GROUPS_IN_BANDS, _MOST_SETS_OF_BANDS / data.parts)
+        self._banded = data.groups if has_room else range(WHOLE + 1)
         # What was found in the positive class's column.
         self._found: Found = {}
         rankings = self._walk_columns(is_compared)
@@ -118,9 +122,9 @@ class ScorePass:
                 return views | {"scores": scores}
             area = self._ranks.values[group].overall[ROC_AUC.name].number
             return views | {"bands": scores, "binning": binned.binning_of(scores, area, self._options.bins)}
-        if "bands" in self._found and group == WHOLE:
+        if "bands" in self._found and group in self._banded:
             views["bands"] = bands_view(
-                self._columns, support, np.sum(self._found["bands"][WHOLE], axis=0), self._options
+                self._columns, support, np.sum(self._found["bands"][group], axis=0), self._options
             )
         return views
 
@@ -180,7 +184,7 @@ class ScorePass:
         if self._ranges.rows.is_in_memory:
             works["sides"] = operator.attrgetter("sides")
         else:
-            works["bands"] = partial(_of_whole, partial(amounts_in_bands, columns, self._options))
+            works["bands"] = partial(_of_sides, self._banded, partial(amounts_in_bands, columns, self._options))
         if not self._options.bins:
             works["means"] = partial(_means_in, self._terms)
         return works
@@ -208,8 +212,8 @@ def _do_all(works: Works, part: Range) -> dict[str, Any]:
     return {name: work(part) for name, work in works.items()}
 
 
-def _of_whole(work: Callable[[Values], Floats], part: Range) -> Floats | None:
-    return np.array([work(side) for side in part.sides[:2]]) if part.group == WHOLE else None
+def _of_sides(groups: range, work: Callable[[Values], Floats], part: Range) -> Floats | None:
+    return np.array([work(side) for side in part.sides[:2]]) if part.group in groups else None
 
 
 def _in_groups(groups: Sequence[int], work: Callable[[Range, bool], Any], is_reversed: bool, part: Range) -> Any:
