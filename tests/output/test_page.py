@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 from support import EXAMPLES, IRIS, close
 
 import tallymark as tm
@@ -117,3 +118,55 @@ def test_the_opening_owns_up_to_dropped_rows_and_keeps_the_threshold_short(page)
     text = page(tm.evaluate(truth=[0, 1, 1, 1], score=score, drop_missing=True, cost="fp=1,fn=9"))
     assert "Of 4 rows, 1 lacked a value" in text
     assert "A threshold of 0.3 would cost" in text
+
+
+def test_the_matrix_of_many_classes_holds_the_weakest_and_what_it_is_taken_for():
+    # The large classes make most of the mistakes, but the small last one is never found.
+    matrix = 100 * np.eye(60) + 20 * np.eye(60, k=1)
+    matrix[58, 59], matrix[59, 59], matrix[59, [44, 45]] = 0, 0, (2, 1)
+    shown = ElementTree.fromstring(tm.from_matrix(matrix)._repr_html_())
+    assert [name.text for name in shown.findall(".//th[@scope='row']/span")][:2] == ["59", "44"]
+
+
+def dots_and_scale(text):
+    """Of the first figure of bars: where the dots lie, and where each label of its scale does."""
+    figure = re.search(r'<figure class="ranges">.*?</figure>', text)[0]
+    labels = re.findall(r'<text x="([\d.]+)%" y="14">([-\d.]+)%?<', figure)
+    return [float(place) for place in re.findall(r'cx="([\d.]+)%"', figure)], np.array(labels, float).T
+
+
+def test_the_bars_of_one_metric_are_read_off_one_scale(page):
+    truth, signs = np.arange(40) + 0.5, np.resize([1, -1], 40)
+    models = {name: truth + error * signs for name, error in {"a": 2, "b": 1.96, "c": 0.41, "d": 3}.items()}
+    dots, scale = dots_and_scale(page(tm.compare(truth=truth, predicted=models, metric="mae")))
+    assert np.interp(dots, *scale) == pytest.approx([-0.04, -1.59, 1], abs=0.001)
+    gate = tm.gate(truth=truth, predicted=truth + np.resize([1, 5], 40), by=signs, require="mae<2")
+    dots, scale = dots_and_scale(page(gate))
+    assert sorted(np.interp(dots, *scale)) == pytest.approx([1, 3, 5], abs=0.001)
+
+
+def test_a_comparison_draws_each_models_roc_curve(page):
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 3000)
+    scores = {name: (skill * truth + random.normal(size=3000)).round(2) for name, skill in (("poor", 0.5), ("good", 2))}
+    chart = re.search(r'<figure class="chart">.*?</figure>', page(tm.compare(truth=truth, score=scores)))[0]
+    assert re.findall(r"</svg>([\w ]+)</li>", chart) == ["good", "poor", "no model"]
+    for name, path in zip(("good", "poor"), re.findall(r'd="M([-\d. ]+)" class="line', chart), strict=True):
+        x, y = ((side - side[0]) / (side[-1] - side[0]) for side in np.array(path.split(), float).reshape(-1, 2).T)
+        assert np.trapezoid(y, x) == pytest.approx(roc_auc_score(truth, scores[name]), abs=0.002)
+
+
+def test_scores_with_no_threshold_show_what_no_model_would_get(page):
+    text = page(tm.evaluate(truth=[0] * 99 + [1], score=np.arange(100) - 50))
+    assert re.search(r'data-metric="accuracy".*?</tr>', text)[0].endswith(">99%</td></tr>")
+
+
+def test_a_starred_interval_has_a_footnote_under_its_own_table(page):
+    truth = np.arange(400) % 2
+    score = 1 / (1 + np.exp(1 - 2 * truth - np.random.default_rng(0).normal(size=400)))
+    # DeLong's interval is too narrow for the dozen rows of the small segment, but not for all the rows.
+    report = tm.evaluate(truth=truth, score=score, by=np.arange(400) < 12, auc_interval="delong")
+    before, segments = page(report).split("<h2>Segments</h2>")
+    assert "*</span>" in segments.split("<details>")[0]
+    assert "* There is too little data" in segments.split("<details>")[0]
+    assert "* There is too little data" not in before
