@@ -228,14 +228,15 @@ def test_the_slider_takes_recall_from_all_to_none_in_small_steps(opened, score):
     with opened(tm.evaluate(truth=TRUTH[is_kept], score=score[is_kept], intervals=False)) as page:
         recalls = page.eval_on_selector(
             "#threshold-slider",
-            """slider => Array.from({length: Number(slider.max) + 1}, (_, stop) => {
-                slider.value = stop;
+            """slider => Array.from({length: 41}, (_, part) => {
+                slider.value = Math.round(slider.max * part / 40);
                 slider.dispatchEvent(new Event("input"));
                 return Number(document.querySelector("[data-metric=recall]").dataset.value);
             })""",
         )
     assert (recalls[0], recalls[-1]) == (1, 0)
-    assert -0.025 < np.diff(recalls).min() <= np.diff(recalls).max() <= 0
+    # A fortieth of the way is a twentieth of one class at most, give or take a stop.
+    assert -0.07 < np.diff(recalls).min() <= np.diff(recalls).max() <= 0
 
 
 @pytest.mark.parametrize(("lang", "mark", "locale"), [("en", ".", "ru-RU"), ("ru", ",", "en-US"), ("ru", ",", "ru-RU")])

@@ -133,8 +133,11 @@ function placeSlider() {
   slider.ariaValueText = formatted(shown, "exact");
 }
 
+// The box has room for every stop, so that the slider beside it keeps its length while it is dragged.
+const longestStop = Math.max(...live.stops.map((stop) => asTyped(stop).length));
+
 function fitBox() {
-  box.style.setProperty("--characters", box.value.length);
+  box.style.setProperty("--characters", Math.max(box.value.length, longestStop));
 }
 
 function fillBox() {
