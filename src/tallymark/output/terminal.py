@@ -27,7 +27,7 @@ _NARROWEST_TEXT = 14
 # To wrap a shorter header would gain little room.
 _LONGEST_UNWRAPPED = 12
 _BOLD, _DIM, _YELLOW = "1", "2", "33"
-_STYLES = {"lead": _BOLD, "note": _DIM, "warning": _YELLOW}
+_STYLES = {"lead": _BOLD, "note": _DIM, "footer": _DIM, "warning": _YELLOW}
 # Lines break at plain spaces, but not between a Russian term and the English one beside it: точность (precision).
 _BREAK = re.compile(r"(?<![а-я]) +| +(?!\([a-z]+\))")
 

@@ -13,7 +13,7 @@ from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
 from tallymark.present.document import Block, Matrix, Paragraph, Text, TextTable, number
 from tallymark.present.intervals import shown_interval
-from tallymark.present.matrix import MOST_CLASSES_IN_WIDE_MATRIX, weakest_classes
+from tallymark.present.matrix import MOST_CLASSES_IN_WIDE_MATRIX, commonest_mistake, weakest_classes
 
 # What fits about one screen of 80 columns.
 _MOST_CLASSES_IN_MATRIX = 10
@@ -88,13 +88,6 @@ def average_of(result: Evaluation, metric: Definition, how: str) -> Definition |
     )
 
 
-def commonest_mistake(confusion: Confusion, index: int) -> tuple[int, float]:
-    """The wrong answer that a class gets most often, and how often. The class must have some miss."""
-    cells = np.flatnonzero((confusion.rows == index) & (confusion.columns != index))
-    cell = cells[confusion.amounts[cells].argmax()]
-    return int(confusion.columns[cell]), float(confusion.amounts[cell])
-
-
 def taken_for(result: Classification) -> dict[int, Message]:
     """For each weak class among those listed, from the weakest: what it is most often taken for.
 
@@ -139,11 +132,15 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         yield from [Paragraph(note)] if (note := listing_note(result)) else []
         for metrics in class_columns(result):
             yield _class_table(result, [metric.name for metric in metrics], listed_classes(result), AVERAGES_SHOWN)
-    if size > 2 and (mistakes := taken_for(result)):
-        headers = [Message("report.column.weak_class"), Message("report.column.taken_for")]
-        yield TextTable(headers, [[result.classes.names[index], other] for index, other in mistakes.items()])
+    yield from weak_class_blocks(result)
     if not _shows_matrix(confusion, everything):
         yield from confusion_blocks(confusion, result.classes.names)
+
+
+def weak_class_blocks(result: Classification) -> Iterator[Block]:
+    if result.classes.count > 2 and (mistakes := taken_for(result)):
+        headers = [Message("report.column.weak_class"), Message("report.column.taken_for")]
+        yield TextTable(headers, [[result.classes.names[index], other] for index, other in mistakes.items()])
 
 
 def _shows_matrix(confusion: Confusion, everything: bool) -> bool:

@@ -11,15 +11,13 @@ from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
 from tallymark.present.conclusion import no_model_sentence
-from tallymark.present.document import Block, Heading, Paragraph, Range, Text, TextTable, in_words, number
+from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, in_words, number
 from tallymark.present.intervals import Span, interval_header, methods_note, withheld_note
 from tallymark.present.segments import segment_name
 from tallymark.present.units import InSentence
 
 _SMALLEST_P = 0.001
 _MOST_SEGMENTS_LISTED = 12
-# Whether a positive difference is the good one. For some metrics its sign does not tell.
-_WANTS_MORE = {"higher": True, "lower": False, "zero": None, "neither": None}
 
 
 @dataclass(frozen=True)
@@ -228,15 +226,3 @@ def _sentences(finding: Finding, pair: dict[str, str]) -> Iterator[Message]:
         yield Message("compare.level")
     elif finding.verdict == "cannot_tell" and difference.metric.better == "zero" and finding.p_value is not None:
         yield Message("compare.opposite")
-
-
-def comparison_ranges(names: Sequence[str], findings: Sequence[Finding]) -> Iterator[Range]:
-    for finding in findings:
-        found = finding.difference
-        name = (
-            Message("page.of_model", metric=_title(found), model=names[finding.model])
-            if len(names) > 2
-            else _title(found)
-        )
-        wants_more = _WANTS_MORE[found.metric.better]
-        yield Range(name, found.value, found.interval.bounds, 0, wants_more, _verdict(finding))

@@ -14,8 +14,7 @@ from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, BIAS, M
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message, Notice
-from tallymark.present.classes import commonest_mistake
-from tallymark.present.matrix import weakest_classes
+from tallymark.present.matrix import commonest_mistake, weakest_classes
 from tallymark.present.sureness import range_of, rare_ranges, saving_range
 from tallymark.present.units import quantity
 

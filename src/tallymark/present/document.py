@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tallymark.core.formula import Expr
 from tallymark.core.formula.equation import Equation
 from tallymark.core.text import Message, Wording, printable
-from tallymark.stats.caution import Bounds
 
 # A plain string is users' text or a name: shown as it is in every language, and never read as markup.
 Text = Wording | str
@@ -22,9 +21,11 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     sentences: Sequence[Text]
-    style: Literal["plain", "lead", "note", "warning"] = "plain"
+    style: Literal["plain", "lead", "note", "warning", "footer"] = "plain"
     # Whether the terminal leaves no empty line above it.
     attached: bool = False
+    # What a page says instead, as its readers did not run the command.
+    on_page: Sequence[Text] | None = None
 
 
 @dataclass(frozen=True)
@@ -106,15 +107,3 @@ def in_words(text: Text, lang: str) -> str:
 def joined_words(sentences: Iterable[Text], lang: str) -> str:
     """A sentence may have nothing to say in this language."""
     return " ".join(filter(None, (in_words(sentence, lang) for sentence in sentences)))
-
-
-class Range(NamedTuple):
-    """An interval to draw as a bar beside a limit."""
-
-    name: Text
-    value: float | None
-    bounds: Bounds | None
-    limit: float
-    # Whether the wanted side is above the limit; None if neither is.
-    wants_more: bool | None
-    verdict: Text

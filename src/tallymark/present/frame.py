@@ -24,7 +24,7 @@ def framed(
     body = list(blocks)
     lead = [body.pop(0)] if isinstance(body[0], Paragraph) and body[0].style == "lead" else []
     before = [Paragraph(sentences)] if (sentences := list(premises(result))) else []
-    footer = [Paragraph(account, "note")] if (account := list(provenance(result))) else []
+    footer = [Paragraph(account, "footer")] if (account := list(provenance(result))) else []
     return [*heading(result, command), *lead, *before, *warning_blocks(notices, everything), *body, *footer]
 
 
@@ -35,7 +35,7 @@ def heading(result: Evaluation, command: Command = "evaluate") -> list[Block]:
 def warning_blocks(notices: Sequence[Notice], with_codes: bool = False) -> Iterator[Block]:
     for index, notice in enumerate(notices):
         code = [f"[{notice.code}]"] if with_codes else []
-        yield Paragraph([notice.message, *code], "warning", attached=index > 0)
+        yield Paragraph([notice.message, *code], "warning", attached=index > 0, on_page=[notice.in_brief])
 
 
 def title(result: Evaluation, command: Command = "evaluate") -> Text:

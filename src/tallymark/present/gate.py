@@ -7,7 +7,7 @@ from tallymark.analysis.gate import Ruling, worst_of
 from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message, Notice
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Paragraph, Range, Text, TextTable, in_words
+from tallymark.present.document import Block, Paragraph, Text, TextTable, in_words
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
 from tallymark.present.segments import segment_name
 
@@ -86,13 +86,6 @@ def _advice(ruling: Ruling) -> list[Message]:
     outcome = "pass" if ruling.requirement.is_met(ruling.value.number) else "fail"
     sentences = [Message(f"gate.advice.{outcome}", rows=ruling.rows_needed)]
     return [*sentences, Message("gate.advice.cost")] if isinstance(ruling.requirement.metric, Cost) else sentences
-
-
-def gate_ranges(rulings: Sequence[Ruling]) -> Iterator[Range]:
-    for ruling in rulings:
-        required, bounds = ruling.requirement, ruling.interval.bounds if ruling.interval else None
-        verdict = Message(f"gate.verdict.{ruling.verdict}")
-        yield Range(_name(ruling), ruling.value.number, bounds, required.limit, required.at_least, verdict)
 
 
 def to_junit(rulings: Sequence[Ruling], notices: Sequence[Notice], lang: str) -> str:

@@ -4,11 +4,13 @@ import numpy as np
 
 from tallymark.analysis import Classification
 from tallymark.catalogue.definitions import F1
+from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
 from tallymark.present.document import Matrix, Text
 
 # A matrix may be wider than the screen, though not without end.
 MOST_CLASSES_IN_WIDE_MATRIX = 40
+_MOST_CLASSES_BESIDE_THE_REST = 30
 
 
 def weakest_classes(result: Classification) -> list[int]:
@@ -19,6 +21,13 @@ def weakest_classes(result: Classification) -> list[int]:
     size = result.classes.count
     support, f1 = result.support[:size], result.measured.by_class[F1.name].numbers[:size]
     return list(np.lexsort((-support, f1, support == 0)).tolist())
+
+
+def commonest_mistake(confusion: Confusion, index: int) -> tuple[int, float]:
+    """The wrong answer that a class gets most often, and how often. The class must have some miss."""
+    cells = np.flatnonzero((confusion.rows == index) & (confusion.columns != index))
+    cell = cells[confusion.amounts[cells].argmax()]
+    return int(confusion.columns[cell]), float(confusion.amounts[cell])
 
 
 def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -> Matrix:
@@ -36,9 +45,16 @@ def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -
 
 
 def widest_matrix(result: Classification) -> Matrix:
-    """All the classes, or as many as can be drawn of those with the most mistakes."""
-    assert result.confusion
-    _, fp, fn, _ = result.confusion.outcomes
-    room = MOST_CLASSES_IN_WIDE_MATRIX
-    kept = np.argsort(-(fp + fn), kind="stable")[: room if len(fp) <= room else room * 3 // 4]
-    return pooled_matrix(result, sorted(kept.tolist()), None)
+    """All the classes if they fit. Otherwise the weakest, each followed by the one that it is most taken for."""
+    confusion = result.confusion
+    assert confusion
+    if confusion.size <= MOST_CLASSES_IN_WIDE_MATRIX:
+        return pooled_matrix(result, list(range(confusion.size)), None)
+    kept: list[int] = []
+    for index in weakest_classes(result):
+        taken_for = [commonest_mistake(confusion, index)[0]] if confusion.outcomes.fn[index] else []
+        wider = list(dict.fromkeys([*kept, index, *taken_for]))
+        if len(wider) > _MOST_CLASSES_BESIDE_THE_REST:
+            break
+        kept = wider
+    return pooled_matrix(result, kept, None)

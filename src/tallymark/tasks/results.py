@@ -12,7 +12,8 @@ from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import COST, plain_costs
 from tallymark.catalogue.definitions import LOG_LOSS
 from tallymark.catalogue.kinds import Definition
-from tallymark.catalogue.results import Cut, Intervals, Measured
+from tallymark.catalogue.measures.counts import measure_counts
+from tallymark.catalogue.results import Cut, Intervals, Measured, Value
 from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
@@ -111,6 +112,9 @@ class Result:
     def baseline(self) -> Measured:
         return self.guess.measured
 
+    def no_model(self, metric: Definition) -> Value | None:
+        return self.baseline.overall.get(metric.name)
+
     @property
     def cases(self) -> float:
         """How many rows were used, each as often as its count says."""
@@ -160,6 +164,33 @@ class Classification(Result):
         assert self.classes.positive is not None
         rest = float(np.delete(self.support, self.classes.positive).sum())
         return plain_costs(self.prices, float(self.support[self.classes.positive]), rest)
+
+    def no_model(self, metric: Definition) -> Value | None:
+        """That needs no threshold, so the page and the workbook can show it before one is chosen."""
+        return super().no_model(metric) or self.commonest_answer.overall.get(metric.name)
+
+    @property
+    def commonest_answer(self) -> Measured:
+        """The metrics of labels for always answering the commonest class, where a threshold would give labels."""
+        if self.confusion or self.classes.positive is None or len(self.support) != 2:
+            return self.baseline
+        return self.at_extreme_thresholds[int(self.support.argmax() == self.classes.positive)]
+
+    @cached_property
+    def at_extreme_thresholds(self) -> list[Measured]:
+        """With nobody flagged, and with everybody. A metric that is undefined anywhere is so at one of these."""
+        positive, rows = self.classes.positive, np.flatnonzero(self.support)
+        assert positive is not None
+        return [
+            measure_counts(
+                Confusion(2, rows, np.full_like(rows, answer), self.support[rows]),
+                self.classes.names,
+                positive,
+                self.metrics.values(),
+                self.skip_undefined,
+            )
+            for answer in (1 - positive, positive)
+        ]
 
     @property
     def rare_class(self) -> int | None:

@@ -12,6 +12,7 @@ from tallymark.output.html.staircase import staircase
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable
 
 Part = Block | Html
+_LONGEST_UNWRAPPED = 16
 
 
 def in_html(parts: Iterable[Part], lang: str) -> Html:
@@ -30,9 +31,8 @@ def _block(part: Part, lang: str) -> Html:
         case Heading(text, level):
             return tag(f"h{level}", said(text, lang))
         case Paragraph(sentences, style):
-            # A warning's code is for those who run the command.
-            shown = sentences[:1] if style == "warning" else sentences
-            text = Html(" ".join(said(sentence, lang) for sentence in shown))
+            # A sentence may have nothing to say in this language.
+            text = Html(" ".join(filter(None, (said(sentence, lang) for sentence in part.on_page or sentences))))
             return tag("p", text, class_=None if style == "plain" else style)
         case Matrix(_, _, None):
             return heat_map(part, lang)
@@ -49,6 +49,8 @@ def _block(part: Part, lang: str) -> Html:
 def _table(table: TextTable, lang: str) -> Html:
     def cell(row: int, column: int, text: Text) -> Html:
         kinds = ["number"] if column in table.numeric else []
+        if row >= 0 and not kinds:
+            kinds.append("short" if len(said(text, lang)) <= _LONGEST_UNWRAPPED else "long")
         if (row, column) in table.strong:
             kinds.append("strong")
         return tag("th" if row < 0 or column == 0 else "td", said(text, lang), class_=" ".join(kinds) or None)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tallymark.analysis import Evaluation
 from tallymark.present.conclusion import conclusion
 from tallymark.present.document import Block, Paragraph
+from tallymark.present.frame import warning_blocks
 from tallymark.present.provenance import premises
 from tallymark.present.summary import shown_notices
 
@@ -14,6 +15,5 @@ def overview(result: Evaluation, has_slider: bool, opening: Sequence[Block] = ()
     yield from opening or (Paragraph([sentence]) for sentence in conclusion(result))
     if sentences := list(premises(result)):
         yield Paragraph(sentences, "note")
-    for notice in shown_notices(result, everything=False):
-        if not (has_slider and notice.code == "no_threshold"):
-            yield Paragraph([notice.in_brief], "warning")
+    notices = shown_notices(result, everything=False)
+    yield from warning_blocks([notice for notice in notices if not (has_slider and notice.code == "no_threshold")])

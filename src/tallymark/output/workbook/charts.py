@@ -8,7 +8,7 @@ import numpy as np
 from tallymark.catalogue.kinds import CountMetric
 from tallymark.core.arrays import Floats
 from tallymark.core.text import Message
-from tallymark.output.charts.shapes import Axis
+from tallymark.output.charts.axes import BULK, Axis
 from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.sheets import Block, Sheet
 from tallymark.output.workbook.styles import BLUE, GREY, ORANGE
@@ -20,8 +20,6 @@ ROWS = HEIGHT // 20 + 1
 _SHARES = {"min": 0, "max": 1, "major_unit": 0.2, "num_format": "0%"}
 _GUIDE = {"line": {"color": "#8C8C8C", "width": 1, "dash_type": "dash"}, "marker": {"type": "none"}}
 _MOST_CLASSES_IN_NARROW_CHART = 6
-# Values are skewed if their whole range is so many times that between these quantiles.
-_SKEWED, _BULK = 5, (0.05, 0.95)
 
 
 def stack(sheet: Sheet, row: int, column: int, makers: Sequence[Callable[[], Any]]) -> None:
@@ -63,15 +61,14 @@ def predicted_against_truth(book: Book, truth: Block, predicted: Block, ends: Bl
 
 def _scale_for(values: Floats) -> tuple[str, dict[str, Any]]:
     """The chart's title and its axes. On plain ones, a few huge values would leave all the others in one corner."""
-    low, high = np.quantile(values, _BULK)
-    with np.errstate(over="ignore"):
-        if not 0 < _SKEWED * (high - low) < np.ptp(values):
-            return "predicted", {}
-    if values.min() > 0:
+    axis = Axis.showing_bulk(words("column.truth"), values)
+    if not (axis.is_log or axis.is_trimmed):
+        return "predicted", {}
+    if axis.is_log and values.min() > 0:
         least = 10.0 ** np.floor(np.log10(values.min()))
         return "predicted_log", {"log_base": 10, "min": least, "crossing": least}
     # Excel has no logarithm of 0, and no other axis that would keep every value in sight.
-    bulk = Axis.spanning(words("column.truth"), [low, high])
+    bulk = Axis.spanning(axis.title, values).trimmed(values, np.quantile(values[values != 0], BULK))
     return "predicted_bulk", {"min": bulk.low, "max": bulk.high}
 
 

@@ -114,7 +114,7 @@ def _table(book: Book, result: Evaluation, title: Message, metrics: Sequence[Def
 
 def _row(book: Book, result: Evaluation, metric: Definition) -> MetricCells:
     sheet, live = book.metric_sheet, book.results.get(metric.name)
-    exported, guess = result.measured.overall.get(metric.name), result.baseline.overall.get(metric.name)
+    exported, guess = result.measured.overall.get(metric.name), result.no_model(metric)
     look = styles.COUNT if metric is COST else styles.of_metric(metric, _size(result, exported))
     is_rough = bool(live and exported and _differs(result, metric, live, exported))
     meaning: Text = metric.words("question")

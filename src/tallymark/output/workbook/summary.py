@@ -95,7 +95,7 @@ class Summary:
             (metric_title(result, metric), styles.WORDS),
             (own.now.all, own.look | (styles.STRONG if own.is_live else styles.FIXED)),
             (shown_interval(metric, result.interval(metric)), styles.FITTED | styles.FIXED),
-            (fixed(result.baseline.overall.get(metric.name)), own.look | styles.FIXED),
+            (fixed(result.no_model(metric)), own.look | styles.FIXED),
             (choose(_is_changed(own), exported, NOTHING), own.look | styles.QUIET),
             (own.meaning, styles.WORDS | styles.INDENTED),
         )

@@ -1,7 +1,8 @@
 """Counts and weights as exact numbers."""
 
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from tallymark.catalogue.kinds import OUTCOMES, Definition
 from tallymark.catalogue.over_classes import counts_invalid
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr, Number
+from tallymark.core.formula.exact import work_out
 from tallymark.core.kernels import Confusion
 
 _MOST_PLACES = 9
@@ -46,7 +48,8 @@ class Counts:
 
     def __init__(self, confusion: Confusion) -> None:
         self.confusion = confusion
-        self.number = Grain(confusion.amounts).number
+        self.number = cache(Grain(confusion.amounts).number)
+        self._worked: dict[tuple[object, ...], dict[tuple[float, ...], Number]] = {}
 
     @cached_property
     def seen(self) -> list[int]:
@@ -63,8 +66,23 @@ class Counts:
         return self.filled if counts_invalid(metric) else self.seen
 
     def of(self, place: int) -> dict[Expr, Number]:
-        amounts = (self.number(outcome[place]) for outcome in self.confusion.outcomes)
-        return dict(zip(OUTCOMES, amounts, strict=True))
+        return dict(zip(OUTCOMES, map(self.number, self._outcomes[place]), strict=True))
+
+    def for_each(self, expression: Expr, places: Sequence[int], metric: Definition | None = None) -> list[Number]:
+        """Its value for each class, with the metric's parameters.
+
+        A page asks for the same values many times, and among thousands of classes many have the same outcomes.
+        """
+        parameters = typed_parameters(metric) if metric else {}
+        worked = self._worked.setdefault((expression, *parameters.items()), {})
+        for place in places:
+            if (outcomes := self._outcomes[place]) not in worked:
+                worked[outcomes] = work_out(expression, parameters | self.of(place))
+        return [worked[self._outcomes[place]] for place in places]
+
+    @cached_property
+    def _outcomes(self) -> list[tuple[float, ...]]:
+        return list(map(tuple, np.column_stack(self.confusion.outcomes).tolist()))
 
     def known_for(self, metric: Definition, place: int) -> dict[Expr, Number]:
         """The class's outcomes and the metric's parameters: all that its expression takes."""

@@ -94,15 +94,10 @@ def _averaged_classes(sheet: Sheet, in_truth: bool) -> list[int]:
 
 
 def _shares(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> list[_Share]:
-    each = {index: sheet.counts.known_for(base, index) for index in indices}
-    return [
-        _Share(
-            index,
-            None if sheet.measured(base, index).number is None else work_out(base.expression, known),
-            work_out(TP + FN, known),
-        )
-        for index, known in each.items()
-    ]
+    defined = [index for index in indices if sheet.measured(base, index).number is not None]
+    values = dict(zip(defined, sheet.counts.for_each(base.expression, defined, base), strict=True))
+    sizes = sheet.counts.for_each(TP + FN, indices)
+    return [_Share(index, values.get(index), size) for index, size in zip(indices, sizes, strict=True)]
 
 
 def _in_decimals(value: Number) -> Number:

@@ -32,18 +32,18 @@ def work_matrix_metric(sheet: Sheet, metric: MatrixMetric) -> None:
 def _work_accuracy(sheet: Sheet) -> None:
     """In words, since a reader meets accuracy before TP and FN."""
     sheet.say(words("accuracy.diagonal"))
-    each = [sheet.counts.of(index) for index in sheet.counts.seen]
     known: dict[Expr, Expr] = {}
     for name, part in ((_RIGHT, TP), (_ALL, TP + FN)):
-        amounts = [work_out(part, outcomes) for outcomes in each]
+        amounts = sheet.counts.for_each(part, sheet.counts.seen)
         known[name] = sheet.total(name, amounts, amounts)
     sheet.step(ACCURACY, None, _RIGHT / _ALL, known)
 
 
 def sum_over_classes(sheet: Sheet, metric: Definition, part: Aggregate, in_full: bool = False) -> Number:
-    each = [sheet.counts.of(index) for index in sheet.counts.summed_by(metric)]
-    values = [work_out(part.term, known) for known in each]
-    if in_full and len(each) <= MOST_TERMS // 4:
+    indices = sheet.counts.summed_by(metric)
+    values = sheet.counts.for_each(part.term, indices)
+    if in_full and len(indices) <= MOST_TERMS // 4:
+        each = map(sheet.counts.of, indices)
         is_difference = isinstance(part.term, Operation) and part.term.operator == "-"
         terms = [substitute(Brackets(part.term) if is_difference else part.term, known) for known in each]
         sheet.equate(part, written_sum(terms), written_sum(values))
