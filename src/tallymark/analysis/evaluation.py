@@ -9,10 +9,11 @@ from tallymark.analysis.segments import segments_of
 from tallymark.core.options import Options
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message, Notice
+from tallymark.core.text.titles import InSentence
 from tallymark.data.parts.survey import Input
 from tallymark.tasks.classification.task import ClassificationTask
 from tallymark.tasks.regression.task import RegressionTask
-from tallymark.tasks.results import Evaluation
+from tallymark.tasks.results import Evaluation, Segment
 from tallymark.tasks.task import Model, Task
 
 
@@ -35,13 +36,19 @@ def with_rows(model: Model, result: Evaluation, lasting: bool) -> Evaluation:
     return replace(result, rows=model.task.kept_rows(model, lasting))
 
 
+def _weakness(result: Evaluation, segment: Segment) -> Message:
+    """Two segments can each be worse than the other, by different metrics."""
+    metrics = [InSentence(result.metrics[found.metric].words("title")) for found in segment.shortfalls]
+    return Message("segments.worse_by", segment=segment.name or Message("segments.blank"), metrics=metrics)
+
+
 def _warnings(task: Task, result: Evaluation) -> Iterator[Notice]:
     """Where a right number would mislead. Each warning has a code, and says what to do."""
     yield from result.reading.notices
     if dropped := dropped_notice(result):
         yield dropped
     yield from task.warnings(result)
-    if worse := [segment.name or Message("segments.blank") for segment in result.segments if segment.shortfalls]:
+    if worse := [_weakness(result, segment) for segment in result.segments if segment.shortfalls]:
         yield Notice.of("segment_is_worse", segments=worse)
     if intervals := result.intervals:
         defined = [name for name, value in result.measured.overall.items() if value.finite is not None]

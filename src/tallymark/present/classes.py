@@ -94,7 +94,8 @@ def taken_for(result: Classification) -> dict[int, Message]:
     A class is weak if it has mistakes, and its F1 is no higher than the average or its recall is low.
     """
     confusion = result.confusion
-    assert confusion
+    if confusion is None or result.classes.count <= 2:
+        return {}
     f1, recall = (result.measured.by_class[metric.name].numbers for metric in (F1, RECALL))
     average = result.measured.overall[MACRO_F1.name].number or 0
     is_weak = (result.support > 0) & (f1 < 1) & ((f1 <= average) | (recall < _GOOD_RECALL))
@@ -132,15 +133,11 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         yield from [Paragraph(note)] if (note := listing_note(result)) else []
         for metrics in class_columns(result):
             yield _class_table(result, [metric.name for metric in metrics], listed_classes(result), AVERAGES_SHOWN)
-    yield from weak_class_blocks(result)
-    if not _shows_matrix(confusion, everything):
-        yield from confusion_blocks(confusion, result.classes.names)
-
-
-def weak_class_blocks(result: Classification) -> Iterator[Block]:
-    if result.classes.count > 2 and (mistakes := taken_for(result)):
+    if mistakes := taken_for(result):
         headers = [Message("report.column.weak_class"), Message("report.column.taken_for")]
         yield TextTable(headers, [[result.classes.names[index], other] for index, other in mistakes.items()])
+    if not _shows_matrix(confusion, everything):
+        yield from confusion_blocks(confusion, result.classes.names)
 
 
 def _shows_matrix(confusion: Confusion, everything: bool) -> bool:

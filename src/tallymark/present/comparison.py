@@ -9,12 +9,12 @@ from tallymark.analysis.comparison import Finding, Lead, Standings, values_of
 from tallymark.analysis.differences import Difference
 from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message
+from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import shown_value
 from tallymark.present.conclusion import no_model_sentence
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, in_words, number
 from tallymark.present.intervals import Span, interval_header, methods_note, withheld_note
 from tallymark.present.segments import segment_name
-from tallymark.present.units import InSentence
 
 _SMALLEST_P = 0.001
 _MOST_SEGMENTS_LISTED = 12
@@ -51,7 +51,7 @@ def comparison_blocks(result: Evaluation, standings: Standings, confidence: floa
     intervals = [(_title(finding.difference, "short"), finding.difference.interval) for finding in findings]
     notes = [*withheld_note(intervals), *methods_note(intervals)]
     notes += [Message("compare.holm"), Message("compare.how_picked")] if len(names) > 2 else []
-    yield Paragraph([Message("compare.how_to_read"), *notes], "note")
+    yield Paragraph([Message("compare.how_to_read", first=names[0]), *notes], "note")
 
 
 def _is_of_cost(findings: Sequence[Finding]) -> bool:

@@ -11,10 +11,11 @@ from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import PRECISION, RECALL
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
+from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import matrix_blocks, shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, number
 from tallymark.present.segments import segment_blocks
-from tallymark.present.units import InSentence, metric_title
+from tallymark.present.units import metric_title, quantity
 
 
 def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
@@ -26,9 +27,8 @@ def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
 def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     result, measures = found.result, _measures(found)
     key = "chosen_nobody" if found.threshold is None else result.worded_by_score("chosen")
-    yield Paragraph(
-        [Message(f"cutoff.{key}", threshold=found.short_threshold, label=result.positive_label), *_goal(found)], "lead"
-    )
+    chosen = Message(f"cutoff.{key}", threshold=found.short_threshold, label=result.positive_label)
+    yield Paragraph([chosen, *_goal(found), *_expected(found)], "lead")
 
     def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
         values = (shown_value(measure.metric, _value(measure, outcomes)) for measure in measures)
@@ -150,6 +150,19 @@ def _of_class(found: CutoffResult, measure: Measure, title: Text) -> Text:
 def _value(measure: Measure, outcomes: Sequence[float]) -> Value:
     value = float(measure.of(*outcomes))
     return Value(value if math.isfinite(value) else None)
+
+
+def _expected(found: CutoffResult) -> Iterator[Message]:
+    """What the threshold is worth on rows that it was not chosen on."""
+    result = found.result
+    if found.held_out is None or found.threshold is None:
+        return
+    tp, fp, fn, _ = found.held_out
+    if result.prices:
+        cost = quantity(result, float(cost_measure(result.prices).of(*found.held_out)))
+        yield Message("cutoff.expected_cost", cost=cost, guess=quantity(result, min(result.plain_costs)))
+    elif tp + fp:
+        yield Message("cutoff.expected", recall=tp / (tp + fn), precision=tp / (tp + fp), label=result.positive_label)
 
 
 def _goal(found: CutoffResult) -> Iterator[Message]:

@@ -8,10 +8,11 @@ from tallymark.analysis.segments import has_no_scale, leading_metrics
 from tallymark.catalogue.definitions import ACCURACY, BIAS, FPR, MACRO_F1, MAE, PRECISION, RECALL, SELECTION_RATE, WAPE
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
+from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import asked_metrics, shown_value
 from tallymark.present.document import Block, Paragraph, Text, TextTable, number
 from tallymark.present.intervals import shown_interval
-from tallymark.present.units import InSentence, metric_title, with_unit
+from tallymark.present.units import metric_title, with_unit
 from tallymark.tasks.results import Segment, Shortfall
 
 _MOST_SEGMENTS_LISTED, _METRICS_IN_A_TABLE = 12, 2

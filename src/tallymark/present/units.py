@@ -1,6 +1,5 @@
 """Amounts and the titles of metrics as they stand in sentences and tables, with the unit that the user gave."""
 
-import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -9,20 +8,6 @@ from tallymark.catalogue.kinds import Definition
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message, Wording
 from tallymark.present.document import number
-
-# A capitalised word that is no person's name, and no abbreviation.
-_COMMON_WORD = re.compile(r"\b(?!Brier|Cohen|Gini|Jaccard|Matthews|Youden)[A-Z][a-z]+\b")
-
-
-@dataclass(frozen=True)
-class InSentence:
-    """A metric's title without its capital. Russian sentences put the title in quotation marks, and so keep it."""
-
-    title: Message
-
-    def text(self, lang: str) -> str:
-        words = self.title.text(lang)
-        return _COMMON_WORD.sub(lambda word: word[0].lower(), words) if lang == "en" else words
 
 
 @dataclass(frozen=True)

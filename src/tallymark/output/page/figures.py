@@ -30,6 +30,8 @@ class Figures:
         self.followers = Followers(self.slider, lang) if self.slider else None
         self.following = self.followers.of(None) if self.followers else None
         self.panels = Panels(result, lang, self.followers) if interactive else None
+        # An average stands in two tables, and a program that reads the page is to find it once.
+        self._handled: set[str] = set()
 
     @property
     def names(self) -> Collection[str]:
@@ -46,7 +48,8 @@ class Figures:
         measured = _measured(segment.result if segment else self.result, metric, place)
         shown = said(shown_value(metric, measured), self.lang)
         handles: dict[str, object] = {}
-        if place is None and segment is None:
+        if place is None and segment is None and metric.name not in self._handled:
+            self._handled.add(metric.name)
             handles = {"data_metric": metric.name, "data_value": _unrounded(measured)}
         if self.followers is None or not Following.covers(metric):
             return tag("span", shown, **handles) if handles else shown

@@ -25,10 +25,11 @@ from tallymark.present.classes import (
     average_of,
     class_columns,
     confusion_blocks,
+    has_class_table,
     listed_classes,
     listing_note,
     shown_value,
-    weak_class_blocks,
+    taken_for,
 )
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable, number
 from tallymark.present.frame import heading
@@ -38,7 +39,8 @@ from tallymark.present.provenance import provenance
 from tallymark.present.summary import chosen_metrics, footnotes, interval_methods
 from tallymark.present.units import metric_title
 
-_MOST_CLASSES_BESIDE = 3
+# In a matrix this small, the commonest mistakes are plain to see.
+_FEW_CLASSES = 3
 # A page is to stay under a megabyte, and the last panel to be written may run past this.
 _MOST_BYTES = 950_000
 _CHART_ORDER = (
@@ -82,7 +84,7 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
         # Under the slider, this note cannot shift it in the hand.
         yield figures.unmoved("overview")
     yield from _results(figures)
-    if isinstance(result, Classification) and result.confusion and len(result.support) > _MOST_CLASSES_BESIDE:
+    if isinstance(result, Classification) and result.confusion:
         yield figures.footnoted(*_classes(figures, result))
     yield from _charts(figures)
     yield from segment_section(figures)
@@ -95,8 +97,6 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
 def _results(figures: Figures) -> Iterator[Part]:
     result, metrics = figures.result, _metrics(figures, everything=False)
     matrix = list(_matrix(figures, result)) if isinstance(result, Classification) else []
-    if isinstance(result, Classification) and result.confusion and len(result.support) <= _MOST_CLASSES_BESIDE:
-        matrix.append(figures.footnoted(*_classes(figures, result)))
     hint = tag("span", said(Message("page.opens"), figures.lang), class_="on-screen")
     notes: list[Text] = [*([hint] if figures.panels else []), *footnotes(result, metrics)]
     table: list[Part] = [Heading(Message("page.metrics"), 2), _metric_table(figures, metrics)]
@@ -172,7 +172,7 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
             class_="fixed needs-script",
         )
     yield Paragraph(notes, "note")
-    if result.confusion and len(result.support) > _MOST_CLASSES_BESIDE:
+    if result.confusion and len(result.support) > _FEW_CLASSES:
         yield from confusion_blocks(result.confusion, result.classes.names)
 
 
@@ -187,18 +187,23 @@ def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
     if note := listing_note(result):
         yield Paragraph(note, "note")
     names, listed = result.classes.names, listed_classes(result)
-    for metrics in class_columns(result):
+    mistakes = taken_for(result)
+    for place, metrics in enumerate(class_columns(result)):
         headers = [Message("report.column.class"), Message("report.column.support")]
         headers += [metric.words("short") for metric in metrics]
+        numeric = range(1, len(headers))
         rows: list[list[Text]] = [
             [names[index], number(result.support[index]), *(cell(metric, index) for metric in metrics)]
             for index in listed
         ]
-        for how in AVERAGES_SHOWN:
+        if mistakes and place == 0:
+            headers.append(Message("report.column.taken_for"))
+            rows = [[*row, mistakes.get(index, "")] for row, index in zip(rows, listed, strict=True)]
+        for how in AVERAGES_SHOWN if has_class_table(result) else ():
             if any(averages := [average_of(result, metric, how) for metric in metrics]):
-                rows.append([Message(f"glossary.average.{how}"), "", *(cell(each, None) for each in averages)])
-        yield TextTable(headers, rows, range(1, len(headers)))
-    yield from weak_class_blocks(result)
+                row = [Message(f"glossary.average.{how}"), "", *(cell(each, None) for each in averages)]
+                rows.append(row + [""] * (len(headers) - len(row)))
+        yield TextTable(headers, rows, numeric)
 
 
 def _charts(figures: Figures) -> Iterator[Part]:

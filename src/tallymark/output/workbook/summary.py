@@ -105,7 +105,7 @@ class Summary:
 
     def _class_table(self, result: Classification, cells: Mapping[str, MetricCells]) -> None:
         sheet, columns = self.sheet, self.book.class_columns
-        metrics, mistakes = class_columns(result)[0], taken_for(result) if result.classes.count > 2 else {}
+        metrics, mistakes = class_columns(result)[0], taken_for(result)
         sheet.section(words("section.classes"))
         sheet.say(*listing_note(result))
         sheet.headers(
