@@ -70,7 +70,7 @@ def test_exit_statuses_of_check(command):
 
 def test_warnings_about_the_input_come_along():
     explained = tm.explain(truth=["cat", "dog"], predicted=["Cat", "dog"], metric="accuracy")
-    assert "[labels_merged]" in str(explained)
+    assert "Labels that differ only in letter case" in str(explained)
     assert "labels_merged" in [warning["code"] for warning in explained.to_dict()["warnings"]]
 
 

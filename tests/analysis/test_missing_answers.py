@@ -144,7 +144,7 @@ def test_junit_tells_why_and_never_outlives_a_run_that_broke(file, command):
     file('require = "accuracy>=0.5"\ndrop-missing = true\nmax-missing = "8%"\n', "gate.toml")
     assert command("gate", name, "--config", "gate.toml", "-o", "out.xml").status == 3
     case = ElementTree.parse("out.xml").find("testsuite/testcase")
-    assert "10% of the data was left out for a gap, over the limit of 8%" in case.find("error").text
+    assert "10% of the data was left out for missing values, over the limit of 8%" in case.find("error").text
     assert "[rows_dropped]" in case.find("system-err").text
     for broken in (["absent.csv"], [name, "--no-such-option"]):
         assert command("gate", name, "--config", "gate.toml", "--max-missing", "10%", "--output=out.xml").status == 0

@@ -127,7 +127,7 @@ def test_map(saved):
 )
 def test_files_with_nothing_to_pair_by_are_paired_by_position(file, model, truth):
     report = tm.evaluate(file(model), truth_file=file(truth, "truth.csv"))
-    assert (report.matrix, "paired by position" in words_of(report)) == ([[1, 0], [1, 1]], True)
+    assert (report.matrix, "matched by position" in words_of(report)) == ([[1, 0], [1, 1]], True)
 
 
 @pytest.mark.parametrize(

@@ -90,5 +90,5 @@ def test_arguments_in_the_wrong_place():
 
 def test_a_named_prediction_that_is_read_as_a_score_was_not_found_by_name(file):
     name = file("bought,risk,prediction\n0,0.2,0.1\n1,0.7,0.9\n")
-    assert "Found by name" not in words_of(tm.evaluate(name, truth="bought", predicted="risk"))
-    assert 'Found by name: score "prediction"' in words_of(tm.evaluate(name, truth="bought"))
+    assert "found by their names" not in words_of(tm.evaluate(name, truth="bought", predicted="risk"))
+    assert 'found by their names: score "prediction"' in words_of(tm.evaluate(name, truth="bought"))

@@ -20,7 +20,7 @@ def test_a_bad_score_is_refused_with_its_place_or_left_out(file, cell, code):
     report = tm.evaluate(name, score="risk", drop_missing=True)
     assert report.matrix == [[1, 0], [0, 1]]
     assert (report.to_dict()["rows"], report.to_dict()["left_out"]) == ({"read": 4, "used": 2}, {"missing": 2})
-    assert "left out: 2 with a missing" in " ".join(str(report).split())
+    assert "leaves out 2 with a missing" in " ".join(str(report).split())
 
 
 def test_the_earliest_gap_is_the_one_named():

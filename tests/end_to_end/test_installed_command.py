@@ -48,7 +48,7 @@ def test_a_pipe_gets_utf8_whatever_the_locale():
 @pytest.mark.parametrize("encoding", ["cp1251", "cp866"])
 def test_the_encoding_that_the_user_chose_stands(encoding):
     text = run("evaluate", IRIS, "--lang", "ru", env={"PYTHONIOENCODING": encoding}).stdout.decode(encoding)
-    assert ("Ошибок у модели" in text, "~96,7%" in text, "\\" in text) == (True, True, False)
+    assert ("Модель даёт верный ответ" in text, "~96,7%" in text, "\\" in text) == (True, True, False)
 
 
 def test_json_in_a_pipe_reads_alike_in_any_code_page():

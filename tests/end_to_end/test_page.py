@@ -264,7 +264,7 @@ def test_it_works_by_keyboard(opened):
         opener = page.get_attribute(":focus", "popovertarget")
         for closing in (["Escape"], ["Tab", "Escape"], ["Tab", "Enter"]):
             page.keyboard.press("Enter")
-            assert page.locator(".work:visible h2").inner_text() == 'Recall for "0"'
+            assert page.locator(".work:visible h2").inner_text() == "Accuracy"
             for key in closing:
                 page.keyboard.press(key)
             assert page.locator(".work:visible").count() == 0

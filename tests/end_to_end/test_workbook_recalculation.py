@@ -187,11 +187,12 @@ def _add_row(book):
 
 
 def _store_wrong_recall(source, target):
-    cell = Workbook(source).cells("metric_recall")[0].coordinate
+    recall = Workbook(source).cells("metric_recall")[0]
+    cell, sheet = recall.coordinate, recall.parent.parent.index(recall.parent) + 1
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
         for name in old.namelist():
             content = old.read(name).decode()
-            if name.endswith("/sheet1.xml"):
+            if name.endswith(f"/sheet{sheet}.xml"):
                 content = re.sub(rf'(<c r="{cell}"[^>]*><f>[^<]*</f><v>)[^<]*', r"\g<1>0.123", content)
             new.writestr(name, content)
 
@@ -251,10 +252,8 @@ def test_each_class_and_the_matrix_follow(folder):
 
 def test_the_summary_follows_and_says_that_its_conclusion_does_not(folder):
     case, book = FOLLOWS["binary"], Workbook(folder / "done" / "binary-edited.xlsx")
-    (row,) = (row for row in book.rows("Summary") if row[0] == "Precision")
-    assert (row[1], row[4]) == pytest.approx(
-        [each.metric("precision").value for each in (case.changed(), case.report())]
-    )
+    (row,) = (row for row in book.rows("Summary") if row[0] == "Recall")
+    assert (row[1], row[4]) == pytest.approx([each.metric("recall").value for each in (case.changed(), case.report())])
     assert "The inputs have changed" in book.words("Summary")
     assert "The inputs have changed" not in Workbook(folder / "done" / "binary.xlsx").words("Summary")
 

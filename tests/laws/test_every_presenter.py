@@ -17,7 +17,7 @@ from tallymark.catalogue.kinds import Definition, Top
 from tallymark.output.page.following import Following
 from tallymark.output.page.two_classes import LINES
 from tallymark.output.workbook import results
-from tallymark.output.workbook.summary import defined_name
+from tallymark.output.workbook.metric_sheet import defined_name
 from tallymark.present import glossary
 from tallymark.present.claims.verdicts import JUDGES
 from tallymark.present.lessons.sections import LESSONS, work

@@ -57,7 +57,7 @@ def test_beta_moves_the_f_score():
 def test_the_interval_waits_until_the_idea_is_finished():
     text = words_of(iris("accuracy"))
     assert text.index("Accuracy with no model = 13/30") < text.index("Wilson")
-    assert text.endswith("= 99.4%")
+    assert text.index("Wilson") < text.index("= 99.4%")
 
 
 def test_an_undefined_value_shows_its_zeros_and_the_way_out():
@@ -120,6 +120,6 @@ def test_a_class_goes_to_the_metrics_that_have_one():
 
 def test_russian_has_its_own_terms_plurals_and_comma():
     text = words_of(iris(["матрица неточностей", "чувствительность"], "versicolor", lang="ru"))
-    assert "Полнота (recall) = TP / (TP + FN) = 12 / (12 + 1) = 12/13 ≈ 0,923 = 92,3%" in text
+    assert "Полнота = TP / (TP + FN) = 12 / (12 + 1) = 12/13 ≈ 0,923 = 92,3%" in text
     assert "Матрица ошибок: класс «versicolor»" in text
     assert "в классе «1» всего 23 случая" in words_of(tm.explain(matrix="90 5; 2 21", lang="ru"))

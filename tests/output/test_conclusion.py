@@ -139,3 +139,26 @@ def test_a_tally_takes_its_title_and_unit_with_the_report():
 def test_a_number_that_reads_as_it_is_written_needs_no_note(file):
     report = tm.evaluate(file("факт;прогноз\n600,5;590\n7;8\n"))
     assert ("600,5" in report.to_text(lang="en"), "«600,5»" in report.to_text(lang="ru")) == (True, False)
+
+
+def test_two_segments_that_are_each_worse_are_told_apart_by_the_metric():
+    # Segment "a" misses half of its positives, and "b" flags half of its negatives.
+    report = tm.evaluate(
+        truth=[1, 1, 0, 1, 0, 0], predicted=[1, 0, 0, 1, 1, 0], count=[200, 200, 400, 400, 200, 200], by=list("aaabbb")
+    )
+    (warning,) = (each for each in report.warnings if each.code == "segment_is_worse")
+    assert '"a" by recall' in warning.message
+    assert '"b" by false positive rate' in warning.message
+
+
+def test_a_threshold_is_concluded_by_what_it_gives_on_new_data():
+    # Every part of these rows chooses the same threshold, which has 100 false alarms and no miss.
+    data = {"truth": [0] * 400 + [1] * 200, "score": [0.1] * 300 + [0.8] * 300}
+    assert "expect a cost of 100, against 400 with no model" in words_of(tm.cutoff(**data, cost="fp=1,fn=5"))
+    assert 'find 100% of the "1" cases, and to be right in ≈66.7%' in words_of(tm.cutoff(**data))
+
+
+def test_a_workbook_without_a_threshold_already_shows_no_model(tmp_path):
+    tm.evaluate(truth=[0, 0, 0, 1], score=[-9, -3, 2, 5]).save(tmp_path / "book.xlsx")
+    (row,) = (row for row in Workbook(tmp_path / "book.xlsx").rows("Summary") if row[0] == "Accuracy")
+    assert row[3] == 3 / 4

@@ -26,26 +26,25 @@ def opening(text):
     return list(map(html.unescape, re.findall(r"<p>(.*?)</p>", overview)))
 
 
-def test_it_opens_with_how_good_how_sure_what_to_watch_and_the_cutoff(page):
+def test_it_opens_with_how_good_how_sure_and_the_cutoff(page):
     report = tm.evaluate(
         truth=[0, 0, 1, 0, 1], score=[0.1, 0.1, 0.3, 0.7, 0.7], count=[400, 300, 150, 50, 100], cost="fp=1,fn=9"
     )
-    good, sure, watch, cutoff = opening(page(report))
-    assert "1 for a false alarm, 9 for a miss, the model's answers cost 1,400" in good
-    assert 'loses at the threshold 0.5: with no model at all, always answering "1" would cost only 750' in good
-    assert "the cost of as many such cases is between" in sure
-    assert watch == report.warnings[0].message
+    good, sure, cutoff = opening(page(report))
+    assert "its answers cost 1,400" in good
+    assert 'with no model, always answering "1" would cost only 750' in good
+    assert "it would lose between" in sure
     assert "would win at a threshold of 0.3, which costs 50" in cutoff
 
 
 @pytest.mark.parametrize(
     ("matrix", "words"),
     [
-        ("50 10; 5 35", 'misses 5 of the 40 real "1", and is wrong in 10 of the 45'),
-        (IRIS, 'Watch "1", the class that it finds least often: it misses 1 of 13'),
-        ("50 10; 5 35", "all of that is better than the 60%"),
-        ("6 3; 3 5", "may be no better"),
-        ("10 50; 35 5", "all of that is worse"),
+        ("50 10; 5 35", 'misses 5 of the 40 cases of "1", and raises 10 false alarms'),
+        (IRIS, 'weakest class is "2": it gives that answer 7 times, and is wrong in 1'),
+        ("50 10; 5 35", "even the worse end of that range beats having no model"),
+        ("6 3; 3 5", "does not show that it beats having no model"),
+        ("10 50; 35 5", "even the better end of that range is worse"),
     ],
 )
 def test_the_opening_of_a_matrix(page, matrix, words):
@@ -116,7 +115,7 @@ def test_a_report_shows_itself_in_a_notebook_without_script():
 def test_the_opening_owns_up_to_dropped_rows_and_keeps_the_threshold_short(page):
     score = [0.123456789, 0.3141592653589, 0.9, None]
     text = page(tm.evaluate(truth=[0, 1, 1, 1], score=score, drop_missing=True, cost="fp=1,fn=9"))
-    assert "Of 4 rows, 1 lacked a value" in text
+    assert "leave out 1 of the 4 rows" in text
     assert "A threshold of 0.3 would cost" in text
 
 
@@ -170,3 +169,14 @@ def test_a_starred_interval_has_a_footnote_under_its_own_table(page):
     assert "*</span>" in segments.split("<details>")[0]
     assert "* There is too little data" in segments.split("<details>")[0]
     assert "* There is too little data" not in before
+
+
+def test_the_table_of_classes_has_the_averages_and_what_the_weak_are_taken_for(page):
+    text = page(tm.from_matrix("9 1 0; 2 7 4; 0 3 8"))
+    table = html.unescape(re.sub(r"<[^>]+>", " ", re.search(r"<h2>Classes</h2>.*?</table>", text)[0]))
+    words = " ".join(table.split())
+    assert '"2" (4 of 13 cases)' in words
+    # The recalls are 9/10, 7/13 and 8/11, and 24 of the 34 answers are right.
+    assert "Macro average ≈72.2%" in words
+    assert "Weighted average ≈70.6%" in words
+    assert text.count('data-metric="macro_f1"') == 1

@@ -72,7 +72,7 @@ def test_what_no_method_follows_keeps_its_star():
     errors = np.append(np.linspace(-1, 1, 500), 1000)
     one_outlier = tm.evaluate(truth=np.arange(501) + 0.5, predicted=np.arange(501) + 0.5 + errors)
     assert "rmse" in starred(one_outlier)
-    assert "[small_sample]" in one_outlier.to_text()
+    assert "Intervals marked * are unreliable" in one_outlier.to_text()
 
 
 def test_delongs_interval_keeps_its_star_when_it_is_asked_for():

@@ -38,7 +38,8 @@ def with_rows(model: Model, result: Evaluation, lasting: bool) -> Evaluation:
 
 def _weakness(result: Evaluation, segment: Segment) -> Message:
     """Two segments can each be worse than the other, by different metrics."""
-    metrics = [InSentence(result.metrics[found.metric].words("title")) for found in segment.shortfalls]
+    titles = (InSentence(result.metrics[found.metric].words("title")) for found in segment.shortfalls)
+    metrics = [Message("segments.title", metric=title) for title in titles]
     return Message("segments.worse_by", segment=segment.name or Message("segments.blank"), metrics=metrics)
 
 

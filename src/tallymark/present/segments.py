@@ -115,7 +115,8 @@ def _about_tests(result: Evaluation, has_findings: bool) -> Iterator[Message]:
         yield Message("segments.none_tested")
         return
     if not has_findings:
-        yield Message("segments.none_flagged", metrics=list(map(_in_sentence, metrics)))
+        titles = [Message("segments.title", metric=_in_sentence(metric)) for metric in metrics]
+        yield Message("segments.none_flagged", metrics=titles)
         yield from [Message("segments.at_own_mix")] if ACCURACY in metrics else []
     yield Message("segments.tested", segments=len(result.segments))
     if untested:

@@ -72,7 +72,7 @@ def test_commas_in_names_and_numbers_are_not_the_delimiter(file):
 
 def test_the_report_says_how_the_file_was_read(file):
     report = tm.evaluate(file(f"Отчёт\n\n{RUSSIAN};\nИтого;\n".encode("cp1251")))
-    assert "Read as CSV, cp1251, semicolons, header in row 3." in words_of(report)
+    assert "read as CSV, cp1251, semicolons, header in row 3." in words_of(report)
     assert "Of 5 rows read, 3 used; left out: 1 blank, 1 with totals." in words_of(report)
 
 

@@ -52,10 +52,10 @@ def test_rows_are_numbered_as_the_sheet_does(book):
         tm.evaluate(book(Data=[[], [], [None, "actual", "score"], [None, 1, 0.5], [], [None, 0, "x"]]))
 
 
-@pytest.mark.parametrize(("write", "code"), [(xlsx, "not_a_number"), (xls, "empty_cell")])
-def test_an_error_cell_is_named(file, write, code):
+@pytest.mark.parametrize("write", [xlsx, xls])
+def test_an_error_cell_is_named(file, write):
     name = file(write(Data=[["actual", "score"], [1, 0.5], [0, "#DIV/0!"], [0, 0.25]]))
-    with refused(code, "row 3,", "Excel error"):
+    with refused("not_a_number", "row 3,", "Excel error"):
         tm.evaluate(name)
     assert tm.evaluate(name, drop_missing=True).to_dict()["left_out"] == {"missing": 1}
 

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from tallymark.core.errors import DataError, FileError, OptionError
 from tallymark.core.labels import spelling_of
@@ -23,11 +22,6 @@ from tallymark.data.files.sheet_xml import whole_tags
 # In bytes. Excel's own limit of a million rows, in twenty columns, comes to about this.
 LARGEST_UNPACKED = 10**9
 _PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
-# calamine gives an error cell as an empty one. These find such cells, and turn them into cells of their text.
-_ERROR_CELLS = {
-    "xlsx": (b' t="e"', re.compile(rb'(<(?:\w+:)?c\s[^>]*?\bt=")e"'), rb'\1str"'),
-    "ods": (b'value-type="error"', re.compile(rb' office:string-value=""([^>]*value-type=")error"'), rb'\1string"'),
-}
 # openpyxl and XlsxWriter store nothing or 0 for a formula, and ask Excel to calculate the workbook when it opens.
 _CALCULATE_ON_OPENING = b'fullCalcOnLoad="1"'
 _NO_RESULT = re.compile(rb"</f><v(?: ?/>|>0?</v>)")
@@ -46,8 +40,8 @@ class Workbook:
         self._option = "truth_sheet" if saved.request.option == "truth_file" else "sheet"
         self.is_uncalculated = False
         with self._failures():
-            self.format, path = self._unpackable()
-            with path.open("rb") as file:
+            self.format = self._checked_format()
+            with saved.path.open("rb") as file:
                 self._book = CalamineWorkbook.from_filelike(file)
             self.sheet, self._cells, self.passed_over = self._choose()
 
@@ -78,11 +72,16 @@ class Workbook:
             member = sheet_xml.sheet_members(archive).get(self.sheet)
             return sheet_xml.hidden_rows_of_xlsx(archive, member) if member else []
 
+    @property
+    def _tells_merges(self) -> bool:
+        """calamine does not read the merged cells of an ods file."""
+        return self.format != "ods"
+
     @cached_property
     def _merged_down(self) -> dict[int, list[tuple[int, int]]]:
         """By their first rows: the places and the last rows of the cells that span several."""
         merged: dict[int, list[tuple[int, int]]] = {}
-        for (top, left), (bottom, _) in self._cells.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in self._cells.merged_cell_ranges if self._tells_merges else ():
             if bottom > top:
                 merged.setdefault(top + 1, []).append((left - self.first_column, bottom + 1))
         return merged
@@ -94,12 +93,12 @@ class Workbook:
                 if corner := member and sheet_xml.stray_corner(archive, member):
                     details = {"file": self._saved.title, "sheet": sheet, "corner": corner}
                     raise FileError("workbook_too_large", None, "stray_cell", **details)
-        return self._book.get_sheet_by_name(sheet)
+        return self._book.get_sheet_by_name(sheet, load_merged_cells=self._tells_merges)
 
-    def _unpackable(self) -> tuple[str, Path]:
+    def _checked_format(self) -> str:
         with self._saved.path.open("rb") as file:
             if file.read(2) != b"PK":
-                return "xls", self._saved.path
+                return "xls"
         with zipfile.ZipFile(self._saved.path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
                 raise self._too_large()
@@ -110,27 +109,8 @@ class Workbook:
             if format == "ods" and (stray := sheet_xml.stray_sheet_of_ods(archive)):
                 details = {"file": self._saved.title, "sheet": stray[0], "row": stray[1]}
                 raise FileError("workbook_too_large", None, "stray_cell_in_ods", **details)
-            return format, self._with_errors_as_text(archive, format) if format in _ERROR_CELLS else self._saved.path
-
-    def _with_errors_as_text(self, archive: zipfile.ZipFile, format: str) -> Path:
-        sign, cell, as_text = _ERROR_CELLS[format]
-        sheets = [name for name in archive.namelist() if re.fullmatch(r"content\.xml|xl/worksheets/[^/]+", name)]
-        asks = format == "xlsx" and any(
-            _CALCULATE_ON_OPENING in part for part in whole_tags(archive, "xl/workbook.xml")
-        )
-        has_errors = False
-        for chunk in (chunk for name in sheets for chunk in whole_tags(archive, name)):
-            has_errors |= sign in chunk
-            self.is_uncalculated |= asks and _NO_RESULT.search(chunk) is not None
-        if not has_errors:
-            return self._saved.path
-        path = self._saved.request.workspace.new_path()
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
-            for name in dict.fromkeys(archive.namelist()):
-                with copy.open(name, "w") as member:
-                    for chunk in whole_tags(archive, name):
-                        member.write(cell.sub(as_text, chunk) if name in sheets and sign in chunk else chunk)
-        return path
+            self.is_uncalculated = format == "xlsx" and _lacks_results(archive)
+            return format
 
     def _choose(self) -> tuple[str, Any, list[str]]:
         """The sheet's name and cells, and the other sheets with data that were passed over unasked."""
@@ -193,6 +173,20 @@ class Workbook:
             raise
 
 
+def _lacks_results(archive: zipfile.ZipFile) -> bool:
+    """Whether an xlsx file has formulas that were never calculated."""
+    if not any(_CALCULATE_ON_OPENING in part for part in whole_tags(archive, "xl/workbook.xml")):
+        return False
+    sheets = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", name)]
+    return any(_NO_RESULT.search(chunk) for name in sheets for chunk in whole_tags(archive, name))
+
+
 def _filled_rows(cells: Any) -> Iterator[tuple[int, list[Any]]]:
-    if cells.start is not None:
-        yield from ((row, values) for row, values in enumerate(cells.iter_rows(), 1) if values.count("") < len(values))
+    """An error cell becomes its text, such as #DIV/0!, so that it is not mistaken for an empty one."""
+    if cells.start is None:
+        return
+    for row, values in enumerate(cells.iter_rows(preserve_errors=True), 1):
+        if CellError in map(type, values):
+            yield row, [value.value if isinstance(value, CellError) else value for value in values]
+        elif values.count("") < len(values):
+            yield row, values

@@ -226,12 +226,7 @@ def _closer_wording(code: str, cell: str, account: FileAccount | None) -> str | 
         return "error_cell"
     if code.startswith("not_a_number") and is_numeral(cell):
         return "unlike_number"
-    if cell or account is None:
-        return None
-    if account.is_uncalculated:
-        return "empty_or_uncalculated_cell"
-    # The reader of these formats gives an error cell as an empty one.
-    return "empty_or_error_cell" if account.format in ("xls", "xlsb") else None
+    return "empty_or_uncalculated_cell" if not cell and account and account.is_uncalculated else None
 
 
 def _such(rows: Mask) -> Message | str:
