@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from spreadsheets import Workbook
-from support import EXAMPLES, IRIS, refused
+from support import EXAMPLES, IRIS, refused, words_of
 
 import tallymark as tm
 

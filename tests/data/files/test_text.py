@@ -73,7 +73,7 @@ def test_commas_in_names_and_numbers_are_not_the_delimiter(file):
 def test_the_report_says_how_the_file_was_read(file):
     report = tm.evaluate(file(f"Отчёт\n\n{RUSSIAN};\nИтого;\n".encode("cp1251")))
     assert "read as CSV, cp1251, semicolons, header in row 3." in words_of(report)
-    assert "Of 5 rows read, 3 used; left out: 1 blank, 1 with totals." in words_of(report)
+    assert "uses 3 and leaves out 1 that is blank, 1 with totals." in words_of(report)
 
 
 def test_a_table_above_the_header_is_not_passed_over_in_silence(file):
