@@ -102,3 +102,11 @@ def test_a_constraint_that_holds_only_on_these_rows_is_warned_of():
     found = tm.cutoff(EXAMPLES / "churn_synthetic.csv", maximize="recall", require="precision>=0.9").to_dict()
     assert found["out_of_sample"]["metrics"]["precision"] < 0.9 <= found["metrics"]["precision"]["value"]
     assert "constraint_missed_on_new_rows" in [warning["code"] for warning in found["warnings"]]
+
+
+def test_flagging_everybody_is_not_offered_as_a_possible_best_for_a_rare_class():
+    random = np.random.default_rng(0)
+    truth = np.arange(5000) < 50
+    score = random.normal(size=5000) + 2.2 * truth
+    # Flagging everybody has an F1 of 100/5050, and the best threshold about 0.35.
+    assert tm.cutoff(truth=truth, score=score).to_dict()["may_be_best"][0] > np.median(score)

@@ -162,3 +162,28 @@ def test_a_workbook_without_a_threshold_already_shows_no_model(tmp_path):
     tm.evaluate(truth=[0, 0, 0, 1], score=[-9, -3, 2, 5]).save(tmp_path / "book.xlsx")
     (row,) = (row for row in Workbook(tmp_path / "book.xlsx").rows("Summary") if row[0] == "Accuracy")
     assert row[3] == 3 / 4
+
+
+def test_under_a_limit_a_threshold_is_set_against_flagging_nobody():
+    found = tm.cutoff(truth=[0] * 400 + [1] * 200, score=[0.1] * 300 + [0.8] * 300, cost="fp=1,fn=5", top=350)
+    assert "against 1,000 if nobody is flagged" in words_of(found)
+
+
+def test_a_constant_forecast_of_skewed_amounts_is_not_said_to_beat_no_model():
+    truth = np.exp(np.random.default_rng(0).normal(2, 1.3, 20_000))
+    words = words_of(tm.evaluate(truth=truth, predicted=np.full_like(truth, np.median(truth))))
+    assert "a constant such as the median may do as well" in words
+    assert "beats having no model" not in words
+
+
+def test_a_unit_s_full_stop_also_ends_the_sentence():
+    report = tm.evaluate(truth=SALES - 100, predicted=SALES - 110 + WOBBLE, unit="руб.", lang="ru")
+    assert "на 10 руб. " in words_of(report)
+    assert ".." not in words_of(report)
+
+
+def test_a_comparison_and_a_gate_conclude_in_words():
+    models = {"sales": SALES, "a": SALES + 3 * WOBBLE, "b": SALES + WOBBLE * np.linspace(0, 1, 200)}
+    assert "with 1 kg against 6 kg" in words_of(tm.compare(models, truth="sales", predicted=["a", "b"], unit="kg"))
+    gate = tm.gate(matrix="500 100; 50 350", require="recall[0]>0.995")
+    assert 'does not meet this requirement: recall for "0" above 99.5%.' in words_of(gate)

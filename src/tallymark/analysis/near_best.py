@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from tallymark.analysis.thresholds import Goal, Sweep
+from tallymark.analysis.thresholds import Goal, Measure, Sweep
 from tallymark.catalogue.definitions import F1
 from tallymark.catalogue.measures.cells import Cells, outcome_indices
 from tallymark.catalogue.measures.labels import LabelMetrics
@@ -17,6 +17,7 @@ from tallymark.tasks.task import Model
 
 # The indices in the sweep of the threshold that flags the most, and of the one that flags the fewest.
 Ends = tuple[int, int]
+_MOST_TRIED = 100_000
 
 
 def near_the_best(goal: Goal, sweep: Sweep, best: int, model: Model) -> tuple[Ends | None, Ends | None]:
@@ -29,11 +30,8 @@ def near_the_best(goal: Goal, sweep: Sweep, best: int, model: Model) -> tuple[En
     labels, result = model.kind_of(F1), model.result
     assert isinstance(labels, LabelMetrics)
     assert isinstance(result, Classification)
-    # This is the complex-step derivative by a little more of one outcome, with the total kept the same.
     outcomes = np.array(sweep.outcomes(best))
-    stepped = outcomes[:, np.newaxis] * (1 - 1j * STEP) + 1j * STEP * sweep.total * np.eye(4)
-    with np.errstate(all="ignore"):
-        slopes = np.nan_to_num(np.imag(goal.measure.of(*stepped)) / STEP)
+    slopes = _slopes(goal.measure, outcomes[:, np.newaxis], sweep.total)[:, 0]
     error = labels.spreads_by_cell(partial(_by_outcome, slopes, result.classes.positive))[WHOLE].error
     merits, z = goal.merits(sweep), critical(model.data.settings.confidence)
     losses = merits[best] - merits - 1e-12 * abs(merits[best])
@@ -51,10 +49,27 @@ def near_the_best(goal: Goal, sweep: Sweep, best: int, model: Model) -> tuple[En
 
     # The rows between may happen to lack a case of the kind that counts the most, so one is added.
     units = result.size.effective_units
-    variances = max(scale, 1 / (units * sweep.total)) * between + unlike.max() / units**2
-    (possible,) = np.nonzero(losses <= z * np.sqrt(variances))
+    scale, lacking = max(scale, 1 / (units * sweep.total)), unlike.max() / units**2
+    (possible,) = np.nonzero(losses <= z * np.sqrt(scale * between + lacking))
+
+    # Far from the best threshold its slopes no longer hold, and would let F1 near 0 pass for the best. But no
+    # difference is less sure than its two values together.
+    possible = possible[np.linspace(0, len(possible) - 1, min(len(possible), _MOST_TRIED), dtype=int)]
+    there = np.array(sweep.outcomes(possible))
+    own = np.sqrt(scale * (_slopes(goal.measure, there, sweep.total) ** 2 * there).sum(axis=0))
+    possible = np.union1d(possible[losses[possible] <= z * np.sqrt((error + own) ** 2 + lacking)], [best])
     # A threshold anywhere down to the next score flags the same rows.
     return as_good, (min(int(possible[-1]) + 1, len(merits) - 1), int(possible[0]))
+
+
+def _slopes(measure: Measure, outcomes: Floats, total: float) -> Floats:
+    """The complex-step derivative by a little more of each outcome, with the total kept the same.
+
+    Both arrays have a row for each outcome, and a column for each threshold.
+    """
+    stepped = outcomes[:, np.newaxis] * (1 - 1j * STEP) + 1j * STEP * total * np.eye(4)[:, :, np.newaxis]
+    with np.errstate(all="ignore"):
+        return np.asarray(np.nan_to_num(np.imag(measure.of(*stepped)) / STEP))
 
 
 def _by_outcome(values: Floats, positive: int | None, cells: Cells) -> Floats:

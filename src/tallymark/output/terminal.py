@@ -164,7 +164,9 @@ def wrap(text: str, width: int) -> list[str]:
     if _width(text) <= width:
         return [text]
     lines = [""]
-    for word in _BREAK.split(text):
+    # Words that like to stay together are parted sooner than one of them is broken.
+    words = (word for run in _BREAK.split(text) for word in (run.split(" ") if _width(run) > width else [run]))
+    for word in words:
         if lines[-1] and _width(f"{lines[-1]} {word}") <= width:
             lines[-1] += f" {word}"
             continue

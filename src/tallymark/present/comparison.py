@@ -8,6 +8,7 @@ from tallymark.analysis import Evaluation
 from tallymark.analysis.comparison import Finding, Lead, Standings, values_of
 from tallymark.analysis.differences import Difference
 from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import shown_value
@@ -15,6 +16,7 @@ from tallymark.present.conclusion import no_model_sentence
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, in_words, number
 from tallymark.present.intervals import Span, interval_header, methods_note, withheld_note
 from tallymark.present.segments import segment_name
+from tallymark.present.units import metric_title, quantity
 
 _SMALLEST_P = 0.001
 _MOST_SEGMENTS_LISTED = 12
@@ -34,7 +36,7 @@ def comparison_blocks(result: Evaluation, standings: Standings, confidence: floa
     names, findings = standings.names, [finding for own in standings.findings for finding in own]
     # Of two models and one metric, the verdict on their difference says it all.
     is_single = len(findings) == 1
-    opening = list(_about_lead(standings.lead, names)) if standings.lead and not is_single else []
+    opening = list(_about_lead(result, standings.lead, names)) if standings.lead and not is_single else []
     opening += _sentences(findings[0], {"a": names[0], "b": names[1]}) if is_single else []
     costs = [value.number or 0 for own in standings.findings if _is_of_cost(own) for value in values_of(own)]
     if costs and (no_model := no_model_sentence(result, costs)):
@@ -42,14 +44,17 @@ def comparison_blocks(result: Evaluation, standings: Standings, confidence: floa
     if opening:
         yield Paragraph(opening, "lead")
     if len(names) == 2:
-        yield from _two_models(names, findings, confidence)
+        yield from _two_models(result, names, findings, confidence)
     else:
-        yield _all_models(standings)
-        yield from _against_baseline(names, findings, confidence)
+        yield _all_models(result, standings)
+        yield from _against_baseline(result, names, findings, confidence)
     if standings.segments:
-        yield from _segments(standings, everything)
-    intervals = [(_title(finding.difference, "short"), finding.difference.interval) for finding in findings]
-    notes = [*withheld_note(intervals), *methods_note(intervals)]
+        yield from _segments(result, standings, everything)
+    differences = [finding.difference for finding in findings]
+    intervals = [(_for_class(each, each.metric.words("short")), each.interval) for each in differences]
+    in_percent = any(each.metric.shown_as == "percent" for each in differences)
+    notes = [Message("compare.in_points")] if in_percent else []
+    notes += [*withheld_note(intervals), *methods_note(intervals)]
     notes += [Message("compare.holm"), Message("compare.how_picked")] if len(names) > 2 else []
     yield Paragraph([Message("compare.how_to_read", first=names[0]), *notes], "note")
 
@@ -62,34 +67,43 @@ def _has_no_test(difference: Difference) -> bool:
     return difference.value is not None and difference.p_value is None
 
 
-def _about_lead(lead: Lead, names: Sequence[str]) -> Iterator[Message]:
+def _about_lead(result: Evaluation, lead: Lead, names: Sequence[str]) -> Iterator[Message]:
     gap, metric = lead.difference, lead.difference.metric
+
+    def shown(value: Value) -> Text:
+        return quantity(result, value.number) if metric.has_unit and value.number else shown_value(metric, value)
+
     details: dict[str, Text] = {
         "metric": _in_sentence(gap),
         "best": names[lead.best],
-        "value": shown_value(metric, gap.second),
+        "value": shown(gap.second),
         "next": names[lead.next_best],
-        "next_value": shown_value(metric, gap.first),
+        "next_value": shown(gap.first),
     }
     if gap.value == 0:
         yield Message("compare.lead.level", **details)
         return
-    yield Message("compare.lead.unsure" if lead.rivals else "compare.lead.sure", **details)
+    sureness = "unsure" if lead.rivals else "likely" if gap.interval.falls_short else "sure"
+    yield Message(f"compare.lead.{sureness}", **details)
     if gap.value and in_words(details["value"], "en") == in_words(details["next_value"], "en"):
         yield Message("compare.lead.gap", gap=float(f"{abs(gap.value):.2g}"))
     if _has_no_test(gap):
         yield Message("compare.no_test")
     elif lead.rivals:
-        yield Message("compare.lead.rivals", models=[names[index] for index in lead.rivals])
+        yield Message("compare.lead.rivals", best=names[lead.best], models=[names[index] for index in lead.rivals])
         # With two models, the verdict under the table gives the rows.
         if lead.rows_needed and len(names) > 2:
             yield Message("compare.rows_needed", rows=lead.rows_needed)
 
 
-def _two_models(names: Sequence[str], findings: Sequence[Finding], confidence: float) -> Iterator[Block]:
+def _two_models(
+    result: Evaluation, names: Sequence[str], findings: Sequence[Finding], confidence: float
+) -> Iterator[Block]:
     pair = {"a": names[0], "b": names[1]}
     yield Heading(Message("compare.heading", **pair), 2)
-    rows: list[list[Text]] = [[_title(each.difference), *_values([each]), *_test_cells(each)] for each in findings]
+    rows: list[list[Text]] = [
+        [_title(result, each.difference), *_values([each]), *_test_cells(each)] for each in findings
+    ]
     yield TextTable(
         [Message("report.column.metric"), *names, *_test_headers(confidence)], rows, range(1, 6), wraps_headers=True
     )
@@ -98,12 +112,12 @@ def _two_models(names: Sequence[str], findings: Sequence[Finding], confidence: f
         yield Paragraph(list(_sentences(finding, pair)), style, attached=index > 0)
 
 
-def _all_models(standings: Standings) -> TextTable:
+def _all_models(result: Evaluation, standings: Standings) -> TextTable:
     """The best comes first, and is marked."""
     names, lead = standings.names, standings.lead
     headers: list[Text] = [
         Message("compare.model"),
-        *(_title(own[0].difference, "short") for own in standings.findings),
+        *(_title(result, own[0].difference, "short") for own in standings.findings),
     ]
     columns = list(map(_values, standings.findings))
     if None not in standings.selection_rates:
@@ -120,11 +134,13 @@ def _all_models(standings: Standings) -> TextTable:
     return TextTable(headers, rows, range(1, len(headers)), strong, wraps_headers=True)
 
 
-def _against_baseline(names: Sequence[str], findings: Sequence[Finding], confidence: float) -> Iterator[Block]:
+def _against_baseline(
+    result: Evaluation, names: Sequence[str], findings: Sequence[Finding], confidence: float
+) -> Iterator[Block]:
     yield Heading(Message("compare.against_baseline", a=names[0]), 2)
     rows: list[list[Text]] = [
         [
-            _title(each.difference, "short") if each.model == 1 else "",
+            _title(result, each.difference, "short") if each.model == 1 else "",
             names[each.model],
             *_test_cells(each),
             _verdict(each),
@@ -138,7 +154,7 @@ def _against_baseline(names: Sequence[str], findings: Sequence[Finding], confide
         yield Paragraph(list(_sentences(finding, {"a": names[0], "b": names[finding.model]})), attached=index > 0)
 
 
-def _segments(standings: Standings, everything: bool) -> Iterator[Block]:
+def _segments(result: Evaluation, standings: Standings, everything: bool) -> Iterator[Block]:
     """By the metric that decides. The segments in which some model is worse come first."""
     names, found = standings.names, {name: own[standings.deciding] for name, own in standings.segments.items()}
     verdicts = {name: {finding.verdict for finding in own} for name, own in found.items()}
@@ -146,7 +162,7 @@ def _segments(standings: Standings, everything: bool) -> Iterator[Block]:
     listed = [
         name for at, name in enumerate(order) if everything or at < _MOST_SEGMENTS_LISTED or "worse" in verdicts[name]
     ]
-    yield Heading(Message("compare.by_segment", metric=_title(found[order[0]][0].difference), a=names[0]), 2)
+    yield Heading(Message("compare.by_segment", metric=_title(result, found[order[0]][0].difference), a=names[0]), 2)
     rows: list[list[Text]] = [
         [
             segment_name(name) if each.model == 1 else "",
@@ -165,8 +181,8 @@ def _segments(standings: Standings, everything: bool) -> Iterator[Block]:
     yield Paragraph([Message("compare.segments_tested", segments=len(order)), *cut])
 
 
-def _title(difference: Difference, part: str = "title") -> Text:
-    return _for_class(difference, difference.metric.words(part))
+def _title(result: Evaluation, difference: Difference, part: str = "title") -> Text:
+    return _for_class(difference, metric_title(result, difference.metric, part))
 
 
 def _in_sentence(difference: Difference) -> Text:

@@ -70,11 +70,14 @@ def _about_errors(result: Regression) -> Iterator[Message | None]:
     error, guess = (side.overall[MAE.name].number for side in (result.measured, result.baseline))
     if error is None:
         return
+    # Where the truth is skewed, a constant such as its median also has a smaller absolute error than its mean.
+    may_be_constant = guess is not None and error < guess and result.explains_nothing
     if guess is None:
         yield _words("error", error=quantity(result, error))
     else:
-        yield _words("values", error=quantity(result, error), guess=quantity(result, guess))
-    yield range_of(result, MAE)
+        key = "values_unexplained" if may_be_constant else "values"
+        yield _words(key, error=quantity(result, error), guess=quantity(result, guess))
+    yield range_of(result, MAE, with_verdict=not may_be_constant)
     yield _direction(result) if error else _words("mistakes.flawless")
 
 

@@ -160,7 +160,10 @@ def _expected(found: CutoffResult) -> Iterator[Message]:
     tp, fp, fn, _ = found.held_out
     if result.prices:
         cost = quantity(result, float(cost_measure(result.prices).of(*found.held_out)))
-        yield Message("cutoff.expected_cost", cost=cost, guess=quantity(result, min(result.plain_costs)))
+        # Under a limit, flagging everybody may not be allowed, and so is no rival.
+        is_limited = bool(found.goal.constraints) or found.goal.budget is not None
+        key, guess = ("nobody", result.plain_costs[0]) if is_limited else ("no_model", min(result.plain_costs))
+        yield Message(f"cutoff.expected_cost.{key}", cost=cost, guess=quantity(result, guess))
     elif tp + fp:
         yield Message("cutoff.expected", recall=tp / (tp + fn), precision=tp / (tp + fp), label=result.positive_label)
 

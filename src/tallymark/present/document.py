@@ -48,6 +48,8 @@ class Matrix:
     cells: Sequence[Sequence[float]]
     # The class that stands against the rest: its row and column get arrows, and every cell its TP, FN, FP or TN.
     marked: int | None = None
+    # Whether the last row and column hold several classes, so that their common cell also has mistakes.
+    is_pooled: bool = False
 
     def table(self, corner: Text, row_names: Sequence[Text], column_names: Sequence[Text]) -> TextTable:
         indices = range(len(self.labels))

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from tallymark.analysis.gate import Ruling, worst_of
+from tallymark.analysis.requirements import Requirement
 from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message, Notice
+from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Paragraph, Text, TextTable, in_words
+from tallymark.present.document import Block, Paragraph, Text, TextTable, in_words, number
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
 from tallymark.present.segments import segment_name
 
@@ -74,9 +76,26 @@ def _headline(rulings: Sequence[Ruling]) -> Message:
 
 def _with_places(alike: Sequence[Ruling]) -> Text:
     """A requirement, with its segments unless the verdict is that of all the rows too."""
-    if len(alike) == 1 or alike[0].segment is None:
-        return _name(alike[0])
-    return Message("gate.in_segments", requirement=alike[0].requirement.text, segments=list(map(_where, alike)))
+    requirement = _in_words(alike[0].requirement)
+    if alike[0].segment is None:
+        return requirement
+    if len(alike) == 1:
+        return Message("gate.in_segment", requirement=requirement, segment=_where(alike[0]))
+    return Message("gate.in_segments", requirement=requirement, segments=list(map(_where, alike)))
+
+
+def _in_words(requirement: Requirement) -> Message:
+    metric, limit = requirement.metric, requirement.limit
+    subject = Message("segments.title", metric=InSentence(metric.words("title")))
+    if requirement.label is not None:
+        subject = Message("lessons.for_class", title=subject, label=requirement.label)
+    if requirement.is_delta:
+        subject = Message("gate.asks.delta", subject=subject)
+    # A limit is never rounded, as the verdict may hang on its last digit.
+    is_share = metric.shown_as == "percent"
+    shown = Message("gate.asks.percent", limit=float(f"{limit * 100:.12g}")) if is_share else number(limit, "exact")
+    sides = ("above", "below") if requirement.is_strict else ("at_least", "at_most")
+    return Message(f"gate.asks.{sides[not requirement.at_least]}", subject=subject, limit=shown)
 
 
 def _advice(ruling: Ruling) -> list[Message]:

@@ -41,7 +41,7 @@ def pooled_matrix(result: Classification, kept: list[int], marked: int | None) -
     group[kept] = range(len(kept))
     cells = np.zeros((len(labels), len(labels)))
     np.add.at(cells, (group[confusion.rows], group[confusion.columns]), confusion.amounts)
-    return Matrix(labels, cells.tolist(), None if marked is None else kept.index(marked))
+    return Matrix(labels, cells.tolist(), None if marked is None else kept.index(marked), len(kept) < confusion.size)
 
 
 def widest_matrix(result: Classification) -> Matrix:

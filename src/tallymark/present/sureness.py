@@ -14,7 +14,9 @@ from tallymark.stats.caution import Bounds
 _MOST_EXTRA_PLACES = 12
 
 
-def range_of(result: Evaluation, metric: Definition, index: int | None = None) -> Message | None:
+def range_of(
+    result: Evaluation, metric: Definition, index: int | None = None, *, with_verdict: bool = True
+) -> Message | None:
     """A metric's interval, and where it lies against the value with no model."""
     if result.intervals is None:
         return None
@@ -27,7 +29,7 @@ def range_of(result: Evaluation, metric: Definition, index: int | None = None) -
     against: Message | str = ""
     if interval.falls_short:
         against = _words("short")
-    elif guess is not None:
+    elif guess is not None and with_verdict:
         is_better = (low > guess) == (metric.better == "higher")
         against = _words("same" if low <= guess <= high else "better" if is_better else "worse")
     span = _span(result, metric, interval.bounds, guess)
@@ -69,13 +71,13 @@ def _span(result: Evaluation, metric: Definition, bounds: Bounds, beside: float 
 
 
 def _roughly(bounds: Bounds, beside: float | None) -> Bounds:
-    """To two digits of the interval's width, or more if an end would otherwise cross the value `beside` it."""
+    """To two digits of the interval's width and of each end, or more if an end would cross the value `beside` it."""
     low, high = bounds
     if not 0 < high - low < math.inf:
         return bounds
-    coarsest = 1 - math.floor(math.log10(high - low))
-    for places in range(coarsest, coarsest + _MOST_EXTRA_PLACES):
-        rounded = round(low, places), round(high, places)
+    places = [1 - math.floor(math.log10(min(high - low, abs(end) or math.inf))) for end in bounds]
+    for more in range(_MOST_EXTRA_PLACES):
+        rounded = round(low, places[0] + more), round(high, places[1] + more)
         if beside is None or (rounded[0] > beside, rounded[1] < beside) == (low > beside, high < beside):
             return rounded
     return bounds

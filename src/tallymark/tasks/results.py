@@ -10,7 +10,7 @@ import numpy as np
 
 from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import COST, plain_costs
-from tallymark.catalogue.definitions import LOG_LOSS
+from tallymark.catalogue.definitions import LOG_LOSS, R2
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.measures.counts import measure_counts
 from tallymark.catalogue.results import Cut, Intervals, Measured, Value
@@ -27,6 +27,8 @@ from tallymark.tasks.kept_rows import KeptRows
 
 # A class is rare under this share of the data.
 _RARE_SHARE = 0.2
+# Two values this close differ only by the order in which floats were added.
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -255,6 +257,12 @@ class Regression(Result):
     scatter: Floats
 
     task = "regression"
+
+    @property
+    def explains_nothing(self) -> bool:
+        """Whether by squared error it is no better than always predicting the mean."""
+        r2 = self.measured.overall[R2.name].number
+        return r2 is not None and r2 <= _ROUNDING
 
 
 Evaluation = Classification | Regression

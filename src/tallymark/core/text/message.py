@@ -55,11 +55,12 @@ class Message:
     def pieces(self, lang: str, open_kind: type[Open]) -> Iterator[str | tuple[Open, str]]:
         """Its words, but for the details of that kind, which come with their formats to be filled in later."""
         formatter = _Formatter(lang)
-        filled: list[str | tuple[Open, str]] = []
+        filled: list[str | tuple[Open, str]]
+        has_stop = False
         for literal, name, format_spec, _ in formatter.parse(self._template(lang)):
             # The full stop of an abbreviated unit, as in "5 шт.", also ends the sentence.
-            has_stop = bool(filled) and isinstance(filled[-1], str) and filled[-1].endswith(".")
             if words := literal.removeprefix(".") if has_stop else literal:
+                has_stop = False
                 yield words
             if name is None:
                 continue
@@ -69,7 +70,9 @@ class Message:
                 filled = [(detail, format_spec or "")]
             else:
                 filled = [formatter.format_field(detail, format_spec or "")]
-            yield from filled
+            for piece in filter(None, filled):
+                has_stop = isinstance(piece, str) and piece.endswith(".")
+                yield piece
 
     def __repr__(self) -> str:
         return f"Message({self.key!r}, **{self.details!r})"

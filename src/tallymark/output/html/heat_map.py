@@ -27,6 +27,8 @@ def heat_map(matrix: Matrix, lang: str, fill: Filling | None = None) -> Html:
         content, attributes = fill(row, column, content) if fill else (content, {})
         if row is None or column is None:
             return tag("td", content, class_="total", **attributes)
+        if matrix.is_pooled and row == column == indices[-1]:
+            return tag("td", content)
         if not (amount or fill):
             return tag("td", content, class_="empty")
         shade = f"--share:{amount / (whole or 1):.3f}"

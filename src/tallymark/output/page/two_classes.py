@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from tallymark.analysis import Classification
 from tallymark.catalogue.cost import Cost
-from tallymark.catalogue.definitions import total
+from tallymark.catalogue.definitions import ACCURACY, total
 from tallymark.catalogue.kinds import (
     FN,
+    FP,
     OUTCOMES,
+    TN,
     TP,
     Average,
     CountMetric,
@@ -21,6 +23,9 @@ from tallymark.core.formula.exact import written_sum
 from tallymark.core.formula.tree import Brackets, Const, rewritten
 from tallymark.output.page.live import Slot
 from tallymark.present.lessons.sheet import of_class, term
+
+# Readers know accuracy in this form, which needs no sum over the classes.
+_ACCURACY = (TP + TN) / (TP + FP + FN + TN)
 
 
 class Line(NamedTuple):
@@ -56,6 +61,8 @@ class TwoClasses:
         yield Line([_name(metric), metric.expression], self._filled(metric, metric.expression, index))
 
     def of_matrix(self, metric: MatrixMetric, _place: None) -> Iterator[Line]:
+        if metric is ACCURACY:
+            return iter([Line([_name(metric), _ACCURACY], self._filled(metric, _ACCURACY, None))])
         return self._from_sums(metric, metric.expression)
 
     def of_average(self, metric: Average, _place: None) -> Iterator[Line]:
