@@ -13,30 +13,28 @@ from playwright.sync_api import sync_playwright
 import tallymark as tm
 
 HERE = Path(__file__).resolve().parent
-DATA, COST = "examples/churn_synthetic.csv", "fp=10,fn=200"
-# The charts end this far down the printed page.
-SHARE_OF_SHEET = 0.703
+DATA = "examples/churn_synthetic.csv"
+ABOUT = {"cost": "fp=10,fn=200", "unit": "$", "title": "Which customers will leave"}
 
 
 def page(folder: Path) -> Image.Image:
     path = folder / "report.html"
-    tm.evaluate(DATA, cost=COST, by="region").save(path)
+    tm.evaluate(DATA, **ABOUT).save(path)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1800, "height": 900})
+        tab = browser.new_page(viewport={"width": 1800, "height": 1120})
         tab.goto(path.as_uri())
-        tab.fill("#threshold", "0.3")
         tab.locator('[data-metric="f1"]').click()
+        tab.evaluate("scrollTo(0, 0)")
         return Image.open(io.BytesIO(tab.screenshot()))
 
 
 def workbook(folder: Path) -> Image.Image:
-    """The top of the first printed page, without its margins."""
-    tm.evaluate(DATA, cost=COST).save(folder / "report.xlsx")
+    """The first printed page, without its margins."""
+    tm.evaluate(DATA, **ABOUT).save(folder / "report.xlsx")
     subprocess.run(["soffice", "--headless", "--convert-to", "pdf", "report.xlsx"], cwd=folder, check=True)
     subprocess.run(["pdftoppm", "-png", "-r", "160", "-singlefile", "report.pdf", "sheet"], cwd=folder, check=True)
     sheet = Image.open(folder / "sheet.png").convert("RGB")
-    sheet = sheet.crop((0, 0, sheet.width, sheet.height * SHARE_OF_SHEET))
     return ImageOps.expand(sheet.crop(ImageOps.invert(sheet).getbbox()), 20, "white")
 
 

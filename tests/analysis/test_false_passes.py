@@ -47,7 +47,7 @@ def test_a_good_area_passes_with_few_positives():
 
 def test_the_headline_names_what_failed_and_where():
     gate = tm.gate(CHURN, by="region", require=["roc_auc>=0.8", "recall>=0.1"])
-    assert 'The model does not meet roc_auc>=0.8 in "south".' in gate.to_text(width=200)
+    assert 'The model does not meet this requirement: ROC-AUC at least 0.8 in "south".' in gate.to_text(width=200)
 
 
 @pytest.mark.parametrize(("limit", "verdict"), [(0.8, "pass"), (0.92, "fail")])

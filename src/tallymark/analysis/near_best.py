@@ -17,7 +17,6 @@ from tallymark.tasks.task import Model
 
 # The indices in the sweep of the threshold that flags the most, and of the one that flags the fewest.
 Ends = tuple[int, int]
-_MOST_TRIED = 100_000
 
 
 def near_the_best(goal: Goal, sweep: Sweep, best: int, model: Model) -> tuple[Ends | None, Ends | None]:
@@ -54,10 +53,9 @@ def near_the_best(goal: Goal, sweep: Sweep, best: int, model: Model) -> tuple[En
 
     # Far from the best threshold its slopes no longer hold, and would let F1 near 0 pass for the best. But no
     # difference is less sure than its two values together.
-    possible = possible[np.linspace(0, len(possible) - 1, min(len(possible), _MOST_TRIED), dtype=int)]
     there = np.array(sweep.outcomes(possible))
     own = np.sqrt(scale * (_slopes(goal.measure, there, sweep.total) ** 2 * there).sum(axis=0))
-    possible = np.union1d(possible[losses[possible] <= z * np.sqrt((error + own) ** 2 + lacking)], [best])
+    possible = possible[losses[possible] <= z * np.sqrt((error + own) ** 2 + lacking)]
     # A threshold anywhere down to the next score flags the same rows.
     return as_good, (min(int(possible[-1]) + 1, len(merits) - 1), int(possible[0]))
 
