@@ -51,7 +51,7 @@ def near_the_best(goal: Goal, sweep: Sweep, best: int, model: Model) -> tuple[En
     scale, lacking = max(scale, 1 / (units * sweep.total)), unlike.max() / units**2
     (possible,) = np.nonzero(losses <= z * np.sqrt(scale * between + lacking))
 
-    # Far from the best threshold its slopes no longer hold, and would let F1 near 0 pass for the best. But no
+    # Far from the best threshold its slopes do not hold, and would let F1 near 0 pass for the best. But no
     # difference is less sure than its two values together.
     there = np.array(sweep.outcomes(possible))
     own = np.sqrt(scale * (_slopes(goal.measure, there, sweep.total) ** 2 * there).sum(axis=0))
