@@ -9,7 +9,6 @@ from tallymark.analysis.segments import segments_of
 from tallymark.core.options import Options
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message, Notice
-from tallymark.core.text.titles import InSentence
 from tallymark.data.parts.survey import Input
 from tallymark.tasks.classification.task import ClassificationTask
 from tallymark.tasks.regression.task import RegressionTask
@@ -38,8 +37,7 @@ def with_rows(model: Model, result: Evaluation, lasting: bool) -> Evaluation:
 
 def _weakness(result: Evaluation, segment: Segment) -> Message:
     """Two segments can each be worse than the other, by different metrics."""
-    titles = (InSentence(result.metrics[found.metric].words("title")) for found in segment.shortfalls)
-    metrics = [Message("segments.title", metric=title) for title in titles]
+    metrics = [result.metrics[found.metric].quoted_title for found in segment.shortfalls]
     return Message("segments.worse_by", segment=segment.name or Message("segments.blank"), metrics=metrics)
 
 

@@ -6,6 +6,7 @@ from math import inf
 from typing import TypeVar
 
 from tallymark.catalogue.kinds import (
+    ALL_CASES,
     BETA,
     FN,
     FP,
@@ -81,7 +82,7 @@ _AVERAGED = (
 COUNT_METRICS = (
     *_AVERAGED,
     CountMetric("youden", RECALL.expression + SPECIFICITY.expression - 1, bounds=(-1, 1), aliases=("informedness",)),
-    CountMetric("selection_rate", (TP + FP) / (TP + FP + FN + TN), better="neither", shown_as="percent"),
+    CountMetric("selection_rate", (TP + FP) / ALL_CASES, better="neither", shown_as="percent"),
 )
 
 # Textbooks write MCC and kappa with N² − Σ…, which loses every digit when one class dwarfs the rest. These are equal.
@@ -120,7 +121,7 @@ SCORE_METRICS = (ROC_AUC, GINI, KS, AVERAGE_PRECISION, LOG_LOSS, BRIER)
 TOP_METRICS: tuple[TopMetric, ...] = (
     TopMetric("precision@K", PRECISION.expression, shown_as="percent"),
     TopMetric("recall@K", RECALL.expression, shown_as="percent"),
-    TopMetric("lift@K", PRECISION.expression / ((TP + FN) / (TP + FP + FN + TN)), bounds=(0, inf)),
+    TopMetric("lift@K", PRECISION.expression / ((TP + FN) / ALL_CASES), bounds=(0, inf)),
 )
 
 OVO_ROC_AUC = PairwiseArea("ovo_roc_auc", aliases=("hand_till",))

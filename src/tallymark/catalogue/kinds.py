@@ -12,9 +12,11 @@ from typing import ClassVar, Literal, NamedTuple, Self
 from tallymark.catalogue.ranking import RankSums
 from tallymark.core.formula import Expr, Operation, Var, compute, walk
 from tallymark.core.text import Message
+from tallymark.core.text.titles import InSentence
 
 TP, FP, FN, TN, BETA = Var("TP"), Var("FP"), Var("FN"), Var("TN"), Var("β")
 OUTCOMES: tuple[Expr, ...] = (TP, FP, FN, TN)
+ALL_CASES = TP + FP + FN + TN
 # The truth (1 or 0 beside a probability), the predicted value, and the probability.
 Y, Y_HAT, P = Var("y"), Var("ŷ"), Var("p")
 
@@ -100,6 +102,15 @@ class Definition:
     def has_parameter_in_name(self) -> bool:
         """This is true of fbeta(2), and false of fbeta, which takes its β from --beta."""
         return self.name != self.family
+
+    @property
+    def title_in_sentence(self) -> InSentence:
+        return InSentence(self.words("title"))
+
+    @property
+    def quoted_title(self) -> Message:
+        """For a list or a phrase, where the sentence cannot put the Russian title in quotation marks itself."""
+        return Message("report.quoted_title", metric=self.title_in_sentence)
 
     def with_parameter(self, value: float) -> Self:
         """The member of its family that has this value in its name, as fbeta(2) has 2."""

@@ -10,7 +10,6 @@ from tallymark.analysis.differences import Difference
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
-from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import shown_value
 from tallymark.present.conclusion import no_model_sentence
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, in_words, number
@@ -186,7 +185,7 @@ def _title(result: Evaluation, difference: Difference, part: str = "title") -> T
 
 
 def _in_sentence(difference: Difference) -> Text:
-    return _for_class(difference, InSentence(difference.metric.words("title")))
+    return _for_class(difference, difference.metric.title_in_sentence)
 
 
 def _for_class(difference: Difference, title: Text) -> Text:

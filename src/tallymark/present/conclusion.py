@@ -90,7 +90,7 @@ def _direction(result: Regression) -> Message | None:
     # A share of the mean says nothing where true values of both signs cancel.
     is_positive = 0 < result.mean_size <= result.mean_truth * (1 + _ROUNDING)
     share = _words("direction.share", share=abs(bias) / result.mean_truth) if is_positive else ""
-    may_be_chance = interval and interval.bounds and interval.bounds[0] <= 0 <= interval.bounds[1]
+    may_be_chance = interval and interval.contains(0)
     key = ("maybe_" if may_be_chance else "") + ("high" if bias > 0 else "low")
     return _words(f"direction.{key}", bias=quantity(result, abs(bias)), share=share)
 

@@ -11,7 +11,6 @@ from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import PRECISION, RECALL
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
-from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import matrix_blocks, shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, number
 from tallymark.present.segments import segment_blocks
@@ -174,7 +173,7 @@ def _goal(found: CutoffResult) -> Iterator[Message]:
         yield Message("cutoff.goal.most")
     else:
         key = "cost" if isinstance(goal.measure.metric, Cost) else goal.measure.metric.better
-        title = _of_class(found, goal.measure, InSentence(goal.measure.metric.words("title")))
+        title = _of_class(found, goal.measure, goal.measure.metric.title_in_sentence)
         yield Message(f"cutoff.goal.{key}", metric=title)
     limits: list[Text] = [requirement.text for requirement, _ in goal.constraints]
     if goal.budget is not None:

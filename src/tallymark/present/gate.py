@@ -7,7 +7,6 @@ from tallymark.analysis.gate import Ruling, worst_of
 from tallymark.analysis.requirements import Requirement
 from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message, Notice
-from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Block, Paragraph, Text, TextTable, in_words, number
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
@@ -86,7 +85,7 @@ def _with_places(alike: Sequence[Ruling]) -> Text:
 
 def _in_words(requirement: Requirement) -> Message:
     metric, limit = requirement.metric, requirement.limit
-    subject = Message("segments.title", metric=InSentence(metric.words("title")))
+    subject = metric.quoted_title
     if requirement.label is not None:
         subject = Message("lessons.for_class", title=subject, label=requirement.label)
     if requirement.is_delta:

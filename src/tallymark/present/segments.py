@@ -8,7 +8,6 @@ from tallymark.analysis.segments import has_no_scale, leading_metrics
 from tallymark.catalogue.definitions import ACCURACY, BIAS, FPR, MACRO_F1, MAE, PRECISION, RECALL, SELECTION_RATE, WAPE
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
-from tallymark.core.text.titles import InSentence
 from tallymark.present.classes import asked_metrics, shown_value
 from tallymark.present.document import Block, Paragraph, Text, TextTable, number
 from tallymark.present.intervals import shown_interval
@@ -38,7 +37,7 @@ def marked_name(segment: Segment) -> Text:
 def segment_opening(result: Evaluation) -> list[Message]:
     """Which segments these are, and how they are ordered."""
     metric, segments = leading_metrics(result)[0], result.segments
-    sentences = [Message("segments.opening", columns=result.reading.segment_columns, metric=_in_sentence(metric))]
+    sentences = [Message("segments.opening", columns=result.reading.segment_columns, metric=metric.title_in_sentence)]
     sentences += [Message("segments.flagged_first")] if any(each.shortfalls for each in segments) else []
     small = [each for each in segments if each.is_small and not each.shortfalls]
     if 0 < len(small) < len(segments):
@@ -47,10 +46,6 @@ def segment_opening(result: Evaluation) -> list[Message]:
     if metric is WAPE and (without_scale := list(filter(has_no_scale, segments))):
         sentences.append(Message("segments.no_scale", segments=_names(without_scale)))
     return sentences
-
-
-def _in_sentence(metric: Definition) -> InSentence:
-    return InSentence(metric.words("title"))
 
 
 def _names(segments: Sequence[Segment]) -> list[Text]:
@@ -115,8 +110,7 @@ def _about_tests(result: Evaluation, has_findings: bool) -> Iterator[Message]:
         yield Message("segments.none_tested")
         return
     if not has_findings:
-        titles = [Message("segments.title", metric=_in_sentence(metric)) for metric in metrics]
-        yield Message("segments.none_flagged", metrics=titles)
+        yield Message("segments.none_flagged", metrics=[metric.quoted_title for metric in metrics])
         yield from [Message("segments.at_own_mix")] if ACCURACY in metrics else []
     yield Message("segments.tested", segments=len(result.segments))
     if untested:
@@ -140,7 +134,7 @@ def _finding(result: Evaluation, segment: Segment, found: Shortfall) -> Message:
     return Message(
         "segments.shortfall_at_own_mix" if metric is ACCURACY else "segments.shortfall",
         segment=segment_name(segment.name),
-        metric=_in_sentence(metric),
+        metric=metric.title_in_sentence,
         value=_plain_value(segment, metric),
         others=number(found.others, metric.shown_as),
     )

@@ -25,13 +25,13 @@ def range_of(
         return _words("unknown")
     # A cost is set against no model by `saving_range`, which allows for the uncertainty of both.
     plain = result.baseline.overall.get(metric.name) if index is None and metric is not COST else None
-    (low, high), guess = interval.bounds, plain.number if plain else None
+    low, guess = interval.bounds[0], plain.number if plain else None
     against: Message | str = ""
     if interval.falls_short:
         against = _words("short")
     elif guess is not None and with_verdict:
         is_better = (low > guess) == (metric.better == "higher")
-        against = _words("same" if low <= guess <= high else "better" if is_better else "worse")
+        against = _words("same" if interval.contains(guess) else "better" if is_better else "worse")
     span = _span(result, metric, interval.bounds, guess)
     return _words("range", metric=_words(f"of.{metric.name}"), span=span, against=against)
 

@@ -28,6 +28,9 @@ class Interval:
     # What a gate must clear too. One that falls short has it only if it can be trusted there.
     caution: Caution | None = None
 
+    def contains(self, value: float) -> bool:
+        return self.bounds is not None and self.bounds[0] <= value <= self.bounds[1]
+
     @classmethod
     def withheld(cls, reason: str) -> Interval:
         return cls(None, reason=Message(f"intervals.withheld.{reason}"))

@@ -14,7 +14,7 @@ from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import priced
 from tallymark.catalogue.curves import thinned
 from tallymark.catalogue.definitions import F1, FPR, PRECISION, RECALL, ROC_AUC
-from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
+from tallymark.catalogue.kinds import ALL_CASES, FP, OUTCOMES, TP
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.formula import Expr, compute
 from tallymark.core.text import Message
@@ -23,7 +23,7 @@ from tallymark.output.charts.shapes import THRESHOLD, Chart, Charts, Mark, Serie
 from tallymark.present.document import Text
 from tallymark.present.units import with_unit
 
-_FLAGGED = (TP + FP) / (TP + FP + FN + TN)
+_FLAGGED = (TP + FP) / ALL_CASES
 _CURVES: dict[str, tuple[Expr, Expr]] = {
     "roc": (FPR.expression, RECALL.expression),
     "precision_recall": (RECALL.expression, PRECISION.expression),

@@ -7,8 +7,8 @@ from tallymark.analysis import Classification
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import ACCURACY, total
 from tallymark.catalogue.kinds import (
+    ALL_CASES,
     FN,
-    FP,
     OUTCOMES,
     TN,
     TP,
@@ -25,7 +25,7 @@ from tallymark.output.page.live import Slot
 from tallymark.present.lessons.sheet import of_class, term
 
 # Readers know accuracy in this form, which needs no sum over the classes.
-_ACCURACY = (TP + TN) / (TP + FP + FN + TN)
+_ACCURACY = (TP + TN) / ALL_CASES
 
 
 class Line(NamedTuple):

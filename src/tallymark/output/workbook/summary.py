@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.cost import COST
-from tallymark.catalogue.kinds import Definition, MatrixMetric
+from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.output.workbook import charts, styles
 from tallymark.output.workbook.book import Book, fixed, words
@@ -133,9 +133,8 @@ def _main_metrics(result: Evaluation) -> Sequence[Definition]:
     names = set(result.measured.overall)
     if not isinstance(result, Classification):
         return chosen_metrics(result, names)
-    if has_threshold(result) and result.confusion is None:
-        of_labels = (metric for metric in result.metrics.values() if metric.needs == "labels")
-        names |= {each.name for each in of_labels if not (isinstance(each, MatrixMetric) and each.of_invalid)}
+    if has_threshold(result):
+        names |= result.commonest_answer.overall.keys()
     return [*([COST] if result.prices else []), *chosen_metrics(result, names)]
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.definitions import PRECISION, RECALL
-from tallymark.catalogue.kinds import BETA, FN, FP, TN, TP, Average, CountMetric, Definition
+from tallymark.catalogue.kinds import ALL_CASES, BETA, FN, FP, TN, TP, Average, CountMetric, Definition
 from tallymark.catalogue.names import find_metric
 from tallymark.core.errors import OptionError
 from tallymark.core.formula import Expr, Number, Var, walk
@@ -26,7 +26,7 @@ from tallymark.present.lessons.amounts import Counts
 _LETTERS: dict[str, tuple[Expr, ...]] = {
     "p": (PRECISION.expression, TP + FN),
     "r": (RECALL.expression,),
-    "n": (TP + FP + FN + TN, TN + FP),
+    "n": (ALL_CASES, TN + FP),
     "β": (BETA,),
     "точность": (PRECISION.expression,),
 }

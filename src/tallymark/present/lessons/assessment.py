@@ -61,7 +61,7 @@ def _value(result: Evaluation, metric: Definition) -> float | None:
 def _may_be(result: Evaluation, metric: Definition, other: float) -> bool:
     """Whether the metric's interval holds that other value."""
     interval = result.interval(metric)
-    return bool(interval and interval.bounds and interval.bounds[0] <= other <= interval.bounds[1])
+    return interval is not None and interval.contains(other)
 
 
 def _beats_no_model(result: Evaluation, metric: Definition) -> bool:

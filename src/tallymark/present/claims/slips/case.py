@@ -39,6 +39,11 @@ class Case:
         """The metric that an average is taken of, or else the metric itself."""
         return self.metric.base if isinstance(self.metric, Average) else self.metric
 
+    @property
+    def average_prefix(self) -> str:
+        """What makes another metric's name that of the same average: "macro_", or nothing if this is no average."""
+        return f"{self.metric.how}_" if isinstance(self.metric, Average) else ""
+
     def value_in(self, measured: Measured, name: str | None = None, place: int | None = None) -> float | None:
         name, place = name or self.metric.name, self.step.class_index if place is None else place
         if place is not None and name in measured.by_class:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from tallymark.catalogue.definitions import ACCURACY, FNR, FPR, RECALL, SPECIFICITY
-from tallymark.catalogue.kinds import Average
 from tallymark.core.formula.exact import work_out
 from tallymark.present.claims.slips.case import Case, Tries
 
@@ -33,7 +32,7 @@ SELDOM_CONFUSED = (
 
 def look_alike(case: Case, groups: Iterable[Sequence[str]]) -> Tries:
     """An average is confused with the same average of another metric."""
-    how = f"{case.metric.how}_" if isinstance(case.metric, Average) else ""
+    how = case.average_prefix
     for name in (how + name for group in groups if case.base.family in group for name in group):
         if other := case.result.definitions.get(name):
             yield case.value_in(case.result.measured, name), {"other": other.words("title")}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tallymark.analysis import Classification
 from tallymark.catalogue.definitions import ACCURACY, F1, PRECISION, RECALL
-from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP, Average, CountMetric
+from tallymark.catalogue.kinds import ALL_CASES, FN, FP, OUTCOMES, TP, CountMetric
 from tallymark.core.formula import Expr, Number, Operation
 from tallymark.core.formula.equation import Equation
 from tallymark.core.formula.exact import substitute, work_out
@@ -16,7 +16,6 @@ from tallymark.present.lessons.one_class import P, R
 
 # Among more classes than this, one of them would fit any number by chance.
 _MOST_CLASSES_TRIED = 10
-_ALL_CASES = TP + FP + FN + TN
 
 
 def transposed(case: Case) -> Tries:
@@ -53,13 +52,13 @@ def _is_typed_with_tn_first(result: Classification) -> bool:
 def divided_by_all(case: Case) -> Tries:
     metric = case.metric
     if isinstance(metric, CountMetric) and isinstance(share := metric.expression, Operation) and share.left in OUTCOMES:
-        for value, details in _from_counts(case, share.left / _ALL_CASES):
+        for value, details in _from_counts(case, share.left / ALL_CASES):
             yield value, details | {"denominator": share.right}
 
 
 def part_of_diagonal(case: Case) -> Tries:
     if case.metric is ACCURACY and case.classes and case.classes.task == "binary":
-        yield from _from_counts(case, TP / _ALL_CASES, case.classes.classes.positive)
+        yield from _from_counts(case, TP / ALL_CASES, case.classes.classes.positive)
 
 
 def forgot_the_two(case: Case) -> Tries:
@@ -87,7 +86,7 @@ def _from_counts(case: Case, formula: Expr, place: int | None = None) -> Tries:
 
 def _from_rates(case: Case, formula: Expr, places_tried: Iterable[int | None]) -> Tries:
     """People round precision and recall before they go on, so that is tried too. None is for no rounding."""
-    how = f"{case.metric.how}_" if isinstance(case.metric, Average) else ""
+    how = case.average_prefix
     rates: dict[Expr, Number] = {}
     for symbol, rate in ((P, PRECISION), (R, RECALL)):
         if outcomes := case.outcomes():
