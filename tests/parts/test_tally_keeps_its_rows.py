@@ -1,11 +1,13 @@
 """A `Tally` loses nothing: not to a pickle, a fork, a file that changes, or threads."""
 
+import ast
 import copy
 import gc
 import os
 import pickle
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -53,7 +55,7 @@ spool.MOST_BYTES_HELD = 0
 scores = numpy.arange(60_000) / 60_000
 tally = tallymark.tally(truth=scores >= 0.5, score=scores)
 # As if another thread were in the middle of an update.
-tallying._adding.acquire()
+tallying._adding.__enter__()
 if not os.fork():
     tally.update([True], [0.9])
     sys.exit(tally.to_dict()["rows"]["used"] != 60_001)
@@ -91,6 +93,25 @@ def test_threads_lose_no_batch(file):
     finally:
         sys.setswitchinterval(interval)
     assert tally.report(intervals=False).matrix == [[161, 0], [0, 161]]
+
+
+def test_threads_never_parse_the_headers_of_arrays_at_once(file, monkeypatch):
+    # Early releases of Python 3.11 then raise a SystemError, but too seldom for a test to wait for it.
+    tm.tally(truth=[0, 1], score=[0.2, 0.7]).save("a.tally")
+    parse, parsing, at_once = ast.literal_eval, [], []
+
+    def parse_slowly(header):
+        parsing.append(header)
+        time.sleep(0.005)
+        at_once.append(len(parsing))
+        parsing.pop()
+        return parse(header)
+
+    monkeypatch.setattr(ast, "literal_eval", parse_slowly)
+    with ThreadPoolExecutor(4) as pool:
+        matrices = list(pool.map(lambda _: tm.evaluate("a.tally", intervals=False).matrix, range(4)))
+    assert matrices == [[[1, 0], [0, 1]]] * 4
+    assert set(at_once) == {1}
 
 
 @pytest.mark.parametrize("amounts", [{"count": [2**51, 2**51]}, {"weight": [3e149, 3e149]}])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import threading
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Unpack
@@ -16,6 +15,7 @@ from tallymark.analysis.routes import evaluate_any
 from tallymark.api.report import Report
 from tallymark.api.storing import store_chunk, together
 from tallymark.core.errors import DataError, OptionError, errors_in
+from tallymark.core.locks import ForkSafeLock
 from tallymark.core.options import Options, ReportKeywords, checked_language, flag
 from tallymark.core.text import Message, Notice
 from tallymark.data import Reading, Workspace
@@ -51,17 +51,7 @@ OF_REPORT = (
 
 # Batches are read side by side, and then added one at a time. The lock is not a part of any tally, so a tally can be
 # pickled and copied.
-_adding = threading.Lock()
-
-
-def _renew_lock() -> None:
-    """The thread that held the lock at a fork does not exist in the child, and would never release it."""
-    global _adding
-    _adding = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_lock)
+_adding = ForkSafeLock()
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from tallymark.core.errors import FileError, TallymarkError
 from tallymark.core.formula import Aggregate, Expr
 from tallymark.core.kernels import Coded, Moments
 from tallymark.core.kernels.moments import Deviations
+from tallymark.core.locks import ForkSafeLock
 from tallymark.core.options import Percent
 from tallymark.core.text import LANGUAGES, Message, Notice, printable
 from tallymark.data import Reading
@@ -47,6 +48,9 @@ _DAMAGE = (
     RuntimeError,
     OSError,
 )
+# NumPy parses an array's header with `ast`. In early releases of Python 3.11, that can raise a SystemError if another
+# thread is doing the same.
+_reading_array = ForkSafeLock()
 
 
 def is_tally(name: str) -> bool:
@@ -234,7 +238,7 @@ def _failures(title: Message) -> Iterator[None]:
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Any:
-    with archive.open(f"{name}.npy") as entry:
+    with _reading_array, archive.open(f"{name}.npy") as entry:
         array = np.lib.format.read_array(entry, allow_pickle=False)
         # The checksum is tested at the entry's end.
         entry.read()
