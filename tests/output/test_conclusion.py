@@ -172,8 +172,36 @@ def test_under_a_limit_a_threshold_is_set_against_flagging_nobody():
 def test_a_constant_forecast_of_skewed_amounts_is_not_said_to_beat_no_model():
     truth = np.exp(np.random.default_rng(0).normal(2, 1.3, 20_000))
     words = words_of(tm.evaluate(truth=truth, predicted=np.full_like(truth, np.median(truth))))
-    assert "a constant such as the median may do as well" in words
-    assert "beats having no model" not in words
+    assert "no better than having no model: always predicting the median" in words
+    assert "even the worse end" not in words
+
+
+# The mean is 10 and is off by (2·9 + 2·8 + 34) / 5 = 13.6. The median is 2 and is off by (2·1 + 42) / 5 = 8.8.
+SKEWED = {"truth": [1, 1, 2, 2, 44], "count": [400] * 5, "task": "regression"}
+
+
+def test_a_weak_model_of_skewed_amounts_is_set_against_the_median():
+    report = tm.evaluate(**SKEWED, predicted=[8, 8, 9, 9, 12])
+    assert report.to_dict()["metrics"]["r2"]["value"] > 0
+    assert (
+        "off by 12 on average, which is no better than having no model: always predicting the median (2) would be off "
+        "by 8.8, though the mean would be off by 13.6."
+    ) in words_of(report)
+    lesson = words_of(tm.explain(**SKEWED, predicted=[8, 8, 9, 9, 12]))
+    assert "no better than always answering the median, 2: it is off by 12 on average, against 8.8." in lesson
+    assert "while always answering the mean" not in lesson
+
+
+def test_a_narrow_lead_over_the_median_is_not_called_sure():
+    words = words_of(tm.evaluate(**SKEWED, predicted=[1, 1, 2, 2, 2.5]))
+    assert "the mean would be off by 13.6, and always predicting the median (2) by 8.8." in words
+    assert "this data does not show that it beats having no model" in words
+
+
+def test_the_median_is_the_same_rival_in_chunks(file, small_chunks):
+    rows = zip(SKEWED["truth"], [8, 8, 9, 9, 12], strict=True)
+    name = file("actual,forecast\n" + "".join(f"{truth},{said}\n" * 900 for truth, said in rows))
+    assert "the median (2) would be off by 8.8" in words_of(tm.evaluate(name, task="regression", memory="1MB"))
 
 
 def test_a_unit_s_full_stop_also_ends_the_sentence():

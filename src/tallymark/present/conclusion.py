@@ -70,14 +70,20 @@ def _about_errors(result: Regression) -> Iterator[Message | None]:
     error, guess = (side.overall[MAE.name].number for side in (result.measured, result.baseline))
     if error is None:
         return
-    # Where the truth is skewed, a constant such as its median also has a smaller absolute error than its mean.
-    may_be_constant = guess is not None and error < guess and result.explains_nothing
+    shown, rival = quantity(result, error), result.median_guess
     if guess is None:
-        yield _words("error", error=quantity(result, error))
+        yield _words("error", error=shown)
+    elif rival is None:
+        yield _words("values", error=shown, guess=quantity(result, guess))
     else:
-        key = "values_unexplained" if may_be_constant else "values"
-        yield _words(key, error=quantity(result, error), guess=quantity(result, guess))
-    yield range_of(result, MAE, with_verdict=not may_be_constant)
+        yield _words(
+            "values_and_median" if rival.is_beaten_by(error) else "values_behind_median",
+            error=shown,
+            guess=quantity(result, guess),
+            median=quantity(result, rival.median),
+            by_median=quantity(result, rival.error),
+        )
+    yield range_of(result, MAE, rival=rival.error if rival else None)
     yield _direction(result) if error else _words("mistakes.flawless")
 
 

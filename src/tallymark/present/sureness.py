@@ -15,9 +15,9 @@ _MOST_EXTRA_PLACES = 12
 
 
 def range_of(
-    result: Evaluation, metric: Definition, index: int | None = None, *, with_verdict: bool = True
+    result: Evaluation, metric: Definition, index: int | None = None, *, rival: float | None = None
 ) -> Message | None:
-    """A metric's interval, and where it lies against the value with no model."""
+    """A metric's interval, and where it lies against the value with no model, or a harder `rival` without one."""
     if result.intervals is None:
         return None
     interval = result.interval(metric, index)
@@ -26,10 +26,12 @@ def range_of(
     # A cost is set against no model by `saving_range`, which allows for the uncertainty of both.
     plain = result.baseline.overall.get(metric.name) if index is None and metric is not COST else None
     low, guess = interval.bounds[0], plain.number if plain else None
+    if rival is not None:
+        guess = rival
     against: Message | str = ""
     if interval.falls_short:
         against = _words("short")
-    elif guess is not None and with_verdict:
+    elif guess is not None:
         is_better = (low > guess) == (metric.better == "higher")
         against = _words("same" if interval.contains(guess) else "better" if is_better else "worse")
     span = _span(result, metric, interval.bounds, guess)

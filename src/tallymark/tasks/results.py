@@ -67,6 +67,17 @@ class Segment:
 
 
 @dataclass(frozen=True)
+class MedianGuess:
+    """Always answering the median of the truth. No other constant has a smaller mean absolute error."""
+
+    median: float
+    error: float
+
+    def is_beaten_by(self, error: float) -> bool:
+        return error < self.error * (1 - _ROUNDING)
+
+
+@dataclass(frozen=True)
 class Binning:
     """The scores were cut into bands, and the exact ROC-AUC lies from `low` to `high`."""
 
@@ -255,6 +266,8 @@ class Regression(Result):
     aggregates: dict[Expr, float]
     # The true values and the predictions, as the two rows of a matrix: every one, or enough of them to draw.
     scatter: Floats
+    # It is given only where beating the mean by absolute error would say too little.
+    median_guess: MedianGuess | None = None
 
     task = "regression"
 

@@ -198,14 +198,24 @@ def _about_threshold(result: Classification, area: float | None) -> Message:
     )
 
 
+def _judge_absolute_error(result: Regression, mae: float | None, sides: _Sides) -> bool:
+    """Says whether the model beats both the mean and the median, and returns that."""
+    rival = result.median_guess
+    if rival is None or mae is None or rival.is_beaten_by(mae):
+        _compare(result, MAE, sides)
+        return _beats_no_model(result, MAE)
+    value, median, guess = (quantity(result, each) for each in (mae, rival.median, rival.error))
+    sides.weak.append(words("weak.median", value=value, median=median, guess=guess))
+    return False
+
+
 def _judge_quantities(result: Regression, sides: _Sides) -> None:
     mae, rmse, bias, largest = (_value(result, metric) for metric in (MAE, RMSE, BIAS, MAX_ERROR))
     if mae == 0:
         sides.strong.append(words("strong.flawless"))
         sides.advice.append(words("advice.too_good"))
         return
-    beats = [_beats_no_model(result, metric) for metric in (MAE, RMSE)]
-    _compare(result, MAE, sides)
+    beats = [_judge_absolute_error(result, mae, sides), _beats_no_model(result, RMSE)]
     if beats[0] != beats[1]:
         _compare(result, RMSE, sides)
     if mae is None or bias is None:

@@ -9,7 +9,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from tallymark.catalogue.definitions import BIAS, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
+from tallymark.catalogue.definitions import BIAS, MAE, MEAN_SIZE, MEAN_TRUTH, MSE, SMALLEST_SIZE, VARIANCE
 from tallymark.catalogue.kinds import Y_HAT, Definition, Y
 from tallymark.catalogue.measures.kind import Observations
 from tallymark.catalogue.measures.quantities import (
@@ -25,7 +25,7 @@ from tallymark.core.arrays import Floats
 from tallymark.core.batch import WEIGHT, Batch
 from tallymark.core.dataset import Dataset, InMemory
 from tallymark.core.errors import DataError
-from tallymark.core.formula import Aggregate, Expr, compute, walk
+from tallymark.core.formula import Aggregate, Expr, aggregates, compute, walk
 from tallymark.core.kernels import Moments
 from tallymark.core.kernels.parallel import in_blocks
 from tallymark.core.quantiles import plain_quantiles, quantiles_in
@@ -35,12 +35,14 @@ from tallymark.data.parts.sums import LARGEST_TRUTH, SUMMED, ValueSums
 from tallymark.stats.means import MeanSums
 from tallymark.tasks.kept_rows import IN_ORDER_OF_USE, KeptRows, keep
 from tallymark.tasks.regression.warnings import warnings_for
-from tallymark.tasks.results import Evaluation, Guess, Regression
+from tallymark.tasks.results import Evaluation, Guess, MedianGuess, Regression
 from tallymark.tasks.task import Model, Task
 
 MOST_DOTS = 2000
 # Below this, squared errors would silently round to 0.
 _SMALLEST_QUANTITIES = 1e-120
+# The median is a harder rival than the mean if its absolute error is under this share of the mean's.
+_HARDER_RIVAL = 0.95
 _MEDIANS = [part for part in REGRESSION_AGGREGATES if part.how == "median"]
 _SMALLEST_TRUTH = Aggregate("min", Y)
 
@@ -82,7 +84,11 @@ class RegressionTask(Task):
         # The guess for all the rows is measured now, while they can still be read.
         if not is_compared:
             whole = _guess(groups[WHOLE].values, data.rows, self._sample, self.parts)
-            results[WHOLE] = replace(results[WHOLE], guess=Guess(partial(measure_regression, whole, metrics)))
+            results[WHOLE] = replace(
+                results[WHOLE],
+                guess=Guess(partial(measure_regression, whole, metrics)),
+                median_guess=self._median_guess(data.rows, groups[WHOLE].values, whole),
+            )
         return Model(self, data, [kind], results)
 
     def warnings(self, result: Evaluation) -> Iterator[Notice]:
@@ -120,6 +126,19 @@ class RegressionTask(Task):
             for each, reach, (middle, low, high) in zip(groups, reaches.tolist(), found.tolist(), strict=True):
                 each.values[part] = middle[0] / 2 + middle[1] / 2
                 each.median_slopes[part] = (high[1] - low[1]) / (4 * reach)
+
+    def _median_guess(self, rows: Dataset[Rows] | None, model: Known, by_mean: Known) -> MedianGuess | None:
+        """On skewed amounts, a useless model can have a smaller absolute error than the mean of the truth."""
+        if rows is None:
+            return None
+        error, error_of_mean = model[MAE.expression], by_mean[MAE.expression]
+        # The median's error is at least half of the mean's, so a good model needs no further pass over the rows.
+        if not error_of_mean / 2 <= error < error_of_mean:
+            return None
+        median = _median(rows, Y, 0, self._sample, self.parts)
+        guess = MedianGuess(median, _of_constant(rows, aggregates(MAE.expression), median)[MAE.expression])
+        is_harder = guess.error < _HARDER_RIVAL * error_of_mean or not guess.is_beaten_by(error)
+        return guess if is_harder else None
 
     def _rows_of_segment(self, data: Observations, group: int) -> KeptRows | None:
         """They are not named, as a file would be read again for every segment to find its rows' lines."""
@@ -161,15 +180,21 @@ def _guess(known: Known, rows: Dataset[Rows] | None, sample: Floats | None, part
     guess |= Moments.of(extremes, {Y: ends, Y_HAT: mean}, None).values()
     if rows is None:
         return guess
-    wanted = [part for part in SUMMED if part not in guess]
+    guess |= _of_constant(rows, [part for part in SUMMED if part not in guess], mean)
+    return guess | {part: _median(rows, part.term, mean, sample, parts) for part in _MEDIANS}
+
+
+def _of_constant(rows: Dataset[Rows], wanted: Sequence[Aggregate], answer: float) -> Known:
+    """The aggregates of giving the same answer to every row."""
     with np.errstate(all="ignore"):
-        guess |= rows.fold(
-            lambda own: Moments.of(wanted, {Y: own.truth, Y_HAT: mean}, own.weights), operator.add
-        ).values()
-    for part in _MEDIANS:
-        (((low, high),),) = _quantiles(rows, part.term, mean, np.array([[0.5]]), sample, parts).tolist()
-        guess[part] = low / 2 + high / 2
-    return guess
+        moments = rows.fold(lambda own: Moments.of(wanted, {Y: own.truth, Y_HAT: answer}, own.weights), operator.add)
+        known: Known = moments.values()
+    return known
+
+
+def _median(rows: Dataset[Rows], term: Expr, answer: float, sample: Floats | None, parts: int) -> float:
+    (((low, high),),) = _quantiles(rows, term, answer, np.array([[0.5]]), sample, parts).tolist()
+    return float(low / 2 + high / 2)
 
 
 def _quantiles(
