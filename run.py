@@ -1,6 +1,7 @@
 """Run a tool in this checkout's own environment, setting it up on first use. Needs only Python 3.11 or later.
 
 python3 run.py tallymark evaluate examples/iris.csv
+python3 run.py app
 python3 run.py pytest
 """
 
@@ -16,12 +17,15 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 # The extra of pyproject.toml that each tool needs.
 EXTRAS = {
     "tallymark": "",
+    "app": "",
     "pytest": "test",
     "ruff": "lint",
     "mypy": "lint",
     "lint-imports": "lint",
     "python": "benchmark",
 }
+# The tools that are modules of this project.
+MODULES = {"tallymark": "tallymark", "app": "builder"}
 
 
 def set_up(extra: str) -> int:
@@ -55,8 +59,9 @@ def main() -> int:
         sys.exit(f"{__doc__}\nThe tools: {', '.join(EXTRAS)}.")
     tool, *arguments = sys.argv[1:]
     # The launcher that pip writes holds this folder's path in UTF-8 too, which need not be the system's encoding.
-    program = [PROGRAMS / "python", "-P", "-m", tool] if tool == "tallymark" else [PROGRAMS / tool]
-    return set_up(EXTRAS[tool]) or subprocess.call([*program, *arguments])
+    program = [PROGRAMS / "python", "-P", "-m", MODULES[tool]] if tool in MODULES else [PROGRAMS / tool]
+    variables = {**os.environ, "PYTHONPATH": str(ROOT / "app")} if tool == "app" else None
+    return set_up(EXTRAS[tool]) or subprocess.call([*program, *arguments], env=variables)
 
 
 if __name__ == "__main__":

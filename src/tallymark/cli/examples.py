@@ -19,7 +19,7 @@ def working_example(
 ) -> list[str] | None:
     """The arguments with an answer to this question and to those that would follow it. None if they would fail."""
     for _ in range(_MOST_QUESTIONS):
-        arguments = _with_options(arguments, spelled_out(retry, lang))
+        arguments = with_options(arguments, spelled_out(retry, lang))
         if BLANK in retry.values() or not _is_quick_to_try(arguments):
             return arguments
         try:
@@ -32,11 +32,12 @@ def working_example(
     return None
 
 
-def as_typed(arguments: Sequence[str]) -> str:
-    return " ".join(map(_quoted, ["tallymark", *arguments]))
+def as_typed(arguments: Sequence[str], platform: str | None = None) -> str:
+    """`platform` is that of the person who will type it, as `sys.platform` would name it."""
+    return " ".join(_quoted(word, platform or sys.platform) for word in ["tallymark", *arguments])
 
 
-def _with_options(arguments: Sequence[str], options: Mapping[str, object]) -> list[str]:
+def with_options(arguments: Sequence[str], options: Mapping[str, object]) -> list[str]:
     """These take the place of any of the same names. True is a switch, and None takes an option away."""
     replaced = {flag(name) for name, value in options.items() if value is not True}
     words, is_value = [], False
@@ -64,8 +65,8 @@ def _is_quick_to_try(arguments: Sequence[str]) -> bool:
     return STANDARD_INPUT not in values and size <= _LARGEST_TRIED and all(path.is_file() for path in paths)
 
 
-def _quoted(word: str) -> str:
-    if sys.platform == "win32":
+def _quoted(word: str, platform: str) -> str:
+    if platform == "win32":
         # Double quotes are the kind that cmd and PowerShell share. PowerShell would split a bare word at a comma.
         return word if re.fullmatch(r"[\w./\\=:-]+", word) else '"{}"'.format(word.replace('"', '""'))
     return word if re.fullmatch(r"[\w./=,:-]+", word) else shlex.quote(word)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Self
 
-from tallymark.core.text import Message, choose_language
+from tallymark.core.text import Choice, Message, choose_language
 
 # In a suggestion, the name that only the user can fill in.
 BLANK = "COLUMN"
@@ -27,6 +28,21 @@ class TallymarkError(ValueError):
         # Options likely to settle the matter; the command and Python each spell them in their own way.
         self.retry = dict(retry or {})
         self.lang: str | None = None
+        self.other_answers: tuple[Choice, ...] = ()
+
+    def offering(self, *choices: Choice) -> Self:
+        """The same error, with the answers that are possible besides `retry`. It may be among them."""
+        self.other_answers += choices
+        return self
+
+    @property
+    def choices(self) -> list[dict[str, object]]:
+        """The possible answers, from the likeliest. Each is the keywords to change; None takes a keyword away."""
+        found: list[dict[str, object]] = []
+        for choice in map(dict, (self.retry, *self.other_answers)):
+            if choice and BLANK not in choice.values() and choice not in found:
+                found.append(choice)
+        return found
 
     def __str__(self) -> str:
         lang = choose_language(self.lang)

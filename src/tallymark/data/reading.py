@@ -22,6 +22,8 @@ class FileAccount:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    # All the sheets of its workbook that could be read instead.
+    sheets: tuple[str, ...] = field(default=(), compare=False)
     header_row: int | None = None
     rows: int | None = None
     # The option that named it: "data" for the first argument, "truth_file" or "matrix".

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.labels.spelling import label_key, natural_order, number_in, partner, polarity, trimmed, whole_number
-from tallymark.core.text import Notice
+from tallymark.core.text import Choice, Notice
 
 # Heads the matrix's column of answers that are empty or are no class. It is a sign, as labels have no language.
 INVALID = "∅"
+_MOST_LABELS_PERMUTED = 3
 _MOST_PAIRS_SUGGESTED = 10
 
 
@@ -104,7 +106,9 @@ def settle(truth: Mapping[str, float], model: Mapping[str, float], rules: LabelR
     elif is_pair:
         ordered = [names["0"], names["1"]]
     elif model and not in_truth.keys() & in_model.keys():
-        raise DataError("no_common_labels", _likely_map(truth, model), truth=_listed(truth), predicted=_listed(model))
+        true, said = _listed(truth), _listed(model)
+        error = DataError("no_common_labels", _likely_map(truth, model), truth=true, predicted=said)
+        raise error.offering(*_possible_maps(true, said))
     else:
         ordered = natural_order(names.values())
 
@@ -128,6 +132,21 @@ def _likely_map(truth: Iterable[str], model: Iterable[str]) -> dict[str, object]
             return None
         pairs.append(f"{answer}={found[0]}")
     return {"map": pairs} if len(pairs) <= _MOST_PAIRS_SUGGESTED else None
+
+
+def _possible_maps(truth: Sequence[str], model: Sequence[str]) -> list[Choice]:
+    """Every way to pair the answers with the true labels, where there are few enough to choose from."""
+    if len(truth) > _MOST_LABELS_PERMUTED:
+        return []
+    return [
+        {"map": [f"{answer}={label}" for answer, label in zip(model, labels, strict=True)]}
+        for labels in permutations(truth, len(model))
+    ]
+
+
+def _as_different_classes(code: str, truth: Collection[str], model: Collection[str]) -> DataError:
+    error = DataError(code, truth=_listed(truth), predicted=_listed(model))
+    return error.offering({"labels": _listed([*truth, *model])})
 
 
 def _with_absent_class(ordered: list[str], label: str, rules: LabelRules, code: str) -> list[str]:
@@ -154,7 +173,7 @@ def _choose_merging(truth: Iterable[str], model: Iterable[str], rules: LabelRule
     truth_keys, model_keys, declared_keys = (set(map(label_key, side)) for side in (truth, model, rules.labels or ()))
     fold_case = rules.label_case == "fold" or (rules.label_case is None and not _case_twins(declared_keys))
     if fold_case and rules.label_case is None and (twins := _case_twins(truth_keys)):
-        raise DataError("case_is_ambiguous", labels=twins)
+        raise DataError("case_is_ambiguous", labels=twins).offering({"label_case": "fold"}, {"label_case": "keep"})
     if fold_case:
         truth_keys, model_keys = ({key.lower() for key in keys} for keys in (truth_keys, model_keys))
     return _Merging(fold_case, _pairs_merge(truth_keys, model_keys or truth_keys, declared_keys))
@@ -173,11 +192,11 @@ def _pairs_merge(truth: set[str], model: set[str], declared: set[str]) -> bool:
     if has_codes and (truth_others != model_others or any(number_in(key) is not None for key in truth_others)):
         kinds = [{number_in(key) is None for key in words} for words in (truth_words, model_words)]
         if kinds in ([{True}, {False}], [{False}, {True}]) and not declared and truth & model:
-            raise DataError("words_against_codes", truth=_listed(truth), predicted=_listed(model))
+            raise _as_different_classes("words_against_codes", truth, model)
         return False
     if {"0", "-1"} <= truth | model | declared:
         if not declared and not any({"0", "-1"} <= side for side in (truth, model)):
-            raise DataError("zero_against_minus_one", truth=_listed(truth), predicted=_listed(model))
+            raise _as_different_classes("zero_against_minus_one", truth, model)
         return False
     return not any(map(_has_synonyms, (declared, truth, model) if truth_others or model_others else (declared,)))
 
@@ -224,4 +243,9 @@ def _merge_notices(groups: Mapping[str, list[str]], names: Mapping[str, str]) ->
             merged["pair"].append(shown)
         elif _case_twins(forms):
             merged["case" if polarity(key) is None else "word"].append(shown)
-    return [Notice.of(f"labels_merged.{why}", groups=sorted(found)) for why, found in merged.items() if found]
+    apart = {"case": [{"label_case": "keep"}]}
+    return [
+        Notice.of(f"labels_merged.{why}", groups=sorted(found)).offering(*apart.get(why, ()))
+        for why, found in merged.items()
+        if found
+    ]

@@ -11,15 +11,19 @@ Fields take these formats:
     {columns:all}          every item of a list
     {labels:class/classes}    the first words for a list of one item, and the second for a longer one
 
-In a warning's template, a line break comes before any advice that names an option or a command. The whole warning
-has a space there, and `Notice.in_brief` stops there.
+The readers of a page, a workbook or the app type no commands, so they get a message's *plain wording*. That is its
+entry in `plain.toml` if it has one, and otherwise the message less its later sentences that name an option or a
+command. In a warning's template a line break comes before such advice: the whole warning has a space there, and the
+plain wording stops there.
 """
 
 import re
 import string
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
@@ -27,12 +31,18 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 from tallymark.core.text import numbers
 
 Open = TypeVar("Open")
+# An answer to a question about the data: the options to change, by their names in Python.
+Choice = Mapping[str, object]
 _QUOTES = {"en": '"{}"', "ru": "«{}»"}
 _NUMBER_FORMATS = {"": numbers.amount, "percent": numbers.percent, "decimal": numbers.decimal, "exact": numbers.exact}
 _LONGEST_QUOTATION = 60
 LONGEST_LIST = 12
 # The keys of warnings, and of those that a saved tally keeps as words.
 _WARNINGS = ("warnings.", "large.as_said")
+_OPTION_OR_COMMAND = re.compile(r"--[a-z]|\{options?\}|\btallymark [a-z]|\b[a-z]+=…")
+# The end of a sentence, with the space after it. A field such as {advice} may hold whole sentences.
+_SENTENCE_END = re.compile(r"((?<=[.?])\s+|\n|(?<=\{advice\}) |(?<=\.)(?=\{))")
+_is_plain = ContextVar("is_plain", default=False)
 # Control characters, spaces of no width, line and paragraph separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2060\ufeff\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -78,6 +88,8 @@ class Message:
         return f"Message({self.key!r}, **{self.details!r})"
 
     def _template(self, lang: str) -> str:
+        if _is_plain.get():
+            return _plain_template(self.key, lang)
         template = _entry(self.key)[lang]
         # Errors and help pages have line breaks that are meant to be seen.
         return template.replace("\n", " ") if self.key.startswith(_WARNINGS) else template
@@ -87,16 +99,22 @@ class _NothingOpen:
     """No detail is of this kind."""
 
 
-class _Brief(Message):
-    """A warning without its advice. The template is cut before it is filled, so users' text is never the break."""
+@contextmanager
+def plain_wording() -> Iterator[None]:
+    """Messages that become words within it name no option and no command. It also serves as a decorator."""
+    token = _is_plain.set(True)
+    try:
+        yield
+    finally:
+        _is_plain.reset(token)
 
-    @classmethod
-    def of(cls, message: Message) -> "_Brief":
-        details = {name: cls.of(each) if isinstance(each, Message) else each for name, each in message.details.items()}
-        return cls(message.key, **details)
 
-    def _template(self, lang: str) -> str:
-        return _entry(self.key)[lang].partition("\n")[0]
+class _Plain(Message):
+    """A message that has its plain wording wherever it is shown."""
+
+    def pieces(self, lang: str, open_kind: type[Open]) -> Iterator[str | tuple[Open, str]]:
+        with plain_wording():
+            return iter(list(super().pieces(lang, open_kind)))
 
 
 @dataclass(frozen=True)
@@ -105,16 +123,21 @@ class Notice:
 
     code: str
     message: Message
+    # What would settle the doubt, if options can. A saved tally does not keep them.
+    choices: tuple[Choice, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, key: str, /, **details: object) -> "Notice":
         """`key` is the code, or the code and a variant: "labels_merged.case"."""
         return cls(key.partition(".")[0], Message(f"warnings.{key}", **details))
 
+    def offering(self, *choices: Choice) -> "Notice":
+        return replace(self, choices=choices)
+
     @property
     def in_brief(self) -> Message:
         """What happened and why it matters, for readers who did not run the command and have no use for its options."""
-        return _Brief.of(self.message)
+        return _Plain(self.message.key, **self.message.details)
 
 
 def printable(text: str) -> str:
@@ -133,6 +156,22 @@ def _entry(key: str) -> dict[str, str]:
     for part in path:
         entry = entry[part]
     return entry
+
+
+@cache
+def _plain_template(key: str, lang: str) -> str:
+    """The template is cut before it is filled, so users' text is never taken for an option or a break."""
+    if key in _file("plain"):
+        return str(_file("plain")[key][lang])
+    template = _entry(key)[lang]
+    if key.startswith(_WARNINGS):
+        return template.partition("\n")[0]
+    if not _OPTION_OR_COMMAND.search(template):
+        return template
+    parts = [*_SENTENCE_END.split(template), ""]
+    first, *rest = (words + space for words, space in zip(parts[::2], parts[1::2], strict=True))
+    # The first sentence says what happened, so it stays even if it names an option.
+    return "".join([first, *(sentence for sentence in rest if not _OPTION_OR_COMMAND.search(sentence))]).strip()
 
 
 class _Formatter(string.Formatter):

@@ -126,7 +126,9 @@ def sheet_grid(saved: Saved) -> tuple[list[Record], FileAccount]:
 
 def _account(saved: Saved, book: Workbook) -> FileAccount:
     account = saved.account(book.format)
-    return replace(account, title=_title(saved, book), sheet=book.sheet, is_uncalculated=book.is_uncalculated)
+    return replace(
+        account, title=_title(saved, book), sheet=book.sheet, sheets=book.sheets, is_uncalculated=book.is_uncalculated
+    )
 
 
 def _title(saved: Saved, book: Workbook) -> Message:

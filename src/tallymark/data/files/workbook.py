@@ -59,6 +59,12 @@ class Workbook:
             yield row, values
 
     @property
+    def sheets(self) -> tuple[str, ...]:
+        """The names of those that hold cells and are not hidden."""
+        sheets = (sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
+        return tuple(sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
+
+    @property
     def first_column(self) -> int:
         return int(self._cells.start[1]) if self._cells.start else 0
 
@@ -114,12 +120,11 @@ class Workbook:
 
     def _choose(self) -> tuple[str, Any, list[str]]:
         """The sheet's name and cells, and the other sheets with data that were passed over unasked."""
-        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if (given := self._saved.request.sheet) is not None:
-            name = self._named(given, [sheet.name for sheet in sheets])
+            every = [sheet.name for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            name = self._named(given, every)
             return name, self._load(name), []
-        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        loaded = {name: self._load(name) for name in visible}
+        loaded = {name: self._load(name) for name in self.sheets}
         with_data = {name: cells for name, cells in loaded.items() if any(_filled_rows(cells))}
         if not with_data:
             raise DataError("empty_table", source=self._saved.title)
@@ -129,7 +134,8 @@ class Workbook:
         if len(fitting) != 1:
             names = fitting or list(with_data)
             details = {"file": self._saved.title, "sheets": names, "option": flag(self._option)}
-            raise OptionError("sheet_is_ambiguous", {self._option: names[0]}, None, **details)
+            choices = [{self._option: name} for name in names]
+            raise OptionError("sheet_is_ambiguous", choices[0], None, **details).offering(*choices)
         return fitting[0], loaded[fitting[0]], [name for name in with_data if name != fitting[0]]
 
     def _naming(self, sheets: dict[str, Any], count_names: Callable[[list[str], Any], int]) -> list[str]:

@@ -218,7 +218,8 @@ def refuse_unequal_models(names: Sequence[str], lengths: Counter[int]) -> None:
 
 def _refuse_absent(model: str, absent: Examples) -> None:
     if absent.count:
-        raise DataError("unmatched_ids", None, "model_lacks_ids", model=model, rows=absent.count, ids=absent.shown)
+        error = DataError("unmatched_ids", None, "model_lacks_ids", model=model, rows=absent.count, ids=absent.shown)
+        raise error.offering({"drop_missing": True})
 
 
 def _ids(

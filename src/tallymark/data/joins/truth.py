@@ -113,7 +113,7 @@ def _refuse_unmatched(model: Message, truth: Message, drop_missing: bool, matche
             "unmatched_ids" if matches.paired else "no_common_ids",
             no_truth=lack("ids_lack_truth", model, matches.no_truth),
             no_prediction=lack("ids_lack_prediction", truth, matches.no_prediction),
-        )
+        ).offering(*([{"drop_missing": True}] if matches.paired else []))
 
 
 def _partner_is_passed_over(ids: Integers, chosen: Integers, passed_over: Integers) -> Mask:

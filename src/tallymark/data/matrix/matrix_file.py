@@ -59,7 +59,7 @@ def saved_grid(records: Sequence[Record], printed: bool, options: Options, readi
     votes = _caption_votes(rows, layout) | {down_side, across_side and OTHER_SIDE[across_side]}
     votes -= {None}
     if len(votes) > 1 and options.rows is None:
-        raise DataError("matrix_sides_conflict", file=reading.source)
+        raise DataError("matrix_sides_conflict", file=reading.source).offering({"rows": "truth"}, {"rows": "predicted"})
     down, across = _shared_labels(down, across, cells, reading)
     grid = Grid(cells, down, across, votes.pop() if len(votes) == 1 else None)
     return grid, None if layout.header is None else rows[layout.header].row

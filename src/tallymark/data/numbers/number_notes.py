@@ -12,16 +12,19 @@ from tallymark.data.tables.column import Column
 def doubt_about(name: str, style: NumberStyle, classes_possible: bool = False) -> DataError:
     cell = style.doubtful_cell
     fraction, whole = (NumberStyle(mark, example=cell) for mark in (",." if "," in cell else ".,"))
-    return DataError(
+    as_fraction, as_whole = ("comma", "point") if fraction.mark == "," else ("point", "comma")
+    error = DataError(
         "formatted_numbers",
         column=name,
         value=cell,
         fraction=fraction.digits(cell).replace(".", fraction.mark),
         whole=whole.digits(cell),
-        as_fraction="comma" if fraction.mark == "," else "point",
-        as_whole="point" if fraction.mark == "," else "comma",
+        as_fraction=as_fraction,
+        as_whole=as_whole,
         classes=Message("errors.hint_classes") if classes_possible else "",
     )
+    as_classes = [{"task": "classification"}] if classes_possible else []
+    return error.offering({"decimal": as_fraction}, {"decimal": as_whole}, *as_classes)
 
 
 def refuse_doubt(column: Column, classes_possible: bool = False) -> None:
@@ -43,7 +46,8 @@ def account_for_styles(columns: Sequence[Column], reading: Reading) -> None:
             and not sure_marks
             and any(file.delimiter not in (None, ",") for file in reading.files)
         ):
-            reading.notices.append(Notice.of("point_may_part_thousands", column=column.name, value=style.doubtful_cell))
+            notice = Notice.of("point_may_part_thousands", column=column.name, value=style.doubtful_cell)
+            reading.notices.append(notice.offering({"decimal": "comma"}))
         if (
             style.example
             and (style.mark, style.unit) not in shown

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tallymark.core.options import CONFIDENCE
 from tallymark.core.text import Notice
 from tallymark.data.numbers.numerals import unit_in_name
 from tallymark.data.roles.glances import Glance, may_be_confidence
-from tallymark.data.roles.lookup import usual_columns
+from tallymark.data.roles.lookup import name_for, usual_columns
 from tallymark.data.roles.names import is_weak_name, names_subjects
 from tallymark.data.rows.share import Share
 from tallymark.data.tables.memory import in_another_order
@@ -25,7 +26,8 @@ def column_notices(model: Share, truth: Share, ids: Sequence[int], is_score_know
     for role in ("count", "weight"):
         if role not in columns:
             for index in usual_columns(table, role, taken)[:1]:
-                yield Notice.of(f"unused_column.{role}", column=table.names[index])
+                notice = Notice.of(f"unused_column.{role}", column=table.names[index])
+                yield notice.offering({role: name_for(table, index)})
     shuffled = [column.name for column in columns.values() if in_another_order(columns["truth"], column)]
     if shuffled and not ids:
         yield Notice.of("index_order_differs", truth=columns["truth"].name, others=shuffled)
@@ -55,7 +57,7 @@ def repeated_id_notices(model: Share, ids: Sequence[int]) -> Iterator[Notice]:
         repeats = [count for (cell, *_), count in rows.items() if cell.strip()]
         # One value that stands for "unknown" may repeat where nothing else does.
         if len(repeats) >= _FEWEST_SUBJECTS and sum(count > 1 for count in repeats) > 1:
-            yield Notice.of("id_repeats", column=name)
+            yield Notice.of("id_repeats", column=name).offering({"cluster": name})
             return
 
 
@@ -73,7 +75,8 @@ def _about_confidence(model: Share, taken: Sequence[int]) -> Iterator[Notice]:
         return
     # Where no score is under a half, the report says so itself.
     if np.nanmin(scores.numbers) < (50 if np.nanmax(scores.numbers) > 1 else 0.5):
-        yield Notice.of("score_may_be_confidence.tuned", column=model.columns["score"].name)
+        notice = Notice.of("score_may_be_confidence.tuned", column=model.columns["score"].name)
+        yield notice.offering({"score_of": CONFIDENCE})
 
 
 def _unit_of(share: Share, role: str) -> str:

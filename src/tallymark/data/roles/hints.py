@@ -27,6 +27,7 @@ def hints_on(table: Table) -> Iterator[None]:
             if hint.key != "errors.hint_reading" and hint.key != "errors.hint_text_reading":
                 # The columns' names are not what they seem, so none of them is a good answer.
                 error.retry = {"no_header": True} if hint.key == "errors.hint_no_header" else {}
+                error.other_answers = () if error.retry else ({"data": None, "matrix": hint.details["name"]},)
         raise
 
 
@@ -39,15 +40,17 @@ def check_header(table: Table, picks: Mapping[str, int]) -> list[Notice]:
     numbers = [name.strip() for name in table.names if is_numeral(name)]
     is_counting = any(numbers == [str(start + step) for step in range(len(numbers))] for start in (0, 1))
     words = [index for index, name in enumerate(table.names) if name.strip() and not is_numeral(name)]
+    numbered = {role: str(table.first_column + index + 1) for role, index in picks.items()}
+    without_header = {"no_header": True, **numbered}
     # pandas numbers its columns from 0, people name theirs by months and years, and a word over numbers is a name.
     is_header = (is_counting and numbers != ["1"]) or all(map(YEAR.fullmatch, numbers))
     if (numbers and is_header and all(is_numeral(table.names[at]) for at in indices)) or any(
         _holds_numbers(table.first_cells(index)) for index in words
     ):
         recurs = all(table.names[index].strip() in map(str.strip, table.first_cells(index)) for index in indices)
-        return [Notice.of("header_may_be_data", file=table.title, row=row)] if recurs and not words else []
-    numbered = {role: str(table.first_column + index + 1) for role, index in picks.items()}
-    raise ColumnError("header_is_data", {"no_header": True, **numbered}, source=table.title, row=row)
+        notice = Notice.of("header_may_be_data", file=table.title, row=row)
+        return [notice.offering(without_header)] if recurs and not words else []
+    raise ColumnError("header_is_data", without_header, source=table.title, row=row)
 
 
 def _is_like_its_cells(table: Table, index: int, indices: Sequence[int]) -> bool:

@@ -120,7 +120,9 @@ def _notices(name: str, typed_name: str, samples: _Samples) -> list[Notice]:
 def _notice(kind: str, column: str, values: Collection[str]) -> Notice:
     spellings = natural_order(values)
     example = next((value for value in spellings if re.match("(?i)test|тест", value)), spellings[-1])
-    return Notice.of(f"rows_may_be_stacked.{kind}", column=column, values=spellings, example=example)
+    notice = Notice.of(f"rows_may_be_stacked.{kind}", column=column, values=spellings, example=example)
+    each_alone = ({"where": [f"{column}={value}"]} for value in dict.fromkeys([example, *spellings]))
+    return notice.offering({"by": column}, *each_alone)
 
 
 def _lowest_truths(column: Coded, truth: Column, values: Collection[str]) -> dict[str, Floats]:

@@ -51,15 +51,28 @@ class Questions:
         names = [table.names[index] for index in self._candidates[role]]
         answer = self._answer(needs_model)[0]
         if len({name.strip() for name in names}) == 1:
-            return repeated_column(table, self._candidates[role], f"two_could_be_{role}", answer)
-        return ColumnError(f"two_could_be_{role}", answer, source=table.title, columns=names)
+            error = repeated_column(table, self._candidates[role], f"two_could_be_{role}", answer)
+        else:
+            error = ColumnError(f"two_could_be_{role}", answer, source=table.title, columns=names)
+        return error.offering(*({**answer, role: name_for(table, index)} for index in self._candidates[role]))
 
     def not_found(self, part: str, needs_model: bool) -> ColumnError:
         if not self._table.names:
             return ColumnError(f"no_{part}_given")
         answer, likeliest = self._answer(needs_model)
         columns = listed(self._table, [*likeliest, *self._named.values()])
-        return ColumnError(f"no_{part}_column", answer, source=self._table.title, columns=columns)
+        error = ColumnError(f"no_{part}_column", answer, source=self._table.title, columns=columns)
+        # Only the one role that was not found has likely columns. Whatever can play it is an answer.
+        lacking = next((role for role in answer if role not in self._named), "truth")
+        fitting = [index for index in likeliest if self._could_play(lacking, index)]
+        return error.offering(*({**answer, lacking: name_for(self._table, index)} for index in fitting))
+
+    def _could_play(self, role: str, index: int) -> bool:
+        if role == "truth":
+            model = self._columns.get("predicted", self._columns.get("score"))
+            return model is None or self._fit(index, model) is not None
+        truth = self._columns.get("truth")
+        return truth is None or ((found := self._fit(truth, index)) is not None and self._role(found) == role)
 
     def _answer(self, needs_model: bool) -> tuple[dict[str, str], list[int]]:
         """The options that are lacking, and the free columns from the likeliest."""

@@ -45,7 +45,8 @@ def _refuse_unnamed_ids(table: Table, truth: Table, options: Options) -> None:
     if unique or (keys and _tell_rows_apart(table, keys)):
         unique.sort(key=lambda index: not is_id_name(table.names[index]))
         answer = [name_for(table, index) for index in unique[:1] or keys]
-        raise ColumnError("no_id_column", {"id": answer if len(answer) > 1 else answer[0]}, file=truth.title)
+        error = ColumnError("no_id_column", {"id": answer if len(answer) > 1 else answer[0]}, file=truth.title)
+        raise error.offering(*({"id": name_for(table, index)} for index in unique))
     if any(table.first_cells(index) != truth.first_cells(shared[index]) for index in keys):
         raise ColumnError("no_id_column", {"id": BLANK}, file=truth.title)
     for side in (table, truth):
@@ -82,7 +83,9 @@ def _truth_column(truth: Table, ids: list[int], options: Options) -> int:
     indices = usual or others
     if len(indices) == 1:
         return indices[0]
+    choices = [{"truth": name_for(truth, index)} for index in indices]
     if usual:
         names = [truth.names[index] for index in usual]
-        raise ColumnError("two_could_be_truth", {"truth": name_for(truth, usual[0])}, source=truth.title, columns=names)
-    raise ColumnError("no_truth_column", {"truth": BLANK}, source=truth.title, columns=listed(truth, others[::-1]))
+        raise ColumnError("two_could_be_truth", choices[0], source=truth.title, columns=names).offering(*choices)
+    error = ColumnError("no_truth_column", {"truth": BLANK}, source=truth.title, columns=listed(truth, others[::-1]))
+    raise error.offering(*choices)

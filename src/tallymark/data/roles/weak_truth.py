@@ -206,7 +206,8 @@ class _WeakTruth:
         is_chance = rivals[indices[0]] < _MERIT_OF_CHANCE and len(self._truth) >= _ROWS_THAT_SHOW_CHANCE
         answer = {"truth": BLANK if is_chance else name_for(table, indices[0])}
         details = {"source": table.title, "column": self._truth.name, "others": [table.names[at] for at in indices]}
-        raise ColumnError("two_could_be_truth", answer, wording, **details)
+        choices = [*({"truth": name_for(table, index)} for index in indices), {"truth": self._truth.name}]
+        raise ColumnError("two_could_be_truth", answer, wording, **details).offering(*choices)
 
 
 def _differ(first: Column, second: Column) -> Mask:

@@ -55,5 +55,8 @@ def _positive_answers(rules: LabelRules, labels: _Labels) -> list[str]:
         raise DataError("score_needs_two_classes", labels=classes.names)
     if classes.positive is None:
         rarer = min(labels.truth, key=labels.truth.__getitem__).strip()
-        raise OptionError("positive_is_unknown", {"positive": rarer}, "confidence_needs_positive", labels=classes.names)
+        error = OptionError(
+            "positive_is_unknown", {"positive": rarer}, "confidence_needs_positive", labels=classes.names
+        )
+        raise error.offering(*({"positive": name} for name in classes.names))
     return [text for text in labels.predicted if classes.find(text) == classes.positive]

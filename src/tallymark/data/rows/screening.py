@@ -9,7 +9,7 @@ import numpy as np
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
-from tallymark.core.text import Message
+from tallymark.core.text import Choice, Message
 from tallymark.data.numbers.number_notes import refuse_doubt
 from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.reading import FileAccount, Reading
@@ -26,7 +26,12 @@ LARGEST_COUNT = 2**53
 LARGEST_TOTAL_WEIGHT = 1e150
 _SIDES = ("truth", "predicted")
 _CELLS_SEEN = 5
-Retry = Mapping[str, object] | None
+Retry = Choice | None
+# By an error's code: how to have the refused cell read as a class.
+_AS_LABEL: dict[str, list[Choice]] = {
+    "missing_label": [{"missing": ""}],
+    "not_a_number_or_label": [{"task": "classification"}],
+}
 
 
 class Screen:
@@ -120,7 +125,10 @@ class Screen:
             code = "not_a_number_or_label" if task_inferred and role in _SIDES else "not_a_number"
         account = self.table_of(role).part_at(column.position(row))[0].account
         advice, retry = self._advice(role, gaps, label_roles)
-        raise self._fault(role, gaps[role], code, _closer_wording(code, cell, account), retry, advice=advice)
+        error = self._fault(role, gaps[role], code, _closer_wording(code, cell, account), retry, advice=advice)
+        if not np.logical_or.reduce(list(gaps.values())).all():
+            error.offering({"drop_missing": True})
+        raise error.offering(*_AS_LABEL.get(code, ()))
 
     def _advice(self, role: str, gaps: Mapping[str, Mask], label_roles: Collection[str]) -> tuple[Message, Retry]:
         """Leaving rows out is advised only where some would be left, and where those that go hold no number."""

@@ -166,7 +166,7 @@ def _meaning(asked: _Asked, evidence: _Evidence) -> Meaning:
         labels = natural_order(evidence.truth_labels.texts)
         raise DataError(
             "fractions_against_classes", predicted=asked.predicted_name, truth=asked.truth_name, labels=labels
-        )
+        ).offering(*([{"task": "regression"}] if true.numeric else []))
     if classes or not true.numeric:
         return "labels"
     if said.fractions or (true.fractions and (said.numeric or true.many)):
@@ -202,7 +202,8 @@ def have_units(*names: str) -> bool:
 
 
 def _which_task(truth: str, predicted: str, answer: Mapping[str, object]) -> DataError:
-    return DataError("task_is_ambiguous", answer, truth=truth, predicted=predicted, limit=FEW_VALUES)
+    error = DataError("task_is_ambiguous", answer, truth=truth, predicted=predicted, limit=FEW_VALUES)
+    return error.offering({"task": "regression"}, {"task": "classification"})
 
 
 def _likelier_task(true: Floats, said: Floats) -> dict[str, str]:

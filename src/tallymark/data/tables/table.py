@@ -36,6 +36,15 @@ class Fillers:
     notes: list[Message] = field(default_factory=list)
 
 
+class CellPlace(Message):
+    """Where a cell is, both in words and as data, so that it can be shown in its row."""
+
+    # The option that gave its table, as in `FileAccount`.
+    option: str
+    position: int
+    column: str
+
+
 class Table(ABC):
     title: Message
     names: Sequence[str]
@@ -85,6 +94,11 @@ class Table(ABC):
         column = Column(self.names[index], code_text(self.first_cells(index)))
         return styled(column, self.rules, of_whole=self.style_of_whole(index))
 
+    def cells_in_row(self, position: int) -> list[str]:
+        """The text of one row, wherever it is. This reads every column, so it is for showing a fault."""
+        columns = self.read_as_spelled([(index, "labels") for index in range(len(self.names))])
+        return [column.cell(position) for column in columns]
+
     def rows_by_value(self, index: int) -> dict[str, int]:
         """How many rows have each value of a column."""
         return self.read([(index, "names")])[0].coded.present()
@@ -131,7 +145,8 @@ class Table(ABC):
         store.add_columns(self.read_as_spelled([(index, "labels") for index in indices]))
 
     def too_many_classes(self, column: str) -> DataError:
-        return DataError("too_many_classes", source=self.title, column=column, limit=MOST_CLASSES)
+        error = DataError("too_many_classes", source=self.title, column=column, limit=MOST_CLASSES)
+        return error.offering({"task": "regression"})
 
     def row(self, position: int) -> Message:
         """A row as its owner would look it up."""
@@ -142,5 +157,8 @@ class Table(ABC):
         return self, position
 
     def cell_place(self, position: int, column: str) -> Message:
-        part, position = self.part_at(position)
-        return Message("places.cell", source=part.title, row=part.row(position), column=column)
+        part, position_in_part = self.part_at(position)
+        place = CellPlace("places.cell", source=part.title, row=part.row(position_in_part), column=column)
+        place.position, place.column = position, column
+        place.option = part.account.option if part.account else "data"
+        return place

@@ -1,9 +1,11 @@
-// The panels of worked steps, the staircase's player, and printing.
+// The panels of worked steps, and the staircase's player.
 
 const MILLISECONDS_TO_PLAY = 12000;
 const LONGEST_MOVE = 900;
 
-document.querySelector("main").classList.add("has-script");
+// The app shows one page after another in the same document. Handlers of the whole window are therefore set as
+// properties, so that each page's replace the last one's.
+document.querySelector(".tallymark").classList.add("has-script");
 
 // A panel that shares its opening with an earlier one holds only a link to it.
 for (const link of document.querySelectorAll("[data-copy]")) {
@@ -36,7 +38,9 @@ for (const panel of panels) {
   // Opening or closing one reflows the page.
   panel.addEventListener("toggle", () => document.querySelector(".figure:focus")?.scrollIntoView({ block: "nearest" }));
 }
-document.addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
+document.onkeydown = (event) => {
+  if (event.key === "Escape") closePanel();
+};
 
 function setUpPlayer(player) {
   const stages = JSON.parse(player.dataset.stages);
@@ -82,7 +86,3 @@ function setUpPlayer(player) {
   position.addEventListener("input", () => stepBy(0));
 }
 for (const player of document.querySelectorAll(".player")) setUpPlayer(player);
-
-window.addEventListener("beforeprint", () => {
-  for (const folded of document.querySelectorAll("details")) folded.open = true;
-});

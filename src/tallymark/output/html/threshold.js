@@ -120,7 +120,7 @@ function moveTo(asked) {
   const values = shown === live.start ? null : evaluate(variables);
   for (const update of updates) update(values);
   for (const equation of document.querySelectorAll(".equation.live")) settleSigns(equation);
-  document.querySelector("main").classList.toggle("is-moved", values !== null);
+  document.querySelector(".tallymark").classList.toggle("is-moved", values !== null);
   nearest.hidden = asked === null || shown === asked;
   nearest.lastChild.textContent = formatted(shown, "exact");
   unreadable.hidden = true;

@@ -1,7 +1,7 @@
 // Tables and equations that are wider than the screen, or than the paper.
 
-const main = document.querySelector("main");
-const scrollers = [...document.querySelectorAll(".scroll, .equation")];
+const main = document.querySelector(".tallymark");
+const scrollers = [...main.querySelectorAll(".scroll, .equation")];
 // Names that take more of the width than this would leave no room for the numbers to pass under them.
 const WIDEST_NAMES = 0.7;
 
@@ -25,11 +25,12 @@ for (const scroller of scrollers) {
   for (const part of [scroller, ...scroller.children]) sizes.observe(part);
 }
 
-// Paper does not scroll, so the style shrinks whatever cannot wrap to its width.
-window.addEventListener("beforeprint", () => {
+// Paper neither unfolds nor scrolls, so the style shrinks whatever cannot wrap to its width.
+window.onbeforeprint = () => {
+  for (const folded of main.querySelectorAll("details")) folded.open = true;
   const em = Number.parseFloat(getComputedStyle(main).fontSize);
   const parts = scrollers.flatMap((scroller) => [...scroller.children]);
   for (const part of parts) part.style.cssText = "width: min-content";
   const widths = parts.map((part) => part.getBoundingClientRect().width);
   for (const [index, part] of parts.entries()) part.style.cssText = `--ems: ${widths[index] / em || 1}`;
-});
+};

@@ -8,7 +8,7 @@ from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, TN, TP, Average, Definition
 from tallymark.core.formula import Expr, write
 from tallymark.core.formula.exact import written_sum
-from tallymark.core.text import Message
+from tallymark.core.text import Message, plain_wording
 from tallymark.output.charts import charts_of
 from tallymark.output.charts.of_scores import score_charts
 from tallymark.output.html.blocks import Part, in_html
@@ -56,6 +56,7 @@ _CHART_ORDER = (
 )
 
 
+@plain_wording()
 def report_page(result: Evaluation, lang: str, opening: Sequence[Block] = (), closing: Sequence[Block] = ()) -> str:
     """`opening` takes the place of the overview."""
     figures = Figures(result, lang, interactive=True)
@@ -70,6 +71,7 @@ def report_page(result: Evaluation, lang: str, opening: Sequence[Block] = (), cl
     return page([*parts, *figures.panels.written(room)], lang, live)
 
 
+@plain_wording()
 def report_fragment(result: Evaluation, lang: str) -> str:
     return fragment(_sections(Figures(result, lang, interactive=False), (), ()), lang)
 

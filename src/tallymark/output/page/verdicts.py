@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tallymark.analysis.comparison import Standings
-from tallymark.core.text import Message
+from tallymark.core.text import Message, plain_wording
 from tallymark.output.charts.of_models import model_charts
 from tallymark.output.html.blocks import Part
 from tallymark.output.html.chart import chart_grid
@@ -13,6 +13,7 @@ from tallymark.present.document import Document, Heading, Paragraph
 from tallymark.present.ranges import RangeGroup
 
 
+@plain_wording()
 def comparison_page(document: Document, ranges: Sequence[RangeGroup], standings: Standings, lang: str) -> str:
     parts = _bars(ranges, "differences", lang, first=standings.names[0])
     if charts := model_charts(standings):
@@ -20,6 +21,7 @@ def comparison_page(document: Document, ranges: Sequence[RangeGroup], standings:
     return _with_drawings(document, parts, lang)
 
 
+@plain_wording()
 def gate_page(document: Document, ranges: Sequence[RangeGroup], lang: str) -> str:
     return _with_drawings(document, _bars(ranges, "limits", lang), lang)
 

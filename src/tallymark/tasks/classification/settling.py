@@ -12,6 +12,7 @@ from tallymark.core.dataset import Dataset
 from tallymark.core.errors import ColumnError, DataError, OptionError
 from tallymark.core.labels import Classes
 from tallymark.core.options import Options, Percent
+from tallymark.core.text import Choice
 from tallymark.data import Reading
 from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.tables.profile import FEW_VALUES
@@ -28,7 +29,8 @@ def columns_of_classes(
     if not column_labels:
         # Beside predicted labels a third class may stand, so long as the truth lacks it.
         if len(in_truth if "predicted" in reading.columns and classes.positive is not None else classes.names) > 2:
-            raise DataError("score_needs_two_classes", _as_forecast(classes, reading), labels=classes.names)
+            error = DataError("score_needs_two_classes", _as_forecast(classes, reading), labels=classes.names)
+            raise error.offering(*_of_two_commonest(classes, support, reading))
         if classes.positive is None:
             raise _which_is_positive(classes, _highest_scoring(classes, data))
         return {classes.positive: 0}
@@ -97,7 +99,16 @@ def _is_named_percent(reading: Reading) -> bool:
 
 def _which_is_positive(classes: Classes, likeliest: int) -> OptionError:
     labels = classes.names[: classes.count]
-    return OptionError("positive_is_unknown", {"positive": classes.names[likeliest]}, labels=labels)
+    error = OptionError("positive_is_unknown", {"positive": classes.names[likeliest]}, labels=labels)
+    return error.offering(*({"positive": label} for label in labels))
+
+
+def _of_two_commonest(classes: Classes, support: Floats, reading: Reading) -> list[Choice]:
+    """The other labels may be slips or words such as "unknown", whose rows the user may choose to leave out."""
+    if (truth := reading.columns.get("truth")) is None or not 2 < np.count_nonzero(support) <= FEW_VALUES:
+        return []
+    commonest = sorted(np.argsort(-support, kind="stable")[:2])
+    return [{"truth": truth, "where": [f"{truth}={classes.names[index]}" for index in commonest]}]
 
 
 def _as_forecast(classes: Classes, reading: Reading) -> dict[str, str | None] | None:

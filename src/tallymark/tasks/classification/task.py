@@ -189,7 +189,8 @@ class ClassificationTask(Task):
 
     def _check_prices(self, has_matrix: bool) -> None:
         if self.options.cost is not None and self.classes.positive is None:
-            raise OptionError("cost_needs_positive", labels=self.classes.names)
+            error = OptionError("cost_needs_positive", labels=self.classes.names)
+            raise error.offering(*({"positive": name} for name in self.classes.names[: self.classes.count]))
         if self.options.cost is not None and not has_matrix:
             raise OptionError("cost_needs_threshold")
 

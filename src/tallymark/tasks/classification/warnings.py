@@ -12,8 +12,8 @@ from tallymark.catalogue.kinds import Definition, TopMetric
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import number_in
-from tallymark.core.options import Options, Percent
-from tallymark.core.text import Message, Notice
+from tallymark.core.options import CONFIDENCE, Options, Percent
+from tallymark.core.text import Choice, Message, Notice
 from tallymark.data.parts.summary import ScoreFacts
 from tallymark.data.rows.task import are_near_misses
 from tallymark.data.tables.profile import FEW_VALUES
@@ -81,7 +81,7 @@ def _about_answers(result: Classification, confusion: Confusion, options: Option
         # The Russian for a forecast is also the usual word for any prediction, so it says less.
         name = (reading.columns["predicted"] or "").lower()
         if is_near or is_sparse or "forecast" in name or ("прогноз" in name and len(names) > 3):
-            yield Notice.of("may_be_quantities", classes=len(names))
+            yield Notice.of("may_be_quantities", classes=len(names)).offering({"task": "regression"})
             return
     called = confusion.outcomes.fp[: result.classes.count] * (result.support[: result.classes.count] == 0)
     is_expected = options.labels is not None or np.count_nonzero(result.support) == 1 == len(names) - 1
@@ -91,7 +91,8 @@ def _about_answers(result: Classification, confusion: Confusion, options: Option
         bare = {_bare(name): name for name, amount in zip(names, result.support, strict=True) if amount}
         twins = [f"{stray}={bare[_bare(stray)]}" for stray in strays if _bare(stray) in bare]
         example = Message("warnings.label_not_in_truth.such_as", pair=twins[0]) if twins else ""
-        yield Notice.of("label_not_in_truth.found", example=example, **details)
+        choices: list[Choice] = [*([{"map": twins}] if twins else []), {"invalid": "wrong"}]
+        yield Notice.of("label_not_in_truth.found", example=example, **details).offering(*choices)
 
 
 def _bare(label: str) -> str:
@@ -182,14 +183,17 @@ def _about_scores(
     if result.confusion is None:
         yield Notice.of("no_threshold", lowest=lowest, highest=highest)
     elif options.threshold is not None and result.threshold is None:
-        yield Notice.of("threshold_not_used")
+        yield Notice.of("threshold_not_used").offering({"predicted": None})
     elif _may_be_share(options.threshold, scores, result):
         points = Percent(options.threshold or 0).points
         yield Notice.of("threshold_may_be_share", threshold=options.threshold, highest=highest, points=points)
     if facts.hard_values and len(facts.hard_values) <= 2:
         yield Notice.of("hard_labels_as_scores")
     elif _may_be_confidence(result, scores, options):
-        yield Notice.of("score_may_be_confidence.high", label=result.positive_label, half=0.5 if highest <= 1 else 50)
+        notice = Notice.of(
+            "score_may_be_confidence.high", label=result.positive_label, half=0.5 if highest <= 1 else 50
+        )
+        yield notice.offering({"score_of": CONFIDENCE})
 
 
 def _may_be_share(threshold: float | None, scores: ScoreColumns, result: Classification) -> bool:
@@ -219,6 +223,10 @@ def _about_areas(result: Classification) -> Iterator[Notice]:
         may_be_luck = interval and interval.bounds and interval.bounds[1] >= 0.5
         luck = Message("warnings.auc_below_half.luck") if may_be_luck else ""
         details = {"area": overall.number, "label": result.positive_label, "luck": luck}
-        yield Notice.of(result.worded("auc_below_half.score"), **details)
+        others = [name for name in result.classes.names[: result.classes.count] if name != result.positive_label]
+        notice = Notice.of(result.worded("auc_below_half.score"), **details)
+        if "score" in result.reading.columns and not (result.classes.is_reversed or result.reading.score_is_confidence):
+            notice = notice.offering(*({"positive": result.positive_label, "score_of": name} for name in others))
+        yield notice
     elif by_class and len(indices := np.flatnonzero(by_class.numbers < 0.5 - _ROUNDING)):
         yield Notice.of("auc_below_half.classes", labels=[result.classes.names[index] for index in indices])

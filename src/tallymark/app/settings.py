@@ -1,0 +1,72 @@
+"""The user's settings, and how a change to one of them carries over to the others."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tallymark.core.options import Options
+from tallymark.core.text import Choice
+from tallymark.data.rows.task import CLASS_OPTIONS
+
+Settings = Mapping[str, Any]
+MODEL_ROLES = ("predicted", "score", "probability", "probabilities")
+PRICES = {"fp": "price_fp", "fn": "price_fn"}
+
+_OF_VIEWS = ("lesson_metric", "class", "rival_column")
+_OF_MODEL = ("task", "threshold", "score_of", "map", "invalid", "labels", *_OF_VIEWS)
+_OF_TRUTH = (*_OF_MODEL, "positive", "label_case", *PRICES.values())
+_OF_TABLE = (*_OF_TRUTH, "truth", *MODEL_ROLES, "by", "id", "count", "weight", "cluster", "where", "drop_missing")
+# For each setting, those that were answers about its old value. They would be silently wrong about a new one.
+_DEPENDENTS = {
+    **dict.fromkeys(("sheet", "no_header", "delimiter", "encoding"), _OF_TABLE),
+    **dict.fromkeys(MODEL_ROLES, _OF_MODEL),
+    "matrix": (*_OF_TABLE, "no_header", "missing"),
+    "truth": _OF_TRUTH,
+    "truth_file": (*_OF_TRUTH, "truth", "id", "truth_sheet"),
+    "truth_sheet": (*_OF_TRUTH, "truth", "id"),
+    "task": _OF_VIEWS,
+    "positive": ("score_of",),
+    "rival_file": ("rival_column",),
+}
+
+
+def keywords_of(settings: Settings) -> dict[str, Any]:
+    """Those that `evaluate` takes, apart from the data."""
+    keywords = {name: value for name, value in settings.items() if name in Options.names()}
+    if "truth_file" not in keywords:
+        # It then pairs the files of two models, which is for `compare` alone.
+        keywords.pop("id", None)
+    if all(name in settings for name in PRICES.values()):
+        # People type thousands apart, as in 1 500.
+        prices = (f"{outcome}={''.join(settings[name].split())}" for outcome, name in PRICES.items())
+        keywords["cost"] = ",".join(prices)
+    return keywords
+
+
+def dependents_of(name: str) -> dict[str, Any]:
+    return dict.fromkeys(_DEPENDENTS.get(name, ()))
+
+
+def in_full(choice: Choice, current: Settings) -> dict[str, Any]:
+    """The whole change that an answer makes. `current` has the settings, and the columns that were inferred."""
+    change: dict[str, Any] = {}
+    for name, value in choice.items():
+        # Taking one of the model's two columns away leaves the answers about the other as they are.
+        if value != current.get(name) and not (value is None and name in MODEL_ROLES):
+            change |= dependents_of(name)
+    if choice.get("task") == "regression":
+        change |= dict.fromkeys([*CLASS_OPTIONS, *PRICES.values()])
+        change["predicted"] = current.get("predicted", current.get("score"))
+    elif choice.keys() & {*MODEL_ROLES}:
+        # Naming one of the model's columns ends the search for its others, so those that stay are named too.
+        change |= {name: current[name] for name in MODEL_ROLES if name in current and choice.get(name, "") is not None}
+    change = {name: value for name, value in change.items() if name in current or value is not None} | dict(choice)
+    for name in ("where", "map"):
+        if choice.get(name):
+            change[name] = _with_pairs(current.get(name, []), change[name])
+    return change
+
+
+def _with_pairs(old: list[str], new: list[str]) -> list[str]:
+    """Each NAME=VALUE takes the place of the old ones for that name alone."""
+    names = {pair.rpartition("=")[0] for pair in new}
+    return [*(pair for pair in old if pair.rpartition("=")[0] not in names), *new]
