@@ -118,7 +118,7 @@ def test_a_clean_file_is_parsed_once_however_many_passes_there_are(file, monkeyp
 
 
 def test_a_column_with_more_names_than_labels_may_have_is_read_in_chunks(file, monkeypatch):
-    monkeypatch.setattr("tallymark.data.files.duck.MOST_CLASSES", 100)
+    monkeypatch.setattr("tallymark.data.files.conversion.MOST_CLASSES", 100)
     name = file("code,y_true,y_pred\n" + "".join(f"c{row},a,{'ab'[row % 2]}\n" for row in range(2500)))
     report = tm.evaluate(name, where=["code=c4", "code=c1201", "code=c2499"], **IN_CHUNKS)
     assert report.metric("accuracy").value == pytest.approx(1 / 3)

@@ -1,23 +1,21 @@
-"""A delimited text file. DuckDB reads the rows; `csv` reads the two ends, and finds lines for messages."""
+"""A delimited text file: its header, its closing lines, and the lines that messages name. A reader parses the rows."""
 
 import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
+from typing import TypeVar
 
 from tallymark.core.errors import DataError, FileError, TallymarkError
 from tallymark.core.text import Message, Notice
+from tallymark.data.files.conversion import FileTable
 from tallymark.data.files.dialect import delimiter_of, first_lines, long_cells, records_in, without_sep_line
 from tallymark.data.files.fillers import (
-    BLANK_CELL,
     LAST_ROWS,
     HandMadeTable,
     closing_reasons,
@@ -28,24 +26,24 @@ from tallymark.data.files.header import Record, filled
 from tallymark.data.files.headings import read_header
 from tallymark.data.files.request import Saved
 from tallymark.data.files.text import SavedText
-from tallymark.data.files.text_table import TextTable
 from tallymark.data.files.totals import is_marker
-from tallymark.data.files.whole_column import Values, rows_where
+from tallymark.data.files.whole_column import rows_where
 from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.roles.names import is_id_name
 from tallymark.data.tables.table import Fillers, Wanted
 
+Parsed = TypeVar("Parsed")
 _CHUNK = 1 << 20
 # The largest count that a pattern may have in DuckDB.
 _MOST_REPEATS = 1000
 
 
-class CsvFile(TextTable, HandMadeTable):
+class CsvFile(FileTable, HandMadeTable):
     def __init__(self, saved: Saved, text: SavedText) -> None:
         super().__init__(saved)
         self._text_file = text
         lines = first_lines(text)
-        self._delimiter = self._parameters["delimiter"] = delimiter_of(saved, lines)
+        self._delimiter = delimiter_of(saved, lines)
         self._points_may_group = self._delimiter != ","
         with long_cells():
             records = list(records_in(without_sep_line(lines), self._delimiter, saved))
@@ -63,11 +61,11 @@ class CsvFile(TextTable, HandMadeTable):
             saved.account("csv"), encoding=text.encoding, delimiter=self._delimiter, header_row=header_row
         )
         self._is_tidy = False
-        # DuckDB passes over one first line, whatever it holds.
+        # A reader passes over one first line, whatever it holds.
         self._use(saved.path if text.is_plain and self._first_data_row == 2 and header_row else self._copy())
 
     def row(self, position: int) -> Message:
-        """DuckDB counts rows, while an editor also counts empty lines and breaks inside quoted cells."""
+        """A reader counts rows, while an editor also counts empty lines and breaks inside quoted cells."""
         if self._lines_are_rows(position + 1):
             return Message("places.row", row=self._first_data_row + position)
         with self._records() as records:
@@ -82,37 +80,14 @@ class CsvFile(TextTable, HandMadeTable):
                 fillers.notices.append(Notice.of("cell_holds_rows", file=self.title, row=self.row(position)))
         return fillers
 
-    def blanks_and_headers(self) -> tuple[Values, Values]:
-        indices = range(len(self.names))
-        self._parameters |= {"blank": BLANK_CELL, "headers": self.header_rows}
-        blank = " AND ".join(f"(c{index} IS NULL OR regexp_full_match(c{index}, $blank))" for index in indices)
-        # Files that were simply joined keep their byte-order marks.
-        cells = ", ".join(f"lower(trim(replace({self._text(index)}, chr(65279), '')))" for index in indices)
-        blanks, headers = self._fetch([blank, f"list_contains($headers::VARCHAR[][], [{cells}])"])
-        return blanks, headers
-
-    def matching(self, indices: Sequence[int], pattern: str) -> Values:
-        self._parameters["pattern"] = pattern
-        return self._fetch([" OR ".join(f"regexp_full_match({self._text(index)}, $pattern)" for index in indices)])[0]
-
-    def _source(self) -> str:
-        # The sniffer stays off: it silently misreads ordinary files.
-        columns = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(len(self.names)))
-        return (
-            f"read_csv($path, columns = {{{columns}}}, header = {self._path == self._saved.path}, auto_detect = false, "
-            """delim = $delimiter, quote = '"', escape = '"', compression = 'none', hive_partitioning = false)"""
-        )
-
-    def _text(self, index: int) -> str:
-        return f"coalesce(c{index}, '')"
-
-    def _run(self, statement: Callable[[str], str]) -> list[NDArray[Any]]:
+    def _tidying(self, parse: Callable[[], Parsed]) -> Parsed:
+        """If the file cannot be parsed as it is, a tidy copy takes its place."""
         try:
-            return super()._run(statement)
+            return parse()
         except _UntidyError:
             self._is_tidy = True
             self._use(self._copy())
-        return super()._run(statement)
+        return parse()
 
     def _failure(self, error: Exception) -> TallymarkError:
         if not self._is_tidy:
@@ -147,10 +122,10 @@ class CsvFile(TextTable, HandMadeTable):
         return self._text_file.copy(self._first_data_row - 1, tidy if self._is_tidy else None)
 
     def _use(self, path: Path) -> None:
-        """Closing totals and notes that are not as wide as the header are cut off, as DuckDB would stop at them."""
+        """Closing totals and notes that are not as wide as the header are cut off, as they would stop a reader."""
         lines = _last_lines(path, has_header=path == self._saved.path)
         with long_cells():
-            rows = [self._cells(line) for line in lines]
+            rows = [self._cells_of(line) for line in lines]
         reasons = closing_reasons(rows, list(map(self._holds_totals, rows)), list(map(self._is_prose, rows)))
         closing = range(len(rows) - len(reasons), len(rows))
         cut = next((at for at in closing if not is_blank(rows[at]) and not self._fits(rows[at])), len(rows))
@@ -162,7 +137,7 @@ class CsvFile(TextTable, HandMadeTable):
         self.apart = Counter(reasons[at - closing.start] for at in range(cut, len(rows)) if rows[at])
         self._path, self.last_rows = path, rows[:cut]
 
-    def _cells(self, line: bytes) -> list[str]:
+    def _cells_of(self, line: bytes) -> list[str]:
         return next(csv.reader([line.decode(errors="replace").rstrip("\r\n")], delimiter=self._delimiter), [])
 
     @staticmethod
@@ -176,7 +151,7 @@ class CsvFile(TextTable, HandMadeTable):
 
     @contextmanager
     def _records(self, strict: bool = False) -> Iterator[Iterator[Record]]:
-        """The rows under the header. Like DuckDB, passes over empty lines unless there is only one column."""
+        """The rows under the header. Empty lines are passed over, unless there is only one column."""
         with self._text_file.open() as file, long_cells():
             lines = islice(self._text_file.lines(file), self._first_data_row - 1, None)
             records = records_in(lines, self._delimiter, self._saved, self._first_data_row, strict)
@@ -231,4 +206,4 @@ def _last_lines(path: Path, has_header: bool) -> list[bytes]:
 
 
 class _UntidyError(FileError):
-    """DuckDB could not read the file as it is; a tidy copy may still be readable."""
+    """The file could not be parsed as it is; a tidy copy may still be readable."""

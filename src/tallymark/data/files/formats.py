@@ -51,23 +51,41 @@ def _table(saved: Saved) -> Table:
 
             return SheetTable(saved)
         case "parquet":
+            if not saved.request.workspace.has_duckdb:
+                raise FileError("parquet_needs_duckdb", file=saved.title)
             from tallymark.data.files.parquet_file import ParquetFile
 
             return ParquetFile(saved)
     text = _text(saved)
     named_json = {".json", ".jsonl", ".ndjson"} & set(Path(saved.name.lower()).suffixes)
     if _RECORDS.match(text.start) or (named_json and text.start.lstrip().startswith(("[", "{"))):
-        from tallymark.data.files.json_file import JsonFile
-
-        return JsonFile(saved, text)
-    from tallymark.data.files.csv_file import CsvFile
-
+        return _json_table(saved, text)
     if (rewritten := as_csv(saved, text)) is None:
-        return CsvFile(saved, text)
+        return _csv_table(saved, text)
     copy, delimiter = rewritten
-    table = CsvFile(copy, SavedText(copy))
+    table = _csv_table(copy, SavedText(copy))
     table.account = table.account and replace(table.account, encoding=text.encoding, delimiter=delimiter)
     return table
+
+
+def _csv_table(saved: Saved, text: SavedText) -> Table:
+    if saved.request.workspace.has_duckdb:
+        from tallymark.data.files.csv_duck import DuckCsv
+
+        return DuckCsv(saved, text)
+    from tallymark.data.files.csv_python import PythonCsv
+
+    return PythonCsv(saved, text)
+
+
+def _json_table(saved: Saved, text: SavedText) -> Table:
+    if saved.request.workspace.has_duckdb:
+        from tallymark.data.files.json_duck import DuckJson
+
+        return DuckJson(saved, text)
+    from tallymark.data.files.json_python import PythonJson
+
+    return PythonJson(saved, text)
 
 
 def open_grid(name: str, request: Request) -> tuple[list[Record], FileAccount]:

@@ -2,27 +2,27 @@
 
 import json
 import re
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from tallymark.core.errors import DataError, FileError, TallymarkError
 from tallymark.core.text import Message
+from tallymark.data.files.conversion import FileTable
 from tallymark.data.files.request import Saved
 from tallymark.data.files.text import SavedText
-from tallymark.data.files.text_table import TextTable
-from tallymark.data.tables.table import HEAD_ROWS
 
 # DuckDB's own limit, in bytes.
 LARGEST_RECORD = 16_777_216
 _DEEPEST = 8
 
 
-class _Fields(list[tuple[str, object]]):
+class Fields(list[tuple[str, object]]):
     """An object's fields as they stand: a dict would keep only the last of two with one name."""
 
 
-class JsonFile(TextTable):
+class JsonFile(FileTable):
     def __init__(self, saved: Saved, text: SavedText) -> None:
         super().__init__(saved)
         self._text_file = text
@@ -33,29 +33,22 @@ class JsonFile(TextTable):
         self.account = replace(saved.account("json" if self._is_list else "jsonl"), encoding=text.encoding)
         if self._is_list:
             self._check_end()
-        paths = self._paths()
-        self.names = [".".join(path) for path in paths]
-        for index, path in enumerate(paths):
-            self._parameters[f"field{index}"] = "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in path)
+        self._fields = self._paths()
+        self.names = [".".join(path) for path in self._fields]
+
+    @abstractmethod
+    def _first_records(self) -> list[str]:
+        """The text of each, up to `HEAD_ROWS`."""
 
     def row(self, position: int) -> Message:
         if self._is_list:
             return Message("places.record", record=position + 1)
         return Message("places.row", row=next(islice(self._lines(), position, None))[0])
 
-    def _source(self) -> str:
-        layout = "array" if self._is_list else "newline_delimited"
-        return f"read_json_objects($path, format = '{layout}', compression = 'uncompressed', hive_partitioning = false)"
-
-    def _text(self, index: int) -> str:
-        return f"coalesce(json_extract_string(json, $field{index}), '')"
-
     def _failure(self, error: Exception) -> TallymarkError:
-        if "maximum_object_size" in str(error):
-            return FileError("record_too_large", file=self.title, limit=LARGEST_RECORD // 2**20)
         if self._is_list:
             return FileError("broken_json", file=self.title)
-        # DuckDB's own line numbers count from the start of a block.
+        # A parser's own line numbers count from the start of a block.
         for row, line in self._lines():
             try:
                 json.loads(line)
@@ -64,6 +57,9 @@ class JsonFile(TextTable):
                     return FileError("json_not_records", file=self.title)
                 return FileError("broken_json", wording="broken_json_line", file=self.title, row=row)
         return FileError("broken_json", file=self.title)
+
+    def _too_large(self) -> FileError:
+        return FileError("record_too_large", file=self.title, limit=LARGEST_RECORD // 2**20)
 
     def _check_end(self) -> None:
         """DuckDB reads a list that was cut off after a comma without a word."""
@@ -74,20 +70,20 @@ class JsonFile(TextTable):
 
     def _paths(self) -> list[tuple[str, ...]]:
         """The fields that the first records have."""
-        (texts,) = self._select(["json::VARCHAR"], f"LIMIT {HEAD_ROWS}")
+        texts = self._first_records()
         try:
-            records = [json.loads(text, object_pairs_hook=_Fields, parse_int=str) for text in texts]
+            records = [json.loads(text, object_pairs_hook=Fields, parse_int=str) for text in texts]
         except (ValueError, RecursionError):
             raise FileError("broken_json", file=self.title) from None
         if not records:
             raise DataError("empty_table", source=self.title)
-        if not isinstance(first := records[0], _Fields) or (
+        if not isinstance(first := records[0], Fields) or (
             len(records) == 1 and not self._is_list and any(isinstance(value, list) for _, value in first)
         ):
             raise FileError("json_not_records", file=self.title)
         paths: dict[tuple[tuple[str, ...], bool], None] = {}
         for record in records:
-            if not isinstance(record, _Fields):
+            if not isinstance(record, Fields):
                 continue
             seen = set()
             for path in _leaves(record, ()):
@@ -103,13 +99,13 @@ class JsonFile(TextTable):
             yield from ((row, line) for row, line in lines if line.strip())
 
 
-def _leaves(fields: _Fields, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+def _leaves(fields: Fields, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     for key, value in fields:
-        if isinstance(value, _Fields) and len(path) < _DEEPEST and not _is_spark_vector(value):
+        if isinstance(value, Fields) and len(path) < _DEEPEST and not _is_spark_vector(value):
             yield from _leaves(value, (*path, key))
         else:
             yield (*path, key)
 
 
-def _is_spark_vector(fields: _Fields) -> bool:
+def _is_spark_vector(fields: Fields) -> bool:
     return {"type", "values"} <= {key for key, _ in fields} <= {"type", "values", "size", "indices"}

@@ -1,9 +1,8 @@
 """SQL that reads text as `NumberStyle.value` does."""
 
+from tallymark.data.files.conversion import ODD_CELL
 from tallymark.data.numbers.numerals import MINUS, NOT_OF_UNIT, UNIT, NumberStyle, numeral_pattern
 
-# Stands for a cell that has digits and is not a plain number in the expected style.
-ODD_CELL = -1.2345678987654321e308
 _NAN = "'nan'::DOUBLE"
 
 
@@ -18,7 +17,7 @@ def styled_number(text: str, style: NumberStyle) -> str:
         return f"coalesce({_plain(text, '.')}, {_NAN})"
     bare = f"translate(regexp_replace({text}, {_quoted(UNIT)}, '', 'g'), '{MINUS}(', '--')"
     digits = f"replace(regexp_replace({bare}, '[^-+0-9eE{style.mark}]', '', 'g'), ',', '.')"
-    exponent = " || 'e-2'" if style.unit == "%" else ""
+    exponent = f" || '{style.exponent}'" if style.exponent else ""
     fits = f"regexp_full_match({text}, {_quoted(numeral_pattern(style.mark, style.other_mark_groups))})"
     same_unit = f"({_unit(text)} IN ({', '.join(map(_quoted, style.units))}) OR NOT regexp_matches({text}, '[1-9]'))"
     typed = f"CASE WHEN {fits} AND {same_unit} THEN TRY_CAST({digits}{exponent} AS DOUBLE) END"

@@ -19,7 +19,6 @@ from tallymark.data.tables.ids import IdsInHand, IdStore
 from tallymark.data.tables.piece import ROWS_IN_A_PART
 from tallymark.data.tables.stack import stacked
 from tallymark.data.tables.table import Fillers, Form, Table, Wanted
-from tallymark.data.tables.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +80,6 @@ class Bucket(Table):
         for fragment in self._fragments:
             rows[fragment.number[0]] += fragment.rows_of_file
         return [replace(account, rows=rows[index]) for index, account in enumerate(self._head.accounts())]
-
-    def id_store(self, workspace: Workspace) -> IdStore:
-        return IdsInHand(workspace)
 
     def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
         assert isinstance(store, IdsInHand)

@@ -22,7 +22,6 @@ from tallymark.core.kernels.coded import compacted, joined, rows_of_each
 from tallymark.data.joins.buckets import Bucket, Fragment
 from tallymark.data.rows.needs import Needs
 from tallymark.data.tables.column import Column
-from tallymark.data.tables.ids import IdStore
 from tallymark.data.tables.piece import Piece
 from tallymark.data.tables.table import Fillers, Form, Table
 from tallymark.data.tables.workspace import Workspace
@@ -91,7 +90,7 @@ def _split(
 
 def _ids_in(piece: Piece, indices: Sequence[int]) -> list[str]:
     with Workspace() as spare:
-        store = IdStore(piece.workspace or spare)
+        store = piece.id_store(piece.workspace or spare)
         piece.store_ids(indices, store)
         return store.take_texts()
 

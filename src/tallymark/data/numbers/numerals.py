@@ -53,7 +53,9 @@ _PLAIN_NUMERAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _START_OF_NUMERAL = re.compile(r"\W*[0-9]")
 _UNIT = re.compile(UNIT)
 _NOT_ZERO = re.compile("[1-9]")
-_DECORATION = {mark: re.compile(f"[^-+0-9eE{mark}]") for mark in ".,"}
+# No numeral has this mark, so `digits` can take many at once with it between them.
+BETWEEN_NUMERALS = "\0"
+_DECORATION = {mark: re.compile(f"[^-+0-9eE{mark}{BETWEEN_NUMERALS}]") for mark in ".,"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,11 @@ class NumberStyle:
         """Those that a cell may have."""
         return (self.unit, "") if self.unit in _MEASURES else (self.unit,)
 
+    @property
+    def exponent(self) -> str:
+        """What follows the digits. As an exponent it makes 8.3% the very float that 0.083 is."""
+        return "e-2" if self.unit == "%" else ""
+
     def value(self, text: str) -> float | None:
         if not self.example or text in self.stored:
             return number_in(text)
@@ -88,8 +95,7 @@ class NumberStyle:
             return None if re.search("[0-9]", text) else number_in(text)
         if _unit_of(text) not in self.units and _NOT_ZERO.search(text):
             return None
-        # In the exponent, so that 8.3% is the very float that 0.083 is.
-        return number_in(self.digits(text) + ("e-2" if self.unit == "%" else ""))
+        return number_in(self.digits(text) + self.exponent)
 
     def digits(self, text: str) -> str:
         bare = _UNIT.sub("", text).replace(MINUS, "-").replace("(", "-")

@@ -1,97 +1,83 @@
-"""The ids of two tables, turned into numbers in DuckDB, so that millions of them never become Python strings."""
+"""The ids of tables that are to be joined, turned into numbers."""
 
-import glob
-import json
-from collections.abc import Callable, Sequence
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
 from tallymark.core.arrays import Integers
-from tallymark.data.tables.column import Column
-from tallymark.data.tables.workspace import Workspace
 
 NO_ID = -1
-_BETWEEN_COLUMNS = 31
-# A gap in a column makes pandas write 17 as 17.0, and it keeps a date as that day's midnight.
-_PADDED = r"^(?:(-?[0-9]+)[.,]0{1,2}|([0-9]{4}-[0-9]{2}-[0-9]{2})[ T]00:00:00(?:\.0+)?)$"
+BETWEEN_COLUMNS = "\x1f"
+# A gap in a column makes pandas write 17 as 17.0, and it keeps a date as that day's midnight. DuckDB reads this too.
+PADDED = r"^(?:(-?[0-9]+)[.,]0{1,2}|([0-9]{4}-[0-9]{2}-[0-9]{2})[ T]00:00:00(?:\.0+)?)$"
+_PADDED = re.compile(PADDED)
+# Those that DuckDB trims.
+_SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
-class IdStore:
-    """Ids are kept in the order in which they are added."""
+class IdStore(ABC):
+    """Ids are kept in the order in which they are added. A row with an empty cell in any id column has no id."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._parts: list[str] = []
-        self._tables: list[str] = []
-        self.size = 0
+    size = 0
 
-    def add(self, cells: Sequence[str], run: Callable[[Callable[[str], str]], object]) -> None:
-        """`cells` is SQL for each id column as text. `run` executes a statement, given the SQL of its rows."""
-        plain = [rf"nullif(regexp_replace(trim({cell}), '{_PADDED}', '\1\2'), '')" for cell in cells]
-        name, whole = self._workspace.new_name(), f" || chr({_BETWEEN_COLUMNS}) || ".join(plain)
-        run(lambda rows: f"CREATE TEMP TABLE {name} AS SELECT {whole} AS id FROM {rows}")
-        self._tables.append(name)
-        self._parts.append(f"SELECT id, rowid + {self.size} AS place FROM {name}")
-        self.size += self._workspace.connection.execute(f"SELECT count(*) FROM {name}").fetchall()[0][0]
+    @abstractmethod
+    def add_cells(self, columns: Sequence[list[str]]) -> None:
+        """The text of each id column, as it stands."""
 
-    def add_columns(self, columns: Sequence[Column]) -> None:
-        path = self._workspace.new_path()
-        cells = [np.array(column.coded.spellings, object)[column.coded.codes] for column in columns]
-        with path.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in zip(*cells, strict=True))
-        rows = "read_json_objects(?, format = 'newline_delimited', hive_partitioning = false)"
-        self.add(
-            [f"(json ->> {index})" for index in range(len(columns))],
-            lambda statement: self._workspace.connection.execute(statement(rows), [glob.escape(str(path))]),
-        )
-
+    @abstractmethod
     def codes(self) -> Integers:
         """For each row, the index at which its id first comes, or NO_ID."""
-        firsts = "SELECT id, min(place) AS first FROM ids GROUP BY id"
-        sql = f"{self._all()} SELECT place, first FROM ids JOIN ({firsts}) USING (id)"
-        indices, found = self._workspace.connection.execute(sql).fetchnumpy().values()
-        codes = np.full(self.size, NO_ID, np.int64)
-        codes[np.asarray(indices, np.int64)] = found
-        return codes
 
+    @abstractmethod
     def spellings(self, indices: Integers) -> list[str]:
-        sql = f"{self._all()} SELECT id FROM ids WHERE list_contains(?::BIGINT[], place) ORDER BY place"
-        found = self._workspace.connection.execute(sql, [indices.tolist()]).fetchall()
-        return [_shown(text) for (text,) in found]
+        """The ids at these indices as a message shows them, in the order of their rows."""
 
+    @abstractmethod
     def take_texts(self) -> list[str]:
         """Each row's id, or "" if it has none. The store is left empty."""
-        connection = self._workspace.connection
-        (texts,) = (
-            connection.execute(f"{self._all()} SELECT coalesce(id, '') FROM ids ORDER BY place").fetchnumpy().values()
-        )
-        for name in self._tables:
-            connection.execute(f"DROP TABLE {name}")
-        self._parts, self._tables, self.size = [], [], 0
-        return list(texts.tolist())
-
-    def _all(self) -> str:
-        return f"WITH ids AS ({' UNION ALL '.join(self._parts)})"
 
 
 class IdsInHand(IdStore):
-    """The ids of a bucket, which `take_texts` has made plain already, and which are few enough for Python."""
+    """The ids of a table that is in memory already."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
+    def __init__(self) -> None:
         self._texts: list[str] = []
 
+    def add_cells(self, columns: Sequence[list[str]]) -> None:
+        plain = list(map(_plain, columns))
+        if len(plain) == 1:
+            self.add_texts(plain[0])
+        else:
+            self.add_texts([BETWEEN_COLUMNS.join(cells) if all(cells) else "" for cells in zip(*plain, strict=True)])
+
     def add_texts(self, texts: Sequence[str]) -> None:
+        """Ids that are plain already, as `take_texts` gives them."""
         self._texts += texts
         self.size = len(self._texts)
 
     def codes(self) -> Integers:
         firsts = {"": NO_ID}
-        return np.fromiter(map(firsts.setdefault, self._texts, range(self.size)), np.int64, self.size)
+        return np.fromiter(map(firsts.setdefault, self._texts, range(self.size)), np.intp, self.size)
 
     def spellings(self, indices: Integers) -> list[str]:
-        return [_shown(self._texts[index]) for index in indices.tolist()]
+        return [shown(self._texts[index]) for index in sorted(indices.tolist())]
+
+    def take_texts(self) -> list[str]:
+        texts, self._texts, self.size = self._texts, [], 0
+        return texts
 
 
-def _shown(text: str) -> str:
-    return text.replace(chr(_BETWEEN_COLUMNS), " / ")
+def _plain(cells: list[str]) -> list[str]:
+    texts = list(map(str.strip, cells, repeat(_SPACES)))
+    # One look at them all spares most columns a look at each id.
+    together = "".join(texts)
+    if not any(padding in together for padding in (".0", ",0", ":00")):
+        return texts
+    return [found[1] or found[2] if (found := _PADDED.fullmatch(text)) else text for text in texts]
+
+
+def shown(text: str) -> str:
+    return text.replace(BETWEEN_COLUMNS, " / ")

@@ -95,6 +95,9 @@ class Piece(Table):
     def accounts(self) -> list[FileAccount]:
         return self._rows.accounts()
 
+    def id_store(self, workspace: Workspace) -> IdStore:
+        return self._rows.id_store(workspace)
+
     def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
         self._rows.store_ids([index_in(self.names, self._rows, index) for index in indices], store)
 

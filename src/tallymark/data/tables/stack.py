@@ -21,6 +21,7 @@ from tallymark.data.roles.names import MAIN_ROLES, folded, has_usual_name
 from tallymark.data.tables.column import Column
 from tallymark.data.tables.ids import IdStore
 from tallymark.data.tables.table import HEAD_ROWS, Fillers, Table, Wanted
+from tallymark.data.tables.workspace import Workspace
 
 _FEWEST_ROWS_ALIKE = 10
 
@@ -91,6 +92,9 @@ class Stack(Table):
 
     def accounts(self) -> list[FileAccount]:
         return [account for part in self.parts for account in part.accounts()]
+
+    def id_store(self, workspace: Workspace) -> IdStore:
+        return self.parts[0].id_store(workspace)
 
     def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
         for part in self.parts:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from tallymark.core.arrays import Integers
 from tallymark.core.errors import DataError
 from tallymark.core.text import Message, Notice
@@ -14,7 +16,7 @@ from tallymark.data.numbers.numerals import NumberStyle
 from tallymark.data.numbers.styling import NumberRules, styled
 from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import MOST_CLASSES, Column, as_names, code_text
-from tallymark.data.tables.ids import IdStore
+from tallymark.data.tables.ids import IdsInHand, IdStore
 from tallymark.data.tables.workspace import Workspace
 
 # What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
@@ -121,14 +123,15 @@ class Table(ABC):
 
     def id_store(self, workspace: Workspace) -> IdStore:
         """An empty one, of the kind that suits this table's ids."""
-        return IdStore(workspace)
+        return IdsInHand()
 
     def order_of(self, positions: Integers) -> Integers:
         """Numbers that order these rows as the whole input does, of which this table may be a part."""
         return positions
 
     def store_ids(self, indices: Sequence[int], store: IdStore) -> None:
-        store.add_columns(self.read_as_spelled([(index, "labels") for index in indices]))
+        columns = [column.coded for column in self.read_as_spelled([(index, "labels") for index in indices])]
+        store.add_cells([np.array(coded.spellings, object)[coded.codes].tolist() for coded in columns])
 
     def too_many_classes(self, column: str) -> DataError:
         return DataError("too_many_classes", source=self.title, column=column, limit=MOST_CLASSES)

@@ -40,6 +40,8 @@ class Workspace:
 
     def keep_within(self, memory: int) -> None:
         """DuckDB would otherwise keep what it has read, up to most of the machine's memory."""
+        if not self.has_duckdb:
+            return
         self.connection.execute("SET enable_external_file_cache = false")
         self.connection.execute(f"SET memory_limit = '{max(memory // 2, _LEAST_FOR_DUCKDB)}B'")
 
@@ -51,6 +53,15 @@ class Workspace:
 
     def new_path(self) -> Path:
         return self._folder / self.new_name()
+
+    @cached_property
+    def has_duckdb(self) -> bool:
+        """A browser has none. The standard library then reads text files, and reads them whole."""
+        try:
+            import duckdb  # noqa: F401
+        except ImportError:
+            return False
+        return True
 
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
