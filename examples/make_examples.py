@@ -69,9 +69,21 @@ def churn(customers: int = 2000) -> pd.DataFrame:
     )
 
 
+def sales() -> pd.DataFrame:
+    """No real sales: growth and a summer peak, with a forecast that knows both and a rival that only looks back."""
+    random = np.random.default_rng(SEED)
+    months = np.arange(36)
+    expected = (400 + 6 * months) * (1 - 0.25 * np.cos(2 * np.pi * months / 12))
+    actual = expected + random.normal(0, 25, len(months))
+    forecast = expected + random.normal(0, 12, len(months))
+    names = [f"{2024 + month // 12}-{month % 12 + 1:02}" for month in range(24)]
+    columns = {"actual": actual[12:], "forecast": forecast[12:], "same month a year before": actual[:24]}
+    return pd.DataFrame({"month": names, **{name: values.round() for name, values in columns.items()}})
+
+
 def main() -> None:
     tables = {"breast_cancer": breast_cancer, "digits": digits, "diabetes": diabetes, "churn_synthetic": churn}
-    for name, make in tables.items():
+    for name, make in {**tables, "sales": sales}.items():
         make().to_csv(Path(__file__).with_name(f"{name}.csv"), index=False, float_format="%.6g", lineterminator="\n")
 
 

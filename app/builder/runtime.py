@@ -21,7 +21,7 @@ _UNUSED_STANDARD = re.compile(
 )
 _UNUSED_IN_LIBRARIES = re.compile(
     r".*/(tests|f2py|testing|include|_examples|_pyinstaller|__pycache__)/.*|.*\.(pyi|pxd|a|pc|ini)|.*_tests\..*\.so"
-    r"|[^/]*\.(dist-info|data)/.*|tallymark/(cli|compat)/.*"
+    r"|[^/]*\.(dist-info|data)/.*|tallymark/compat/.*"
 )
 
 

@@ -1,6 +1,6 @@
 """The controls for the settings that are not a column's role. Each is offered only where it can have an effect."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from tallymark.app.controls import Change, Controls, words
 from tallymark.app.questions import described
@@ -51,7 +51,7 @@ def more_settings(situation: Situation, controls: Controls) -> Html:
     is_unread = isinstance(situation.error, FileError) or settings.keys() & {"delimiter", "encoding"}
     if is_unread or any(each.account.delimiter for each in previews):
         lists.append(_among(situation, controls, "delimiter", list(DELIMITER_NAMES.values())))
-        encodings = [_AUTOMATIC, *_ENCODINGS.items()]
+        encodings: Values = [_AUTOMATIC, *_ENCODINGS.items()]
         lists.append(_select(situation, controls, "encoding", encodings, settings.get("encoding")))
     names = ["threshold", "title", "unit"] if has_scores(situation) else ["title", "unit"]
     fields = [controls.field(name, words(f"setting.{name}"), settings.get(name), "setting") for name in names]
