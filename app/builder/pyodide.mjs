@@ -1,5 +1,5 @@
 // Runs a Python script in Pyodide, under Node.js: node pyodide.mjs PYODIDE SCRIPT NAME=FOLDER ...
-// The script sees each folder as /NAME.
+// The script sees each folder as /NAME, and can import from it.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -11,6 +11,7 @@ const pyodide = await loadPyodide();
 for (const mount of mounts) {
   const [, name, folder] = mount.match(/(\w+)=(.*)/s);
   pyodide.mountNodeFS(`/${name}`, folder);
+  pyodide.pyimport("sys").path.append(`/${name}`);
 }
 try {
   pyodide.runPython(readFileSync(script, "utf8"));

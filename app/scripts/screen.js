@@ -29,7 +29,7 @@ export function showScreen({ above, page, below }) {
   for (const id of isFirst && hasRoom.matches ? ["data-card"] : unfolded) byId(id)?.setAttribute("open", "");
   for (const [index, table] of byId("above").querySelectorAll(".preview").entries()) {
     const marked = table.querySelector(".is-bad") ?? (isFirst ? table.querySelector(".is-used") : null);
-    table.scrollLeft = marked ? marked.offsetLeft - table.clientWidth / 3 : (scrolled[index] ?? 0);
+    table.scrollLeft = marked ? marked.offsetLeft + marked.offsetWidth - table.clientWidth : (scrolled[index] ?? 0);
   }
   const isInQuestion = hadQuestion && /^(answer-|question)/.test(focused);
   const next = byId("question") && (!hadQuestion || isInQuestion) ? byId("question") : byId(focused);

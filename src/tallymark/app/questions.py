@@ -21,6 +21,8 @@ def question(error: TallymarkError, situation: Situation, controls: Controls) ->
     lines = error.message.text(controls.lang).split("\n")
     has_likeliest = error.choices[:1] == [error.retry]
     hint = words("question.or_in_table" if error.choices else "question.in_table")
+    if error.code == "no_truth_column" and not error.choices and "truth_file" not in situation.settings:
+        hint = words("question.or_truth_file")
     return tag(
         "section",
         tag("h2", controls.say(heading)),

@@ -46,8 +46,7 @@ class Situation:
         except TallymarkError as refusal:
             error = refusal.with_traceback(None)
         with Workspace() as workspace:
-            options, tables = _opened(settings, workspace)
-            previews = [Preview.of(table, bad_cell(error)) for table in tables]
+            options, tables, previews = _opened(settings, _bad_cell(error), workspace)
             found = _used_columns(report._result.reading, previews) if report else _likely_columns(tables, options)
         given = {name: settings[name] for name in COLUMN_SETTINGS if name in settings}
         if report:
@@ -85,7 +84,7 @@ def first_call(settings: Settings) -> Call:
     return Call("evaluate", () if matrix else (settings["data"],), keywords)
 
 
-def bad_cell(error: TallymarkError | None) -> CellPlace | None:
+def _bad_cell(error: TallymarkError | None) -> CellPlace | None:
     cell = error.message.details.get("cell") if error else None
     return cell if isinstance(cell, CellPlace) else None
 
@@ -117,15 +116,19 @@ def _reading_options(settings: Settings) -> Options:
     return Options.parse({name: keywords.get(name) for name in (*_OF_READING, *COLUMN_SETTINGS)})
 
 
-def _opened(settings: Settings, workspace: Workspace) -> tuple[Options, list[Table]]:
+def _opened(
+    settings: Settings, bad_cell: CellPlace | None, workspace: Workspace
+) -> tuple[Options, list[Table], list[Preview]]:
     """Whatever stops a file from opening has already stopped the report, and is told from there."""
-    options, tables = Options(), []
+    options, tables, previews = Options(), [], []
     with suppress(TallymarkError):
         options = _reading_options(settings)
         for option in ("data", "truth_file"):
             if option in settings and "matrix" not in settings:
-                tables.append(open_table(settings[option], option, options, workspace))
-    return options, tables
+                table = open_table(settings[option], option, options, workspace)
+                previews.append(Preview.of(table, bad_cell))
+                tables.append(table)
+    return options, tables, previews
 
 
 def _used_columns(reading: Reading, previews: Sequence[Preview]) -> dict[str, Any]:

@@ -62,17 +62,18 @@ class Questions:
         answer, likeliest = self._answer(needs_model)
         columns = listed(self._table, [*likeliest, *self._named.values()])
         error = ColumnError(f"no_{part}_column", answer, source=self._table.title, columns=columns)
-        # Only the one role that was not found has likely columns. Whatever can play it is an answer.
+        # Only the one role that was not found has likely columns. Whichever fits better than chance is an answer.
         lacking = next((role for role in answer if role not in self._named), "truth")
         fitting = [index for index in likeliest if self._could_play(lacking, index)]
         return error.offering(*({**answer, lacking: name_for(self._table, index)} for index in fitting))
 
     def _could_play(self, role: str, index: int) -> bool:
-        if role == "truth":
-            model = self._columns.get("predicted", self._columns.get("score"))
-            return model is None or self._fit(index, model) is not None
-        truth = self._columns.get("truth")
-        return truth is None or ((found := self._fit(truth, index)) is not None and self._role(found) == role)
+        model = self._columns.get("predicted", self._columns.get("score"))
+        other = model if role == "truth" else self._columns.get("truth")
+        if other is None:
+            return True
+        found = self._fit(index, other) if role == "truth" else self._fit(other, index)
+        return found is not None and found.merit >= _LEAST_MERIT and role in ("truth", self._role(found))
 
     def _answer(self, needs_model: bool) -> tuple[dict[str, str], list[int]]:
         """The options that are lacking, and the free columns from the likeliest."""
