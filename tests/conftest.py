@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tallymark.cli import run
+from tallymark.data import Workspace
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -48,6 +49,15 @@ def file(tmp_path, monkeypatch):
         return name
 
     return write
+
+
+@pytest.fixture(params=["duckdb", "python"])
+def reader(request, monkeypatch):
+    """Runs a test with DuckDB, and again as if there were none."""
+    if request.param == "python":
+        monkeypatch.setattr(Workspace, "has_duckdb", False)
+        monkeypatch.setattr(Workspace, "connection", property(lambda _: pytest.fail("DuckDB was used")))
+    return request.param
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ from support import close, refused
 
 import tallymark as tm
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 RANDOM = np.random.default_rng(4)
 Y = RANDOM.integers(0, 2, 120)
 WIDE = pd.DataFrame({"id": range(120), "y": Y, "user": np.arange(120) // 3, "area": np.arange(120) % 2})
@@ -21,9 +23,10 @@ def figures(comparison):
 
 
 @pytest.mark.parametrize("options", [{}, {"cluster": "user"}, {"where": "area=1"}])
-def test_each_layout_gives_the_same_comparison(file, options):
+def test_each_layout_gives_the_same_comparison(reader, file, options):
     expected = close(figures(tm.compare(WIDE, score=["old", "new"], **options)))
-    names = [file(OLD.to_csv(), "old.csv"), file(SHUFFLED.to_parquet(), "new.parquet")]
+    new = SHUFFLED.to_parquet() if reader == "duckdb" else SHUFFLED.to_csv()
+    names = [file(OLD.to_csv(), "old.csv"), file(new, "new")]
     apart = [file(each.drop(columns="y").to_csv(), f"{at}.csv") for at, each in enumerate((OLD, SHUFFLED))]
     for found in (
         tm.compare(names, **options),

@@ -8,6 +8,8 @@ from support import refused
 
 import tallymark as tm
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 MODEL = "id,pred\n1,a\n2,a\n3,b\n"
 TRUTH = "id,actual\n3,b\n1,a\n2,b\n"
 MATRIX = [[1, 0], [1, 1]]

@@ -9,6 +9,7 @@ from saving import xlsx
 from support import close, codes, refused
 
 import tallymark as tm
+from tallymark.data.files.number_arrays import styled_numbers
 from tallymark.data.files.number_sql import styled_number
 from tallymark.data.numbers.numerals import settle_style
 from tallymark.data.tables.table import HEAD_ROWS
@@ -134,6 +135,7 @@ def test_python_and_duckdb_read_every_cell_alike(cells, usual):
     sql = f"SELECT {styled_number('cell', style)} FROM unnest(?::VARCHAR[]) AS cells(cell)"
     in_duckdb = [value for (value,) in duckdb.execute(sql, [cells]).fetchall()]
     np.testing.assert_array_equal(in_duckdb, np.array([style.value(cell) for cell in cells], float))
+    np.testing.assert_array_equal(styled_numbers(cells, style), in_duckdb)
 
 
 @pytest.mark.parametrize("cells", [["1200 кг", "3 т", "900 кг"], ["1,5 млн", "700", "2 млн"]])

@@ -4,6 +4,8 @@ from support import close, refused
 
 import tallymark as tm
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 
 def test_files_of_any_format_and_style_are_one_data_set(file, command):
     names = [

@@ -15,6 +15,7 @@ from saving import WORKBOOKS
 from support import close, codes, values
 
 import tallymark as tm
+from tallymark.data import Workspace
 
 NAMES = {
     "truth": ["actual", "Факт", "y_true", "Sales, units"],
@@ -127,7 +128,7 @@ def clean_table(dice):
 
 
 @pytest.mark.parametrize("seed", range(300))
-def test_any_combination_of_forms_gives_the_clean_result(seed, file):
+def test_any_combination_of_forms_gives_the_clean_result(seed, file, monkeypatch):
     dice = random.Random(seed)
     table = clean_table(dice)
     size = len(table["truth"])
@@ -160,3 +161,6 @@ def test_any_combination_of_forms_gives_the_clean_result(seed, file):
     document = report.to_dict()
     assert document["rows"] == {"read": size + sum(document["left_out"].values()), "used": size}
     assert [file["header_row"] for file in document["files"]] == [getattr(way, "header_row", None) for way in savings]
+    if all(way.format != "parquet" for way in savings):
+        monkeypatch.setattr(Workspace, "has_duckdb", False)
+        assert tm.evaluate(paths, **options).to_dict() == document

@@ -114,7 +114,8 @@ def _lineup(data: Any, options: Options, column: str | None) -> tuple[list[Any],
         if all(map(_is_path, inputs)):
             refuse_repeats(names)
         each = [own for _, own in listed] * (len(inputs) // len(listed))
-        return inputs, Lineup("apart", names, each, first_file=inputs[0] if isinstance(inputs[0], str) else None)
+        first_file = str(inputs[0]) if isinstance(inputs[0], str) else None
+        return inputs, Lineup("apart", list(map(str, names)), each, first_file=first_file)
     if is_paired:
         raise OptionError("option_needs_truth_file", option="--id")
     listed = each_model(options)

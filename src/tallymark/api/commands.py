@@ -19,6 +19,7 @@ from tallymark.analysis.routes import OF_PARTS, evaluate_any, evaluating_any, re
 from tallymark.api.checking import Check
 from tallymark.api.decisions import Comparison, Cutoff, Gate
 from tallymark.api.explanation import Explanation
+from tallymark.api.open_files import taking_open_files
 from tallymark.api.report import Report
 from tallymark.api.storing import store_input
 from tallymark.api.tallying import OF_REPORT, Tally, holding
@@ -37,13 +38,14 @@ from tallymark.present.glossary import chosen_metrics, describe
 from tallymark.present.lessons.plan import plan_for, subjects_named
 
 
+@taking_open_files
 def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[ReportKeywords]) -> Report:
     """How good are these predictions?
 
-    `data` is the path of a CSV, Excel, Parquet or JSON file ("-" for standard input), a list of paths, a pandas,
-    Polars, Arrow, Dask or Spark table, a dict of columns, or tallies. `truth`, `predicted`, `score`, `count` and
-    `weight` each name a column of it, or are the values themselves as a list, array or series. Every option of
-    `tallymark evaluate` is a keyword of the same name.
+    `data` is the path of a CSV, Excel, Parquet or JSON file ("-" for standard input), such a file open, a list of
+    files, a pandas, Polars, Arrow, Dask or Spark table, a dict of columns, or tallies. `truth`, `predicted`, `score`,
+    `count` and `weight` each name a column of it, or are the values themselves as a list, array or series. Every option
+    of `tallymark evaluate` is a keyword of the same name.
 
         evaluate("churn.csv", truth="churned", score="p")
         evaluate(truth=y, predicted=y_hat)
@@ -60,13 +62,14 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[ReportKe
 
 
 def from_matrix(matrix: Any, labels: Any = None, **options: Any) -> Report:
-    """Evaluate a confusion matrix: rows of counts, text such as "11 0; 1 12", a path, or a labelled pandas table.
+    """Evaluate a confusion matrix: rows of counts, text such as "11 0; 1 12", a file, or a labelled pandas table.
 
     Rows are the truth, unless `rows="predicted"`. The other keywords are those of `evaluate`.
     """
     return evaluate(matrix=() if matrix is None else matrix, labels=labels, **options)
 
 
+@taking_open_files
 def explain(
     data: Any = None,
     *,
@@ -96,6 +99,7 @@ def explain(
             return Explanation(result, items, lang, inputs, bool(options.get("all")), steps)
 
 
+@taking_open_files
 def check(
     data: Any = None,
     *,
@@ -123,6 +127,7 @@ def check(
             return Check(result, claims, lang, inputs, bool(options.get("all")), steps)
 
 
+@taking_open_files
 def cutoff(
     data: Any = None,
     *,
@@ -150,6 +155,7 @@ def cutoff(
         return Cutoff(find_cutoff(data, parsed, wishes), checked_language(parsed.lang), inputs, parsed.all)
 
 
+@taking_open_files
 def compare(
     data: Any = None,
     *,
@@ -185,11 +191,12 @@ def compare(
         return Comparison(result, standings, parsed.confidence, checked_language(parsed.lang), inputs, parsed.all)
 
 
+@taking_open_files
 def gate(
     data: Any = None,
     *,
     require: str | Iterable[str] | None = None,
-    config: str | os.PathLike[str] | None = None,
+    config: Any = None,
     point: bool = False,
     max_missing: float | str | None = None,
     model: str | None = None,
@@ -235,6 +242,7 @@ def gate(
         return Gate(result, names, rulings, None if point else parsed.confidence, checked_language(parsed.lang), inputs)
 
 
+@taking_open_files
 def tally(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) -> Tally:
     """Count this part now, and merge it with others later. The input is that of `evaluate`.
 

@@ -24,19 +24,19 @@ LONG = 2 * HEAD_ROWS
         '\ufeff"a, b\nc","actual","score"\r\n"x\r\ny",yes,0.9\r\n"""",no,0.6\r\n#,no,0.1\r\n',
     ],
 )
-def test_comma_separated_files_as_programs_write_them(file, content):
+def test_comma_separated_files_as_programs_write_them(reader, file, content):
     report = tm.evaluate(file(content))
     assert (report.labels, report.matrix) == (["no", "yes"], [[1, 1], [0, 1]])
     assert report.metric("brier").value == close((0.1**2 + 0.6**2 + 0.1**2) / 3)
 
 
 @pytest.mark.parametrize("name", ["a[1].csv", "a*.csv", "it's; --.csv", "мой файл.csv", "c0=5/a.csv", "~a.csv", "a.gz"])
-def test_a_path_is_never_a_pattern_or_sql(file, name):
+def test_a_path_is_never_a_pattern_or_sql(reader, file, name):
     file("actual,pred\nz,z\n", "a1.csv")
     assert tm.evaluate(file("actual,pred\na,b\nb,b\n", name)).matrix == [[0, 1], [0, 1]]
 
 
-def test_names_and_labels_are_never_sql(file):
+def test_names_and_labels_are_never_sql(reader, file):
     name = file('"x""; DROP",it\'s\n\'); --,\'); --\n$path,\\\n')
     assert set(tm.evaluate(name, truth='x"; DROP', predicted="it's").labels) == {"'); --", "$path", "\\"}
 
@@ -53,12 +53,12 @@ def test_names_and_labels_are_never_sql(file):
     ],
     ids=["long", "blank lines", "blank first", "break in a cell", "break in the header", "long cell"],
 )
-def test_rows_are_numbered_as_an_editor_does(file, content, row):
+def test_rows_are_numbered_as_an_editor_does(reader, file, content, row):
     with refused("not_a_number", f"row {row},"):
         tm.evaluate(file(content))
 
 
-def test_the_row_of_an_infinite_log_loss_is_named_past_rows_left_out(file):
+def test_the_row_of_an_infinite_log_loss_is_named_past_rows_left_out(reader, file):
     report = tm.evaluate(file("actual,score\n1,\n1,0.5\n\n0,1\n1,0\n"), drop_missing=True)
     assert 'row 5 gives its true class "0" probability 0' in report.metric("log_loss").reason
 
@@ -71,13 +71,17 @@ def test_the_row_of_an_infinite_log_loss_is_named_past_rows_left_out(file):
         ("actual,pred\n1,1\n\n0\n", "short_row", "row 4"),
         ("actual,pred\n" + "1,1\n" * LONG + "0,0,5\n", "long_row", f"row {LONG + 2}"),
         ('actual,pred\n1,1\n0,"1\n1,1\n', "unclosed_quote", "row 3"),
-        (b"PAR1 and no more", "broken_parquet", "in.csv"),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_broken_file_is_named_for_what_it_is(file, content, code, words):
+def test_a_broken_file_is_named_for_what_it_is(reader, file, content, code, words):
     with refused(code, words):
         tm.evaluate(file(content))
+
+
+def test_parquet_that_cannot_be_read(reader, file):
+    with refused("broken_parquet" if reader == "duckdb" else "parquet_needs_duckdb", "in.csv", "Parquet"):
+        tm.evaluate(file(b"PAR1 and no more"))
 
 
 def test_a_missing_file_or_a_folder(file):
@@ -101,18 +105,18 @@ def test_a_missing_file_or_a_folder(file):
     ],
     ids=["late labels", "late fraction", "late quantities", "quantities"],
 )
-def test_the_whole_file_decides_and_not_its_first_rows(file, truth, predicted):
+def test_the_whole_file_decides_and_not_its_first_rows(reader, file, truth, predicted):
     name = file("actual,pred\n" + "".join(f"{true},{said}\n" for true, said in zip(truth, predicted, strict=True)))
     assert values(tm.evaluate(name)) == close(values(tm.evaluate(truth=truth, predicted=predicted)))
 
 
-def test_many_fractions_can_still_be_read_as_labels(file):
+def test_many_fractions_can_still_be_read_as_labels(reader, file):
     versions = [f"1.{minor}" for minor in range(1, 40)]
     name = file("actual,pred\n" + "".join(f"{version},{version}\n" for version in versions))
     assert set(tm.evaluate(name, task="classification").labels) == set(versions)
 
 
-def test_a_column_of_ids(file):
+def test_a_column_of_ids(reader, file):
     with refused("too_many_classes", '"actual"'):
         tm.evaluate(file("actual,pred\n" + "".join(f"id{number},a\n" for number in range(50_001))))
 
@@ -151,7 +155,7 @@ def test_parquet_scores(tmp_path, scores, column):
     assert tm.evaluate(folder / "x.parquet", score=column, threshold=0.7).matrix == [[1, 0], [0, 1]]
 
 
-def test_quantities_under_many_empty_rows(file):
+def test_quantities_under_many_empty_rows(reader, file):
     name = file("actual,pred\n" + ",\n" * LONG + "".join(f"{n}.5,{n}.25\n" for n in range(51_000)))
     assert tm.evaluate(name, drop_missing=True).metric("mae").value == 0.25
 
@@ -166,7 +170,7 @@ def test_parquet_nan_among_equal_numbers_is_still_missing(tmp_path, column):
 
 
 @pytest.mark.parametrize("classes", [31, 32, 33, 5000])
-def test_any_number_of_classes_with_a_gap(file, classes):
+def test_any_number_of_classes_with_a_gap(reader, file, classes):
     rows = "".join(f"c{number},c{number}\n" for number in range(classes))
     report = tm.evaluate(file(f"actual,pred\n{rows}c0,c1\n,c1\n"), drop_missing=True)
     assert (len(report.labels), report.metric("accuracy").value) == (classes, classes / (classes + 1))

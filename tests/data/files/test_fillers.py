@@ -6,6 +6,8 @@ from support import codes, refused
 
 import tallymark as tm
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 # Each row is off by 1.
 SALES = "shop,actual,pred\nA,10.5,11.5\nB,20.5,19.5\n"
 CLASSES = "text,actual,pred\nu,1,1\nv,0,0\nw,1,0\nx,0,0\n"

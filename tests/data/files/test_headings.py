@@ -14,6 +14,8 @@ from support import close, codes, refused, words_of
 
 import tallymark as tm
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 # In 2023 each row is off by 1, and in 2024 by 10.
 BY_YEARS = "Магазин;Факт;;Прогноз;\n;2023;2024;2023;2024\nА;110,5;250;111,5;240\nБ;320;170,5;319;180,5\n"
 # Each row is off by 2.

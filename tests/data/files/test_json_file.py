@@ -5,6 +5,8 @@ from support import refused
 
 import tallymark as tm
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 RECORD = '{"actual": 1, "pred": 1}'
 
 

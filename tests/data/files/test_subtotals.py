@@ -6,6 +6,8 @@ from support import close, codes
 
 import tallymark as tm
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 
 def saved(file, rows, names="name,actual,forecast"):
     return file(names + "\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))

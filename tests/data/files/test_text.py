@@ -12,6 +12,8 @@ from support import codes, refused, words_of
 import tallymark as tm
 from tallymark.data.files.text import LONGEST_LINE
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 RUSSIAN = "факт;прогноз\nда;да\nнет;да\nнет;нет\n"
 MATRIX = [[1, 1], [0, 1]]
 

@@ -8,6 +8,7 @@ from tallymark.data.files.paths import (
     files_named,
     identities,
     refuse_versioned_tables,
+    title_of,
 )
 from tallymark.data.files.request import Request
 
@@ -21,4 +22,5 @@ __all__ = [
     "open_file",
     "open_grid",
     "refuse_versioned_tables",
+    "title_of",
 ]

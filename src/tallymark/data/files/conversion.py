@@ -59,7 +59,8 @@ class FileTable(Table):
     def _as_guessed(self, guesses: Sequence[Guess]) -> Sequence[Values]:
         """Each cell's index among the labels, where one past the last marks any other.
 
-        Or else each cell as a plain number with the decimal mark of the first rows, as `ODD_CELL` or as NaN.
+        Or else each cell as a plain number with the decimal mark of the first rows, as `ODD_CELL` or as NaN. One
+        odd cell spoils the guess, so the numbers may end soon after it.
         """
 
     @abstractmethod

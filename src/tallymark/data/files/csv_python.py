@@ -1,5 +1,6 @@
 """The rows of a delimited text file, parsed by the `csv` module. It takes and refuses the same rows as DuckDB."""
 
+import codecs
 import csv
 import io
 import re
@@ -53,12 +54,11 @@ class PythonCsv(CsvFile, PythonTable):
             return self._tidying(partial(super()._parse, blocks))
 
     def _parsed(self) -> Iterator[Block]:
-        content = self._path.read_bytes()
+        content = self._path.read_bytes().removeprefix(codecs.BOM_UTF8)
         if _may_have_long_line(content):
             self._text_file.check_lines()
-        lines = io.TextIOWrapper(
-            io.BytesIO(_without_spaces_at_quotes(content, self._delimiter)), "utf-8-sig", newline=""
-        )
+        content = _without_spaces_at_quotes(content, self._delimiter)
+        lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
         reader = csv.reader(lines, delimiter=self._delimiter, strict=True)
         # An empty line is a row only where there is one column.
         rows = filter(None, reader) if len(self.names) > 1 else (cells or [""] for cells in reader)
@@ -87,8 +87,10 @@ def _may_have_long_line(content: bytes) -> bool:
 
 def _without_spaces_at_quotes(content: bytes, delimiter: str) -> bytes:
     """A quoted cell may have one space before it and any number after, which `csv` would keep or refuse."""
-    if delimiter == " " or not (b' "' in content or b'" ' in content):
-        return content
     mark = re.escape(delimiter.encode())
+    # A search that starts with the quotation mark is quick, and spares most files the rewriting.
+    spaced = rb'"(?:(?<=%b ")|(?<=[\r\n] ")|(?<=\A ")| +(?:%b|[\r\n]|\Z))' % (mark, mark)
+    if delimiter == " " or not re.search(spaced, content):
+        return content
     quoted = re.compile(rb'(?:(?<=%b)|(?<![^\r\n])) ?("[^"]*+(?:""[^"]*+)*+") *' % mark)
     return b"".join(quoted.split(content))

@@ -73,8 +73,8 @@ class JsonFile(FileTable):
         texts = self._first_records()
         try:
             records = [json.loads(text, object_pairs_hook=Fields, parse_int=str) for text in texts]
-        except (ValueError, RecursionError):
-            raise FileError("broken_json", file=self.title) from None
+        except (ValueError, RecursionError) as error:
+            raise self._failure(error) from None
         if not records:
             raise DataError("empty_table", source=self.title)
         if not isinstance(first := records[0], Fields) or (

@@ -46,7 +46,7 @@ class PythonJson(JsonFile, PythonTable):
                     if len(record[0]) > LARGEST_RECORD:
                         raise self._too_large()
                     yield record
-        except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise self._failure(error) from None
 
 
@@ -75,11 +75,17 @@ def _columns(records: list[Any], paths: Sequence[tuple[str, ...]]) -> list[list[
             objects[parent] = [dict(each[::-1]) if type(each) is Fields else {} for each in values_at(parent)]
         return [fields.get(key) for fields in objects[parent]]
 
-    return [list(map(_cell, values_at(path))) for path in paths]
+    return [_cells(values_at(path)) for path in paths]
 
 
-def _cell(value: Any) -> str:
-    return value if type(value) is str else "" if value is None else _spelled(value)
+def _cells(values: list[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return values
+    # Python spells a number alike unless it has an exponent, or is "inf" or "nan".
+    if kinds <= {int, float} and not re.search("[en]", "".join(texts := list(map(repr, values)))):
+        return texts
+    return [value if type(value) is str else "" if value is None else _spelled(value) for value in values]
 
 
 def _spelled(value: Any) -> str:

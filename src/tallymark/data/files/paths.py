@@ -4,17 +4,17 @@ import difflib
 import glob
 import os
 import re
-import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tallymark.core.errors import FileError, OptionError
 from tallymark.core.text import Message
 from tallymark.data.files.request import Request, Saved
 from tallymark.data.files.stamp import Stamp
-from tallymark.data.tables.workspace import OUT_OF_ROOM
+from tallymark.data.files.streams import Spooled, spool, unreadable
 
 STANDARD_INPUT = "-"
 # A device and an inode, which are the same for a file under any of its names and links; or else its real path.
@@ -30,7 +30,15 @@ _VERSIONED_TABLES = {
 
 
 def expanded(name: str | os.PathLike[str]) -> Path:
+    if isinstance(name, Spooled):
+        return name.path
     return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises on a name such as "~draft.csv"
+
+
+def title_of(name: str) -> Message:
+    if isinstance(name, Spooled):
+        return name.heading
+    return Message("places.standard_input") if name == STANDARD_INPUT else Message("places.file", name=name)
 
 
 def files_named(name: str) -> list[str]:
@@ -55,7 +63,7 @@ def _is_litter(name: str) -> bool:
 
 def refuse_versioned_tables(names: Sequence[str]) -> None:
     """These files may be a table's whole folder, one of its partitions, or all that a pattern matched in it."""
-    parents = {expanded(name).absolute().parent for name in names}
+    parents = {expanded(name).absolute().parent for name in names if not isinstance(name, Spooled)}
     for folder in sorted({folder for parent in parents for folder in (parent, *parent.parents)}):
         for format, (marker, reader) in _VERSIONED_TABLES.items():
             with suppress(OSError):
@@ -71,18 +79,24 @@ def identities(*inputs: object) -> set[Identity]:
             found |= identities(*(item for item in name if isinstance(item, str | os.PathLike)))
         elif isinstance(name, str | os.PathLike):
             with suppress(OSError, ValueError):
-                for each in files_named(os.fspath(name)):
-                    status = os.fstat(0) if each == STANDARD_INPUT else expanded(each).stat()
-                    # Network drives and cloud folders on Windows may give every file the inode 0.
-                    path = os.path.normcase(expanded(each).resolve())
-                    found.add((status.st_dev, status.st_ino) if status.st_ino else path)
+                found.update(map(_identity, files_named(os.fspath(name))))
     return found
+
+
+def _identity(name: str) -> Identity:
+    if isinstance(name, Spooled):
+        # Not by the copy's inode, which a file that is saved later may get.
+        status = name.status
+    else:
+        status = os.fstat(0) if name == STANDARD_INPUT else expanded(name).stat()
+    # Network drives and cloud folders on Windows may give every file the inode 0.
+    return (status.st_dev, status.st_ino) if status and status.st_ino else os.path.normcase(expanded(name).resolve())
 
 
 def locate(name: str, request: Request) -> Saved:
     if not name or (name == STANDARD_INPUT and sys.stdin is None):
         raise OptionError("no_input")
-    title = Message("places.standard_input") if name == STANDARD_INPUT else Message("places.file", name=name)
+    title = title_of(name)
     try:
         path = _rereadable(name, request)
         stamp = Stamp.of(path, title)
@@ -93,25 +107,21 @@ def locate(name: str, request: Request) -> Saved:
     except IsADirectoryError:
         raise FileError("folder_for_file", wording="empty_folder", file=title) from None
     except (OSError, ValueError) as error:
-        if getattr(error, "errno", None) in OUT_OF_ROOM:
-            raise
-        raise FileError("unreadable_file", file=title, cause=getattr(error, "strerror", None) or str(error)) from None
+        raise unreadable(title, error) from None
+    if isinstance(name, Spooled) and name.is_text:
+        request = replace(request, encoding="utf-8")
     return Saved(name, title, path, request, stamp)
 
 
 def _rereadable(name: str, request: Request) -> Path:
     """A pipe gives its bytes only once, so they are kept in a file."""
     path = expanded(name)
-    if name != STANDARD_INPUT and path.is_file():
+    if isinstance(name, Spooled) or (name != STANDARD_INPUT and path.is_file()):
         return path
-    spool = request.workspace.new_path()
-    with spool.open("wb") as kept:
-        if name == STANDARD_INPUT:
-            shutil.copyfileobj(sys.stdin.buffer, kept)
-        else:
-            with path.open("rb") as pipe:
-                shutil.copyfileobj(pipe, kept)
-    return spool
+    kept = request.workspace.new_path()
+    with nullcontext(sys.stdin.buffer) if name == STANDARD_INPUT else path.open("rb") as pipe:
+        spool(pipe, kept)
+    return kept
 
 
 def _no_such_file(name: str) -> FileError:

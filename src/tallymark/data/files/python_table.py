@@ -12,8 +12,9 @@ from itertools import chain, islice, repeat
 
 import numpy as np
 
+from tallymark.core.arrays import Floats
 from tallymark.core.collector import collector_paused
-from tallymark.data.files.conversion import FileTable, Guess
+from tallymark.data.files.conversion import ODD_CELL, FileTable, Guess
 from tallymark.data.files.number_arrays import kinds_of_cells, quick_numbers, styled_numbers
 from tallymark.data.files.whole_column import Values
 from tallymark.data.numbers.numerals import NumberStyle
@@ -23,7 +24,7 @@ _BETWEEN_CELLS = "\0"
 
 
 class Block:
-    """Up to `HEAD_ROWS` rows. A column's cells are held as one text, which takes a tenth of the memory of a list."""
+    """Up to `HEAD_ROWS` rows. A column's cells are held as one text, which takes far less memory than a list."""
 
     def __init__(self, columns: Iterable[Sequence[str]]) -> None:
         self._columns: list[str | Sequence[str]] = []
@@ -73,9 +74,14 @@ class PythonTable(FileTable):
         ]
 
     def _plain_numbers(self, index: int) -> Values:
-        # Block by block, so that a gap slows down only its own.
+        """Block by block, so that a gap slows down only its own."""
         mark = self._head_style(index).mark
-        return np.concatenate([np.empty(0), *(quick_numbers(block.cells(index), mark) for block in self._blocks)])
+        parts: list[Floats] = [np.empty(0)]
+        for block in self._blocks:
+            parts.append(quick_numbers(block.cells(index), mark))
+            if ODD_CELL in parts[-1]:
+                break
+        return np.concatenate(parts)
 
     def _codes(self, index: int, spellings: tuple[str, ...]) -> Values:
         codes, other = {text: code for code, text in enumerate(spellings)}, len(spellings)

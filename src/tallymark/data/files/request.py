@@ -45,4 +45,4 @@ class Saved:
     stamp: Stamp
 
     def account(self, format: str) -> FileAccount:
-        return FileAccount(self.name, self.title, format, option=self.request.option, stamp=self.stamp)
+        return FileAccount(str(self.name), self.title, format, option=self.request.option, stamp=self.stamp)

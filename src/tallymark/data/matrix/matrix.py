@@ -16,6 +16,7 @@ from tallymark.core.labels import number_in, spelling_of
 from tallymark.core.options import Options
 from tallymark.core.text import Message, Notice
 from tallymark.data.files import STANDARD_INPUT, Request, identities, open_grid
+from tallymark.data.files.streams import Spooled
 from tallymark.data.matrix.grid import Grid, check_labels, check_size, ends_in_totals, is_total
 from tallymark.data.reading import Reading
 from tallymark.data.roles.names import ROLES, has_usual_name
@@ -70,8 +71,10 @@ def read_matrix(options: Options) -> tuple[Batch, tuple[str, ...] | None, Readin
 
 def _names_file(matrix: Any) -> bool:
     """Text that is all numbers is a typed matrix, even if a file has that name."""
+    if isinstance(matrix, os.PathLike | Spooled):
+        return True
     if not isinstance(matrix, str):
-        return isinstance(matrix, os.PathLike)
+        return False
     if matrix != STANDARD_INPUT and all(number_in(cell) is not None for row in _typed_rows(matrix) for cell in row):
         return False
     return matrix == STANDARD_INPUT or bool(identities(matrix) or _FILE_NAME.fullmatch(matrix))

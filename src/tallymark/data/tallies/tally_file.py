@@ -21,7 +21,7 @@ from tallymark.core.locks import ForkSafeLock
 from tallymark.core.options import Percent
 from tallymark.core.text import LANGUAGES, Message, Notice, printable
 from tallymark.data import Reading
-from tallymark.data.files import expanded
+from tallymark.data.files import expanded, title_of
 from tallymark.data.files.stamp import Stamp
 from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.summary import Summary
@@ -120,7 +120,7 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
 
 def read_tally(name: str) -> Stored:
     """Its blocks are read when they are wanted. By then the file must not have changed."""
-    title = Message("places.file", name=name)
+    title = title_of(name)
     with _failures(title):
         stamp = Stamp.of(expanded(name), title)
     with _opened(stamp) as archive, archive.open(_MANIFEST) as entry:
@@ -131,7 +131,7 @@ def read_tally(name: str) -> Stored:
         reading = Reading(
             title,
             **{name: about[name] for name in _OF_READING},
-            files=[FileAccount(name, title, "tally", rows=int(about["rows_read"]))],
+            files=[FileAccount(str(name), title, "tally", rows=int(about["rows_read"]))],
             inferred=set(about["inferred"]),
             gaps=_gaps_in(about),
             segments_read={column: set(values) for column, values in about["segments_read"].items()},
