@@ -9,7 +9,8 @@ export function setUpControls({ change, addFile, download }) {
     const button = target.closest("button");
     if (button?.dataset.save) download(button.dataset.save);
     if (!button?.dataset.change) return;
-    const moved = button.id === "keep-threshold" ? { threshold: byId("threshold").value } : {};
+    // With a decimal comma, 1,234 would be refused as ambiguous.
+    const moved = button.id === "keep-threshold" ? { threshold: byId("threshold").value.replace(",", ".") } : {};
     change({ ...JSON.parse(button.dataset.change), ...moved });
   });
 

@@ -122,7 +122,8 @@ setUpLanguages(() => {
   if (settings) refresh();
 });
 setUpStart({ openFile, saveWorkbook });
-setUpMatrix(open);
+// A report must not stay beside a matrix that it is no longer about.
+setUpMatrix(open, () => settings && leave("matrix"));
 setUpControls({ change, addFile, download });
 byId("cancel").onclick = () => python.cancel();
 byId("start-again").onclick = () => {

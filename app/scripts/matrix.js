@@ -79,7 +79,7 @@ export function drawMatrix() {
   byId("remove-class").hidden = names.length === FEWEST_CLASSES;
 }
 
-export function setUpMatrix(open) {
+export function setUpMatrix(open, onEdit) {
   const growBy = (classes) => {
     resize(names.length + classes);
     drawMatrix();
@@ -87,6 +87,8 @@ export function setUpMatrix(open) {
   growBy(0);
   byId("add-class").onclick = () => growBy(1);
   byId("remove-class").onclick = () => growBy(-1);
+  for (const kind of ["input", "paste"]) byId("grid").addEventListener(kind, onEdit);
+  for (const id of ["add-class", "remove-class"]) byId(id).addEventListener("click", onEdit);
   byId("matrix").onsubmit = (event) => {
     event.preventDefault();
     open([], { matrix: structuredClone(cells), labels: labels() });

@@ -26,7 +26,9 @@ export function showScreen({ above, page, below }) {
   showPage(page);
   byId("work").ariaBusy = false;
 
-  for (const id of isFirst && hasRoom.matches ? ["data-card"] : unfolded) byId(id)?.setAttribute("open", "");
+  const isFirstAnswer = isFirst || hadQuestion;
+  for (const id of unfolded) byId(id)?.setAttribute("open", "");
+  if (isFirstAnswer && !byId("question")) byId("data-card").open = hasRoom.matches;
   for (const [index, table] of byId("above").querySelectorAll(".preview").entries()) {
     const marked = table.querySelector(".is-bad") ?? (isFirst ? table.querySelector(".is-used") : null);
     table.scrollLeft = marked ? marked.offsetLeft + marked.offsetWidth - table.clientWidth : (scrolled[index] ?? 0);
@@ -35,6 +37,8 @@ export function showScreen({ above, page, below }) {
   const next = byId("question") && (!hadQuestion || isInQuestion) ? byId("question") : byId(focused);
   if (next?.checkVisibility()) next.focus({ preventScroll: next.id !== "question" });
   else byId("bar")?.querySelector("[aria-current=true]").focus({ preventScroll: true });
+  // The answer to a view's own controls is below them, and would often be out of sight.
+  if (page && next?.closest("#tools")) byId("bar").scrollIntoView();
 }
 
 // The answer is the very page that can be downloaded. The security policy knows its scripts by their hashes.

@@ -14,12 +14,14 @@ from tallymark.core.errors import OptionError
 from tallymark.core.options import Options, flag
 from tallymark.core.text import Message, Notice
 from tallymark.data import Reading, Workspace
+from tallymark.data.files import expanded
 from tallymark.data.joins.in_parts import models_in_parts, must_go_in_parts, stacked_names_in_parts
 from tallymark.data.joins.models import Lineup, owners_in, read_together, rows_by_owner, stacked_names
 from tallymark.data.parts.chunks import Shape, chunk_of
 from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
 from tallymark.data.parts.settling import Chunks, batches_of, settle
-from tallymark.data.tables.opening import Tables, refuse_repeats
+from tallymark.data.roles.lookup import columns_meant
+from tallymark.data.tables.opening import Tables, open_table, refuse_repeats
 from tallymark.data.whole import Whole
 from tallymark.tasks.results import Classification, Evaluation
 
@@ -63,7 +65,7 @@ class ModelsRead(NamedTuple):
 
 def read_models(data: Any, options: Options, column: str | None, workspace: Workspace) -> ModelsRead:
     """`column` tells which model each row is from, where they are stacked. The parts last as the workspace does."""
-    given, lineup = _lineup(data, options, column)
+    given, lineup = _lineup(data, options, column, workspace)
     opened = [open_inputs(each, own, workspace) for each, own in zip(given, lineup.options_for_reading(), strict=False)]
     inputs, truth = [own for own, _ in opened], opened[0][1]
     is_in_parts = may_go_in_parts([*inputs, *filter(None, [truth])], lineup.options) and must_go_in_parts(
@@ -97,7 +99,7 @@ def _read_whole(tables: Sequence[Tables], lineup: Lineup, workspace: Workspace) 
     return chunks
 
 
-def _lineup(data: Any, options: Options, column: str | None) -> tuple[list[Any], Lineup]:
+def _lineup(data: Any, options: Options, column: str | None, workspace: Workspace) -> tuple[list[Any], Lineup]:
     """The inputs to open, and the models. Stacked ones are a single nameless model until their column is read."""
     inputs = list(data) if isinstance(data, list | tuple) and len(data) > 1 else []
     is_paired = options.id is not None and options.truth_file is None
@@ -107,7 +109,8 @@ def _lineup(data: Any, options: Options, column: str | None) -> tuple[list[Any],
         if len(listed) > 1:
             raise OptionError("options_conflict", option="--model", other="--predicted / --score × 2")
         return [data], Lineup("stacked", [""], [listed[0][1]], column)
-    if inputs and (len(listed) == 1 or is_paired or not all(map(_is_path, inputs))):
+    is_apart = len(listed) == 1 or is_paired or not all(map(_is_path, inputs))
+    if inputs and (is_apart or _have_own_columns(inputs, [own for _, own in listed], workspace)):
         if len(listed) not in (1, len(inputs)):
             raise OptionError("models_uneven", None, "files_uneven", files=len(inputs), models=len(listed))
         names = [os.fspath(each) if _is_path(each) else str(number) for number, each in enumerate(inputs, 1)]
@@ -120,6 +123,19 @@ def _lineup(data: Any, options: Options, column: str | None) -> tuple[list[Any],
         raise OptionError("option_needs_truth_file", option="--id")
     listed = each_model(options)
     return [data], Lineup("side by side", [name for name, _ in listed], [own for _, own in listed])
+
+
+def _have_own_columns(paths: Sequence[Any], models: Sequence[Options], workspace: Workspace) -> bool:
+    """Whether each file has its own model's column, and they are not parts of one table that has every model's."""
+    # A pipe could not be read again after this look at its header.
+    if len(paths) != len(models) or not all(expanded(path).is_file() for path in paths):
+        return False
+    names = [own.predicted or own.score for own in models]
+    if not all(isinstance(name, str) for name in names):
+        return False
+    tables = [open_table(path, "data", own, workspace) for path, own in zip(paths, models, strict=True)]
+    has = [[bool(columns_meant(table, name)) for name in names] for table in tables]
+    return all(row[index] for index, row in enumerate(has)) and not all(map(all, has))
 
 
 def _lists_columns(options: Options) -> bool:

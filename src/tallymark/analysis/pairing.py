@@ -39,7 +39,7 @@ def measure_models(
     names, each, shapes, readings, batches = read_models(data, options, column, workspace)
     start = partial(_summaries, shapes, readings, options, batches.is_in_memory)
     summaries = batches.fold(start, lambda first, second: list(map(add, first, second)))
-    models, thresholds = [], _thresholds(options, names)
+    models, thresholds = [], _thresholds(options, names, shapes)
     for index, (own, shape, reading, summary) in enumerate(zip(each, shapes, readings, summaries, strict=True)):
         given = Input(shape, reading, summary, batches.map(itemgetter(index)))
         # Only the last model's own intervals are ever shown.
@@ -51,10 +51,12 @@ def measure_models(
     return PairedModels(names, models, batches)
 
 
-def _thresholds(options: Options, names: Sequence[str]) -> Sequence[float | None]:
+def _thresholds(options: Options, names: Sequence[str], shapes: Sequence[Shape]) -> Sequence[float | None]:
     given = options.thresholds
     if given is None:
-        return [options.threshold] * len(names)
+        # Beside a model that has scores, one that gives only classes has no use for the threshold.
+        is_used = any(shape.has_scores for shape in shapes)
+        return [None if is_used and not shape.has_scores else options.threshold for shape in shapes]
     if len(given) != len(names) or (isinstance(given, Mapping) and given.keys() != {*names}):
         raise OptionError("thresholds_uneven", models=list(names))
     return [given[name] for name in names] if isinstance(given, Mapping) else given

@@ -42,9 +42,14 @@ def main_settings(situation: Situation, controls: Controls) -> Iterator[Html]:
 
 def more_settings(situation: Situation, controls: Controls) -> Html:
     settings, previews = situation.settings, situation.previews
-    lists = [_among(situation, controls, "rows" if "matrix" in settings else "task")]
+    # The grid of a typed matrix has its own captions.
+    lists = [_among(situation, controls, "rows")] if isinstance(settings.get("matrix"), str) else []
     if previews:
-        lists += [*_filter(situation, controls), _among(situation, controls, "decimal")]
+        lists += [
+            _among(situation, controls, "task"),
+            *_filter(situation, controls),
+            _among(situation, controls, "decimal"),
+        ]
     if any(each.account.delimiter or each.account.sheet for each in previews):
         rows = [(None, words("setting.header")), (True, words("setting.data"))]
         lists.append(_select(situation, controls, "no_header", rows, settings.get("no_header")))

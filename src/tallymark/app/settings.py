@@ -11,7 +11,7 @@ Settings = Mapping[str, Any]
 MODEL_ROLES = ("predicted", "score", "probability", "probabilities")
 PRICES = {"fp": "price_fp", "fn": "price_fn"}
 
-_OF_VIEWS = ("lesson_metric", "class", "rival_column")
+_OF_VIEWS = ("lesson_metric", "class", "rival_column", "rival_threshold")
 _OF_MODEL = ("task", "threshold", "score_of", "map", "invalid", "labels", *_OF_VIEWS)
 _OF_TRUTH = (*_OF_MODEL, "positive", "label_case", *PRICES.values())
 _OF_TABLE = (*_OF_TRUTH, "truth", *MODEL_ROLES, "by", "id", "count", "weight", "cluster", "where", "drop_missing")
@@ -25,7 +25,8 @@ _DEPENDENTS = {
     "truth_sheet": (*_OF_TRUTH, "truth", "id"),
     "task": _OF_VIEWS,
     "positive": ("score_of",),
-    "rival_file": ("rival_column",),
+    "rival_file": ("rival_column", "rival_threshold"),
+    "rival_column": ("rival_threshold",),
 }
 
 

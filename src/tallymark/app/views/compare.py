@@ -5,18 +5,20 @@ from functools import cached_property
 from typing import Any
 
 from tallymark.app.calls import Call
-from tallymark.app.controls import Change, words
+from tallymark.app.controls import words
 from tallymark.app.preview import ColumnPreview, Preview
 from tallymark.app.roles import UNUSED, role_of
 from tallymark.app.setting_controls import class_names
-from tallymark.app.settings import MODEL_ROLES
+from tallymark.app.settings import MODEL_ROLES, dependents_of
 from tallymark.app.situation import preview_of
 from tallymark.app.views.view import View
 from tallymark.core.errors import TallymarkError
 from tallymark.data.roles.glances import key_of
 from tallymark.data.roles.names import is_id_name, names_rows
-from tallymark.output.html.markup import Content, Html, tag
+from tallymark.output.html.markup import Content, tag
 from tallymark.present.document import Text
+
+_THRESHOLDS = ("threshold", "rival_threshold")
 
 
 class Compare(View):
@@ -34,34 +36,49 @@ class Compare(View):
         if rival is None:
             # Probabilities of several classes have no one column to choose. Both files must name theirs alike.
             return call if self._file is not None and not self._own_roles else None
-        # Fractions that are given as a prediction are read as a score, so a score can be set against classes.
-        role = "score" if "score" in self._own_roles and not self._holds_classes(rival) else "predicted"
-        own = columns[role if role in self._own_roles else self._own_roles[0]]
-        return call.changed(**{**dict.fromkeys(MODEL_ROLES), role: [own, rival.name]})
+        role, own = self._set_against(rival)
+        call = call.changed(**{**dict.fromkeys(MODEL_ROLES), role: own if own == rival.name else [own, rival.name]})
+        if not self._are_both_scores:
+            return call
+        # A threshold that suits the first model may be a poor one for the second, so it never serves for both.
+        thresholds = [self.settings.get(name) for name in _THRESHOLDS]
+        return call.changed(threshold=None, cost=None) if None in thresholds else call.changed(threshold=thresholds)
 
     def tools(self, answer: Any) -> Content:
-        controls = self.controls
+        controls, others = self.controls, dependents_of("rival_file")
         if self._file is None:
-            source = controls.file_button("rival_file", words("compare.file"), {"rival_column": None})
+            source = controls.file_button("rival_file", words("compare.file"), others)
         else:
-            source = controls.button(
-                words("compare.no_file"), {"rival_file": None, "rival_column": None}, id="no-rival"
-            )
+            source = controls.button(words("compare.no_file"), {"rival_file": None, **others}, id="no-rival")
         try:
-            columns = self._column_list()
+            columns, thresholds = self._column_list(), self._threshold_form()
         except TallymarkError:
             # The call has met the same error, and it is shown in place of the answer.
-            columns = Html("")
-        return [controls.note(words("compare.how")), tag("div", columns, source, class_="row")]
+            columns, thresholds = "", ""
+        return [controls.note(words("compare.how")), tag("div", columns, source, class_="row"), thresholds]
 
-    def _column_list(self) -> Html:
+    def _column_list(self) -> Content:
         if not self._candidates:
             is_lacking = self._file is not None and self._own_roles
-            return self.controls.note(words("compare.no_column", file=self._file)) if is_lacking else Html("")
-        items: list[tuple[Text, Change]] = [(words("setting.not_chosen"), {"rival_column": None})]
-        items += [(column.title or column.name, {"rival_column": column.name}) for column in self._candidates]
+            return self.controls.note(words("compare.no_column", file=self._file)) if is_lacking else ""
+        names: list[tuple[Text, str | None]] = [(words("setting.not_chosen"), None)]
+        names += [(column.title or column.name, column.name) for column in self._candidates]
+        items = [(text, self.situation.change({"rival_column": name})) for text, name in names]
         label = words("compare.column") if self._file is None else words("compare.column_of_file", file=self._file)
         return self.controls.select("rival-column", label, items, [None, *self._candidates].index(self._rival))
+
+    def _threshold_form(self) -> Content:
+        if not self._are_both_scores:
+            return ""
+        controls = self.controls
+        fields = [
+            controls.field(name, words(f"compare.{name}"), self.settings.get(name), "compare") for name in _THRESHOLDS
+        ]
+        return [controls.note(words("compare.thresholds")), controls.form("compare", fields, words("data.apply"))]
+
+    @property
+    def _are_both_scores(self) -> bool:
+        return self._rival is not None and self._set_against(self._rival)[0] == "score"
 
     @property
     def _file(self) -> str | None:
@@ -87,6 +104,7 @@ class Compare(View):
             for column in preview.columns
             if self._own_roles
             and role_of(situation, preview, column) in free_roles
+            and not self._would_be_stacked(column)
             and not (names_rows(column.title) or is_id_name(column.title))
             and ((column.is_numeric and takes_numbers) or self._holds_classes(column))
         ]
@@ -100,6 +118,18 @@ class Compare(View):
         own = (self.situation.columns[role] for role in self._own_roles[::-1])
         alone = self._candidates[0] if len(self._candidates) == 1 else None
         return next((by_name[name] for name in own if name in by_name), alone)
+
+    def _set_against(self, rival: ColumnPreview) -> tuple[str, str]:
+        """The role of the two models' columns, and the first model's column."""
+        # Fractions that are given as a prediction are read as a score, so a score can be set against classes.
+        role = "score" if "score" in self._own_roles and not self._holds_classes(rival) else "predicted"
+        return role, self.situation.columns[role if role in self._own_roles else self._own_roles[0]]
+
+    def _would_be_stacked(self, rival: ColumnPreview) -> bool:
+        """Two files that both have the two models' columns would be read as two parts of one table."""
+        _, own = self._set_against(rival)
+        is_in_both = self._preview.column(own) and self.situation.previews[0].column(rival.name)
+        return self._file is not None and own != rival.name and bool(is_in_both)
 
     def _holds_classes(self, column: ColumnPreview) -> bool:
         classes = set(map(key_of, class_names(self.situation)))

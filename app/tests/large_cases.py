@@ -94,4 +94,4 @@ def answers():
 
 
 if __name__ == "__main__":
-    Path("/answers/answers.json").write_text(json.dumps(answers()))
+    Path("/answers/answers.json").write_text(json.dumps({"bytes in an index": np.intp().itemsize, **answers()}))
