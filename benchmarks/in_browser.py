@@ -17,9 +17,9 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import numpy as np
 from harness import Run, agree, process
 from playwright.sync_api import Browser, sync_playwright
+from samples import scored
 
 ROOT = Path(__file__).resolve().parents[1]
 APP = ROOT / "dist" / "tallymark.html"
@@ -70,11 +70,8 @@ def in_browser(browser: Browser, address: str, file: Path | None = None) -> Call
 
 
 def write_rows(path: Path, rows: int) -> Path:
-    random = np.random.default_rng(0)
-    truth = random.random(rows) < 0.3
-    score = 1 / (1 + np.exp(1 - 2 * truth - random.normal(size=rows)))
-    region = random.choice(["north", "south", "east", "west"], rows)
-    lines = (f"{row},{region[row]},{truth[row]:d},{score[row]:.6f}\n" for row in range(rows))
+    (truth, score), regions = scored(rows), ["north", "south", "east", "west"]
+    lines = (f"{row},{regions[row % 4]},{truth[row]:d},{score[row]:.6f}\n" for row in range(rows))
     path.write_text("id,region,actual,score\n" + "".join(lines))
     return path
 

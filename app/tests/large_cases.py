@@ -88,7 +88,6 @@ def answers():
     with tempfile.TemporaryDirectory() as folder:
         for name, (function, keywords) in calls(Path(folder)).items():
             answer = function(**keywords, lang="en")
-            answer.save(Path(folder, "page.html"))
             found[name] = json.loads(json.dumps(answer.to_dict()).replace(folder, ""))
     return found
 

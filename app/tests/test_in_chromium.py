@@ -184,7 +184,9 @@ def test_the_slider_the_steps_the_prices_and_the_downloads(page, tmp_path):
     assert_shows(page.evaluate(VALUES), best)
 
     assert f'data-metric="cost" data-value="{best.cost}"' in downloaded(page, "#save-page", tmp_path).read_text("utf-8")
-    sheets = pd.read_excel(downloaded(page, "#save-workbook", tmp_path), sheet_name=None, header=None)
+    sheets = pd.read_excel(
+        downloaded(page, "#save-workbook", tmp_path), sheet_name=None, header=None, engine="openpyxl"
+    )
     assert best.cost in sheets["Summary"].to_numpy()
 
 

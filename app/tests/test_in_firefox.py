@@ -6,6 +6,8 @@ from marionette import offline_firefox
 
 import tallymark as tm
 
+BACKSPACE = "\ue003"
+
 
 def test_a_russian_export_and_then_a_workbook(app, tmp_path):
     book = openpyxl.Workbook()
@@ -22,8 +24,8 @@ def test_a_russian_export_and_then_a_workbook(app, tmp_path):
         firefox.find("#answer .has-script")
         assert_shows(firefox.evaluate(VALUES), report_on_export())
 
-        firefox.send("ElementClear", id=firefox.find("#threshold"))
-        firefox.type("#threshold", "0,3")
+        # The box holds 0,5.
+        firefox.type("#threshold", f"{BACKSPACE}3")
         firefox.click("#keep-threshold")
         firefox.find("#undo-threshold")
         assert_shows(firefox.evaluate(VALUES), report_on_export(threshold=0.3))

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 import large_cases
-import pytest
-from support import ROOT
+from support import ROOT, close
 
 from builder.parts import fetched
 from builder.runtime import in_pyodide
@@ -24,4 +23,7 @@ def test_large_counts_do_not_overflow(tmp_path):
     in_pyodide(parts, "runs the cases", script, libraries=parts.libraries, source=ROOT / "src", answers=tmp_path)
     there = json.loads((tmp_path / "answers.json").read_text())
     assert there.pop("bytes in an index") == 4
-    assert dict(leaves(there)) == pytest.approx(dict(leaves(large_cases.answers())), rel=1e-9, abs=1e-15)
+    here = leaves(large_cases.answers())
+    assert dict(leaves(there)) == {
+        path: close(value, 1e-9) if isinstance(value, float) else value for path, value in here
+    }

@@ -1,4 +1,4 @@
-"""Draws the two pictures in this folder anew. It needs Chromium, LibreOffice and Poppler's `pdftoppm`."""
+"""Draws the pictures in this folder anew. It needs the built app, Chromium, LibreOffice and Poppler's `pdftoppm`."""
 
 import io
 import os
@@ -29,6 +29,16 @@ def page(folder: Path) -> Image.Image:
         return Image.open(io.BytesIO(tab.screenshot()))
 
 
+def app(lang: str) -> Image.Image:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 1180, "height": 960}, locale=lang)
+        tab.goto(Path("dist/tallymark.html").resolve().as_uri())
+        tab.click("#example-churn")
+        tab.wait_for_selector(".has-script")
+        return Image.open(io.BytesIO(tab.screenshot()))
+
+
 def workbook(folder: Path) -> Image.Image:
     """The first printed page, without its margins."""
     tm.evaluate(DATA, **ABOUT).save(folder / "report.xlsx")
@@ -41,5 +51,11 @@ def workbook(folder: Path) -> Image.Image:
 if __name__ == "__main__":
     os.chdir(HERE.parent.parent)
     with tempfile.TemporaryDirectory() as scratch:
-        for draw in (page, workbook):
-            draw(Path(scratch)).convert("RGB").quantize(256).save(HERE / f"{draw.__name__}.png", optimize=True)
+        pictures = {
+            "page": page(Path(scratch)),
+            "workbook": workbook(Path(scratch)),
+            "app": app("en"),
+            "app.ru": app("ru"),
+        }
+    for name, picture in pictures.items():
+        picture.convert("RGB").quantize(256).save(HERE / f"{name}.png", optimize=True)

@@ -5,6 +5,7 @@ import re
 import shlex
 import tomllib
 from dataclasses import fields
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -47,9 +48,26 @@ def test_python_examples(page):
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page, text in TEXTS.items() for link in re.findall(r"\]\(([^)#]+)", text)]
+    links = [(page, link) for page, text in TEXTS.items() for link in re.findall(r'(?:\]\(|src=")([^)#"]+)', text)]
     assert links
     assert [pair for pair in links if not (ROOT / pair[0]).parent.joinpath(pair[1]).exists()] == []
+
+
+@pytest.mark.parametrize(("page", "lang"), [("docs/guide.md", "en"), ("docs/guide.ru.md", "ru")])
+def test_the_guide_has_the_real_values_and_names_real_controls(page, lang):
+    elephant = tm.evaluate("examples/elephant.csv", truth="bought")
+    forecast = tm.evaluate(truth=[50, 200, 350, 400], predicted=[60, 190, 350, 440], task="regression")
+    values = [
+        elephant.metric(name).value for name in ("accuracy", "recall", "precision", "specificity", "f1", "roc_auc")
+    ]
+    values += [forecast.metric(name).value for name in ("mae", "rmse", "wape", "mape", "bias", "r2")]
+    shown = re.findall(r"(?m)[.?] \| ([\d/.,]+)(%?) \|$", TEXTS[page])
+    numbers = [Fraction(number.replace(",", ".")) / (100 if sign else 1) for number, sign in shown]
+    assert values == pytest.approx(list(map(float, numbers)), rel=1e-3)
+    words = (ROOT / "src/tallymark/core/text/messages/app.toml").read_text(encoding="utf-8")
+    controls = re.findall(r"\*\*(.+?)\*\*", TEXTS[page])
+    assert len(controls) == 10
+    assert [name for name in controls if f'{lang} = "{name}"' not in words] == []
 
 
 def test_the_metric_reference_is_the_catalogue(command):
