@@ -47,6 +47,16 @@ class Workbook:
     def metrics(self):
         return {name: self[f"metric_{name}"] for name in self.names("metric_")}
 
+    def number(self, name):
+        """To compare with. None stands for a word or an error."""
+        return None if isinstance(self[name], str) else pytest.approx(self[name], rel=1e-9, abs=1e-12)
+
+    @property
+    def plain_results(self):
+        """Of the learner's formulas."""
+        values = {name: self[f"formula_{name}"] for name in self.names("formula_")}
+        return {name: None if isinstance(value, str) else value for name, value in values.items()}
+
     def rows(self, sheet):
         return list(self.book[sheet].values)
 
@@ -63,10 +73,25 @@ class Workbook:
         }
 
     def type_in(self, name, place, value):
-        cell = self.cells(name)[place]
-        cell.value = value
-        if isinstance(value, str) and cell.number_format == "@":
-            cell.data_type = "s"
+        _type(self.cells(name)[place], value)
+
+    def paste(self, name, values):
+        """Clear the cells of this name, and fill them from the first on."""
+        cells = self.cells(name)
+        for cell, value in zip(cells, [*values, *[None] * (len(cells) - len(values))], strict=True):
+            _type(cell, value)
+
+    def errors(self):
+        """The sheets that show an error value."""
+        return {
+            sheet.title for sheet in self.book for row in sheet.iter_rows() for cell in row if cell.data_type == "e"
+        }
+
+
+def _type(cell, value):
+    cell.value = value
+    if isinstance(value, str) and cell.number_format == "@":
+        cell.data_type = "s"
 
 
 def cell_of(name):

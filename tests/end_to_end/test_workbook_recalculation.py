@@ -216,7 +216,8 @@ def folder(tmp_path_factory):
 
 
 def _has_errors(book):
-    return any(cell.data_type == "e" for sheet in book.book for row in sheet.iter_rows() for cell in row)
+    """The learner's formulas have no guards, and so may show one."""
+    return bool(book.errors() - {"Formulas", "Формулы"})
 
 
 @pytest.mark.parametrize("name", UNTOUCHED)
@@ -237,6 +238,7 @@ def test_changed_inputs_give_the_library_s_values_for_the_changed_data(folder, n
     expected = as_shown(changed, case.lang, 1e-6 if name == "float32" else 1e-9)
     assert changed.metrics != case.report().metrics
     assert book.metrics == expected
+    assert book.plain_results == {name: book.number(f"metric_{name}") for name in book.plain_results}
     assert not _has_errors(book)
     assert not book.book.worksheets[0]["A2"].value
 
@@ -272,6 +274,7 @@ def test_a_bad_input_stops_every_result_and_is_named_on_every_sheet(folder, name
     book = Workbook(folder / "done" / f"{name}.xlsx")
     words = REFUSES[name][1] if name in REFUSES else "rows were added"
     assert set(book.metrics.values()) == {"check inputs"}
+    assert set(book.plain_results.values()) == {None}
     assert all(words in sheet["A2"].value for sheet in book.book)
     assert not _has_errors(book)
 

@@ -23,8 +23,8 @@ HALVES, SCORES = RANDOM.integers(0, 2, MANY), RANDOM.random(MANY)
 SMALL = {"truth": ["yes", "no", "yes", "no"], "score": [0.9, 0.6, 0.6, 0.1]}
 # Those of Excel 2007, which therefore need no prefix and spill nothing.
 FUNCTIONS = (
-    "ABS AND COUNT COUNTA EXACT IF IFERROR INDEX INT ISNUMBER LARGE LN LOG10 MATCH MAX MEDIAN MIN MOD N OR POWER "
-    "ROW ROWS SMALL SQRT SUM SUMIF SUMIFS SUMPRODUCT TRIM"
+    "ABS AND COUNT COUNTA EXACT FIXED IF IFERROR INDEX INT ISNUMBER LARGE LN LOG10 LOWER MATCH MAX MEDIAN MID MIN MOD "
+    "N NA OR POWER ROW ROWS SMALL SQRT SUBSTITUTE SUM SUMIF SUMIFS SUMPRODUCT TRIM"
 )
 
 
@@ -68,7 +68,7 @@ def test_each_kind_of_input_has_its_sheets_and_names_and_every_result_is_a_formu
     report = tm.evaluate(**options)
     assert_has_values_of(saved(report), report)
     book = saved(report, formulas=True)
-    assert book.book.sheetnames == ["Summary", "All metrics", *sheets.split(), "Workings"]
+    assert book.book.sheetnames == ["Summary", "All metrics", "Formulas", *sheets.split(), "Workings"]
     assert book.names("input_") == set(inputs.split())
     assert book.names("metric_") - {"cost"} == report.metrics.keys()
     assert {book.cells(f"metric_{name}")[0].data_type for name in book.names("metric_")} == {"f"}
@@ -283,3 +283,110 @@ def test_segments_are_listed_and_marked_as_fixed(saved):
     book = saved(report)
     assert "do not follow the inputs" in book.words("Segments")
     assert [row[:5] for row in book.rows("Segments")[4:]] == [("b", 2, 1, 0, 0), ("=", 2, 1, 0.5, 1)]
+
+
+@pytest.mark.parametrize(
+    ("options", "formulas"),
+    [
+        (
+            SMALL | {"cost": "fp=1"},
+            {
+                "recall": "=TP/(TP+FN)",
+                "accuracy": "=(TP+TN)/(TP+FP+FN+TN)",
+                "f1": "=2*TP/(2*TP+FP+FN)",
+                "roc_auc": "=right_pairs/(right_pairs+wrong_pairs)",
+                "log_loss": "=sum_of_log_loss/scored_cases",
+                "cost": "=input_cost_tp*TP+input_cost_fp*FP+input_cost_fn*FN+input_cost_tn*TN",
+            },
+        ),
+        ({"matrix": IRIS}, {"accuracy": "=right_answers/cases", "macro_f1": "=sum_of_f1/classes_in_macro_f1"}),
+        (
+            {"truth": [1.5, 2, 4], "predicted": [1, 2, 3]},
+            {
+                "mae": "=sum_of_absolute_errors/cases",
+                "rmse": "=SQRT(sum_of_squared_errors/cases)",
+                "r2": "=1-sum_of_squared_errors/sum_of_squared_deviations",
+            },
+        ),
+    ],
+)
+def test_the_main_metrics_have_formulas_that_a_learner_can_read(saved, options, formulas):
+    report = tm.evaluate(**options)
+    book, values = saved(report, formulas=True), saved(report)
+    assert {name: book[f"formula_{name}"] for name in formulas} == formulas
+    assert values.plain_results == {name: as_shown(report)[name] for name in values.plain_results}
+    on_summary = [row[0] for row in values.rows("Summary") if isinstance(row[1], int | float) and row[5]]
+    assert set(on_summary) - set(report.labels or ()) <= {row[0] for row in values.rows("Formulas")}
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+@pytest.mark.parametrize(
+    ("options", "inputs"),
+    [
+        (SMALL | {"cost": "fp=1", "unit": "$", "metric": ["fbeta(0.5)", "gini", "lift@50%"]}, "truth score"),
+        ({"truth": list("abca"), "predicted": list("abbc"), "metric": ["mcc", "micro_f1"]}, "truth predicted"),
+        ({"truth": [1.5, 2, 0, 3], "predicted": [1, 2, 3, 4], "weight": [1, 2, 3, 4]}, "truth predicted weight"),
+    ],
+)
+def test_spare_rows_are_in_the_names_and_the_formulas_keep_to_excel_s_rules(saved, options, inputs, lang):
+    report = tm.evaluate(**options, spare_rows=6)
+    book = saved(report, formulas=True, lang=lang)
+    assert saved(report, lang=lang).metrics == as_shown(report, lang)
+    for name in inputs.split():
+        assert book[f"input_{name}"] == [*options[name], *[None] * 6]
+    formulas = [text for text in book.contents().values() if str(text).startswith("=")]
+    assert max(map(len, formulas)) <= 8192
+    assert max(len(words) for text in formulas for words in re.findall('"([^"]*)"', text)) <= 255
+    bare = [re.sub('"[^"]*"', "", text) for text in formulas]
+    assert {name for text in bare for name in re.findall(r"([\w.]+)\(", text)} <= set(FUNCTIONS.split())
+    # A name must not read as a cell, in either style of reference.
+    assert not [name for name in book.names("") if re.fullmatch(r"(?i)[a-z]{1,3}\d+|(r\d*)?(c\d*)?", name)]
+    assert not [text for text in saved(report, lang=lang).contents().values() if re.search("--[a-z]", str(text))]
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        *((SMALL | {"spare_rows": bad}, "bad_spare_rows", "from 0 to 9,999") for bad in (-1, 2.5, "x", True, 10_000)),
+        (SMALL | {"spare_rows": 9997}, "too_many_spare_rows", "at most 9996"),
+        ({"truth": HALVES, "score": SCORES, "spare_rows": 1}, "no_room_for_spare_rows", "10,001 rows"),
+        ({"matrix": IRIS, "spare_rows": 5}, "options_conflict", "--matrix"),
+        (SMALL | {"spare_rows": 5, "bins": 10}, "options_conflict", "--bins"),
+    ],
+)
+def test_spare_rows_that_cannot_be_had_are_refused(options, code, words):
+    with refused(code, words):
+        tm.evaluate(**options)
+
+
+def test_spare_rows_need_rows_that_fit(saved):
+    with refused("spare_rows_need_rows"):
+        tm.evaluate(tm.tally(**SMALL), spare_rows=5)
+    chances = {label: [0.125] * 8 for label in "abcdefgh"}
+    with refused("spare_rows_past_limit", "56,064 probabilities"):
+        saved(tm.evaluate(truth=list(chances), probability=chances, spare_rows=7000))
+
+
+@pytest.mark.parametrize(
+    ("function", "own"),
+    [
+        (tm.explain, {}),
+        (tm.check, {"claim": "recall=1"}),
+        (tm.cutoff, {}),
+        (tm.compare, {}),
+        (tm.gate, {"require": "recall>=0.5"}),
+        (tm.tally, {}),
+    ],
+)
+def test_what_writes_no_workbook_refuses_spare_rows(function, own):
+    with refused("option_not_for_command", "--spare-rows"):
+        function(**SMALL, **own, spare_rows=5)
+
+
+def test_the_command_takes_spare_rows_only_with_a_workbook(command, tmp_path):
+    arguments = "evaluate", EXAMPLES / "iris.csv", "--spare-rows", "7"
+    refusal = command(*arguments, "-o", tmp_path / "report.html")
+    assert (refusal.status, list(tmp_path.iterdir())) == (2, [])
+    assert command(*arguments, "-o", tmp_path / "report.xlsx").status == 0
+    book = Workbook(tmp_path / "report.xlsx")
+    assert (len(book["input_truth"]), book["input_classes"]) == (30 + 7, [*SPECIES, *[None] * 9])

@@ -11,7 +11,7 @@ from tallymark.analysis.evaluation import in_full, task_for, with_rows
 from tallymark.core.batch import Batch
 from tallymark.core.collector import collector_paused
 from tallymark.core.errors import OptionError
-from tallymark.core.options import Options
+from tallymark.core.options import MOST_ROWS_IN_WORKBOOK, Options
 from tallymark.data import Reading, Workspace, read_matrix
 from tallymark.data.joins.in_parts import must_go_in_parts, with_truth_file
 from tallymark.data.joins.models import Lineup
@@ -65,6 +65,8 @@ def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evalu
     """A result that need not last is wanted for its rows, and so its files are never read in chunks."""
     with ExitStack() as cleanup:
         given, options = read_input(data, options, cleanup, wants_rows=not lasting)
+        if options.spare_rows is not None:
+            _check_room(data, given.reading.rows_used or 0, options.spare_rows)
         # A pass over data in parts may be long, and whatever its reader leaves behind must be collected meanwhile.
         with collector_paused() if given.parts and given.parts.is_in_memory else nullcontext():
             model = task_for(given, options, cleanup).measure()
@@ -101,6 +103,15 @@ def source_for(data: Any, options: Options, workspace: Workspace, for_tally: boo
         ):
             return own.source()
     return InOnePart((own.table, None if truth is None else truth.table), workspace)
+
+
+def _check_room(data: Any, rows: int, spare_rows: int) -> None:
+    """Before anything is measured, so that the refusal comes quickly."""
+    if stored_in(data):
+        raise OptionError("spare_rows_need_rows")
+    if rows + spare_rows > MOST_ROWS_IN_WORKBOOK:
+        code = "no_room_for_spare_rows" if rows > MOST_ROWS_IN_WORKBOOK else "too_many_spare_rows"
+        raise OptionError(code, rows=rows, limit=MOST_ROWS_IN_WORKBOOK, most=MOST_ROWS_IN_WORKBOOK - rows)
 
 
 def _of_matrix(data: Any, options: Options) -> tuple[Input, Options]:

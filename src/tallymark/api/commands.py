@@ -56,7 +56,7 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[ReportKe
         parsed, inputs = _for_metrics(parsed, find_metrics(parsed.metric)), _input_files(data, parsed)
         result, lang = evaluate_any(data, parsed), checked_language(parsed.lang)
         check_asked(result)
-        return Report(result, lang, parsed.all, inputs, reading_whole(data, parsed))
+        return Report(result, lang, parsed.all, inputs, reading_whole(data, parsed), parsed.spare_rows)
 
 
 def from_matrix(matrix: Any, labels: Any = None, **options: Any) -> Report:
@@ -142,7 +142,7 @@ def cutoff(
     """
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
-        _refuse(parsed, "cutoff", "metric", "bins")
+        _refuse(parsed, "cutoff", "metric", "bins", "spare_rows")
         wishes = read_wishes(maximize, minimize, _texts(require), top)
         named = [*([wishes.subject[0]] if wishes.subject else []), *(each.metric for each in wishes.requirements)]
         parsed = replace(parsed, metric=tuple(each.name for each in named if each not in (COST, ECE)))
@@ -171,7 +171,7 @@ def compare(
     """
     with errors_in(options.get("lang")), ExitStack() as cleanup:
         parsed = Options.parse({"matrix": matrix, **options}, pairs_models=True)
-        _refuse(parsed, "compare", "intervals")
+        _refuse(parsed, "compare", "intervals", "spare_rows")
         _refuse_pooled(data, parsed, "compare")
         subjects, capacity = [read_subject(text) for text in _texts(metric)], None if top is None else read_top(top)
         of_top = top_metrics(capacity) if capacity else []
@@ -217,7 +217,7 @@ def gate(
             raise OptionError("options_conflict", option="--point", other="--confidence")
         if not (point or parsed.intervals):
             raise OptionError("gate_needs_intervals")
-        _refuse(parsed, "gate", "metric")
+        _refuse(parsed, "gate", "metric", "spare_rows")
         inputs = _input_files(data, parsed) | identities(config)
         parsed = _for_metrics(replace(parsed, intervals=not point), [each.metric for each in requirements])
         paired = None
@@ -243,7 +243,7 @@ def tally(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) 
     """
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
-        for name in ("matrix", *OF_REPORT):
+        for name in ("matrix", "spare_rows", *OF_REPORT):
             if getattr(parsed, name) is not None and (
                 name == "matrix" or getattr(parsed, name) != getattr(Options, name)
             ):
@@ -263,7 +263,7 @@ def _evaluated(
 ) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
     """The result, the language, and the files that no output may replace."""
     options = Options.parse({"matrix": matrix, **given})
-    _refuse(options, command, "by", "metric", *OF_PARTS)
+    _refuse(options, command, "by", "metric", "spare_rows", *OF_PARTS)
     options = _for_metrics(options, asked)
     if isinstance(data, Report):
         for name, value in {"matrix": matrix, **given}.items():

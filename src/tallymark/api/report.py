@@ -80,10 +80,12 @@ class Report:
         everything: bool,
         inputs: set[Identity],
         in_memory: Callable[[], Evaluation] | None = None,
+        spare_rows: int | None = None,
     ) -> None:
         """`in_memory` reads files that were taken in chunks again, whole."""
         self._result = result
         self._in_memory = in_memory
+        self._spare_rows = spare_rows
         self._classification = result if isinstance(result, Classification) else None
         self._lang = lang
         self._everything = everything
@@ -198,7 +200,7 @@ class Report:
         # XlsxWriter loads only for those who want a workbook.
         from tallymark.output.workbook import to_workbook
 
-        return to_workbook(self._result, lang)
+        return to_workbook(self._result, lang, self._spare_rows)
 
     def _metric(self, name: str, index: int | None, segment: Segment | None) -> Metric:
         part = segment or self._result

@@ -58,7 +58,7 @@ def build_commands(lang: str) -> Group:
         return Command(name, lang, {name: own, **_input_options(models), "output": shown}, callback=callback)
 
     commands = [
-        on_data("evaluate", _evaluate, [_repeated("metric", "NAME")]),
+        on_data("evaluate", _evaluate, [_repeated("metric", "NAME"), _single("spare_rows", "N")]),
         on_data("explain", _explain, explained),
         on_data("check", _check, checked),
         on_data("cutoff", _cutoff, chosen),
@@ -149,6 +149,8 @@ def _version(context: click.Context, _option: click.Parameter, asked: bool) -> N
 
 
 def _evaluate(**options: Any) -> None:
+    if options["spare_rows"] is not None and not any(name.lower().endswith(".xlsx") for name in options["output"]):
+        raise OptionError("spare_rows_need_workbook")
     _answer(api.evaluate, (*EXTENSIONS, ".xlsx"), **options)
 
 

@@ -28,6 +28,7 @@ CHOICES = {
 # Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
 LARGEST_BETA = 1e100
 OUTCOME_NAMES = ("tp", "fp", "fn", "tn")
+MOST_ROWS_IN_WORKBOOK = 10_000
 _LARGEST_COST = 1e100
 _LEAST_MEMORY, _MOST_BINS = 10**6, 10**6
 _LONGEST_TITLE, _LONGEST_UNIT = 200, 30
@@ -101,6 +102,7 @@ class ReportKeywords(Keywords, total=False):
     """The keywords of a report. In `explain` and `compare`, `metric` has a meaning of its own."""
 
     metric: str | Iterable[str] | None
+    spare_rows: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +153,7 @@ class Options:
     scheduler: str | None = None
     title: str | None = None
     unit: str | None = None
+    spare_rows: int | None = None
     lang: str | None = None
     all: bool = False
     # Not an option: the task of the metrics that were asked for. It settles what whole numbers are.
@@ -182,6 +185,8 @@ class Options:
             options.refuse("score", "score_of", beside="--probability / --probabilities")
         if options.score_of == CONFIDENCE:
             options.refuse("invalid", beside="--score-of predicted")
+        if options.spare_rows is not None:
+            options.refuse("matrix", "bins", beside="--spare-rows")
         if options.truth_file is None:
             for name in ["truth_sheet"] if pairs_models else ["id", "truth_sheet"]:
                 if getattr(options, name) is not None:
@@ -366,6 +371,12 @@ def _bins(value: object) -> int:
     return int(text)
 
 
+def _spare_rows(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text := str(value).strip()) or int(text) >= MOST_ROWS_IN_WORKBOOK:
+        raise OptionError("bad_spare_rows", value=str(value), limit=MOST_ROWS_IN_WORKBOOK - 1)
+    return int(text)
+
+
 def _one_line(name: str, longest: int, value: object) -> str | None:
     """An empty text is as good as none, since a script may pass one from an empty variable."""
     text = " ".join(str(value).split())
@@ -384,6 +395,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "seed": _seed,
     "memory": _memory,
     "bins": _bins,
+    "spare_rows": _spare_rows,
     "scheduler": str,
     "title": partial(_one_line, "title", _LONGEST_TITLE),
     "unit": partial(_one_line, "unit", _LONGEST_UNIT),

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats, Integers
+from tallymark.core.options import MOST_ROWS_IN_WORKBOOK
 from tallymark.core.text import Message
 from tallymark.data.parts.summary import FEW_ROWS
 
 # A report that outlives its input copies all its rows up to this many numbers, and past that only the first few.
 MOST_KEPT_NUMBERS = 2**21
-# A workbook holds no more rows than this, and nothing else needs predicted labels row by row.
-MOST_ROWS_IN_WORKBOOK = 10_000
 # Finding a row's line in a text file means reading the file up to it.
 _MOST_ROWS_LOOKED_UP = 10_000
 
@@ -63,6 +62,7 @@ def keep(rows: Rows, in_file: bool, lasting: bool) -> KeptRows:
         model = rows.predicted[np.newaxis]
     elif score_columns:
         model = rows.batch.scores
+    # Only the workbook needs predicted labels row by row.
     if not is_regression and "predicted" in rows.batch.keys and count <= MOST_ROWS_IN_WORKBOOK:
         predicted = rows.predicted
     name: Callable[[int], Message] = IN_ORDER_OF_USE if place is None else lambda row: place(row)[1]

@@ -5,41 +5,55 @@ import io
 import xlsxwriter  # type: ignore[import-untyped]
 
 from tallymark.analysis import Evaluation, Regression
-from tallymark.core.errors import DataError
+from tallymark.core.errors import DataError, OptionError
 from tallymark.output.workbook.book import Book
-from tallymark.output.workbook.cases import cases_of
+from tallymark.output.workbook.cases import cases_of, room_for_classes
 from tallymark.output.workbook.classification import sheets_for, write_classification
+from tallymark.output.workbook.formula_sheet import write_formulas
 from tallymark.output.workbook.metric_sheet import write_metrics
 from tallymark.output.workbook.regression import pairs_of, write_regression
 from tallymark.output.workbook.segment_sheet import write_segments
 from tallymark.output.workbook.summary import Summary
-from tallymark.present.frame import title
 
 __all__ = ["to_workbook"]
 
 MOST_CLASSES = 50_000
 
 
-def to_workbook(result: Evaluation, lang: str) -> bytes:
+def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) -> bytes:
+    if spare_rows is not None and not (result.rows and result.rows.is_whole):
+        raise OptionError("spare_rows_need_rows")
     if isinstance(result, Regression):
         pairs, notes = pairs_of(result)
         sheets = ["errors", "data"] if pairs else ["errors"]
     elif len(result.classes.names) > MOST_CLASSES:
         raise DataError("too_many_classes_for_workbook", classes=len(result.classes.names), limit=MOST_CLASSES)
     else:
+        room = None if spare_rows is None else room_for_classes(result, spare_rows)
         cases, notes = cases_of(result)
         sheets = list(sheets_for(result, cases))
     file = io.BytesIO()
     workbook = xlsxwriter.Workbook(file, {"in_memory": True})
-    book = Book(workbook, lang, title(result), [*sheets, "segments"] if result.segments else sheets, notes)
+    book = Book(workbook, lang, _in_order(result, sheets, spare_rows is not None), notes, spare_rows)
     summary = Summary(book, result)
     if isinstance(result, Regression):
-        write_regression(book, result, pairs)
+        sources = write_regression(book, result, pairs)
     else:
-        write_classification(book, result, cases)
+        sources = write_classification(book, result, cases, room)
     if result.segments:
         write_segments(book, result)
-    summary.close(write_metrics(book, result), has_inputs=sheets != ["errors"])
+    cells = write_metrics(sources, result)
+    write_formulas(sources, summary.metrics, cells)
+    summary.close(sources, cells)
     book.close()
     workbook.close()
     return file.getvalue()
+
+
+def _in_order(result: Evaluation, own: list[str], has_room: bool) -> list[str]:
+    """All the sheets, given the task's own. Those that the reader is to fill stand next to the summary."""
+    results = ["metrics", "formulas", *own, *(["segments"] if result.segments else [])]
+    if not has_room:
+        return ["summary", *results, "workings"]
+    inputs = ["data"] if isinstance(result, Regression) else ["data", "class_list"]
+    return ["summary", *inputs, *(key for key in results if key != "data"), "rows", "workings", "original"]

@@ -1,21 +1,26 @@
 """What the sheets of one workbook share: the settings, the checks on inputs, and the results for the summary."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.output.workbook import styles
-from tallymark.output.workbook.formulas import NOTHING, Formula, all_of, choose, if_error, is_empty, is_number, quoted
+from tallymark.output.workbook.formulas import NOTHING, Formula, all_of, choose, if_error, is_empty, is_number
+from tallymark.output.workbook.original import Original
+from tallymark.output.workbook.sentences import as_formula
 from tallymark.output.workbook.sheets import Block, CellTable, Sheet
 from tallymark.present.document import Text
 
 # No input may be larger: Excel takes no typed number from 1E+308 on.
 LARGEST = 1e307
 _PROBLEM_ROW = 1
+# The widths of the columns of single steps, on the workings.
+_STEP_WIDTHS = (44, 18)
+Content = TypeVar("Content", bound=Text | float)
 
 
 def words(key: str, /, **details: object) -> Message:
@@ -31,14 +36,18 @@ def fixed(value: Value | None) -> Text | float:
 
 
 class Book:
-    def __init__(self, workbook: Any, lang: str, title: Text, sheets: Iterable[str], notes: list[Message]) -> None:
-        self.workbook, self.lang = workbook, lang
-        keys = ("summary", "metrics", *sheets, "workings")
+    def __init__(
+        self, workbook: Any, lang: str, keys: Sequence[str], notes: list[Message], spare_rows: int | None
+    ) -> None:
+        """`keys` are those of its sheets, from the summary on."""
+        self.workbook, self.lang, self.spare_rows = workbook, lang, spare_rows
         self.sheets = {key: Sheet(workbook, words(f"sheet.{key}").text(lang), lang) for key in keys}
         self.summary, self.workings = self.sheets["summary"], self.sheets["workings"]
         self.metric_sheet = self.sheets["metrics"]
         # Each overall metric that is a formula. The others keep the values that they had when the report was made.
         self.results: dict[str, Formula] = {}
+        # With spare rows, the values with no model are formulas too.
+        self.no_model: dict[str, Formula] = {}
         # The TP, FP, FN and TN of the positive class.
         self.counts: dict[str, Formula] = {}
         # The column of each metric of one class, with a row for each class.
@@ -51,7 +60,6 @@ class Book:
         self._checks: list[tuple[Formula, Formula]] = []
         self._last_table: CellTable | None = None
 
-        self.summary.line(title, styles.TITLE)
         for key in keys[1:]:
             self.sheets[key].line(words(f"title.{key}"), styles.TITLE)
         for sheet in self.sheets.values():
@@ -62,9 +70,44 @@ class Book:
         self.threshold: Formula | None = None
         self.threshold_warning = NOTHING
         self.workings.say(words("about.workings"))
+        # Only a workbook with spare rows can come to hold other data than it was made from.
+        self.original = None if spare_rows is None else Original(self.sheets["original"])
+        self._steps = 0
+        # With spare rows: how many rows fit, and the cell that tells how many are filled.
+        self.room_for_rows = 0
+        self.row_count: Formula | None = None
+
+    @property
+    def has_room(self) -> bool:
+        """Whether it takes other rows and other classes."""
+        return self.spare_rows is not None
 
     def text(self, key: str, /, **details: object) -> Formula:
-        return quoted(words(key, **details).text(self.lang))
+        return as_formula(words(key, **details), self.lang)
+
+    def dated(self, content: Content, later: Formula | Text = "", of_settings: bool = False) -> Content | Formula:
+        """For what is true only of the original data: `later` takes its place once there is other data.
+
+        What is `of_settings` also gives way to another threshold, price or β.
+        """
+        if self.original is None or (content == "" and later == ""):
+            return content
+        is_same = self.original.has_same_inputs if of_settings else self.original.has_same_data
+        kept = NOTHING if content == "" else self.original.kept(content)
+        return choose(is_same, kept, as_formula(later, self.lang))
+
+    def amount_style(self, size: float | None) -> styles.Style:
+        """Other data may have another scale."""
+        return styles.ANY_SIZE if self.has_room else styles.amount(size)
+
+    def step(self, title: Text, formula: Formula) -> Formula:
+        """A single value of a workbook with spare rows. These stand in the first columns of the workings."""
+        self._steps += 1
+        row = self.workings.row + self._steps
+        for column, width in enumerate(_STEP_WIDTHS):
+            self.workings.widen(column, width)
+        self.workings.put(row, 0, title, styles.RULED)
+        return self.workings.put(row, 1, formula, styles.RULED).all
 
     def named(self, name: str, cells: Block) -> Formula:
         self.workbook.define_name(name, f"={cells.all.text}")
@@ -85,14 +128,14 @@ class Book:
 
     def working_table(self, title: Text, size: int) -> CellTable:
         """To the right of the last one, which must be complete."""
-        left = self._last_table.right + 1 if self._last_table else 0
+        left = self._last_table.right + 1 if self._last_table else (len(_STEP_WIDTHS) + 1) * self.has_room
         self.workings.put(self.workings.row, left, title, styles.SECTION)
         self._last_table = CellTable(self.workings, size, self.workings.row + 1, left)
         self._last_table.freeze()
         return self._last_table
 
     def add_setting(
-        self, sheet: Sheet, name: str, title: Text, value: float | None, meaning: Text, positive: bool = False
+        self, sheet: Sheet, name: str, title: Formula | Text, value: float | None, meaning: Text, positive: bool = False
     ) -> Formula:
         """An input that has no value yet is empty."""
         row = sheet.row
@@ -101,13 +144,19 @@ class Book:
         sheet.put(row, 2, meaning, styles.QUIET | styles.INDENTED)
         cell.allow(validate="decimal", criteria=">", value=0 if positive else -2 * LARGEST)
         setting = self.named(f"input_{name}", cell)
+        if self.original:
+            self.original.watch(title, cell, is_setting=True)
         is_valid = all_of(is_number(setting), setting > 0) if positive else is_number(setting)
         # With no threshold there is no matrix, which is no mistake.
         is_valid = choose(is_empty(setting), 1, is_valid) if name == "threshold" else is_valid
-        self.require(is_valid, self.text("problem.not_positive" if positive else "problem.not_number", name=title))
+        problem = "problem.not_positive" if positive else "problem.not_number"
+        self.require(is_valid, self.text(problem, name=title))
         return setting
 
     def close(self) -> None:
+        if self.original:
+            self.original.expect(self.is_sound)
+            self.original.close()
         problem = NOTHING
         for test, otherwise in reversed(self._checks):
             problem = choose(test, problem, otherwise)

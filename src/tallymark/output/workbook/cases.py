@@ -9,17 +9,20 @@ import numpy as np
 from tallymark.analysis import Classification
 from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats, Integers
+from tallymark.core.errors import OptionError
 from tallymark.core.kernels import SortedScores
+from tallymark.core.options import MOST_ROWS_IN_WORKBOOK
 from tallymark.core.text import Message
 from tallymark.output.workbook.book import LARGEST, words
 from tallymark.output.workbook.digits import held_scores
-from tallymark.tasks.kept_rows import MOST_ROWS_IN_WORKBOOK
 
 # Each probability brings two formulas, and each row's label is compared with every class.
 MOST_PROBABILITIES, MOST_PROBABILITY_COLUMNS = 50_000, 1000
 MOST_ROWS_TIMES_CLASSES = 5_000_000
 MOST_CLASSES_IN_TYPED_MATRIX = 200
 _QUANTILES = 1000
+# A list of classes has room for a few more, and for a dozen in all unless each brings a column of probabilities.
+_SPARE_CLASSES, _USUAL_ROOM = 3, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,22 @@ def cases_of(result: Classification) -> tuple[Cases | None, list[Message]]:
     return replace(cases, scores=held), [*grouping, *notes]
 
 
+def room_for_classes(result: Classification, spare_rows: int) -> int:
+    """How many classes a workbook with spare rows takes. It is refused if it cannot hold every row."""
+    classes, rows = result.classes, (result.reading.rows_used or 0) + spare_rows
+    has_columns = bool(result.scores and len(result.scores.columns) > 1)
+    if classes.positive is not None and (classes.count <= 2 or (result.scores and not has_columns)):
+        most = max(classes.count, 2)
+    else:
+        most = max(classes.count + _SPARE_CLASSES, 0 if has_columns else _USUAL_ROOM)
+    for room in range(most, classes.count - 1, -1):
+        if not (limit := _limit_on(rows, room, room if has_columns else 0)):
+            break
+    else:
+        raise OptionError("spare_rows_past_limit", limit=limit)
+    return room
+
+
 def has_threshold(result: Classification) -> bool:
     """Whether the matrix comes from one, or would if one were given."""
     return bool(result.scores or result.bands) and (result.threshold is not None or result.confusion is None)
@@ -75,10 +94,13 @@ def _fits(rows: int, classes: int) -> bool:
 def _limit_passed(result: Classification) -> Message | None:
     if "truth" not in result.reading.columns:
         return None
-    rows, classes = result.reading.rows_used or 0, len(result.classes.names)
+    columns = len(result.scores.columns) if result.scores else 0
+    return _limit_on(result.reading.rows_used or 0, len(result.classes.names), columns)
+
+
+def _limit_on(rows: int, classes: int, columns: int) -> Message | None:
     if rows > MOST_ROWS_IN_WORKBOOK:
         return too_many_rows(rows)
-    columns = len(result.scores.columns) if result.scores else 0
     if rows * columns > MOST_PROBABILITIES or columns > MOST_PROBABILITY_COLUMNS:
         limits = {"limit": MOST_PROBABILITIES, "most_columns": MOST_PROBABILITY_COLUMNS}
         return words("limit.probabilities", numbers=rows * columns, columns=columns, **limits)

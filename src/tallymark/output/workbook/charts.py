@@ -51,10 +51,18 @@ def shares_by_class(book: Book, names: Block, series: Mapping[Message, Block]) -
 
 
 def predicted_against_truth(book: Book, truth: Block, predicted: Block, ends: Block) -> Any:
-    key, scale = _scale_for(np.concatenate([truth.value, predicted.value]))
+    # Axes that were chosen for the present values would hide other ones.
+    key, scale = ("predicted", {}) if book.has_room else _scale_for(np.concatenate([truth.value, predicted.value]))
     look = {"label_position": "low", "num_format": "General"} | scale
     chart = _chart(book, key, "scatter", *((words(f"column.{side}"), look) for side in ("truth", "predicted")))
-    _add(book, chart, words("chart.rows"), truth, predicted, _dots(BLUE, 6 if len(truth.value) < 200 else 3))
+    _add(
+        book,
+        chart,
+        words("chart.rows"),
+        truth,
+        predicted,
+        _dots(BLUE, 5 if book.has_room else 6 if len(truth.value) < 200 else 3),
+    )
     _add(book, chart, words("chart.exact"), ends, ends, _GUIDE)
     return chart
 

@@ -23,7 +23,7 @@ from tallymark.output.workbook.formulas import (
     sum_product,
     total,
 )
-from tallymark.output.workbook.labels import class_numbers, label_width, short_names, shown_names
+from tallymark.output.workbook.labels import Labels, label_width
 from tallymark.output.workbook.probabilities import class_areas
 from tallymark.output.workbook.sheets import Block, CellTable
 from tallymark.present.glossary import formula_in_symbols
@@ -34,37 +34,41 @@ _MOST_CLASSES_IN_CHART = 40
 
 class ClassSheet:
     def __init__(
-        self, book: Book, result: Classification, outcomes: Mapping[Expr, Block], settings: Mapping[Expr, Formula]
+        self,
+        book: Book,
+        result: Classification,
+        labels: Labels,
+        outcomes: Mapping[Expr, Block],
+        settings: Mapping[Expr, Formula],
     ) -> None:
         """`settings` are the input cells of the parameters that the reader may change."""
         self.book, self.result, self.outcomes, self.settings = book, result, outcomes, settings
         self.count_metrics = of_kind(CountMetric, result.metrics.values())
         # There is a formula for it only where the data sheet has each class's probability.
         self.pairwise_area: Formula | None = None
-        self.sheet, self.names = book.sheets["classes"], shown_names(result.classes)
+        self.sheet, self.labels = book.sheets["classes"], labels
         self.shown = partial(book.shown, of_matrix=True)
         self.each = {name: column.each for name, column in outcomes.items()}
         rule = "skip" if result.skip_undefined else "worst"
         self.sheet.say(words("about.classes"), words(f"about.undefined.{rule}"))
-        self.table = table = CellTable(self.sheet, len(self.names), self.sheet.row)
+        self.table = table = CellTable(self.sheet, len(labels.names), self.sheet.row)
         table.freeze(columns=2)
-        table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 6)
-        width = max(label_width(self.names, 44), 22)
-        table.add(Message("report.column.class"), self.names, styles.STRONG | styles.WORDS, width)
-        self.support = table.add(
-            Message("report.column.support"), self.shown(self.each[TP] + self.each[FN]), styles.COUNT, 15
-        )
-        self.columns = {
-            metric.name: table.add(metric.words("short"), self._of(metric, self.each), styles.of_metric(metric), 14)
-            for metric in self.count_metrics
-        }
+        table.add(words("column.number"), labels.numbers, styles.NOTE | styles.CENTRE, 6)
+        width = max(label_width(labels.texts, 44), 22)
+        table.add(Message("report.column.class"), labels.names, styles.STRONG | styles.WORDS, width)
+        support = labels.if_listed(self.shown(self.each[TP] + self.each[FN]))
+        self.support = table.add(Message("report.column.support"), support, styles.COUNT, 15)
+        self.columns: dict[str, Block] = {}
+        for metric in self.count_metrics:
+            values = labels.if_listed(self._of(metric, self.each))
+            self.columns[metric.name] = table.add(metric.words("short"), values, styles.of_metric(metric), 14)
 
     def write(self, data: Data | None) -> None:
         book = self.book
         self._add_terms()
         if data and data.probabilities:
             self._add_areas(data)
-        elif areas := self.result.measured.by_class.get(ROC_AUC.name):
+        elif not book.has_room and (areas := self.result.measured.by_class.get(ROC_AUC.name)):
             exported = [fixed(areas[index]) for index in range(self.table.size)]
             header = words("column.fixed", name=ROC_AUC.words("short"))
             self.table.add(header, exported, styles.DECIMAL | styles.FIXED, 18)
@@ -86,53 +90,70 @@ class ClassSheet:
     def of_matrix(self, metric: MatrixMetric) -> Formula | None:
         if metric not in self.matrix_metrics:
             return None
+        return self.shown(self.book.or_undefined(from_expression(metric.expression, self.sums_of(metric))))
+
+    def sums_of(self, metric: MatrixMetric) -> dict[Expr, Formula]:
         shares = self.filled if counts_invalid(metric) else self.seen
-        sums: dict[Expr, Formula] = {
-            part: sum_product(shares, self.terms[part]) for part in aggregates(metric.expression)
-        }
-        return self.shown(self.book.or_undefined(from_expression(metric.expression, sums)))
+        return {part: sum_product(shares, self.terms[part]) for part in aggregates(metric.expression)}
+
+    def shares_in(self, metric: Average | TruthAverage) -> Formula:
+        """How much each class counts in the mean."""
+        if isinstance(metric, Average) and metric.how == "weighted":
+            return self.support.all
+        return self.seen if isinstance(metric, Average) and isinstance(metric.base, CountMetric) else self.in_truth
+
+    def pooled_outcomes(self) -> dict[Expr, Formula]:
+        return {name: sum_product(self.seen, counts.all) for name, counts in self.outcomes.items()}
+
+    def parameters_of(self, metric: CountMetric) -> dict[Expr, Operand]:
+        # A parameter that is part of the metric's name must not follow an input cell.
+        return {**metric.parameters, **({} if metric.has_parameter_in_name else self.settings)}
+
+    def mean_parts(
+        self, base: CountMetric | RankingMetric, values: Formula, shares: Formula
+    ) -> tuple[Formula, Formula]:
+        """The numerator and the denominator of a mean of the classes' values."""
+        # SUMPRODUCT takes the word for an undefined class as 0.
+        earned, defined = sum_product(shares, values), sum_product(shares, is_number(values) * 1)
+        if isinstance(base, RankingMetric):
+            return earned, total(shares)
+        if self.result.skip_undefined:
+            return earned, defined
+        return earned + base.worst * (total(shares) - defined) if base.worst else earned, total(shares)
 
     def mean_over_truth(self, metric: TruthAverage) -> Formula:
-        return self._mean(metric.base, self.in_truth)
+        return self._mean(metric)
 
     def add_average(self, average: Average) -> Formula | None:
         """It stands under the column of its base, if that column is made of formulas."""
         if (column := self.columns.get(average.base.name)) is None:
             return None
         row, look = self.table.top + self.table.size + _AVERAGES.index(average.how), styles.of_metric(average)
-        cell = self.sheet.put(row, column.left, self._average(average, column), styles.HEADER | look)
+        cell = self.sheet.put(row, column.left, self._average(average), styles.HEADER | look)
         cell.refine(look)
         return cell.all
 
-    def _average(self, average: Average, column: Block) -> Formula:
-        base = average.base
-        if isinstance(base, RankingMetric):
-            shares = self.support.all if average.how == "weighted" else self.in_truth
-            mean = sum_product(shares, column.all) / total(shares)
-            return self.shown(self.book.or_undefined(mean, total(self.in_truth) > 1))
-        if average.how == "micro":
-            return self._of(base, {name: sum_product(self.seen, counts.all) for name, counts in self.outcomes.items()})
-        return self._mean(base, self.support.all if average.how == "weighted" else self.seen)
+    def _average(self, average: Average) -> Formula:
+        if isinstance(average.base, RankingMetric):
+            return self._mean(average, total(self.in_truth) > 1)
+        return self._of(average.base, self.pooled_outcomes()) if average.how == "micro" else self._mean(average)
 
     def _of(self, metric: CountMetric, counts: Mapping[Expr, Formula]) -> Formula:
-        known: dict[Expr, Operand] = {**metric.parameters, **counts}
-        # A parameter that is part of the metric's name must not follow an input cell.
-        if not metric.has_parameter_in_name:
-            known.update(self.settings)
+        known = {**self.parameters_of(metric), **counts}
         return self.shown(self.book.or_undefined(from_expression(metric.expression, known)))
 
     def _add_terms(self) -> None:
         book, each, size = self.book, self.each, self.table.size
         terms = book.working_table(words("table.class_terms"), size)
-        self.short_names = terms.add(Message("report.column.class"), short_names(self.result.classes), {}, 24)
-        is_seen = terms.add(
-            words("column.seen"), self.shown(choose(each[TP] + each[FP] + each[FN] > 0, 1, 0)), width=14
-        )
-        seen = is_seen.all
-        self.in_truth = terms.add(
-            words("column.in_truth"), self.shown(choose(self.support.each > 0, 1, 0)), width=14
-        ).all
-        filled, invalid = seen, self.result.classes.invalid
+        self.short_names = terms.add(Message("report.column.class"), self.labels.short_names, {}, 24)
+
+        def add_flag(key: str, amount: Formula) -> Block:
+            flag = self.labels.if_listed(self.shown(choose(amount > 0, 1, 0)), otherwise=0)
+            return terms.add(words(f"column.{key}"), flag, width=14)
+
+        is_seen = add_flag("seen", each[TP] + each[FP] + each[FN])
+        seen, self.in_truth = is_seen.all, add_flag("in_truth", self.support.each).all
+        filled, invalid = seen, self.labels.invalid
         if invalid is not None:
             is_class = terms.add(words("column.is_class"), (np.arange(size) != invalid) * 1, width=14)
             # A column of its own, as SUM cannot multiply two ranges outside an array formula.
@@ -145,19 +166,15 @@ class ClassSheet:
             term = self.shown(book.or_undefined(from_expression(part.term, each)))
             self.terms[part] = terms.add(write(part.term, book.lang), term, width=20).all
 
-    def _mean(self, base: CountMetric, shares: Formula) -> Formula:
-        # SUMPRODUCT takes the word for an undefined class as 0.
-        values = self.columns[base.name].all
-        earned, defined = sum_product(shares, values), sum_product(shares * is_number(values))
-        if self.result.skip_undefined:
-            return self.shown(self.book.or_undefined(earned / defined))
-        earned = earned + base.worst * (total(shares) - defined) if base.worst else earned
-        return self.shown(self.book.or_undefined(earned / total(shares)))
+    def _mean(self, metric: Average | TruthAverage, *needs: Formula) -> Formula:
+        earned, count = self.mean_parts(metric.base, self.columns[metric.base.name].all, self.shares_in(metric))
+        return self.shown(self.book.or_undefined(earned / count, *needs))
 
     def _add_areas(self, data: Data) -> None:
         book = self.book
-        areas, self.pairwise_area = class_areas(book, data, short_names(self.result.classes))
-        cells = [areas.get(index, book.shown(book.undefined)) for index in range(self.table.size)]
+        areas, self.pairwise_area = class_areas(book, data)
+        lacking = book.shown(book.undefined)
+        cells = [self.labels.if_listed(areas.get(index, lacking), index) for index in range(self.table.size)]
         self.columns[ROC_AUC.name] = self.table.add(ROC_AUC.words("short"), cells, styles.DECIMAL, 14)
 
     def _add_chart(self) -> None:

@@ -1,6 +1,7 @@
 """A classification's sheets, in the order in which they depend on each other."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tallymark.analysis import Classification
 from tallymark.catalogue.cost import COST, PRICES
@@ -9,14 +10,18 @@ from tallymark.core.formula import Expr
 from tallymark.core.options import OUTCOME_NAMES
 from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.cases import Cases, has_threshold
+from tallymark.output.workbook.class_list import ClassList
 from tallymark.output.workbook.class_sheet import ClassSheet
 from tallymark.output.workbook.data_sheet import write_data
 from tallymark.output.workbook.digits import held_threshold
 from tallymark.output.workbook.formulas import NOTHING, Formula, choose, from_expression, is_number
+from tallymark.output.workbook.labels import Labels
 from tallymark.output.workbook.matrix_sheet import write_matrix
+from tallymark.output.workbook.no_model import NoModel
 from tallymark.output.workbook.results import Sources, add_results
 from tallymark.output.workbook.roc_sheet import write_roc
 from tallymark.output.workbook.staircase import MOST_ROWS_IN_STAIRCASE, write_staircase
+from tallymark.present.document import Text
 from tallymark.present.units import with_unit
 
 
@@ -30,29 +35,31 @@ def sheets_for(result: Classification, cases: Cases | None) -> Iterator[str]:
                 yield "staircase"
 
 
-def write_classification(book: Book, result: Classification, cases: Cases | None) -> None:
-    positive, label = result.classes.positive, result.positive_label
+def write_classification(book: Book, result: Classification, cases: Cases | None, room: int | None) -> Sources:
+    """`room` is how many classes the reader may list, in a workbook with spare rows."""
+    labels = Labels(book, result.classes) if room is None else ClassList(book, result.classes, room)
+    positive = result.classes.positive
     if has_threshold(result) or result.prices:
         book.summary.section(words("section.try"))
     if has_threshold(result):
         threshold = None if result.threshold is None else held_threshold(result.threshold)
-        meaning = words(result.worded_by_score("threshold.meaning"), label=label)
+        # Other scores need not be probabilities.
+        key = (result.worded if book.has_room else result.worded_by_score)("threshold.meaning")
+        meaning = words(key, label=labels.positive_name)
         book.threshold = book.add_setting(book.summary, "threshold", words("threshold.title"), threshold, meaning)
         book.threshold_warning = choose(is_number(book.threshold), NOTHING, book.text("threshold.missing"))
     # All four outcomes have a cell, as the reader may give a price to one that had none.
     prices: dict[Expr, Formula] = {
-        PRICES[name]: book.add_setting(
-            book.summary, f"cost_{name}", with_unit(result, words(f"price.{name}")), price, ""
-        )
+        PRICES[name]: book.add_setting(book.summary, f"cost_{name}", _price_title(book, result, name), price, "")
         for name, price in (result.prices or {}).items()
     }
     beta = book.add_setting(
         book.metric_sheet, "beta", words("beta.title"), result.beta, words("beta.meaning"), positive=True
     )
 
-    data = write_data(book, result, cases) if cases else None
-    outcomes = write_matrix(book, result, data)
-    classes = ClassSheet(book, result, outcomes, {BETA: beta})
+    data = write_data(book, result, cases, labels) if cases else None
+    outcomes = write_matrix(book, result, data, labels)
+    classes = ClassSheet(book, result, labels, outcomes, {BETA: beta})
     classes.write(data)
     if positive is not None:
         counts = {name: outcomes[name].at(positive) for name in OUTCOMES}
@@ -66,9 +73,20 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
         is_exact = cases.form != "bands"
         if is_exact and len(cases.scored) == len(scores.columns):
             exact_scores = data
-        if positive is not None and label is not None and "roc" in book.sheets:
-            ranked = write_roc(book, data, classes, positive, label, is_exact)
+        if positive is not None and "roc" in book.sheets:
+            ranked = write_roc(book, data, classes, positive, is_exact)
             exact_ranked = ranked if is_exact else None
             if "staircase" in book.sheets:
-                write_staircase(book, data, positive, label)
-    add_results(Sources(book, classes, exact_scores, exact_ranked), result)
+                write_staircase(book, data, positive)
+    sources = Sources(book, classes, exact_scores, exact_ranked, prices=prices)
+    add_results(sources, result)
+    if not (data and isinstance(labels, ClassList)):
+        return sources
+    no_model = NoModel(book, classes, data, labels)
+    no_model.add_results(prices)
+    return replace(sources, guess={"label": no_model.commonest})
+
+
+def _price_title(book: Book, result: Classification, outcome: str) -> Formula | Text:
+    title = words(f"price.{outcome}")
+    return book.dated(with_unit(result, title), title) if result.unit else title

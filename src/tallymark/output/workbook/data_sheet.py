@@ -1,6 +1,6 @@
 """The data sheet of a classification: each row's inputs, and its true and predicted classes as numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from tallymark.data.roles.probabilities import SUM_TOLERANCE
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.cases import Cases
+from tallymark.output.workbook.class_list import ClassList
 from tallymark.output.workbook.formulas import (
     NOTHING,
     Formula,
@@ -24,16 +25,17 @@ from tallymark.output.workbook.formulas import (
     sum_product,
     total,
 )
-from tallymark.output.workbook.labels import Spellings, label_width, short_names
+from tallymark.output.workbook.labels import Labels, shown_names
 from tallymark.output.workbook.row_checks import Rows
 from tallymark.output.workbook.sheets import Block, CellTable, side_by_side
+from tallymark.output.workbook.spare_rows import SpareRows
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
     table: CellTable
-    # Each class's number by its place, and the columns of those numbers.
-    numbers: list[int]
+    labels: Labels
+    # The numbers of each row's classes.
     truth: Block
     predicted: Block | None
     counted: Block
@@ -42,37 +44,35 @@ class Data:
     # With class probabilities: all their columns, and over each the number of its class.
     probabilities: Block | None
     column_classes: Formula | None
+    # Where such a column may be empty: over each, 1 if it is in use.
+    used_columns: Formula | None
     own_probability: Block | None
     # Where low scores are the positive ones: the score with the other sign, by which the rows are ranked.
     negated: Block | None
+    # The column of each metric that is a mean over the rows, by the metric's name.
+    terms: dict[str, Block] = field(default_factory=dict)
+
+    @property
+    def numbers(self) -> list[int]:
+        """Each class's number, by its place."""
+        return self.labels.numbers
 
 
-def write_data(book: Book, result: Classification, cases: Cases) -> Data:
-    sheet, spellings = book.sheets["data"], Spellings(book, result.classes)
+def write_data(book: Book, result: Classification, cases: Cases, labels: Labels) -> Data:
     has_probabilities = len(cases.scored) > 1
-    sheet.say(*book.notes, *([] if cases.form == "bands" else [words("about.data")]))
-    sheet.row += has_probabilities
-    rows = Rows(book, len(cases.truth), is_editable=cases.form != "bands")
-
+    rows = _start_rows(book, cases, has_probabilities)
     sides = {"truth": cases.truth} | ({} if cases.predicted is None else {"predicted": cases.predicted})
-    labels = {}
+    texts, typed = shown_names(result.classes), {}
     for side, indices in sides.items():
-        names = [spellings.names[place] for place in indices.tolist()]
-        labels[side] = rows.add_input(side, words(f"column.{side}"), names, styles.LABEL, label_width(spellings.names))
-        spellings.offer(labels[side])
-    scores = _add_scores(book, rows, cases, result)
+        typed[side] = rows.add_labels(
+            side, words(f"column.{side}"), [texts[place] for place in indices.tolist()], labels
+        )
+    scores = _add_probabilities(rows, cases, labels) if has_probabilities else _add_score(book, rows, cases, result)
     rows.add_amounts(result, cases.amounts)
-    numbers = {
-        side: rows.table.add(words(f"column.{side}_number"), spellings.number_of(labels[side], indices))
-        for side, indices in sides.items()
-    }
-    for column in numbers.values():
-        rows.require(column.each >= spellings.numbers[0], "unknown_label")
+    numbers = {side: _add_class_numbers(book, rows, side, names, labels) for side, names in typed.items()}
     truth, predicted = numbers["truth"], numbers.get("predicted")
     probabilities, column_classes = (
-        _check_probabilities(book, rows, {spellings.numbers[place]: column for place, column in scores.items()}, truth)
-        if has_probabilities
-        else (None, None)
+        _check_probabilities(rows, scores, truth, labels) if has_probabilities else (None, None)
     )
     counted = rows.close_inputs()
 
@@ -82,7 +82,7 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
         negated = rows.table.add(words("column.negated"), choose(is_number(score), -score, NOTHING), width=14)
     if book.threshold is not None and positive is not None:
         reaches = _reaches(scores[positive].each, book.threshold, result)
-        flagged = choose(reaches, spellings.numbers[positive], spellings.numbers[1 - positive])
+        flagged = choose(reaches, labels.numbers[positive], labels.numbers[1 - positive])
         guess = choose(all_of(counted.each > 0, is_number(book.threshold)), flagged, NOTHING)
     elif predicted is None and probabilities and column_classes:
         likeliest = first_equal(of_range("MAX", probabilities.each), probabilities.each)
@@ -90,7 +90,7 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
     if guess:
         predicted = rows.table.add(words("column.predicted_number"), guess)
     if predicted:
-        outcome = _outcome(book, truth.each, predicted.each, None if positive is None else spellings.numbers[positive])
+        outcome = _outcome(book, truth.each, predicted.each, None if positive is None else labels.numbers[positive])
         is_known = all_of(counted.each > 0, is_number(predicted.each))
         outcomes = rows.table.add(words("column.outcome"), choose(is_known, outcome, NOTHING), styles.CENTRE)
         mistakes = ",".join(
@@ -104,22 +104,51 @@ def write_data(book: Book, result: Classification, cases: Cases) -> Data:
             "INDEX", cells.value[np.arange(rows.table.size), own_place.value.astype(np.int64) - 1], cells, own_place
         )
         own = rows.table.add(words("column.own_probability"), choose(counted.each > 0, found, NOTHING), width=16)
-    return Data(
-        rows.table, spellings.numbers, truth, predicted, counted, scores, probabilities, column_classes, own, negated
-    )
+    columns = probabilities, column_classes, rows.used_columns
+    return Data(rows.table, labels, truth, predicted, counted, scores, *columns, own, negated)
+
+
+def _start_rows(book: Book, cases: Cases, has_probabilities: bool) -> Rows:
+    if book.has_room:
+        return SpareRows(book, len(cases.truth), rows_over_headers=2 * has_probabilities)
+    sheet = book.sheets["data"]
+    sheet.say(*book.notes, *([] if cases.form == "bands" else [words("about.data")]))
+    sheet.row += has_probabilities
+    return Rows(book, len(cases.truth), is_editable=cases.form != "bands")
+
+
+def _add_class_numbers(book: Book, rows: Rows, side: str, names: Block, labels: Labels) -> Block:
+    number, least = labels.number_of(names), labels.numbers[0]
+    # In pasted data nobody has yet put the sign of invalid answers in their place.
+    takes_any = book.has_room and side == "predicted" and labels.invalid is not None
+    if takes_any:
+        number = choose(number < least, labels.numbers[-1], number)
+    numbers = rows.table.add(words(f"column.{side}_number"), number)
+    if not takes_any:
+        rows.require_class(names, numbers, least)
+    return numbers
 
 
 def _reaches(scores: Formula, threshold: Formula, result: Classification) -> Formula:
     return scores <= threshold if result.classes.is_reversed else scores >= threshold
 
 
-def _add_scores(book: Book, rows: Rows, cases: Cases, result: Classification) -> dict[int, Block]:
-    if len(cases.scored) != 1:
-        names = short_names(result.classes)
-        return {
-            index: rows.add_numbers(None, words("column.probability", label=names[index]), line)
-            for index, line in zip(cases.scored, cases.scores, strict=True)
-        }
+def _add_probabilities(rows: Rows, cases: Cases, labels: Labels) -> dict[int, Block]:
+    """In a list of classes, those that have no probabilities yet get empty columns."""
+    others = (
+        [place for place in range(labels.room) if place not in cases.scored] if isinstance(labels, ClassList) else []
+    )
+    places, lines = (
+        [*cases.scored, *others],
+        np.vstack([cases.scores, np.full((len(others), len(cases.truth)), np.nan)]),
+    )
+    headers = [labels.caption("column.probability", place) for place in places]
+    return dict(zip(places, rows.add_probabilities(headers, lines), strict=True))
+
+
+def _add_score(book: Book, rows: Rows, cases: Cases, result: Classification) -> dict[int, Block]:
+    if not cases.scored:
+        return {}
     lines = 0 - cases.scores if result.classes.is_reversed else cases.scores
     title = words(result.worded("column.band_start") if cases.form == "bands" else "column.score")
     scores = rows.add_numbers("score", title, lines[0])
@@ -134,19 +163,21 @@ def _add_scores(book: Book, rows: Rows, cases: Cases, result: Classification) ->
     return {cases.scored[0]: scores}
 
 
-def _check_probabilities(book: Book, rows: Rows, scores: dict[int, Block], truth: Block) -> tuple[Block, Formula]:
-    """`scores` is by the number of the class."""
+def _check_probabilities(rows: Rows, scores: dict[int, Block], truth: Block, labels: Labels) -> tuple[Block, Formula]:
     block, sheet, over = side_by_side(list(scores.values())), rows.table.sheet, rows.table.header_row - 1
-    book.named("input_probabilities", block)
     sheet.put(over, block.left - 1, words("column.class_number"), styles.NOTE | styles.RIGHT)
-    for number, column in scores.items():
+    numbers = [labels.numbers[place] for place in scores]
+    for number, column in zip(numbers, scores.values(), strict=True):
         sheet.put(over, column.left, number, styles.NOTE | styles.RIGHT)
-    classes = Block(sheet, over, block.left, np.array([list(scores)], float)).all
+    classes = Block(sheet, over, block.left, np.array([numbers], float)).all
     cells = block.each
     rows.require(of_range("COUNT", cells).equals(len(scores)), "not_number")
     rows.require(all_of(of_range("MIN", cells) >= 0, of_range("MAX", cells) <= 1), "not_probability")
     rows.require(of_each("ABS", total(cells) - 1) <= SUM_TOLERANCE, "bad_sum")
-    rows.require(is_number(first_equal(truth.each, classes)), "no_column")
+    own_place = first_equal(truth.each, classes)
+    if rows.used_columns and isinstance(labels, ClassList):
+        labels.require_owners(rows.used_columns, list(scores))
+    rows.require(index(rows.used_columns, own_place) > 0 if rows.used_columns else is_number(own_place), "no_column")
     return block, classes
 
 

@@ -126,6 +126,14 @@ def all_of(*tests: Formula) -> Formula:
     return call("AND", reduce(np.logical_and, (test.value for test in tests)), *tests) if tests[1:] else tests[0]
 
 
+def any_of(*tests: Formula) -> Formula:
+    return call("OR", reduce(np.logical_or, (test.value for test in tests)), *tests) if tests[1:] else tests[0]
+
+
+def has_content(cell: Formula) -> Formula:
+    return Formula(f'{cell.text}<>""', 1 - is_empty(cell).value, binding=_COMPARISON)
+
+
 def choose(test: Formula, then: Operand, otherwise: Operand) -> Formula:
     then, otherwise = lifted(then), lifted(otherwise)
     chosen = _either(test.value == 1, then, otherwise, f"IF({test.text},{then.text},{otherwise.text})")
@@ -139,14 +147,25 @@ def if_error(attempt: Formula, otherwise: Operand) -> Formula:
 
 def index(cells: Formula, index: Formula) -> Formula:
     """Places count from 1."""
-    found = np.ravel(cells.value)[np.nan_to_num(index.value, nan=1).astype(np.int64) - 1]
-    return call("INDEX", np.where(np.isnan(index.value), np.nan, found), cells, index)
+    places = np.nan_to_num(index.value, nan=1).astype(np.int64) - 1
+    return call("INDEX", np.where(np.isnan(index.value), np.nan, np.ravel(cells.value)[places]), cells, index)
+
+
+def word_at(cells: Formula, place: Formula) -> Formula:
+    """Like `index`, for one cell of a column of text."""
+    return replace(index(cells, place), word=cells.word[int(place.value) - 1])
+
+
+def sum_by(groups: Formula, group: Formula, amounts: Formula) -> Formula:
+    """For each `group`, the sum of the amounts of its rows."""
+    sums = [amounts.value[groups.value == each].sum() for each in np.ravel(group.value)]
+    return call("SUMIF", np.reshape(sums, np.shape(group.value)), groups, group, amounts)
 
 
 def last_up_to(sought: Formula, ascending: Formula) -> Formula:
     """A binary search."""
     indices = np.searchsorted(ascending.value, sought.value, side="right")
-    return call("MATCH", np.where(indices > 0, indices, np.nan), sought, ascending, 1)
+    return call("MATCH", np.where((indices > 0) & np.isfinite(sought.value), indices, np.nan), sought, ascending, 1)
 
 
 def first_equal(sought: Formula, cells: Formula) -> Formula:

@@ -4,17 +4,19 @@ COUNTIF and MATCH would ignore letter case and read `a*` or `>5` as patterns, so
 """
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from tallymark.core.arrays import Integers
 from tallymark.core.labels import Classes, label_key, number_in
 from tallymark.core.labels.spelling import PAIRS
 from tallymark.core.text import printable
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.book import Book, words
-from tallymark.output.workbook.formulas import Formula, if_error
+from tallymark.output.workbook.formulas import NOTHING, Formula, Operand, if_error
 from tallymark.output.workbook.sheets import Block
+from tallymark.present.document import Text
 
 _LONGEST_LABEL = 250
 _LONGEST_SHORT_NAME = 24
@@ -55,38 +57,63 @@ def label_width(names: list[str], widest: int = 60) -> float:
     return min(max(14, *(len(name) * 1.1 + 2 for name in names)), widest)
 
 
-class Spellings:
-    """The table of what may be typed for each class."""
+class Labels:
+    """The classes as the sheets show them. These are the report's own; `ClassList` has those that the reader types."""
 
     def __init__(self, book: Book, classes: Classes) -> None:
-        self.names, self.numbers = shown_names(classes), class_numbers(classes)
-        known = {name: index for index, name in enumerate(self.names)}
+        self.book, self.classes = book, classes
+        # The names as the workbook is written, and what to put in a cell for each.
+        self.texts = shown_names(classes)
+        self.names: Sequence[Formula | str] = self.texts
+        self.short_names: Sequence[Formula | str] = short_names(classes)
+        self.numbers, self.invalid = class_numbers(classes), classes.invalid
+        self.positive_name: Formula | str | None = None if classes.positive is None else classes.names[classes.positive]
+
+    def if_listed(self, value: Formula, *places: int, otherwise: Operand = NOTHING) -> Formula:
+        """For a cell about the classes at these places or, with no places, for a column with a row for each class."""
+        return value
+
+    def caption(self, key: str, place: int) -> Formula | Text:
+        """A header that names one class."""
+        return words(key, label=self.short_names[place])
+
+    def offer(self, cells: Block) -> None:
+        # Only a list to pick from: the row's own check judges what is typed.
+        cells.allow(validate="list", source=f"={self._listed.all.text}", show_error=False)
+
+    def number_of(self, cells: Block) -> Formula:
+        """A number under the first for a label that is no class's. The number 1 is read as the text 1."""
+        spellings, numbers = self._spellings
+        may_trim = not any("  " in name for name in self.texts)
+        typed = f"TRIM({cells.each.text})" if may_trim else f'{cells.each.text}&""'
+        return self._number_where(f"EXACT({spellings.all.text},{typed})", numbers, cells)
+
+    def _number_where(self, is_same: str, numbers: Block, cells: Block) -> Formula:
+        first, listed = self.numbers[0], numbers.all.text
+        text = f"SUMPRODUCT({is_same}*{listed})" if first else f"SUMPRODUCT({is_same}*({listed}+1))-1"
+        known = {name: number for name, number in zip(self.texts, self.numbers, strict=True) if name}
+        return if_error(Formula(text, np.array([known.get(name, first - 1) for name in cells.word], float)), first - 1)
+
+    @property
+    def _listed(self) -> Block:
+        return self._spellings[0].first(len(self.texts))
+
+    @cached_property
+    def _spellings(self) -> tuple[Block, Block]:
+        """The table of what may be typed for each class, and that class's number."""
+        classes, known = self.classes, {name: index for index, name in enumerate(self.texts)}
         if len(known) <= _MOST_CLASSES_WITH_VARIANTS:
             # Excel may turn a typed true into TRUE, or into ИСТИНА.
             words_of_pairs = [word for pair in PAIRS for word in pair]
-            for word in (*self.names, *words_of_pairs):
+            for word in (*self.texts, *words_of_pairs):
                 for variant in (word.lower(), word.upper(), word.capitalize()):
                     index = classes.find(variant)
                     if index is not None and label_key(variant).lower() == label_key(classes.names[index]).lower():
                         known.setdefault(variant, index)
         # A number becomes text with the decimal mark of the reader's computer.
-        for index, name in enumerate(self.names):
+        for index, name in enumerate(self.texts):
             if number_in(name) is not None:
                 known.setdefault(name.replace(".", ","), index)
-        table = book.working_table(words("table.spellings"), len(known))
-        self._spellings = table.add(words("column.spelling"), list(known), styles.LABEL, label_width(self.names))
-        self._numbers = table.add(words("column.class_number"), np.take(self.numbers, list(known.values())))
-        self._may_trim = not any("  " in name for name in known)
-
-    def offer(self, cells: Block) -> None:
-        first = self._spellings
-        classes = Block(first.sheet, first.top, first.left, np.zeros(len(self.names)))
-        # Only a list to pick from: the row's own check judges what is typed.
-        cells.allow(validate="list", source=f"={classes.all.text}", show_error=False)
-
-    def number_of(self, cells: Block, indices: Integers) -> Formula:
-        """A number under the first for a label that is no class's. The number 1 is read as the text 1."""
-        typed = f"TRIM({cells.each.text})" if self._may_trim else f'{cells.each.text}&""'
-        is_same, numbers = f"EXACT({self._spellings.all.text},{typed})", self._numbers.all.text
-        text = f"SUMPRODUCT({is_same}*{numbers})" if self.numbers[0] else f"SUMPRODUCT({is_same}*({numbers}+1))-1"
-        return if_error(Formula(text, indices + float(self.numbers[0])), self.numbers[0] - 1)
+        table = self.book.working_table(words("table.spellings"), len(known))
+        spellings = table.add(words("column.spelling"), list(known), styles.LABEL, label_width(self.texts))
+        return spellings, table.add(words("column.class_number"), np.take(self.numbers, list(known.values())))

@@ -1,6 +1,6 @@
 """The confusion matrix, typed or counted from the rows, and each class's TP, FP, FN and TN."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,17 +16,20 @@ from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.cases import MOST_CLASSES_IN_TYPED_MATRIX
 from tallymark.output.workbook.data_sheet import Data
 from tallymark.output.workbook.formulas import Formula, all_of, call, lifted, of_range, total
-from tallymark.output.workbook.labels import class_numbers, label_width, short_names, shown_names
+from tallymark.output.workbook.labels import Labels, label_width
+from tallymark.output.workbook.sentences import words_now
 from tallymark.output.workbook.sheets import Block, CellTable, side_by_side
 
 # Each cell of a counted matrix passes over all the rows.
 MOST_CLASSES_IN_COUNTED_MATRIX = 50
 _MOST_WIDE_COLUMNS = 8
+# The names that will be typed are not known, and so narrow columns are put off for longer.
+_MOST_WIDE_COLUMNS_OF_LIST = 16
 
 
-def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[Expr, Block]:
+def write_matrix(book: Book, result: Classification, data: Data | None, labels: Labels) -> dict[Expr, Block]:
     """The columns of TP, FP, FN and TN."""
-    sheet, names = book.sheets["matrix"], shown_names(result.classes)
+    sheet, names = book.sheets["matrix"], labels.texts
     is_counted = data is not None and data.predicted is not None
     limit = MOST_CLASSES_IN_COUNTED_MATRIX if is_counted else MOST_CLASSES_IN_TYPED_MATRIX
     is_drawn, source = len(names) <= limit, "counted" if is_counted else "typed"
@@ -35,22 +38,21 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
     sheet.say(*([] if data else book.notes), about, *apart, words("about.outcomes"))
     table = CellTable(sheet, len(names), sheet.row)
     table.freeze(columns=2)
-    numbers = table.add(words("column.number"), class_numbers(result.classes), styles.NOTE | styles.CENTRE, 6)
+    numbers = table.add(words("column.number"), labels.numbers, styles.NOTE | styles.CENTRE, 6)
     corner = Message("report.truth_and_predicted") if is_drawn else Message("report.column.class")
-    table.add(corner, names, styles.STRONG | styles.WORDS, max(label_width(names, 44), 22))
+    table.add(corner, labels.names, styles.STRONG | styles.WORDS, max(label_width(names, 44), 22))
 
     look, outcomes = styles.COUNT, list[Any]()
     confusion = _counted(data, len(names)) if data and is_counted else result.confusion
     assert confusion
     if is_drawn:
-        headers = names if len(names) <= _MOST_WIDE_COLUMNS else short_names(result.classes)
-        matrix = _draw(book, table, headers, confusion, data if is_counted else None)
+        matrix = _draw(book, table, labels, confusion, data if is_counted else None, result.reading.weighted)
         outcomes = [
-            [book.shown(cell, of_matrix=True, in_brief=True) for cell in column]
+            [_shown(book, labels, cell, place) for place, cell in enumerate(column)]
             for column in zip(*(_around(matrix, index) for index in range(len(names))), strict=True)
         ]
     elif data and is_counted:
-        outcomes = [book.shown(column) for column in _from_rows(data, numbers.each, confusion)]
+        outcomes = [labels.if_listed(book.shown(column)) for column in _from_rows(data, numbers.each, confusion)]
     else:
         look, outcomes = look | styles.FIXED, list(confusion.outcomes)
     return {
@@ -58,30 +60,41 @@ def write_matrix(book: Book, result: Classification, data: Data | None) -> dict[
     }
 
 
+def _shown(book: Book, labels: Labels, count: Formula, *places: int) -> Formula:
+    return labels.if_listed(book.shown(count, of_matrix=True, in_brief=True), *places)
+
+
 def _counted(data: Data, size: int) -> Confusion:
     assert data.predicted
-    known = np.isfinite(data.predicted.value)
+    known = np.isfinite(data.predicted.value) & (data.truth.value >= data.numbers[0])
     truth, predicted = (side.value[known].astype(np.int64) - data.numbers[0] for side in (data.truth, data.predicted))
     return Confusion(size, *count_cells(truth, predicted, data.counted.value[known], (size, size)))
 
 
-def _draw(book: Book, table: CellTable, names: Sequence[str], confusion: Confusion, data: Data | None) -> Block:
-    sheet, size, amounts = table.sheet, len(names), confusion.dense()
-    is_wide = size <= _MOST_WIDE_COLUMNS
+def _draw(
+    book: Book, table: CellTable, labels: Labels, confusion: Confusion, data: Data | None, is_weighted: bool
+) -> Block:
+    sheet, size, amounts = table.sheet, len(labels.names), confusion.dense()
+    is_wide = size <= (_MOST_WIDE_COLUMNS_OF_LIST if book.has_room else _MOST_WIDE_COLUMNS)
+    headers = labels.names if is_wide else labels.short_names
+    names = [words_now(header, book.lang) for header in headers]
     has_fractions = bool((amounts % 1).any())
     digits = len(f"{amounts.sum(axis=0).max():,.0f}") + 4 * has_fractions
     # LibreOffice applies one conditional format to a cell, and here that is the shading.
     counted, table.is_refined = styles.amount(amounts.max()) if has_fractions else styles.COUNT, False
-    width = max(label_width(list(names), 20) if is_wide else 4.5, digits + 2)
+    if book.has_room and is_weighted:
+        # Other weights may need other digits.
+        counted = styles.FITTED
+    width = max(label_width(names, 20) if is_wide else 4.5, digits + 2, 7 * book.has_room)
     columns = []
-    for column, name in enumerate(names):
+    for column, name in enumerate(headers):
         cells: Any = amounts[:, column]
         if data:
             sums = (
                 _sum_if(data, lifted(data.numbers[row]), lifted(data.numbers[column]), cells[row])
                 for row in range(size)
             )
-            cells = [book.shown(cell, of_matrix=True, in_brief=True) for cell in sums]
+            cells = [_shown(book, labels, cell, row, column) for row, cell in enumerate(sums)]
         columns.append(table.add("", cells, counted if data else styles.INPUT | styles.NUMBER, width))
         is_upright = not is_wide and max(map(len, names)) > width - 1
         look = styles.HEADER | ({"rotation": 90, "text_wrap": False} | styles.CENTRE if is_upright else styles.RIGHT)
@@ -91,14 +104,14 @@ def _draw(book: Book, table: CellTable, names: Sequence[str], confusion: Confusi
     matrix = side_by_side(columns)
 
     row_sums = table.add(
-        Message("report.total"), book.shown(total(matrix.each), True, True), styles.COUNT | styles.STRONG
+        Message("report.total"), _shown(book, labels, total(matrix.each)), styles.COUNT | styles.STRONG
     )
     foot = styles.STRONG | {"top": 1}
     sheet.put(table.top + size, 0, "", foot)
     sheet.put(table.top + size, 1, Message("report.total"), foot)
-    for block in (*columns, row_sums):
-        cell = sheet.put(table.top + size, block.left, book.shown(total(block.all), True, True), foot | styles.COUNT)
-        cell.refine(styles.COUNT)
+    sums_below = [_shown(book, labels, total(block.all), place) for place, block in enumerate(columns)]
+    for left, amount in enumerate([*sums_below, book.shown(total(row_sums.all), True, True)], matrix.left):
+        sheet.put(table.top + size, left, amount, foot | styles.COUNT).refine(styles.COUNT)
     table.right += 1
     sheet.widen(table.right - 1, 2)
 
@@ -106,7 +119,7 @@ def _draw(book: Book, table: CellTable, names: Sequence[str], confusion: Confusi
     on_diagonal = f"ROW({first})-COLUMN({first})={matrix.top - matrix.left}"
     if data:
         matrix.highlight(f"{first}=0", {"font_color": "#A6A6A6"})
-        matrix.highlight(on_diagonal, {"bg_color": "#CFE5F5", "bold": True})
+        matrix.highlight(f'AND({on_diagonal},{first}<>"")', {"bg_color": "#CFE5F5", "bold": True})
         matrix.highlight(f"N({first})>0", {"bg_color": "#FBE0CC"})
     else:
         _take_as_input(book, matrix)
@@ -117,7 +130,7 @@ def _draw(book: Book, table: CellTable, names: Sequence[str], confusion: Confusi
 def _take_as_input(book: Book, matrix: Block) -> None:
     cells = Formula(book.named("input_matrix", matrix).text, matrix.value.ravel())
     matrix.allow(validate="decimal", criteria=">=", value=0)
-    matrix.highlight(f"IF(ISNUMBER({matrix.first_cell}),{matrix.first_cell}<0,TRUE)", {"bg_color": "#FFC7CE"})
+    matrix.highlight(f"IF(ISNUMBER({matrix.first_cell}),{matrix.first_cell}<0,TRUE)", styles.BAD_INPUT)
     is_valid = all_of(of_range("COUNT", cells).equals(cells.value.size), of_range("MIN", cells) >= 0)
     book.require(is_valid, book.text("problem.bad_matrix"))
     book.require(total(cells) > 0, book.text("problem.all_zero"))

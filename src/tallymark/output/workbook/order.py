@@ -7,7 +7,7 @@ others. They depend on the values alone, so that a new threshold does not make t
 
 import numpy as np
 
-from tallymark.output.workbook.book import Book, words
+from tallymark.output.workbook.book import LARGEST, Book, words
 from tallymark.output.workbook.formulas import (
     Formula,
     Operand,
@@ -24,6 +24,8 @@ from tallymark.output.workbook.sheets import Block
 
 # More than the rows, so that one whole number holds a group, a rank and a row.
 _SHIFT = 100_000
+# An empty row weighs nothing, and this puts it after every value.
+_AFTER_ALL = 2 * LARGEST
 
 
 class Order:
@@ -33,8 +35,9 @@ class Order:
         """With `groups`, the rows of each stand together."""
         self.table = table = book.working_table(words(f"table.{title}"), len(values.value))
         places = table.add(words("column.number"), np.arange(1, table.size + 1), width=7).each
+        gap = _AFTER_ALL if book.has_room else 0
         # Only in ascending order is MATCH sure to search by halves.
-        negated = table.add(words("column.negated"), choose(is_number(values.each), -values.each, 0), width=14)
+        negated = table.add(words("column.negated"), choose(is_number(values.each), -values.each, gap), width=14)
         self._negated = table.add(words("column.sorted"), _smallest(negated, places), width=14)
         ranks = last_up_to(negated.each, self._negated.all)
         keys = (groups.each * _SHIFT + ranks if groups else ranks) * _SHIFT + places
@@ -43,7 +46,7 @@ class Order:
         # The row of the data that stands at each place, and its value.
         rows = call("MOD", self._keys.value % _SHIFT, self._keys.each, _SHIFT)
         self.row = table.add(words("column.data_row"), rows).each
-        self.value = -self._negated.each
+        self.value, self.has_value = -self._negated.each, self._negated.each < _AFTER_ALL
 
     def through_ties(self, running_sums: Block) -> Formula:
         """For each place, the sum over all rows with that value or more. There must be no groups."""

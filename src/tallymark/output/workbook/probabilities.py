@@ -1,7 +1,5 @@
 """The metrics of probabilities: mean losses, top-2 accuracy, and each class's ROC-AUC."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from tallymark.catalogue.kinds import LossMetric, P, TopTwo, Y
@@ -19,8 +17,10 @@ from tallymark.output.workbook.formulas import (
     how_many,
     if_error,
     index,
+    lifted,
     of_range,
     quoted,
+    sum_by,
     sum_product,
     total,
 )
@@ -39,6 +39,7 @@ def mean_loss(book: Book, data: Data, loss: LossMetric, positive: int | None) ->
         term = choose(all_of(scores.each >= 0, scores.each <= 1), term, book.undefined)
         outside = sum_product((counted.all > 0) * ((scores.all < 0) + (scores.all > 1)))
     terms = data.table.add(loss.words("title"), choose(counted.each > 0, term, NOTHING), styles.DECIMAL, 14)
+    data.terms[loss.name] = terms
     mean = choose(has_every_row(terms, counted), mean_of(terms, counted), infinite)
     return book.shown(choose(outside > 0, book.undefined, mean) if outside else mean)
 
@@ -48,9 +49,11 @@ def top_two_share(book: Book, data: Data, metric: TopTwo) -> Formula | None:
     if not (data.probabilities and data.own_probability):
         return None
     cells, chance = data.probabilities.each, data.own_probability.each.across()
-    left, level = 2 - how_many(cells > chance), how_many(cells.equals(chance))
+    left, is_level = 2 - how_many(cells > chance), cells.equals(chance)
+    level = sum_product(is_level * data.used_columns) if data.used_columns else how_many(is_level)
     hit = call("MEDIAN", np.clip((left / level).value, 0, 1), 0, left / level, 1)
     hits = data.table.add(metric.words("title"), choose(data.counted.each > 0, hit, NOTHING), width=16)
+    data.terms[metric.name] = hits
     return book.shown(mean_of(hits, data.counted))
 
 
@@ -79,20 +82,26 @@ def _loss_term(loss: LossMetric, data: Data, positive: int | None) -> Formula:
     assert data.column_classes
     outcomes = data.column_classes.equals(truth.across()) * 1
     summed = sum_product(from_expression(loss.term, {P: data.probabilities.each, Y: outcomes}))
-    return summed / 2 if two_classes else summed
+    return summed / halving(data)
 
 
-def class_areas(book: Book, data: Data, names: Sequence[str]) -> tuple[dict[int, Formula], Formula]:
+def halving(data: Data) -> Formula:
+    """A loss that is summed over the columns of two classes counts each row's error twice."""
+    return (
+        choose(total(data.used_columns) <= 2, 2, 1) if data.used_columns else lifted(2 if len(data.scores) <= 2 else 1)
+    )
+
+
+def class_areas(book: Book, data: Data) -> tuple[dict[int, Formula], Formula]:
     """Each class's ROC-AUC against the rest, by the class's index, and the mean area over pairs of classes.
 
     One sort serves every class: that of the rows by their class, and then by the probability that it was given.
     """
     assert data.own_probability
-    counted, truth = data.counted.all, data.truth.all
-    classes = book.working_table(words("table.class_areas"), len(names))
+    counted, truth, labels = data.counted.all, data.truth.all, data.labels
+    classes = book.working_table(words("table.class_areas"), len(labels.names))
     numbers = classes.add(words("column.class_number"), data.numbers)
-    amounts = np.bincount(truth.value.astype(np.int64) - data.numbers[0], counted.value, len(names))
-    sizes = classes.add(words("column.size"), call("SUMIF", amounts, truth, numbers.each, counted))
+    sizes = classes.add(words("column.size"), sum_by(truth, numbers.each, counted))
     later = classes.reserve(2)
 
     order = Order(book, "class_order", data.own_probability, data.truth)
@@ -102,13 +111,15 @@ def class_areas(book: Book, data: Data, names: Sequence[str]) -> tuple[dict[int,
     share = if_error(data.counted.each / index(sizes.all, first_equal(data.truth.each, numbers.all)), 0)
     shares = table.add(words("column.share_of_class"), share, width=14).all
     areas, others = {}, how_many(sizes.all > 0) - 1
-    against_each: list[Formula | str] = [""] * len(names)
+    against_each: list[Formula | str] = [""] * len(labels.names)
     for place, scores in data.scores.items():
-        label, number = names[place], data.numbers[place]
-        rank = table.add(words("column.rank", label=label), order.rank_of(scores.each), width=16).each
+        number = data.numbers[place]
+        rank = table.add(labels.caption("column.rank", place), order.rank_of(scores.each), width=16).each
         tied = if_error(order.is_tied(scores.each, rank), 0)
         at_least, above = (order.through_rank(sums, number, last) for last in (rank, rank - tied))
-        ahead = table.add(words("column.ahead", label=label), (at_least + above) / 2 - starts.at(place), width=20).all
+        ahead = table.add(
+            labels.caption("column.ahead", place), (at_least + above) / 2 - starts.at(place), width=20
+        ).all
         is_other, size = truth.differs(number), sizes.at(place)
         area = sum_product(ahead, counted * is_other) / (size * sum_product(counted * is_other))
         areas[place] = book.shown(book.or_undefined(area))

@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 
 from tallymark.analysis import Regression
-from tallymark.catalogue.definitions import BIAS, of_kind
+from tallymark.catalogue.definitions import BIAS, MEAN_TRUTH, MSE, VARIANCE, of_kind
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Aggregate, Call, Expr, aggregates, write
+from tallymark.core.formula.tree import rewritten, walk
+from tallymark.core.options import MOST_ROWS_IN_WORKBOOK
 from tallymark.core.text import Message
 from tallymark.output.workbook import charts, styles
 from tallymark.output.workbook.book import LARGEST, Book, words
@@ -21,6 +23,7 @@ from tallymark.output.workbook.formulas import (
     Operand,
     call,
     choose,
+    first_equal,
     from_expression,
     how_many,
     if_error,
@@ -29,13 +32,18 @@ from tallymark.output.workbook.formulas import (
     lifted,
     of_each,
     of_range,
+    sum_by,
+    sum_product,
+    total,
 )
 from tallymark.output.workbook.order import Order
 from tallymark.output.workbook.probabilities import has_every_row, mean_of
-from tallymark.output.workbook.results import Sources, add_results
+from tallymark.output.workbook.results import Sources, add_results, regression_formula
 from tallymark.output.workbook.row_checks import Rows
 from tallymark.output.workbook.sheets import Block, CellTable
-from tallymark.tasks.kept_rows import MOST_KEPT_NUMBERS, MOST_ROWS_IN_WORKBOOK
+from tallymark.output.workbook.spare_rows import SpareRows
+from tallymark.present.summary import chosen_metrics
+from tallymark.tasks.kept_rows import MOST_KEPT_NUMBERS
 
 # The middle band is that of no error.
 _BANDS = range(-7, 8)
@@ -43,6 +51,8 @@ _BANDS = range(-7, 8)
 _MOST_MEAN_ERRORS = 5
 # Weights such as 0.1 + 0.2 against 0.3 divide evenly, though not in floats.
 _SLACK = 1e-12
+# The one value that every program leaves off a chart.
+_NO_DOT = Formula("NA()", np.nan)
 (_MEAN_ERROR,) = aggregates(BIAS.expression)
 
 
@@ -73,8 +83,9 @@ class _Terms:
     """The data sheet, with a column for each term that some sum needs."""
 
     def __init__(self, book: Book, result: Regression, pairs: Pairs) -> None:
-        book.sheets["data"].say(*book.notes, words("about.values"))
-        rows = Rows(book, len(pairs.truth))
+        if not book.has_room:
+            book.sheets["data"].say(*book.notes, words("about.values"))
+        rows = (SpareRows if book.has_room else Rows)(book, len(pairs.truth))
         self.truth = rows.add_numbers("truth", words("column.true_value"), pairs.truth)
         self.predicted = rows.add_numbers("predicted", words("column.predicted_value"), pairs.predicted)
         for side in (self.truth, self.predicted):
@@ -84,13 +95,15 @@ class _Terms:
         self.is_weighted = pairs.amounts is not None
         self.known: dict[Expr, Formula] = {Y: self.truth.each, Y_HAT: self.predicted.each}
         self._columns: dict[Expr, Block] = {}
+        # The sum behind each mean and each variance.
+        self.sums: dict[Expr, Formula] = {}
 
     def column(self, term: Expr) -> Block:
         if term not in self._columns:
             book = self.book
             value = choose(self.counted.each > 0, book.or_undefined(from_expression(term, self.known)), NOTHING)
             header, sizes = write(term, book.lang), np.abs(value.value[np.isfinite(value.value)])
-            look = styles.amount(float(np.median(sizes) or sizes.max()) if len(sizes) else None)
+            look = book.amount_style(float(np.median(sizes) or sizes.max()) if len(sizes) else None)
             self._columns[term] = self.table.add(header, value, look, max(13, len(header) * 0.9))
         return self._columns[term]
 
@@ -102,10 +115,13 @@ class _Terms:
             is_constant = of_range("MAX", terms.all).equals(of_range("MIN", terms.all))
             value = choose(is_constant, 0, mean_of(deviations, self.counted))
             terms = deviations
+            self.sums[part] = choose(is_constant, 0, sum_product(self.counted.all, terms.all))
         elif part.how == "median" and self.is_weighted:
             value = self._weighted_median(terms)
         else:
             value = mean_of(terms, self.counted) if part.how == "mean" else of_range(part.how.upper(), terms.all)
+        if part.how == "mean":
+            self.sums[part] = sum_product(self.counted.all, terms.all)
         return self.book.shown(self.book.or_undefined(value, has_every_row(terms, self.counted)))
 
     def _weighted_median(self, terms: Block) -> Formula:
@@ -118,7 +134,7 @@ class _Terms:
         return (index(in_order, first + 1) + index(in_order, last + 1)) / 2
 
 
-def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> None:
+def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> Sources:
     sheet, metrics = book.sheets["errors"], of_kind(RegressionMetric, result.metrics.values())
     quantities = (guard.quantity for metric in metrics for guard in metric.guards)
     parts = aggregates(_MEAN_ERROR, *(metric.expression for metric in metrics), *quantities)
@@ -134,13 +150,21 @@ def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> Non
     for row, part in enumerate(parts, table.top):
         exported = result.aggregates.get(part)
         fixed = exported if exported is not None and abs(exported) < LARGEST else words("undefined")
-        look = styles.RULED | styles.amount(exported) | ({} if terms else styles.FIXED)
+        look = styles.RULED | book.amount_style(exported) | ({} if terms else styles.FIXED)
         cell = sheet.put(row, 1, terms.aggregate(part) if terms else fixed, look)
         cell.refine(look)
         sums[part] = cell.all
         if terms:
             terms.known[part] = cell.all
-    add_results(Sources(book, aggregates=sums), result)
+    if terms:
+        guess = _add_no_model(book, result, terms, sums) if book.has_room else {}
+        sources = Sources(book, aggregates=sums, sums=terms.sums, cases=total(terms.counted.all), guess=guess)
+    else:
+        before_division: dict[Expr, Formula] = {
+            part: sums[part] * result.total for part in parts if part.how in ("mean", "variance")
+        }
+        sources = Sources(book, aggregates=sums, sums=before_division, cases=lifted(result.total))
+    add_results(sources, result)
 
     top = table.top + table.size + 1
     if terms:
@@ -148,14 +172,35 @@ def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> Non
     elif result.rows and result.rows.is_whole:
         _add_fixed_bands(book, top, result.rows.model[0].astype(np.float64) - result.rows.truth, result.rows.weights)
     charts.stack(sheet, table.header_row, table.right + 1, book.charts)
+    return sources
+
+
+def _add_no_model(book: Book, result: Regression, terms: _Terms, own: dict[Expr, Formula]) -> dict[str, Formula]:
+    """The main metrics for always predicting the mean, and the error of always predicting the median."""
+
+    def add(part: Aggregate) -> Formula:
+        terms.known[part] = book.step(write(part, book.lang), terms.aggregate(part))
+        return terms.known[part]
+
+    known = {part: cell for part, cell in own.items() if Y_HAT not in walk(part)}
+    known |= {BIAS.expression: lifted(0), MSE.expression: own[VARIANCE]}
+    for metric in of_kind(RegressionMetric, chosen_metrics(result, result.metrics)):
+        for part in aggregates(metric.expression, *(guard.quantity for guard in metric.guards)):
+            if part not in known:
+                term = rewritten(part.term, lambda each: MEAN_TRUTH if each == Y_HAT else None)
+                known[part] = add(Aggregate(part.how, term))
+        book.no_model[metric.name] = regression_formula(book, metric, known)
+    median = Aggregate("median", Y)
+    return {"mean": own[MEAN_TRUTH], "median": add(median), "by_median": add(Aggregate("mean", abs(median - Y)))}
 
 
 def _add_live_charts(book: Book, terms: _Terms, top: int) -> None:
     sides = [terms.column(side).all for side in (Y, Y_HAT)]
     values = np.concatenate([side.value for side in sides])
-    limits = [call("MIN", values.min(), *sides), call("MAX", values.max(), *sides)]
+    limits = [call("MIN", np.nanmin(values), *sides), call("MAX", np.nanmax(values), *sides)]
     ends = book.working_table(words("table.diagonal"), 2).add(words("column.value"), limits, width=22)
-    book.charts.append(partial(charts.predicted_against_truth, book, terms.truth, terms.predicted, ends))
+    dots = _add_dots(book, terms) if book.has_room else (terms.truth, terms.predicted)
+    book.charts.append(partial(charts.predicted_against_truth, book, *dots, ends))
 
     errors = terms.column(_MEAN_ERROR.term)
     sizes = terms.column(abs(_MEAN_ERROR.term))
@@ -165,12 +210,22 @@ def _add_live_charts(book: Book, terms: _Terms, top: int) -> None:
     band = _whole(errors.each / width + 0.5)
     band = call("MEDIAN", band.value.clip(_BANDS[0], _BANDS[-1]), _BANDS[0], band, _BANDS[-1])
     numbers = terms.table.add(words("column.band"), if_error(band, NOTHING))
-    counted = terms.counted.all
-    amounts = [
-        book.shown(call("SUMIF", counted.value[numbers.value == step].sum(), numbers.all, step, counted))
-        for step in _BANDS
-    ]
+    amounts = [book.shown(sum_by(numbers.all, lifted(step), terms.counted.all)) for step in _BANDS]
     _add_bands(book, [width * step for step in _BANDS], amounts, top, {})
+
+
+def _add_dots(book: Book, terms: _Terms) -> tuple[Block, Block]:
+    """A chart would draw an empty row at 0, so such a row repeats a dot that is there anyway."""
+    counted = terms.counted
+    drawn = book.step(words("step.drawn_row"), first_equal(of_range("MAX", counted.all), counted.all))
+
+    def add(key: str, side: Block) -> Block:
+        dot = choose(book.is_sound, choose(counted.each > 0, side.each, index(side.all, drawn)), _NO_DOT)
+        column = terms.table.add(words(f"column.{key}"), dot, width=14)
+        column.highlight(f"{counted.first_cell}=0", styles.UNSEEN)
+        return column
+
+    return add("dot_truth", terms.truth), add("dot_predicted", terms.predicted)
 
 
 def _add_fixed_bands(book: Book, top: int, errors: Floats, weights: Floats | None) -> None:

@@ -37,8 +37,14 @@ class Sources:
     # The data sheet, if it has the exact scores of every class that has any.
     scores: Data | None = None
     ranked: Ranked | None = None
+    prices: Mapping[Expr, Formula] = field(default_factory=dict)
     # The cell of each aggregate in a regression's formulas.
     aggregates: Mapping[Expr, Formula] = field(default_factory=dict)
+    # For each of those that is a mean, the sum before it is divided; and the sum of the rows' weights.
+    sums: Mapping[Expr, Formula] = field(default_factory=dict)
+    cases: Formula | None = None
+    # With spare rows: what having no model answers, as the details of the sentences that tell of it.
+    guess: Mapping[str, Formula] = field(default_factory=dict)
 
 
 def add_results(sources: Sources, result: Evaluation) -> None:
@@ -87,12 +93,17 @@ def _of_top_two(sources: Sources, metric: TopTwo) -> Formula | None:
 
 
 def _of_regression(sources: Sources, metric: RegressionMetric) -> Formula | None:
-    book, aggregates = sources.book, sources.aggregates
-    if not aggregates:
-        return None
+    return regression_formula(sources.book, metric, sources.aggregates) if sources.aggregates else None
+
+
+def regression_formula(book: Book, metric: RegressionMetric, aggregates: Mapping[Expr, Formula]) -> Formula:
+    return book.shown(book.or_undefined(from_expression(metric.expression, aggregates), *needs_of(metric, aggregates)))
+
+
+def needs_of(metric: RegressionMetric, aggregates: Mapping[Expr, Formula]) -> list[Formula]:
+    """The tests that hold where the metric is defined."""
     guarded = [(from_expression(guard.quantity, aggregates), guard.when) for guard in metric.guards]
-    needs = [quantity.differs(0) if when == "zero" else quantity >= 0 for quantity, when in guarded]
-    return book.shown(book.or_undefined(from_expression(metric.expression, aggregates), *needs))
+    return [quantity.differs(0) if when == "zero" else quantity >= 0 for quantity, when in guarded]
 
 
 FORMULAS: dict[type[Definition], Callable[[Sources, Any], Formula | None]] = {

@@ -16,7 +16,9 @@ from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.class_sheet import ClassSheet
 from tallymark.output.workbook.data_sheet import Data
 from tallymark.output.workbook.formulas import (
+    NOTHING,
     Formula,
+    all_of,
     choose,
     from_expression,
     index,
@@ -45,8 +47,8 @@ class Ranked:
     sums: RankSums
 
 
-def write_roc(book: Book, data: Data, classes: ClassSheet, positive: int, label: str, is_exact: bool) -> Ranked:
-    sheet, size = book.sheets["roc"], data.table.size
+def write_roc(book: Book, data: Data, classes: ClassSheet, positive: int, is_exact: bool) -> Ranked:
+    sheet, size, label = book.sheets["roc"], data.table.size, data.labels.positive_name
     order, ending = Order(book, "order", data.negated or data.scores[positive]), "_reversed" if data.negated else ""
     steps, amount, truth = order.table, index(data.counted.all, order.row), index(data.truth.all, order.row)
     found = steps.add_running_sum(words("column.positives_so_far"), amount * truth.equals(data.numbers[positive]))
@@ -58,7 +60,10 @@ def write_roc(book: Book, data: Data, classes: ClassSheet, positive: int, label:
     table = CellTable(sheet, size, sheet.row, spare_rows=1)
     table.freeze()
     table.is_refined = False
-    thresholds = table.add(words("column.threshold"), -order.value if data.negated else order.value, width=14)
+    scores = -order.value if data.negated else order.value
+    if book.has_room:
+        scores = choose(all_of(book.is_sound, order.has_value), scores, NOTHING)
+    thresholds = table.add(words("column.threshold"), scores, width=14)
     sheet.put(table.top - 1, thresholds.left, words(f"nobody{ending}"), styles.NOTE | styles.RIGHT | styles.RULED)
     tp = table.add("TP", order.through_ties(found), styles.COUNT)
     fp = table.add("FP", order.through_ties(flagged), styles.COUNT)
@@ -70,11 +75,14 @@ def write_roc(book: Book, data: Data, classes: ClassSheet, positive: int, label:
     rise = choose(tp.each > tp.above, (tp.each - tp.above) * precision.each, 0)
     precisions = table.add(words("column.precision_step"), rise, styles.DECIMAL, 15)
     gaps = table.add(words("column.gap"), book.or_undefined(of_each("ABS", recall.each - fpr.each)), styles.DECIMAL, 17)
+    whole, score = replace(thresholds, value=np.zeros((size, table.right))), f"${thresholds.first_cell}"
+    if book.has_room:
+        # A chart would draw text as 0. So the rows past the last score repeat its point, and are only not shown.
+        whole.highlight(f'{score}=""', styles.UNSEEN)
     if book.threshold is not None:
-        whole = replace(thresholds, value=np.zeros((size, table.right)))
-        score, threshold = f"${thresholds.first_cell}", book.threshold.text
+        threshold = book.threshold.text
         reaches = f"{score}{'<=' if data.negated else '>='}{threshold}"
-        whole.highlight(f"AND(ISNUMBER({threshold}),{reaches})", {"bg_color": "#E6F1FA"})
+        whole.highlight(f"AND(ISNUMBER({threshold}),ISNUMBER({score}),{reaches})", {"bg_color": "#E6F1FA"})
 
     _add_charts(book, classes, table, recall, fpr, precision)
     right = total(pairs.all)

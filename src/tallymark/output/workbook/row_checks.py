@@ -20,7 +20,8 @@ from tallymark.output.workbook.formulas import (
     is_number,
     total,
 )
-from tallymark.output.workbook.sheets import Block, CellTable
+from tallymark.output.workbook.labels import Labels, label_width
+from tallymark.output.workbook.sheets import Block, CellTable, side_by_side
 from tallymark.output.workbook.styles import Style
 from tallymark.present.document import Text
 
@@ -30,29 +31,33 @@ _LAST_ROW = 2**20
 class Rows:
     """The inputs come first, side by side; `close_inputs` then adds each row's check."""
 
-    def __init__(self, book: Book, size: int, is_editable: bool = True) -> None:
-        sheet = book.sheets["data"]
+    def __init__(self, book: Book, size: int, is_editable: bool = True, sheet_key: str = "data") -> None:
+        sheet = book.sheets[sheet_key]
         self.book, self.is_editable = book, is_editable
-        self.table = CellTable(sheet, size, sheet.row)
+        # The table of each row's formulas, and that of its inputs.
+        self.table = self.input_table = CellTable(sheet, size, sheet.row)
         self.table.freeze()
         self.table.is_refined = False
         self._inputs: list[Block] = []
         self._tests: list[tuple[Formula, str]] = []
         self._amounts: Block | None = None
+        # Where a column of probabilities may be empty: over each, 1 if it is in use.
+        self.used_columns: Formula | None = None
 
-    def add_input(
-        self, name: str | None, header: Text, cells: Floats | Sequence[str], style: Style, width: float
-    ) -> Block:
-        look = styles.INPUT if self.is_editable else styles.FIXED
-        self._inputs.append(block := self.table.add(header, cells, look | style, width))
-        if name and self.is_editable:
-            self.book.named(f"input_{name}", block)
+    def add_labels(self, name: str, header: Formula | Text, names: Sequence[str], labels: Labels) -> Block:
+        block = self._add_input(name, header, names, styles.LABEL, label_width(labels.texts))
+        labels.offer(block)
         return block
 
-    def add_numbers(self, name: str | None, header: Text, values: Floats) -> Block:
-        block = self.add_input(name, header, values, styles.NUMBER, 13)
+    def add_numbers(self, name: str | None, header: Formula | Text, values: Floats) -> Block:
+        block = self._add_input(name, header, values, styles.NUMBER, 13)
         block.allow(validate="decimal", criteria=">", value=-2 * LARGEST)
         return block
+
+    def add_probabilities(self, headers: Sequence[Formula | Text], lines: Floats) -> list[Block]:
+        columns = [self.add_numbers(None, header, line) for header, line in zip(headers, lines, strict=True)]
+        self.book.named("input_probabilities", side_by_side(columns))
+        return columns
 
     def add_amounts(self, result: Evaluation, amounts: Floats | None) -> None:
         if amounts is not None:
@@ -64,18 +69,18 @@ class Rows:
     def require(self, test: Formula, problem: str) -> None:
         self._tests.append((test, problem))
 
+    def require_class(self, names: Block, numbers: Block, least: int) -> None:
+        """`numbers` are those of the classes that are named, and `least` is that of the first class."""
+        self.require(numbers.each >= least, "unknown_label")
+
     def close_inputs(self) -> Block:
         """The column of how much each row counts, which is 0 for a row that fails its check."""
-        book, verdict = self.book, NOTHING
-        for test, problem in reversed(self._tests):
-            verdict = choose(test, verdict, book.text(f"row.{problem}"))
-        verdict = if_error(verdict, book.text("row.error"))
-        checks = self.table.add(words("column.check"), verdict, styles.ALARM | styles.CENTRE, 23)
+        book, checks = self.book, self._add_checks(self._verdict())
         amount = self._amounts.each if self._amounts else 1
         counted = self.table.add(words("column.counted"), choose(is_empty(checks.each), amount, 0))
 
         inputs = replace(self._inputs[0], value=np.zeros((self.table.size, len(self._inputs))))
-        inputs.highlight(f'${checks.first_cell}<>""', {"bg_color": "#FFC7CE"})
+        inputs.highlight(f'${checks.first_cell}<>""', styles.BAD_INPUT)
         # Rows that are added below or above get no formulas, and would be left out without a word.
         rest = Block(
             inputs.sheet,
@@ -91,3 +96,22 @@ class Rows:
         book.require(last_bad.equals(0), replace(bad_row, text=f'{bad_row.text}&" "&{last_bad.text}&"."'))
         book.require(total(counted.all) > 0, book.text("problem.all_zero"))
         return counted
+
+    def _add_input(
+        self, name: str | None, header: Formula | Text, cells: Floats | Sequence[str], style: Style, width: float
+    ) -> Block:
+        look = styles.INPUT if self.is_editable else styles.FIXED
+        self._inputs.append(block := self.input_table.add(header, cells, look | style, width))
+        if name and self.is_editable:
+            self.book.named(f"input_{name}", block)
+        return block
+
+    def _verdict(self) -> Formula:
+        verdict = NOTHING
+        for test, problem in reversed(self._tests):
+            verdict = choose(test, verdict, self.book.text(f"row.{problem}"))
+        return verdict
+
+    def _add_checks(self, verdict: Formula) -> Block:
+        verdict = if_error(verdict, self.book.text("row.error"))
+        return self.table.add(words("column.check"), verdict, styles.ALARM | styles.CENTRE, 23)

@@ -13,8 +13,9 @@ from xlsxwriter.utility import xl_col_to_name  # type: ignore[import-untyped]
 from tallymark.core.arrays import Floats, Integers
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.formulas import Formula, call
+from tallymark.output.workbook.sentences import joined, worded, words_now
 from tallymark.output.workbook.styles import Style
-from tallymark.present.document import Text, in_words, joined_words
+from tallymark.present.document import Text
 
 # In a column's formula, a row number between two of these moves down with the cell.
 _MOVING = "\0"
@@ -77,6 +78,9 @@ class Block:
         word = self.word[index] if np.ndim(self.word) else self.word
         return Block(self.sheet, self.top + index, self.left, self.value[index], word).all
 
+    def first(self, rows: int) -> Block:
+        return replace(self, value=self.value[:rows], word=self.word[:rows] if np.ndim(self.word) else self.word)
+
     def allow(self, **rule: Any) -> None:
         self.sheet.page.data_validation(*self.corners, rule)
 
@@ -107,23 +111,16 @@ class Sheet:
         self.heights: dict[int, float] = {}
         self._formats: dict[tuple[Any, ...], Any] = {}
         self._wrapped: list[tuple[int, int, str]] = []
-        self._paragraphs: list[tuple[int, str, Style]] = []
+        self._paragraphs: list[tuple[int, Formula | str, Style, int]] = []
 
     def put(self, row: int, column: int, content: Formula | Text | float, style: Style) -> Block:
         look = self._format(style)
-        if isinstance(content, Formula):
-            self.page.write_formula(row, column, self.local(content), look, *_stored(content, 1))
-            return Block(self, row, column, content.value, content.word)
         if isinstance(content, int | float):
             self.page.write_number(row, column, _EveryDigit(content), look)
             return Block(self, row, column, float(content))
-        if text := in_words(content, self.lang):
-            self.page.write_string(row, column, text, look)
-            if style.get("text_wrap"):
-                self._wrapped.append((row, column, text))
-        else:
-            self.page.write_blank(row, column, None, look)
-        return Block(self, row, column, np.nan, text)
+        if style.get("text_wrap"):
+            self._wrapped.append((row, column, words_now(content, self.lang)))
+        return self._write(row, column, worded(content, self.lang), look)
 
     def fill(self, top: int, column: int, size: int, formula: Formula, style: Style) -> Block:
         look, parts = self._format(style), self.local(formula).split(_MOVING)
@@ -153,10 +150,17 @@ class Sheet:
             self.put(self.row - 1, at, content, styles.RULED | style) for at, (content, style) in enumerate(contents)
         ]
 
-    def say(self, *sentences: Text, style: Style = styles.NOTE) -> None:
-        """A paragraph over as many columns as it needs, which is known only when the sheet is closed."""
+    def say(self, *sentences: Formula | Text, style: Style = styles.NOTE, lines: int = 1) -> None:
+        """A paragraph over as many columns as it needs, which is known only when the sheet is closed.
+
+        A row does not grow with the result of its formula, so one that may get longer asks for more `lines`.
+        """
         if sentences:
-            self._paragraphs.append((self.row, joined_words(sentences, self.lang), style))
+            # A sentence may have nothing to say in this language.
+            parts = [part for sentence in sentences if (part := worded(sentence, self.lang))]
+            spaced = [each for part in parts for each in (" ", part)][1:]
+            is_plain = all(isinstance(part, str) for part in parts)
+            self._paragraphs.append((self.row, "".join(map(str, spaced)) if is_plain else joined(spaced), style, lines))
             self.row += 1
 
     def widen(self, column: int, width: float) -> None:
@@ -171,11 +175,11 @@ class Sheet:
         spanned, room = 0, 0.0
         while spanned < 2 or room + self.widths.get(spanned, _DEFAULT_WIDTH) <= _PARAGRAPH_WIDTH:
             spanned, room = spanned + 1, room + self.widths.get(spanned, _DEFAULT_WIDTH)
-        for row, text, style in self._paragraphs:
+        for row, text, style, lines in self._paragraphs:
             look = self._format(style | {"valign": "top"})
             self.page.merge_range(row, 0, row, spanned - 1, "", look)
-            self.page.write_string(row, 0, text, look)
-            self._fit(row, text, room, style.get("font_size", _FONT_SIZE) / _FONT_SIZE)
+            self._write(row, 0, text, look)
+            self._fit(row, words_now(text, self.lang), room, style.get("font_size", _FONT_SIZE) / _FONT_SIZE, lines)
         for row, column, text in self._wrapped:
             self._fit(row, text, self.widths[column] - 1.5)
         for row, height in self.heights.items():
@@ -187,10 +191,20 @@ class Sheet:
         # Labels are text on purpose. Excel takes only one such rule for a cell.
         self.page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 
-    def _fit(self, row: int, text: str, width: float, scale: float = 1) -> None:
+    def _write(self, row: int, column: int, content: Formula | str, look: Any) -> Block:
+        if isinstance(content, Formula):
+            self.page.write_formula(row, column, self.local(content), look, *_stored(content, 1))
+            return Block(self, row, column, content.value, content.word)
+        if content:
+            self.page.write_string(row, column, content, look)
+        else:
+            self.page.write_blank(row, column, None, look)
+        return Block(self, row, column, np.nan, content)
+
+    def _fit(self, row: int, text: str, width: float, scale: float = 1, least: int = 1) -> None:
         """Only Excel makes a row grow to fit its text, and not for merged cells. A width is in digits."""
         letters = width * (1.14 if text.isascii() else 1.03) / scale
-        if (lines := len(textwrap.wrap(text, max(int(letters), 1)))) > 1:
+        if (lines := max(len(textwrap.wrap(text, max(int(letters), 1))), least)) > 1:
             self.heights[row] = max(self.heights.get(row, 0), _LINE_HEIGHT * scale * lines + 1)
 
     def _format(self, style: Style) -> Any:
@@ -216,7 +230,7 @@ class CellTable:
 
     def add(
         self,
-        header: Text,
+        header: Formula | Text,
         content: Formula | Floats | Integers | Sequence[Formula | Text | float],
         style: Style = styles.NUMBER,
         width: float = _USUAL_WIDTH,
@@ -225,13 +239,16 @@ class CellTable:
         sheet, column, style = self.sheet, self.right, styles.RULED | style
         self.right += 1
         sheet.put(self.header_row, column, header, styles.HEADER | {"align": style.get("align", "left")})
-        longest_word = max(map(len, in_words(header, sheet.lang).split()), default=0)
+        longest_word = max(map(len, words_now(header, sheet.lang).split()), default=0)
         sheet.widen(column, max(width, min(longest_word * 1.2 + 1.5, 24)))
         if isinstance(content, Formula):
             block = sheet.fill(self.top, column, self.size, content, style)
         else:
             items = content.tolist() if isinstance(content, np.ndarray) else content
-            cells = [sheet.put(self.top + index, column, item, style) for index, item in enumerate(items)]
+            # What is not a number is an empty cell.
+            cells = [
+                sheet.put(row, column, item if item == item else "", style) for row, item in enumerate(items, self.top)
+            ]
             values, words = np.array([cell.value for cell in cells], float), [str(cell.word) for cell in cells]
             block = Block(sheet, self.top, column, values, np.array(words, object))
         if self.is_refined or style.get("num_format") == styles.COUNT["num_format"]:

@@ -9,8 +9,13 @@ from tallymark.core.text import Message
 from tallymark.output.workbook import charts, styles
 from tallymark.output.workbook.book import Book, fixed, words
 from tallymark.output.workbook.cases import has_threshold
-from tallymark.output.workbook.formulas import NOTHING, Formula, choose, lifted
+from tallymark.output.workbook.class_list import ClassList
+from tallymark.output.workbook.formulas import NOTHING, Formula, all_of, choose, lifted
+from tallymark.output.workbook.labels import Labels
 from tallymark.output.workbook.metric_sheet import MetricCells, has_moved, interval_title
+from tallymark.output.workbook.opening import ROWS_OF_LIVE_OPENING, write_live_opening, write_opening
+from tallymark.output.workbook.results import Sources
+from tallymark.output.workbook.sentences import amount, as_formula, joined
 from tallymark.present.classes import (
     AVERAGES_SHOWN,
     average_of,
@@ -20,12 +25,8 @@ from tallymark.present.classes import (
     listing_note,
     taken_for,
 )
-from tallymark.present.conclusion import conclusion
-from tallymark.present.frame import subtitle
-from tallymark.present.intervals import shown_interval
-from tallymark.present.provenance import premises
-from tallymark.present.summary import about_columns, chosen_metrics, shown_notices
-from tallymark.present.units import metric_title
+from tallymark.present.document import Text, joined_words
+from tallymark.present.summary import about_columns, chosen_metrics
 
 _WIDTHS = (37, 12, 16, 15, 14, 62)
 # The table of metrics has an empty row, a title and the headers above it, and a note under it.
@@ -42,28 +43,35 @@ class Summary:
         for column, width in enumerate(_WIDTHS):
             sheet.widen(column, width)
         sheet.page.freeze_panes(sheet.row, 0)
-        sheet.line(subtitle(result), styles.QUIET)
-        sheet.say(*conclusion(result), style=styles.CONCLUSION)
-        sheet.say(*premises(result))
-        for notice in shown_notices(result, everything=False):
-            sheet.say(notice.in_brief, style=styles.WARNING)
+        self._opening_top = sheet.row
+        if book.has_room:
+            sheet.row += ROWS_OF_LIVE_OPENING
+        else:
+            write_opening(book, result)
         self._table_top = sheet.row
         sheet.row += len(self.metrics) + _ROWS_AROUND_TABLE
 
-    def close(self, cells: Mapping[str, MetricCells], has_inputs: bool) -> None:
+    def close(self, sources: Sources, cells: Mapping[str, MetricCells]) -> None:
         book, sheet, result = self.book, self.sheet, self.result
-        below_inputs, sheet.row = sheet.row, self._table_top
+        below_inputs = sheet.row
+        if book.has_room:
+            sheet.row = self._opening_top
+            write_live_opening(sources, result, cells)
+        sheet.row = self._table_top
         self._metric_table(cells)
+        sheet.say(self._about_columns(sources), lines=2 if book.has_room else 1)
         sheet.row = below_inputs
         if book.charts:
             for index, make in enumerate(book.charts):
                 sheet.page.insert_chart(sheet.row + 1, 0, make(), {"x_offset": index * (charts.WIDTH + 10)})
             sheet.row += charts.ROWS
-        if isinstance(result, Classification) and has_class_table(result):
-            self._class_table(result, cells)
+        if sources.classes and isinstance(result, Classification) and has_class_table(result):
+            self._class_table(result, sources.classes.labels, cells)
         sheet.row += 1
-        sheet.say(*([words("about.summary")] if has_inputs else []), words("about.rest", sheet=words("sheet.metrics")))
-        sheet.say(*book.notes)
+        has_inputs = bool(sources.classes) or "data" in book.sheets
+        about = [words("about.summary")] if has_inputs and not book.has_room else []
+        sheet.say(*about, words("about.rest", sheet=words("sheet.metrics"), formulas=words("sheet.formulas")))
+        sheet.say(*map(book.dated, book.notes))
         sheet.page.set_portrait()
         sheet.page.print_area(0, 0, sheet.row, len(_WIDTHS) - 1)
 
@@ -73,8 +81,11 @@ class Summary:
         title_row, followed = sheet.row - 1, [cells[metric.name] for metric in self.metrics]
         tests = [_is_changed(own) for own in followed if own.is_live and not own.is_rough]
         is_changed = Formula(f"OR({','.join(test.text for test in tests)})", 0.0) if tests else lifted(0)
-        sheet.put(title_row, 1, choose(is_changed, book.text("changed"), NOTHING), styles.ALARM)
-        has_earlier = lifted(1) if any(own.is_rough for own in followed) else is_changed
+        if book.original:
+            is_changed = all_of(book.original.has_same_data, is_changed)
+        else:
+            sheet.put(title_row, 1, choose(is_changed, book.text("changed"), NOTHING), styles.ALARM)
+        has_earlier = self._has_same_data if any(own.is_rough for own in followed) else is_changed
         sheet.headers(
             (Message("report.column.metric"), {}),
             (Message("report.column.model"), styles.RIGHT),
@@ -85,17 +96,34 @@ class Summary:
         )
         for metric, own in zip(self.metrics, followed, strict=True):
             self._metric_row(metric, own)
-        sheet.say(*about_columns(result, self.metrics))
+
+    @property
+    def _has_same_data(self) -> Formula:
+        return self.book.original.has_same_data if self.book.original else lifted(1)
+
+    def _about_columns(self, sources: Sources) -> Formula | Text:
+        book, later = self.book, []
+        if "mean" in sources.guess:
+            later = [Message("report.no_model.mean", mean=amount(sources.guess["mean"], book.lang))]
+        elif sources.guess:
+            key = "commonest_and_shares" if sources.scores else "commonest"
+            later = [Message(f"report.no_model.{key}", **sources.guess)]
+            later += [Message("report.no_model.cost")] if sources.prices else []
+        live = joined(part for sentence in later for part in (as_formula(sentence, book.lang), " "))
+        original = joined_words(about_columns(self.result, self.metrics), book.lang)
+        return book.dated(original, choose(book.is_sound, live, NOTHING))
 
     def _metric_row(self, metric: Definition, own: MetricCells) -> None:
-        result = self.result
+        book, result = self.book, self.result
         # A reference to an empty cell would show as 0.
         exported = own.exported.all if metric.name in result.measured.overall else NOTHING
         _, value, interval, no_model, was, _ = self.sheet.cells(
-            (metric_title(result, metric), styles.WORDS),
+            (own.title, styles.WORDS),
             (own.now.all, own.look | (styles.STRONG if own.is_live else styles.FIXED)),
-            (shown_interval(metric, result.interval(metric)), styles.FITTED | styles.FIXED),
-            (fixed(result.no_model(metric)), own.look | styles.FIXED),
+            (own.interval, styles.FITTED | styles.FIXED),
+            (own.no_model.all, own.look)
+            if metric.name in book.no_model
+            else (book.dated(fixed(result.no_model(metric))), own.look | styles.FIXED),
             (choose(_is_changed(own), exported, NOTHING), own.look | styles.QUIET),
             (own.meaning, styles.WORDS | styles.INDENTED),
         )
@@ -103,22 +131,33 @@ class Summary:
             cell.refine(own.look)
         interval.highlight(f'{was.first_cell}<>""', {"font_strikeout": True})
 
-    def _class_table(self, result: Classification, cells: Mapping[str, MetricCells]) -> None:
-        sheet, columns = self.sheet, self.book.class_columns
+    def _class_table(self, result: Classification, labels: Labels, cells: Mapping[str, MetricCells]) -> None:
+        book, sheet, columns = self.book, self.sheet, self.book.class_columns
         metrics, mistakes = class_columns(result)[0], taken_for(result)
         sheet.section(words("section.classes"))
-        sheet.say(*listing_note(result))
+        sheet.say(*([] if book.has_room else listing_note(result)))
         sheet.headers(
             (Message("report.column.class"), {}),
             *((metric.words("short"), styles.RIGHT) for metric in metrics),
-            (Message("report.column.taken_for") if mistakes else "", styles.INDENTED),
+            (book.dated(Message("report.column.taken_for") if mistakes else ""), styles.INDENTED),
         )
-        for index in listed_classes(result):
+        # Under a list with empty places the averages would stand far off.
+        if book.has_room:
+            self._average_rows(result, metrics, cells)
+        for index in range(labels.room) if isinstance(labels, ClassList) else listed_classes(result):
+            look = styles.FIXED if index in mistakes and not book.has_room else styles.QUIET
             sheet.cells(
-                (result.classes.names[index], styles.WORDS),
+                (labels.names[index], styles.WORDS),
                 *((columns[metric.name].at(index), styles.of_metric(metric)) for metric in metrics),
-                (mistakes.get(index, ""), styles.WORDS | styles.INDENTED | (styles.FIXED if index in mistakes else {})),
+                (book.dated(mistakes.get(index, "")), styles.WORDS | styles.INDENTED | look),
             )
+        if not book.has_room:
+            self._average_rows(result, metrics, cells)
+
+    def _average_rows(
+        self, result: Classification, metrics: Sequence[Definition], cells: Mapping[str, MetricCells]
+    ) -> None:
+        sheet = self.sheet
         for how in AVERAGES_SHOWN:
             averages = [cells[each.name] for metric in metrics if (each := average_of(result, metric, how))]
             sheet.cells(

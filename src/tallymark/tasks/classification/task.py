@@ -30,7 +30,7 @@ from tallymark.core.batch import Batch
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import Classes, settle
-from tallymark.core.options import Options
+from tallymark.core.options import MOST_ROWS_IN_WORKBOOK, Options
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Notice
 from tallymark.data.parts.survey import Input
@@ -40,7 +40,7 @@ from tallymark.tasks.classification.score_pass import ScorePass
 from tallymark.tasks.classification.score_ranges import ScoreRanges
 from tallymark.tasks.classification.settling import columns_of_classes, threshold_of
 from tallymark.tasks.classification.warnings import warnings_for
-from tallymark.tasks.kept_rows import MOST_ROWS_IN_WORKBOOK, KeptRows, keep
+from tallymark.tasks.kept_rows import KeptRows, keep
 from tallymark.tasks.results import Classification, Evaluation, Guess
 from tallymark.tasks.task import Model, Task
 
