@@ -3,9 +3,12 @@
 import math
 import re
 import subprocess
+from functools import cache
 
 import openpyxl
 import pytest
+from openpyxl.formula import Tokenizer
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 # Unless told, LibreOffice shows the stored values, and no test of a formula could fail.
 ALWAYS_RECALCULATE = """<?xml version="1.0" encoding="UTF-8"?>
@@ -14,6 +17,40 @@ ALWAYS_RECALCULATE = """<?xml version="1.0" encoding="UTF-8"?>
 <prop oor:name="OOXMLRecalcMode" oor:op="fuse"><value>0</value></prop></item>
 </oor:items>
 """
+MACRO = """<?xml version="1.0" encoding="UTF-8"?>
+<script:module xmlns:script="http://openoffice.org/2000/script" script:name="Module1" script:language="StarBasic">
+Sub Enter(sheet, row, truth, score)
+sheet.getCellByPosition(0, row).Value = truth
+sheet.getCellByPosition(1, row).Value = score
+End Sub
+Sub Main
+Dim options(0) As New com.sun.star.beans.PropertyValue
+options(0).Name = "FilterName"
+options(0).Value = "Calc MS Excel 2007 XML"
+{}
+End Sub
+</script:module>
+"""
+EDIT = """book = StarDesktop.loadComponentFromURL("{source}", "_blank", 0, Array())
+data = book.Sheets.getByName("Data")
+{statements}
+book.storeToURL("{target}", options())
+book.close(True)"""
+
+
+def edit_in_office(source, edits, folder):
+    """Each edit is Basic that acts on the sheet `data`, and its result is saved under its name.
+
+    Only a spreadsheet program moves references as rows are deleted or cut. `recalculate` must have used the folder.
+    """
+    profile = folder / "profile"
+    steps = (
+        EDIT.format(source=source.as_uri(), statements=statements, target=(folder / f"{name}.xlsx").as_uri())
+        for name, statements in edits.items()
+    )
+    (profile / "user" / "basic" / "Standard" / "Module1.xba").write_text(MACRO.format("\n".join(steps)))
+    command = ["soffice", f"-env:UserInstallation={profile.as_uri()}", "--headless", "macro:///Standard.Module1.Main"]
+    subprocess.run(command, check=True, capture_output=True, timeout=200)
 
 
 def recalculate(paths, folder):
@@ -80,6 +117,29 @@ class Workbook:
         cells = self.cells(name)
         for cell, value in zip(cells, [*values, *[None] * (len(cells) - len(values))], strict=True):
             _type(cell, value)
+
+    def precedents(self):
+        """For each cell with a formula, the other such cells that it names, whichever branch of an IF they are in."""
+        formulas = {cell: text for cell, text in self.contents().items() if str(text).startswith("=")}
+        places = {cell: coordinate_to_tuple(cell[1]) for cell in formulas}
+
+        @cache
+        def within(sheet, area):
+            left, top, right, bottom = range_boundaries(area)
+            return {
+                cell
+                for cell, (row, column) in places.items()
+                if cell[0] == sheet and top <= row <= bottom and left <= column <= right
+            }
+
+        def named_in(own_sheet, text):
+            for token in Tokenizer(text).items:
+                if token.subtype == "RANGE":
+                    name = self.book.defined_names.get(token.value)
+                    sheet, _, area = (name.value if name else token.value).rpartition("!")
+                    yield from within(sheet.strip("'") or own_sheet, area)
+
+        return {cell: set(named_in(cell[0], text)) for cell, text in formulas.items()}
 
     def errors(self):
         """The sheets that show an error value."""

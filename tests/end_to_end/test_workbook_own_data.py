@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import pytest
 from sklearn import metrics as sk
-from spreadsheets import Workbook, as_shown, differences, recalculate
-from support import EXAMPLES, program
+from spreadsheets import Workbook, as_shown, cell_of, differences, edit_in_office, recalculate
+from support import EXAMPLES, close, program
 
 import tallymark as tm
 
@@ -27,6 +27,7 @@ BOOKS = {
         "by": ["north", "north", "south", "south"],
         "positive": "cat",
         "threshold": 1,
+        "unit": "doubloons",
         "cost": "fp=10,fn=25",
         "metric": ["precision@25%", "recall@7", "ks", "gini", "mcc", "weighted_f1", "micro_f1", "fbeta(2)"],
     },
@@ -121,7 +122,7 @@ FOLLOWS = {
     ),
     "class_only_predicted": Paste("iris", {"truth": [1, 2, 2, 1, 2], "predicted": [1, 3, 2, 2, 2]}, [1, 2, 3]),
     "millions": Paste("forecast", forecast(65, 1e6)),
-    "thousandths": Paste("forecast", with_gaps(forecast(20, -1e-3)), lang="ru"),
+    "thousandths": Paste("forecast", with_gaps(forecast(20, -2e-3)), lang="ru"),
     "prices_and_weights": Paste(
         "priced",
         with_gaps(
@@ -151,7 +152,7 @@ STOPS = {
     "no_labels": (Paste("iris", {"truth": [], "predicted": []}, []), "has no rows"),
     "no_values": (Paste("forecast", {"truth": [], "predicted": []}), "has no rows"),
     "half_a_row": (Paste("elephant", TWO | {"score": [0.2, 0.7, None, 0.1]}), 'row 8 of the sheet "Data" (the label'),
-    "error_in_a_cell": (Paste("elephant", TWO | {"score": [0.2, "#N/A"]}), 'row 6 of the sheet "Data" (a cell holds'),
+    "error_in_a_cell": (Paste("elephant", TWO | {"score": [0.2, "#N/A"]}), 'row 6 of the sheet "Data" (not a number'),
     "no_weight": (Paste("priced", {"weight": [1, 2, None, 1]}), 'row 7 of the sheet "Data" (needs a number'),
     "not_in_the_list": (
         Paste("iris", {"truth": ["a", "a"], "predicted": ["a", "b*"]}, ["a", "bb"]),
@@ -160,6 +161,17 @@ STOPS = {
     "class_twice": (Paste("iris", {}, ["setosa", "versicolor", "virginica", "setosa "], "ru"), "«setosa» введён"),
     "one_name": (Paste("elephant", TWO | {"truth": ["0", "0"]}, ["0"]), "type both classes"),
     "column_without_class": (Paste("probabilities", {"truth": list("abba")}, list("ab")), "has no class"),
+}
+# What a reader does to the elephant's workbook by hand, in Basic. Rows and columns count from 0.
+BY_HAND = {
+    "first_rows_deleted": "data.Rows.removeByIndex(4, 3)",
+    "rows_inserted": "data.Rows.insertByIndex(4, 2) : Enter(data, 4, 1, 0.25)",
+    "cut_and_pasted": 'cut = data.getCellRangeByName("A5:B7").RangeAddress : '
+    "data.moveRange(data.getCellByPosition(0, 11).CellAddress, cut)",
+    "all_rows_deleted": "data.Rows.removeByIndex(4, 500) : Enter(data, 4, 1, 0.25) : Enter(data, 73, 0, 0.125)",
+    "pushed_past_the_room": "data.Rows.insertByIndex(6, 61)",
+    "other_threshold": 'book.Sheets.getByIndex(0).getCellRangeByName("input_threshold").Value = 0.3',
+    "headers_deleted": "data.Rows.removeByIndex(3, 1)",
 }
 UNTOUCHED = [*((name, "en") for name in BOOKS if name != "full_elephant"), ("elephant", "ru"), ("forecast", "ru")]
 
@@ -180,6 +192,7 @@ def folder(tmp_path_factory):
         book.book.save(path := folder / f"{name}.xlsx")
         paths.append(path)
     recalculate(paths, folder / "done")
+    edit_in_office(written("elephant", "en"), BY_HAND, folder / "done")
     return folder
 
 
@@ -214,18 +227,13 @@ def test_every_metric_is_the_library_s_for_the_pasted_data(done, name):
 @pytest.mark.parametrize("name", FOLLOWS)
 def test_the_values_with_no_model_are_the_library_s(done, name):
     paste, book = FOLLOWS[name], done(name)
-    if paste.classes:
-        paste.options.setdefault("labels", [str(each) for each in paste.classes if each is not None])
-    entries = paste.report().to_dict()["metrics"]
-    compared = 0
-    for metric in book.names("metric_") & entries.keys():
-        (cell,) = book.cells(f"metric_{metric}")
-        if guess := cell.offset(column=4).value or cell.offset(column=4).value == 0:
-            guess, compared = cell.offset(column=4).value, compared + 1
-            assert (None if isinstance(guess, str) else guess) == pytest.approx(
-                entries[metric]["baseline"], abs=1e-12
-            ), metric
-    assert compared >= 7
+    baseline = paste.report().to_dict()["baseline"]
+    expected = {cell_of(name): value for name, value in baseline["metrics"].items()} | {"cost": baseline["cost"]}
+    guesses = {name: book.cells(f"metric_{name}")[0].offset(column=4).value for name in book.names("metric_")}
+    shown = {name: None if isinstance(guess, str) else guess for name, guess in guesses.items() if guess is not None}
+    assert shown == {name: close(expected[name]) if expected[name] is not None else None for name in shown}
+    # A forecast has them only for its main metrics.
+    assert len(shown) == len(guesses) if paste.classes else len(shown) >= 7
 
 
 @pytest.mark.parametrize(
@@ -303,16 +311,25 @@ def test_the_conclusion_is_about_the_pasted_rows(done):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("to_the_last_row", ["elephant", "bought", "10 rows", '"1"', "Allowing for chance", "Wilson", "%–"]),
+        ("to_the_last_row", ["elephant", "bought", "10 rows", '"1"', "Allowing for chance", "Wilson", "39.7–89.2%"]),
         ("twelve_classes", ["iris", "setosa", "versicolor", "30 rows", "y_true"]),
-        ("millions", ["parsecs", "Old title", "5 rows"]),
-        ("prices_and_weights", ['"cat"', "dog", "north"]),
+        ("millions", ["parsecs", "Old title", "Arrays: 5 rows"]),
+        ("prices_and_weights", ['"cat"', "dog", "north", "doubloons"]),
     ],
 )
 def test_nothing_of_the_original_data_stands_beside_other_data(done, name, words):
     before, after = _results(done(f"{FOLLOWS[name].book}-en")), _results(done(name))
     assert [each for each in words if each in before] == words
     assert [each for each in words if each in after] == []
+
+
+def test_another_threshold_alone_replaces_the_conclusion_and_keeps_the_earlier_values(done):
+    book = done("other_threshold")
+    (row,) = (row for row in book.rows("Summary") if row[0] == "Recall")
+    assert (row[1], row[4]) == (1, 0.75)
+    assert "right in 6 of the 10 cases" in book.words("Summary")
+    assert "elephant.csv" in book.words("Summary")
+    assert "Allowing for chance" not in book.words("Summary")
 
 
 def test_the_staircase_follows_while_it_fits(done):
@@ -331,3 +348,28 @@ def test_what_cannot_be_measured_whole_gives_no_number_and_says_why(done, name):
     summary = book.book.worksheets[0]
     numbers = [cell for row in summary.iter_rows() for cell in row if isinstance(cell.value, int | float)]
     assert all(cell.fill.fgColor.rgb == "FFFFF2CC" for cell in numbers)
+
+
+ELEPHANT = np.loadtxt(EXAMPLES / "elephant.csv", delimiter=",", skiprows=1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("first_rows_deleted", ELEPHANT[3:]),
+        ("rows_inserted", [[1, 0.25], *ELEPHANT]),
+        # The first three rows land on the last three.
+        ("cut_and_pasted", ELEPHANT[:7]),
+        ("all_rows_deleted", [[1, 0.25], [0, 0.125]]),
+    ],
+)
+def test_whole_rows_can_be_deleted_inserted_and_cut(done, name, rows):
+    truth, scores = np.transpose(rows)
+    assert done(name)["metric_log_loss"] == pytest.approx(sk.log_loss(truth, scores))
+    assert done(name)["metric_roc_auc"] == pytest.approx(sk.roc_auc_score(truth, scores))
+    assert done(name)["metric_accuracy"] == pytest.approx(sk.accuracy_score(truth, scores >= 0.5))
+
+
+def test_an_edit_that_would_hide_a_row_stops_the_results(done):
+    assert "the data does not fit" in done("pushed_past_the_room")["problem"]
+    assert "the place of the headers" in done("headers_deleted")["problem"]

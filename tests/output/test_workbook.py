@@ -3,6 +3,7 @@
 import math
 import re
 import zipfile
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pytest
@@ -342,6 +343,21 @@ def test_spare_rows_are_in_the_names_and_the_formulas_keep_to_excel_s_rules(save
     # A name must not read as a cell, in either style of reference.
     assert not [name for name in book.names("") if re.fullmatch(r"(?i)[a-z]{1,3}\d+|(r\d*)?(c\d*)?", name)]
     assert not [text for text in saved(report, lang=lang).contents().values() if re.search("--[a-z]", str(text))]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        SMALL | {"cost": "fp=1", "unit": "$"},
+        {"truth": list("ab"), "probability": {"a": [0.6, 0.3], "b": [0.3, 0.3], "c": [0.1, 0.4]}},
+        {"truth": [1.5, 2, 0], "predicted": [1, 2, 3], "weight": [1, 2, 3]},
+    ],
+)
+def test_no_formula_depends_on_itself(saved, options):
+    # Excel may warn of a circle that LibreOffice never walks.
+    precedents = saved(tm.evaluate(**options, spare_rows=2), formulas=True).precedents()
+    assert sum(map(len, precedents.values())) > len(precedents)
+    TopologicalSorter(precedents).prepare()
 
 
 @pytest.mark.parametrize(

@@ -135,11 +135,18 @@ class Book:
         return self._last_table
 
     def add_setting(
-        self, sheet: Sheet, name: str, title: Formula | Text, value: float | None, meaning: Text, positive: bool = False
+        self,
+        sheet: Sheet,
+        name: str,
+        title: Message,
+        value: float | None,
+        meaning: Text,
+        positive: bool = False,
+        caption: Text | None = None,
     ) -> Formula:
-        """An input that has no value yet is empty."""
+        """An input that has no value yet is empty. `caption` is the title with the original data's unit."""
         row = sheet.row
-        sheet.line(title, styles.RULED | styles.WORDS)
+        sheet.line(self.dated(caption, title) if caption else title, styles.RULED | styles.WORDS)
         cell = sheet.put(row, 1, "" if value is None else value, styles.INPUT | styles.NUMBER)
         sheet.put(row, 2, meaning, styles.QUIET | styles.INDENTED)
         cell.allow(validate="decimal", criteria=">", value=0 if positive else -2 * LARGEST)

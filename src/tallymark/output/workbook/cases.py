@@ -66,8 +66,9 @@ def room_for_classes(result: Classification, spare_rows: int) -> int:
     """How many classes a workbook with spare rows takes. It is refused if it cannot hold every row."""
     classes, rows = result.classes, (result.reading.rows_used or 0) + spare_rows
     has_columns = bool(result.scores and len(result.scores.columns) > 1)
-    if classes.positive is not None and (classes.count <= 2 or (result.scores and not has_columns)):
-        most = max(classes.count, 2)
+    # A single score, like the summary of a positive class and one other, leaves no place for more classes.
+    if classes.positive is not None and (classes.count == 2 or (result.scores and not has_columns)):
+        most = classes.count
     else:
         most = max(classes.count + _SPARE_CLASSES, 0 if has_columns else _USUAL_ROOM)
     for room in range(most, classes.count - 1, -1):

@@ -101,8 +101,10 @@ class ClassList(Labels):
     def _write_sheet(self) -> tuple[TypedArea, Block]:
         book, positive = self.book, self.classes.positive
         sheet = book.sheets["class_list"]
-        about = [words("about.class_list", sheet=words("sheet.data"), room=self.room)]
-        sheet.say(*about, *([] if positive is None else [words("about.positive")]))
+        about = words(
+            "about.two_classes" if self.room == 2 else "about.class_list", sheet=words("sheet.data"), room=self.room
+        )
+        sheet.say(about, *([] if positive is None else [words("about.positive")]))
         table = CellTable(sheet, self.room, sheet.row)
         # A caption goes by its row, so that it stays true if the reader deletes or inserts one.
         place = Formula(f"ROW()-ROW($A${table.header_row + 1})", np.arange(1.0, self.room + 1))

@@ -85,7 +85,11 @@ class ClassSheet:
 
     def of_positive(self, metric: CountMetric) -> Formula | None:
         positive = self.result.classes.positive
-        return None if positive is None else self.columns[metric.name].at(positive)
+        if positive is None:
+            return None
+        value = self.columns[metric.name].at(positive)
+        # Its row is empty while its name is missing from the list.
+        return self.book.shown(value) if self.book.has_room else value
 
     def of_matrix(self, metric: MatrixMetric) -> Formula | None:
         if metric not in self.matrix_metrics:

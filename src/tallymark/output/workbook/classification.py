@@ -21,7 +21,6 @@ from tallymark.output.workbook.no_model import NoModel
 from tallymark.output.workbook.results import Sources, add_results
 from tallymark.output.workbook.roc_sheet import write_roc
 from tallymark.output.workbook.staircase import MOST_ROWS_IN_STAIRCASE, write_staircase
-from tallymark.present.document import Text
 from tallymark.present.units import with_unit
 
 
@@ -50,8 +49,7 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
         book.threshold_warning = choose(is_number(book.threshold), NOTHING, book.text("threshold.missing"))
     # All four outcomes have a cell, as the reader may give a price to one that had none.
     prices: dict[Expr, Formula] = {
-        PRICES[name]: book.add_setting(book.summary, f"cost_{name}", _price_title(book, result, name), price, "")
-        for name, price in (result.prices or {}).items()
+        PRICES[name]: _add_price(book, result, name, price) for name, price in (result.prices or {}).items()
     }
     beta = book.add_setting(
         book.metric_sheet, "beta", words("beta.title"), result.beta, words("beta.meaning"), positive=True
@@ -87,6 +85,7 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
     return replace(sources, guess={"label": no_model.commonest})
 
 
-def _price_title(book: Book, result: Classification, outcome: str) -> Formula | Text:
+def _add_price(book: Book, result: Classification, outcome: str, price: float) -> Formula:
     title = words(f"price.{outcome}")
-    return book.dated(with_unit(result, title), title) if result.unit else title
+    caption = with_unit(result, title) if result.unit else None
+    return book.add_setting(book.summary, f"cost_{outcome}", title, price, "", caption=caption)

@@ -25,6 +25,7 @@ MOST_CLASSES_IN_COUNTED_MATRIX = 50
 _MOST_WIDE_COLUMNS = 8
 # The names that will be typed are not known, and so narrow columns are put off for longer.
 _MOST_WIDE_COLUMNS_OF_LIST = 16
+_HEIGHT_OF_TYPED_NAMES = 32
 
 
 def write_matrix(book: Book, result: Classification, data: Data | None, labels: Labels) -> dict[Expr, Block]:
@@ -101,6 +102,8 @@ def _draw(
         sheet.put(table.header_row, columns[-1].left, name, look)
         if is_upright:
             sheet.heights[table.header_row] = 12 + 6.2 * max(map(len, names))
+    if book.has_room and is_wide:
+        sheet.heights[table.header_row] = max(sheet.heights.get(table.header_row, 0), _HEIGHT_OF_TYPED_NAMES)
     matrix = side_by_side(columns)
 
     row_sums = table.add(

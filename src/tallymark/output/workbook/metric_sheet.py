@@ -136,7 +136,8 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> MetricCells:
     title: Formula | Text = metric.words("title")
     if metric.has_unit and result.unit:
         title = book.dated(metric_title(result, metric), metric.words("title"))
-    then, interval = book.dated(fixed(exported)), book.dated(shown_interval(metric, result.interval(metric)))
+    then = book.dated(fixed(exported))
+    interval = book.dated(shown_interval(metric, result.interval(metric)), words("dash"))
     live_guess = book.no_model.get(metric.name)
     put = sheet.cells(
         (title, styles.WORDS),

@@ -29,7 +29,7 @@ from tallymark.output.workbook.formulas import (
 )
 from tallymark.output.workbook.metric_sheet import MetricCells
 from tallymark.output.workbook.results import Sources
-from tallymark.output.workbook.sentences import amount, as_formula, joined
+from tallymark.output.workbook.sentences import amount, as_formula, paragraph
 from tallymark.present.conclusion import conclusion
 from tallymark.present.document import Text, joined_words
 from tallymark.present.frame import subtitle, title
@@ -62,9 +62,10 @@ def write_live_opening(sources: Sources, result: Evaluation, cells: Cells) -> No
         return book.dated(joined_words(original, book.lang), later, of_settings=True)
 
     sheet.put(0, 0, book.dated(title(result), Message("report.heading.evaluate")), styles.TITLE)
+    label = classes.labels.positive_name if classes else None
     guide = [words("guide.rows", sheet=data, room=room)]
     if classes:
-        key = "classes" if classes.labels.positive_name is None else "classes_and_positive"
+        key = "classes" if label is None else "classes_and_positive"
         guide.append(words(f"guide.{key}", sheet=words("sheet.class_list")))
     sheet.say(*guide, words("guide.end"), style=styles.GUIDE)
     assert book.row_count
@@ -76,9 +77,11 @@ def write_live_opening(sources: Sources, result: Evaluation, cells: Cells) -> No
     steps = [
         book.step(words("step.sentence"), choose(book.is_sound, if_error(each, NOTHING), NOTHING)) for each in sentences
     ]
-    spaced = joined(part for step in steps for part in (step, " "))
+    spaced = paragraph(steps, book.lang)
     live = choose(book.is_sound, Formula(f"TRIM({spaced.text})", spaced.value), book.text("live.no_results"))
-    sheet.say(dated(conclusion(result), live), style=styles.CONCLUSION, lines=4 if classes else 3)
+    sheet.say(
+        dated(conclusion(result), live), style=styles.CONCLUSION, lines=3 + (label is not None) + bool(sources.prices)
+    )
     sheet.say(dated(list(premises(result)), _premises(book, result, classes)))
     notices = [notice.in_brief for notice in shown_notices(result, everything=False)]
     changed = choose(book.is_sound, book.text("live.changed"), NOTHING)
@@ -95,7 +98,7 @@ def _premises(book: Book, result: Evaluation, classes: ClassSheet | None) -> For
         sentences.append(Message("report.weighted"))
     if classes and (invalid := classes.labels.invalid) is not None:
         sentences.append(Message("report.invalid", sign=classes.labels.names[invalid]))
-    return joined(part for sentence in sentences for part in (as_formula(sentence, book.lang), " "))
+    return paragraph(sentences, book.lang)
 
 
 def _about_errors(sources: Sources, cells: Cells) -> Iterator[Formula]:

@@ -53,7 +53,7 @@ class Original:
 
     def expect(self, test: Formula) -> None:
         """Something that is true of the original data. Each test has a cell, as they may be too many for a formula."""
-        self._sheet.put(self._top + 3 + self._data_tests, 1, choose(test, 1, 0), styles.QUIET)
+        self._sheet.put(self._top + 3 + self._data_tests, 1, if_error(choose(test, 1, 0), 0), styles.QUIET)
         self._data_tests += 1
 
     def close(self) -> None:

@@ -26,7 +26,9 @@ def write_segments(book: Book, result: Evaluation) -> None:
     table.freeze(columns=1)
 
     def add(header: Text, cells: Iterable[Text | float], style: styles.Style, width: float) -> None:
-        table.add(header, [book.dated(cell, of_settings=True) for cell in cells], style, width)
+        table.add(
+            book.dated(header, of_settings=True), [book.dated(cell, of_settings=True) for cell in cells], style, width
+        )
 
     names, width = list(map(marked_name, segments)), label_width([part.name for part in segments])
     add(Message("segments.segment"), names, styles.STRONG | styles.WORDS, width)

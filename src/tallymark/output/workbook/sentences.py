@@ -38,12 +38,12 @@ def worded(content: Formula | Text, lang: str) -> Formula | str:
     pieces = list(content.pieces(lang, Formula))
     if all(isinstance(piece, str) for piece in pieces):
         return content.text(lang)
-    return joined(part for piece in pieces for part in ([piece] if isinstance(piece, str) else _detail(*piece, lang)))
+    return _joined(part for piece in pieces for part in ([piece] if isinstance(piece, str) else _detail(*piece, lang)))
 
 
 def as_formula(content: Formula | Text, lang: str) -> Formula:
     words = worded(content, lang)
-    return words if isinstance(words, Formula) else joined([words])
+    return words if isinstance(words, Formula) else _joined([words])
 
 
 def words_now(content: Formula | Text, lang: str) -> str:
@@ -52,7 +52,12 @@ def words_now(content: Formula | Text, lang: str) -> str:
     return words if isinstance(words, str) else str(words.word) if np.isnan(words.value) else ""
 
 
-def joined(parts: Iterable[Formula | str]) -> Formula:
+def paragraph(sentences: Iterable[Formula | Text], lang: str) -> Formula:
+    parts = [part for sentence in sentences for part in (" ", worded(sentence, lang))]
+    return _joined(parts[1:])
+
+
+def _joined(parts: Iterable[Formula | str]) -> Formula:
     formulas: list[Formula] = []
     for part in parts:
         if isinstance(part, Formula):

@@ -13,7 +13,7 @@ from xlsxwriter.utility import xl_col_to_name  # type: ignore[import-untyped]
 from tallymark.core.arrays import Floats, Integers
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.formulas import Formula, call
-from tallymark.output.workbook.sentences import joined, worded, words_now
+from tallymark.output.workbook.sentences import paragraph, worded, words_now
 from tallymark.output.workbook.styles import Style
 from tallymark.present.document import Text
 
@@ -125,9 +125,15 @@ class Sheet:
     def fill(self, top: int, column: int, size: int, formula: Formula, style: Style) -> Block:
         look, parts = self._format(style), self.local(formula).split(_MOVING)
         rows = [int(row) for row in parts[1::2]]
+        cells = self.page.table
         for index, value in enumerate(_stored(formula, size)):
             parts[1::2] = [str(row + index) for row in rows]
-            self.page.write_formula(top + index, column, "".join(parts), look, value)
+            if index in (0, size - 1):
+                self.page.write_formula(top + index, column, "".join(parts), look, value)
+            else:
+                # XlsxWriter searches each formula for newer functions, which takes a third of all the time. These
+                # differ from the first only in their row numbers, and so go straight into its table of cells.
+                cells[top + index][column] = type(cells[top][column])("".join(parts), look, value)
         return Block(self, top, column, np.broadcast_to(formula.value, size), np.broadcast_to(formula.word, size))
 
     def line(self, content: Formula | Text, style: Style) -> Block:
@@ -158,9 +164,10 @@ class Sheet:
         if sentences:
             # A sentence may have nothing to say in this language.
             parts = [part for sentence in sentences if (part := worded(sentence, self.lang))]
-            spaced = [each for part in parts for each in (" ", part)][1:]
             is_plain = all(isinstance(part, str) for part in parts)
-            self._paragraphs.append((self.row, "".join(map(str, spaced)) if is_plain else joined(spaced), style, lines))
+            self._paragraphs.append(
+                (self.row, " ".join(map(str, parts)) if is_plain else paragraph(parts, self.lang), style, lines)
+            )
             self.row += 1
 
     def widen(self, column: int, width: float) -> None:

@@ -15,7 +15,7 @@ from tallymark.output.workbook.labels import Labels
 from tallymark.output.workbook.metric_sheet import MetricCells, has_moved, interval_title
 from tallymark.output.workbook.opening import ROWS_OF_LIVE_OPENING, write_live_opening, write_opening
 from tallymark.output.workbook.results import Sources
-from tallymark.output.workbook.sentences import amount, as_formula, joined
+from tallymark.output.workbook.sentences import amount, paragraph
 from tallymark.present.classes import (
     AVERAGES_SHOWN,
     average_of,
@@ -109,7 +109,7 @@ class Summary:
             key = "commonest_and_shares" if sources.scores else "commonest"
             later = [Message(f"report.no_model.{key}", **sources.guess)]
             later += [Message("report.no_model.cost")] if sources.prices else []
-        live = joined(part for sentence in later for part in (as_formula(sentence, book.lang), " "))
+        live = paragraph(later, book.lang)
         original = joined_words(about_columns(self.result, self.metrics), book.lang)
         return book.dated(original, choose(book.is_sound, live, NOTHING))
 
