@@ -12,11 +12,13 @@ from support import EXAMPLES, IRIS, SPECIES, refused
 
 import tallymark as tm
 from tallymark.catalogue import definitions
-from tallymark.catalogue.kinds import FN, FP, TN, TP, CountMetric
+from tallymark.catalogue.kinds import FN, FP, TN, TP, CountMetric, RegressionMetric
 from tallymark.core.formula import Call, IfZero, Var
 from tallymark.output import workbook
 from tallymark.output.workbook.digits import held_scores
 from tallymark.output.workbook.formulas import Formula, from_expression
+from tallymark.output.workbook.no_model import GUESSES
+from tallymark.output.workbook.results import FORMULAS
 
 MANY = 10_001
 RANDOM = np.random.default_rng(6)
@@ -373,6 +375,10 @@ def test_no_formula_depends_on_itself(saved, options):
 def test_spare_rows_that_cannot_be_had_are_refused(options, code, words):
     with refused(code, words):
         tm.evaluate(**options)
+
+
+def test_every_kind_of_a_classification_s_metrics_has_a_formula_for_no_model():
+    assert GUESSES.keys() == FORMULAS.keys() - {RegressionMetric}
 
 
 def test_spare_rows_need_rows_that_fit(saved):
