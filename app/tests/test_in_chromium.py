@@ -2,44 +2,22 @@
 
 import json
 import threading
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pandas as pd
 import pytest
 import xlwt
+from browsing import choose, downloaded, opened, press, settled
 from exports import BAD_ROW, VALUES, assert_shows, report_on_export, russian_export
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from screens import OF_TERMINAL
-from support import EXAMPLES, IRIS, program
+from support import EXAMPLES, IRIS
 
 import tallymark as tm
 
 TRUTH, SCORE = [1, 0, 1, 0, 0], [0.9, 0.6, 0.4, 0.2, 0.1]
 CHURN = EXAMPLES / "churn_synthetic.csv"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
-
-
-@contextmanager
-def opened(browser, address, **settings):
-    """At the end it checks that the page asked for nothing and had no error."""
-    with browser.new_context(**{"offline": True, "locale": "en-GB", **settings}) as context:
-        page, faults = context.new_page(), []
-        page.set_default_timeout(120_000)
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
-        own = (address, "data:", "blob:")
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        page.goto(address)
-        yield page
-        assert faults == []
 
 
 @pytest.fixture(scope="module")
@@ -54,28 +32,6 @@ def page(started):
     started.evaluate("document.querySelector('#start-again').click()")
     started.click("#languages [lang=en]")
     return started
-
-
-def settled(page):
-    page.wait_for_selector("#work[aria-busy=false] #above > *", state="attached")
-    return page
-
-
-def choose(page, path):
-    page.set_input_files("#file", path)
-    return settled(page)
-
-
-def press(page, selector):
-    page.click(selector)
-    return settled(page)
-
-
-def downloaded(page, selector, folder):
-    with page.expect_download() as download:
-        page.click(selector)
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path
 
 
 def test_a_messy_russian_export_on_a_phone_by_keyboard_with_no_word_of_a_terminal(browser, app, tmp_path):

@@ -16,7 +16,7 @@ OPTION_OR_COMMAND = r"--[a-z]|\{options?\}|\btallymark [a-z]"
 NEVER_IN_THE_APP = re.compile(
     r"help\.|plain\.|app\.|large\.differs\.|errors\.(options?_|unknown_option|bad_|top_|tally_|no_requirements"
     r"|values_beside|matrix_(beside|label_count)|rows_without|name_without|no_cost_to|cost_needs_prices|thresholds?_(une|for)"
-    r"|models_uneven|bins_need|dask_|newer_tally|not_a_column_of|scheduler_)"
+    r"|models_uneven|bins_need|dask_|(too_many_|no_room_for_)?spare_rows|newer_tally|not_a_column_of|scheduler_)"
 )
 
 

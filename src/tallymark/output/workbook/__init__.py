@@ -6,6 +6,7 @@ import xlsxwriter  # type: ignore[import-untyped]
 
 from tallymark.analysis import Evaluation, Regression
 from tallymark.core.errors import DataError, OptionError
+from tallymark.core.text import plain_wording
 from tallymark.output.workbook.book import Book
 from tallymark.output.workbook.cases import cases_of, room_for_classes
 from tallymark.output.workbook.classification import sheets_for, write_classification
@@ -20,6 +21,7 @@ __all__ = ["to_workbook"]
 MOST_CLASSES = 50_000
 
 
+@plain_wording()
 def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) -> bytes:
     if spare_rows is not None and not (result.rows and result.rows.is_whole):
         raise OptionError("spare_rows_need_rows")

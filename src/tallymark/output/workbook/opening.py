@@ -51,7 +51,7 @@ def write_opening(book: Book, result: Evaluation) -> None:
     sheet.say(*conclusion(result), style=styles.CONCLUSION)
     sheet.say(*premises(result))
     for notice in shown_notices(result, everything=False):
-        sheet.say(notice.in_brief, style=styles.WARNING)
+        sheet.say(notice.message, style=styles.WARNING)
 
 
 def write_live_opening(sources: Sources, result: Evaluation, cells: Cells) -> None:
@@ -83,7 +83,7 @@ def write_live_opening(sources: Sources, result: Evaluation, cells: Cells) -> No
         dated(conclusion(result), live), style=styles.CONCLUSION, lines=3 + (label is not None) + bool(sources.prices)
     )
     sheet.say(dated(list(premises(result)), _premises(book, result, classes)))
-    notices = [notice.in_brief for notice in shown_notices(result, everything=False)]
+    notices = [notice.message for notice in shown_notices(result, everything=False)]
     changed = choose(book.is_sound, book.text("live.changed"), NOTHING)
     sheet.say(dated(notices, changed), style=styles.WARNING if notices else styles.NOTE, lines=2)
 

@@ -125,15 +125,9 @@ class Sheet:
     def fill(self, top: int, column: int, size: int, formula: Formula, style: Style) -> Block:
         look, parts = self._format(style), self.local(formula).split(_MOVING)
         rows = [int(row) for row in parts[1::2]]
-        cells = self.page.table
         for index, value in enumerate(_stored(formula, size)):
             parts[1::2] = [str(row + index) for row in rows]
-            if index in (0, size - 1):
-                self.page.write_formula(top + index, column, "".join(parts), look, value)
-            else:
-                # XlsxWriter searches each formula for newer functions, which takes a third of all the time. These
-                # differ from the first only in their row numbers, and so go straight into its table of cells.
-                cells[top + index][column] = type(cells[top][column])("".join(parts), look, value)
+            self.page.write_formula(top + index, column, "".join(parts), look, value)
         return Block(self, top, column, np.broadcast_to(formula.value, size), np.broadcast_to(formula.word, size))
 
     def line(self, content: Formula | Text, style: Style) -> Block:
