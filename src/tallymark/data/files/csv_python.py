@@ -88,9 +88,11 @@ def _may_have_long_line(content: bytes) -> bool:
 def _without_spaces_at_quotes(content: bytes, delimiter: str) -> bytes:
     """A quoted cell may have one space before it and any number after, which `csv` would keep or refuse."""
     mark = re.escape(delimiter.encode())
+    spaces_after = rb" +(?=%b|[\r\n]|\Z)" % mark
     # A search that starts with the quotation mark is quick, and spares most files the rewriting.
-    spaced = rb'"(?:(?<=%b ")|(?<=[\r\n] ")|(?<=\A ")| +(?:%b|[\r\n]|\Z))' % (mark, mark)
+    spaced = rb'"(?:(?<=%b ")|(?<=[\r\n] ")|(?<=\A ")|%b)' % (mark, spaces_after)
     if delimiter == " " or not re.search(spaced, content):
         return content
-    quoted = re.compile(rb'(?:(?<=%b)|(?<![^\r\n])) ?("[^"]*+(?:""[^"]*+)*+") *' % mark)
-    return b"".join(quoted.split(content))
+    # A cell that never closes loses its space too, so that it is refused.
+    start, quoted = rb"(?:(?<=%b)|(?<![^\r\n]))" % mark, rb'"[^"]*+(?:""[^"]*+)*+"?'
+    return b"".join(re.split(rb"%b ?(%b)(?:%b)?" % (start, quoted, spaces_after), content))
