@@ -414,7 +414,6 @@ def test_the_command_takes_spare_rows_only_with_a_workbook(command, tmp_path):
     assert (len(book["input_truth"]), book["input_classes"]) == (30 + 7, [*SPECIES, *[None] * 9])
 
 
-def test_scores_of_a_lone_class_have_a_workbook_without_a_threshold(tmp_path):
-    tm.evaluate(truth=["a", "a"], score=[3, -2], positive="a").save(tmp_path / "lone.xlsx")
-    book = Workbook(tmp_path / "lone.xlsx")
-    assert (book["metric_roc_auc"], "threshold" in book.names("input_")) == ("undefined", False)
+def test_scores_of_a_lone_class_need_the_other_class_for_their_threshold(tmp_path):
+    with refused("other_class_is_unknown"):
+        tm.evaluate(truth=["a", "a"], score=[3, -2], positive="a").save(tmp_path / "lone.xlsx")

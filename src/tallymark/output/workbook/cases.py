@@ -80,9 +80,8 @@ def room_for_classes(result: Classification, spare_rows: int) -> int:
 
 
 def has_threshold(result: Classification) -> bool:
-    """Whether the matrix comes from one, or would if one were given. With one class, no threshold can be."""
-    can_cut = bool(result.scores or result.bands) and result.classes.count > 1
-    return can_cut and (result.threshold is not None or result.confusion is None)
+    """Whether the matrix comes from one, or would if one were given."""
+    return bool(result.scores or result.bands) and (result.threshold is not None or result.confusion is None)
 
 
 def too_many_rows(rows: int) -> Message:

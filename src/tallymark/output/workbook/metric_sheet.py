@@ -84,7 +84,7 @@ def write_metrics(sources: Sources, result: Evaluation) -> dict[str, MetricCells
     on_summary = shown_notices(result, everything=False)
     for notice in result.notices:
         if notice not in on_summary:
-            say(notice.message if book.has_room else notice.message)
+            say(notice.message)
     sheet.page.set_portrait()
     sheet.page.print_area(0, 0, sheet.row, _NO_MODEL)
     return cells
