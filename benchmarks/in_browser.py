@@ -63,7 +63,7 @@ def in_browser(browser: Browser, address: str, file: Path | None = None) -> Call
             if file:
                 page.wait_for_selector("#examples button")
                 page.set_input_files("#file", file)
-            page.wait_for_function("document.querySelector('[data-metric], [data-answer]')")
+            page.wait_for_function("() => document.querySelector('[data-metric], [data-answer]')")
             return Run(seconds=time.perf_counter() - start, values=page.eval_on_selector_all("[data-metric]", VALUES))
 
     return run

@@ -10,7 +10,23 @@ from tallymark.data.tables.table import HEAD_ROWS
 
 # Past the first rows, a cell can overturn what they suggested.
 LATE = "".join(f"{row % 7}.5;{row % 31}.25\n" for row in range(HEAD_ROWS + 5))
-CELLS = ["", "NA", "inf", "1_0", "١", "1,5", "1.234", "1 234.5", "85%", "\xa07", ' "7"', '"7"  ', '"7"x', '  "7"']
+CELLS = [
+    "",
+    "NA",
+    "inf",
+    "1_0",
+    "+-1",
+    "١",
+    "1,5",
+    "1.234",
+    "1 234.5",
+    "85%",
+    "\xa07",
+    ' "7"',
+    '"7"  ',
+    '"7"x',
+    '  "7"',
+]
 CELLS += ['"7', ' "7']
 LINES = [
     " ",

@@ -34,7 +34,7 @@ def kind_of_cell(text: str) -> str:
 
 
 def _plain(text: str, mark: str) -> str:
-    """DuckDB's own cast would take 18_24 for 1824 and +-1 for -1. It stops at a no-break space, which `trim` removes."""
+    """DuckDB's own cast would take 18_24 for 1824 and +-1 for -1. It stops at a no-break space, unless trimmed."""
     guard = f"NOT contains({text}, '_') AND NOT contains({text}, '+-')"
     if mark == ",":
         text, guard = f"replace({text}, ',', '.')", f"{guard} AND NOT contains({text}, '.')"

@@ -9,7 +9,7 @@ import numpy as np
 from tallymark.analysis import Classification
 from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats, Integers
-from tallymark.core.errors import OptionError
+from tallymark.core.errors import DataError, OptionError
 from tallymark.core.kernels import SortedScores
 from tallymark.core.options import MOST_ROWS_IN_WORKBOOK
 from tallymark.core.text import Message
@@ -39,6 +39,8 @@ class Cases:
 
 def cases_of(result: Classification) -> tuple[Cases | None, list[Message]]:
     """The data, if it has any place in the workbook, and what to say where that is not all of the rows."""
+    if has_threshold(result) and result.classes.count < 2:
+        raise DataError("other_class_is_unknown", label=result.classes.names[0])
     rows, scores, confusion = result.rows, result.scores, result.confusion
     limit, any_scores = _limit_passed(result), result.scores or result.bands
     threshold = any_scores.oriented(result.threshold) if any_scores and result.threshold is not None else None

@@ -6,7 +6,6 @@ from dataclasses import replace
 from tallymark.analysis import Classification
 from tallymark.catalogue.cost import COST, PRICES
 from tallymark.catalogue.kinds import BETA, OUTCOMES
-from tallymark.core.errors import DataError
 from tallymark.core.formula import Expr
 from tallymark.core.options import OUTCOME_NAMES
 from tallymark.output.workbook.book import Book, words
@@ -37,8 +36,6 @@ def sheets_for(result: Classification, cases: Cases | None) -> Iterator[str]:
 
 def write_classification(book: Book, result: Classification, cases: Cases | None, room: int | None) -> Sources:
     """`room` is how many classes the reader may list, in a workbook with spare rows."""
-    if has_threshold(result) and result.classes.count < 2:
-        raise DataError("other_class_is_unknown", label=result.classes.names[0])
     labels = Labels(book, result.classes) if room is None else ClassList(book, result.classes, room)
     positive = result.classes.positive
     if has_threshold(result) or result.prices:
