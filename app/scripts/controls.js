@@ -2,16 +2,24 @@
 
 import { byId } from "./elements.js";
 
+// The change that gives the report the slider's threshold, if the slider has been moved.
+function movedThreshold() {
+  const keep = document.querySelector(".is-moved #keep-threshold");
+  // With a decimal comma, 1,234 would be refused as ambiguous.
+  return keep && { ...JSON.parse(keep.dataset.change), threshold: byId("threshold").value.replace(",", ".") };
+}
+
 export function setUpControls({ change, addFile, download }) {
   const work = byId("work");
 
-  work.addEventListener("click", ({ target }) => {
+  work.addEventListener("click", async ({ target }) => {
     const button = target.closest("button");
-    if (button?.dataset.save) download(button.dataset.save);
-    if (!button?.dataset.change) return;
-    // With a decimal comma, 1,234 would be refused as ambiguous.
-    const moved = button.id === "keep-threshold" ? { threshold: byId("threshold").value.replace(",", ".") } : {};
-    change({ ...JSON.parse(button.dataset.change), ...moved });
+    if (!button?.matches("[data-save], [data-change]")) return;
+    // The threshold on the screen goes with the user to another tab, and into what they download.
+    const moved = button.matches("#bar *, #keep-threshold") ? movedThreshold() : null;
+    const { save, change: own = "{}" } = button.dataset;
+    const isShown = save && !moved ? true : await change({ ...moved, ...JSON.parse(own) });
+    if (save && isShown) download(save);
   });
 
   byId("above").addEventListener("change", ({ target }) => {

@@ -22,6 +22,7 @@ let page = null;
 // Every change takes the next number, and an answer is shown only if its number is still the latest.
 let turn = 0;
 
+// Gives whether its answer came to the screen.
 async function refresh() {
   const own = ++turn;
   page = null;
@@ -30,15 +31,17 @@ async function refresh() {
   announce(null);
   try {
     const screen = JSON.parse(await python.ask("screen", { settings, lang: language(), platform }, files));
-    if (own !== turn) return;
+    if (own !== turn) return false;
     page = screen.page;
     showScreen(screen);
     announce("done");
+    return true;
   } catch (error) {
-    if (own !== turn) return;
+    if (own !== turn) return false;
     // The controls go too, as they show the settings from before the change.
     clearScreen();
     report(error, refresh);
+    return false;
   }
 }
 
@@ -61,7 +64,7 @@ function leave(screen) {
 }
 
 function open(newFiles, newSettings) {
-  leave(newSettings.matrix ? "matrix" : "work");
+  leave(Array.isArray(newSettings.matrix) ? "matrix" : "work");
   [files, settings] = [newFiles, newSettings];
   refresh();
 }
@@ -82,7 +85,7 @@ function change(values) {
   settings = Object.fromEntries(Object.entries({ ...settings, ...values }).filter(([, value]) => value !== null));
   const needed = files.filter((file) => Object.values(settings).includes(file.name));
   if (needed.length < files.length) files = needed;
-  refresh();
+  return refresh();
 }
 
 async function addFile(setting, file, values) {
@@ -111,7 +114,8 @@ async function saveWorkbook(ownFiles, ownSettings, name) {
 
 function download(kind) {
   const source = (settings.data ?? "").replace(/\.[^.]*$/, "");
-  const view = byId("bar").querySelector("[aria-current=true]").textContent;
+  const view = byId("bar")?.querySelector("[aria-current=true]").textContent;
+  if (!view) return;
   const name = (subject) => [source, subject].filter(Boolean).join(" - ");
   if (kind === "workbook") saveWorkbook(files, settings, name(byId("view-report").textContent));
   else if (page) save(page, `${name(view)}.html`, "text/html");

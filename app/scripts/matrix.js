@@ -8,6 +8,7 @@ const [FEWEST_CLASSES, MOST_CLASSES] = [2, 12];
 // A name that is empty stands for the usual one, which is shown in its place.
 let names = [];
 let cells = [];
+let open = null;
 
 function usualName(index) {
   return names.length === 2 ? say(index ? "second_class" : "first_class") : `${say("class")} ${index + 1}`;
@@ -44,6 +45,13 @@ function countBox(row, column) {
 // Several cells from a spreadsheet fill the grid from this one, and make it grow if they need to.
 function paste(event, top, left) {
   const lines = event.clipboardData.getData("text").replace(/[\r\n]+$/, "");
+  // Python knows what names, captions and totals may stand around a matrix.
+  if (/\p{L}/u.test(lines) && lines.includes("\n")) {
+    event.preventDefault();
+    const file = new File([lines], `${say("pasted")}.txt`);
+    open([file], { matrix: file.name });
+    return;
+  }
   const rows = lines.split(/\r?\n/).map((line) => line.split("\t"));
   const size = Math.max(names.length, top + rows.length, left + rows[0].length);
   // A part of a matrix would pass for the whole. Left in one cell, the text is refused as no number.
@@ -79,7 +87,8 @@ export function drawMatrix() {
   byId("remove-class").hidden = names.length === FEWEST_CLASSES;
 }
 
-export function setUpMatrix(open, onEdit) {
+export function setUpMatrix(onOpen, onEdit) {
+  open = onOpen;
   const growBy = (classes) => {
     resize(names.length + classes);
     drawMatrix();
@@ -87,7 +96,7 @@ export function setUpMatrix(open, onEdit) {
   growBy(0);
   byId("add-class").onclick = () => growBy(1);
   byId("remove-class").onclick = () => growBy(-1);
-  for (const kind of ["input", "paste"]) byId("grid").addEventListener(kind, onEdit);
+  for (const kind of ["input", "paste"]) byId("grid").addEventListener(kind, onEdit, { capture: true });
   for (const id of ["add-class", "remove-class"]) byId(id).addEventListener("click", onEdit);
   byId("matrix").onsubmit = (event) => {
     event.preventDefault();

@@ -5,6 +5,7 @@ import { byId, element } from "./elements.js";
 // On a narrow screen the first rows would push the report out of sight.
 const hasRoom = matchMedia("(min-width: 40em)");
 const PARTS = ["above", "answer", "below"];
+const previews = () => [...byId("above").querySelectorAll(".preview")];
 
 export function clearScreen(parts = PARTS) {
   for (const id of parts) byId(id).replaceChildren();
@@ -20,7 +21,7 @@ export function showScreen({ above, page, below }) {
   const isFirst = !byId("above").firstChild;
   const [focused, hadQuestion] = [document.activeElement.id, byId("question") !== null];
   const unfolded = [...byId("work").querySelectorAll("details[id][open]")].map((each) => each.id);
-  const scrolled = [...byId("above").querySelectorAll(".preview")].map((each) => each.scrollLeft);
+  const scrolled = previews().map((each) => each.scrollLeft);
   byId("above").innerHTML = above;
   byId("below").innerHTML = below;
   showPage(page);
@@ -29,16 +30,23 @@ export function showScreen({ above, page, below }) {
   const isFirstAnswer = isFirst || hadQuestion;
   for (const id of unfolded) byId(id)?.setAttribute("open", "");
   if (isFirstAnswer && !byId("question")) byId("data-card").open = hasRoom.matches;
-  for (const [index, table] of byId("above").querySelectorAll(".preview").entries()) {
-    const marked = table.querySelector(".is-bad") ?? (isFirst ? table.querySelector(".is-used") : null);
-    table.scrollLeft = marked ? marked.offsetLeft + marked.offsetWidth - table.clientWidth : (scrolled[index] ?? 0);
-  }
+  for (const [index, table] of previews().entries()) table.scrollLeft = scrolled[index] ?? 0;
+  bringIntoView(isFirst ? ".is-used" : ".is-bad");
+  byId("data-card").querySelector("summary").onclick = () => requestAnimationFrame(() => bringIntoView(".is-used"));
   const isInQuestion = hadQuestion && /^(answer-|question)/.test(focused);
   const next = byId("question") && (!hadQuestion || isInQuestion) ? byId("question") : byId(focused);
   if (next?.checkVisibility()) next.focus({ preventScroll: next.id !== "question" });
   else byId("bar")?.querySelector("[aria-current=true]").focus({ preventScroll: true });
   // The answer to a view's own controls is below them, and would often be out of sight.
   if (page && next?.closest("#tools")) byId("bar").scrollIntoView();
+}
+
+// In a wide table, the bad cell or else the first cell of this kind may be out of sight.
+function bringIntoView(kind) {
+  for (const table of previews()) {
+    const cell = table.querySelector(".is-bad") ?? table.querySelector(kind);
+    if (cell) table.scrollLeft = cell.offsetLeft + cell.offsetWidth - table.clientWidth;
+  }
 }
 
 // The answer is the very page that can be downloaded. The security policy knows its scripts by their hashes.

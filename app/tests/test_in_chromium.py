@@ -125,6 +125,25 @@ def test_a_typed_matrix_and_its_report_goes_when_it_is_edited(page):
     assert page.evaluate(VALUES) == {}
 
 
+@pytest.mark.parametrize("text", ["40\t10\r\n5\t945\r\n", "\tsick\twell\r\nsick\t40\t10\r\nwell\t5\t945\r\n"])
+def test_a_matrix_pasted_into_the_grid(page, text):
+    page.click("#open-matrix")
+    while page.is_visible("#remove-class"):
+        page.click("#remove-class")
+    page.evaluate(
+        """(text) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text/plain", text);
+            const event = new ClipboardEvent("paste", { clipboardData, bubbles: true });
+            document.querySelector("#cell-0-0").dispatchEvent(event);
+        }""",
+        text,
+    )
+    if page.is_visible("#matrix"):
+        page.click("#matrix-submit")
+    assert float(settled(page).evaluate(VALUES)["accuracy"]) == 0.985
+
+
 def test_the_slider_the_steps_the_prices_and_the_downloads(page, tmp_path):
     choose(page, CHURN).wait_for_selector(".has-script")
     page.fill("#threshold", "0.3")
@@ -132,6 +151,8 @@ def test_the_slider_the_steps_the_prices_and_the_downloads(page, tmp_path):
     page.click("[data-metric=recall]")
     expect(page.locator(":popover-open")).to_contain_text(str(tm.evaluate(CHURN, threshold=0.3).matrix[1][1]))
     page.keyboard.press("Escape")
+    saved = downloaded(page, "#save-page", tmp_path).read_text("utf-8")
+    assert f'data-metric="recall" data-value="{tm.evaluate(CHURN, threshold=0.3).metric("recall").value}"' in saved
 
     press(page, "#view-prices").fill("#prices-price_fp", "10")
     page.fill("#prices-price_fn", "200")

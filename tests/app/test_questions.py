@@ -170,6 +170,67 @@ def test_a_file_that_cannot_be_parsed_still_has_its_question_and_settings(file):
     assert user.find("setting-delimiter") is not None
 
 
+@pytest.mark.parametrize(
+    ("rows", "pairing"),
+    [
+        (["\tPredicted: yes\tPredicted: no", "Actual: yes\t40\t10", "Actual: no\t5\t945"], None),
+        (["40\t10", "5\t945"], None),
+        (
+            ["\twill buy\twill not", "bought\t40\t10", "did not\t5\t945"],
+            '"will buy" means "bought", "will not" means "did not"',
+        ),
+    ],
+)
+def test_a_pasted_matrix_is_first_offered_as_one(file, rows, pairing):
+    user = User(data=file(table(*rows)))
+    assert user.answers[0] == "This is a confusion matrix"
+    user.press("answer-0")
+    assert (user.press(pairing) if pairing else user).values["accuracy"] == 0.985
+
+
+@pytest.mark.parametrize(("mark", "other"), [("да", "нет"), ("1", "0"), ("x", "no")])
+def test_empty_cells_may_be_the_other_class(file, command, mark, other):
+    name = file(table("client,actual,predicted", f"a,{mark},{mark}", f"b,{mark},", f"c,,{mark}", "d,,", "e,,"))
+    assert User(data=name).press(f'An empty cell means "{other}"').values["accuracy"] == 3 / 5
+    assert f"--map ={other}" in command("evaluate", name).err
+    assert command("evaluate", name, "--map", f"={other}", "--json").json["metrics"]["accuracy"]["value"] == 3 / 5
+
+
+def test_empty_cells_are_not_offered_as_a_class_where_its_rows_would_be_blank(file):
+    user = User(data=file(table("actual,predicted", "yes,yes", "yes,", ",", ",yes", "yes,yes")))
+    assert not any("An empty cell means" in answer for answer in user.answers)
+
+
+def test_a_truth_is_never_suggested_as_the_prediction(file):
+    rows = [f"{n + 9},{n},{n + 12},{n + 1}" for n in range(100, 900, 37)]
+    user = User(data=file(table("Янв План,Янв Факт,Фев План,Фев Факт", *rows)))
+    assert user.answers == ['The truth is "Янв Факт". The prediction is "Янв План"', 'The truth is "Фев Факт"']
+
+
+def test_the_truth_on_another_sheet(file):
+    book = openpyxl.Workbook()
+    for name, rows in {
+        "Model": [("id", "score"), (1, 0.9), (2, 0.7)],
+        "Facts": [("id", "actual"), (2, 0), (1, 1)],
+    }.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("in.xlsx")
+    assert User(data="in.xlsx").press('Sheet "Model"').choose("other-sheet", "Facts").values["roc_auc"] == 1
+
+
+def test_a_table_on_its_side_is_told_how_to_turn(file):
+    user = User(data=file(table("Месяц,Янв,Фев,Мар", "Факт,50,200,350", "Прогноз,60,190,350")))
+    assert "Transpose" in user.text("question")
+    assert user.answers == []
+
+
+def test_a_label_without_the_dots_of_its_letter_is_offered_its_class(file):
+    user = User(data=file(table("факт,прогноз", "Ушёл,ушел", "Ушёл,Остался", "Остался,Остался", "Остался,Остался")))
+    assert user.press('"ушел" means "Ушёл"').values["accuracy"] == 3 / 4
+
+
 def test_users_text_stays_text(file):
     hostile = "<img src=x onerror=alert(1)>"
     user = User(data=file(table(f"actual,score,{hostile}", f"{hostile},0.9,x", "dog,0.2,y"), "<b>.csv"))

@@ -73,8 +73,8 @@ def test_the_truth_and_the_prediction_change_places(file):
 
 def test_columns_of_probabilities_take_their_role_together(file):
     rows = "cat,cat,0.6,0.3,0.1\ndog,cat,0.2,0.7,0.1\nfox,fox,0.1,0.1,0.8\n"
-    user = User(data=file("actual,predicted,chance cat,chance dog,chance fox\n" + rows), predicted="predicted")
-    user.give_role("chance dog", "Probability of one of the classes").give_role("predicted", "not used")
+    user = User(data=file("actual,predicted,(cat) chance,(dog) chance,(fox) chance\n" + rows), predicted="predicted")
+    user.give_role("(dog) chance", "Probability of one of the classes").give_role("predicted", "not used")
     assert len(user.roles) == 4
     assert user.values["accuracy"] == 1
 
@@ -83,6 +83,12 @@ def test_a_new_model_does_not_inherit_the_threshold(user):
     user.type(threshold="0,75")
     assert user.values["recall"] == 2 / 4
     assert "threshold" not in user.give_role("old", "Score or probability").settings
+
+
+def test_looking_for_the_other_class_keeps_the_scores_meaning_and_forgets_the_prices(user):
+    user.press("view-prices").type(price_fp="1", price_fn="9").press("view-report").choose("setting-positive", "0")
+    assert (user.values["roc_auc"], user.values["recall"], "cost" in user.values) == (15 / 16, 3 / 4, False)
+    assert "score_of" not in user.choose("setting-positive", "1").settings
 
 
 def test_prices_give_the_cheapest_threshold_and_the_report_takes_it(user, command):

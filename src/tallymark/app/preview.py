@@ -13,8 +13,8 @@ from tallymark.data.roles.lookup import columns_meant, name_for
 from tallymark.data.tables.table import CellPlace, Table
 
 _ROWS_SHOWN = 3
-# A column with more values than this is not offered as classes or as a filter.
-_MOST_VALUES = 30
+# A column with more values than this is not taken to hold classes.
+_MOST_VALUES = 200
 _CELLS_TRIED = 20
 
 

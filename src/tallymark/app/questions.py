@@ -103,4 +103,7 @@ def _pairs(name: str, pairs: Any) -> list[Message]:
     for pair in as_list(pairs):
         left, _, right = pair.partition("=")
         values.setdefault(left, []).append(right)
-    return [words(f"choice.{name}_pair", name=left, value=right) for left, right in values.items()]
+    return [
+        words(f"choice.{name}_pair" if left or name == "where" else "choice.map_empty", name=left, value=right)
+        for left, right in values.items()
+    ]

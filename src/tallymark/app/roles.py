@@ -1,6 +1,5 @@
 """The role of each column, and the change that gives a column another."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,11 +8,9 @@ from tallymark.app.settings import MODEL_ROLES
 from tallymark.app.situation import Situation
 from tallymark.data.roles.names import MAIN_ROLES
 
-UNUSED, PROBABILITIES = "unused", "probabilities"
+UNUSED, PROBABILITIES = "unused", "probability"
 _OF_MANY_COLUMNS = ("by", "id")
 _SIDE_ROLES = ("by", "id", "count", "weight", "cluster")
-# The name of a class's probability, up to the class: p_ in p_cat.
-_PREFIX = re.compile(r".*?[_ .:](?=.)|\D+(?=\d+$)")
 
 
 def as_list(value: Any) -> list[str]:
@@ -26,8 +23,6 @@ def role_of(situation: Situation, preview: Preview, column: ColumnPreview) -> st
         if column.name in as_list(columns.get(role)):
             return role
     is_probability = any(pair.endswith(f"={column.name}") for pair in columns.get("probability", ()))
-    if "probability" not in columns and PROBABILITIES in columns:
-        is_probability = column.title.startswith(columns[PROBABILITIES])
     return PROBABILITIES if is_probability and preview.option == "data" else UNUSED
 
 
@@ -35,14 +30,14 @@ def role_changes(situation: Situation, preview: Preview, column: ColumnPreview) 
     """The roles that a column may be given, each with its change."""
     old = role_of(situation, preview, column)
     roles = [UNUSED, *_roles_in(situation, preview)]
-    prefix = _shared_prefix(preview, column)
-    if preview.option == "data" and (prefix or old == PROBABILITIES):
+    pairs = _as_probabilities(situation, preview, column)
+    if preview.option == "data" and (pairs or old == PROBABILITIES):
         roles.insert(roles.index("score") + 1, PROBABILITIES)
     if _is_needed(old, situation.columns):
         # If it lost its role, the same column would only be found again. Another must be given the role instead.
         roles = [role for role in roles if role in MAIN_ROLES or role == old]
     return {
-        role: {} if role == old else situation.change(_assigned(situation.columns, column.name, old, role, prefix))
+        role: {} if role == old else situation.change(_assigned(situation.columns, column.name, old, role, pairs))
         for role in roles
     }
 
@@ -60,20 +55,26 @@ def _is_needed(role: str, columns: Mapping[str, Any]) -> bool:
     return role == "truth" or (role in ("score", PROBABILITIES) and "predicted" not in columns)
 
 
-def _shared_prefix(preview: Preview, column: ColumnPreview) -> str | None:
-    if not column.is_numeric or not (found := _PREFIX.match(column.title)):
+def _as_probabilities(situation: Situation, preview: Preview, column: ColumnPreview) -> list[str] | None:
+    """LABEL=COLUMN for it and its siblings, if its name holds a class and every class has a column named alike."""
+    if not column.is_numeric:
         return None
-    others = (other for other in preview.columns if other is not column and other.is_numeric)
-    return found[0] if any(other.title.startswith(found[0]) for other in others) else None
+    by_title = {other.title.lower(): other.name for other in preview.columns}
+    truth = situation.column("truth")
+    labels = truth.values if truth and len(truth.values) > 1 else ()
+    for label in (label for label in labels if label.lower() in column.title.lower()):
+        before, _, after = column.title.lower().rpartition(label.lower())
+        siblings = {each: by_title.get(f"{before}{each.lower()}{after}") for each in labels}
+        if all(siblings.values()):
+            return [f"{each}={name}" for each, name in siblings.items()]
+    return None
 
 
-def _assigned(columns: Mapping[str, Any], name: str, old: str, new: str, prefix: str | None) -> dict[str, Any]:
+def _assigned(columns: Mapping[str, Any], name: str, old: str, new: str, pairs: list[str] | None) -> dict[str, Any]:
     choice: dict[str, Any] = {}
     if {old, new} & {*MAIN_ROLES, PROBABILITIES}:
         # Whatever the table shows is what will be used, so the other columns are named and not inferred again.
         choice = {role: columns[role] for role in ("truth", *MODEL_ROLES) if role in columns}
-        if "probability" in choice:
-            choice[PROBABILITIES] = None
     if old == PROBABILITIES or new in ("score", PROBABILITIES):
         choice |= dict.fromkeys(MODEL_ROLES[1:])
     if old in _OF_MANY_COLUMNS:
@@ -89,5 +90,5 @@ def _assigned(columns: Mapping[str, Any], name: str, old: str, new: str, prefix:
     if new in _OF_MANY_COLUMNS:
         choice[new] = [*as_list(columns.get(new)), name]
     elif new != UNUSED:
-        choice[new] = prefix if new == PROBABILITIES else name
+        choice[new] = pairs if new == PROBABILITIES else name
     return choice

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from tallymark.app.controls import Change, Controls, words
 from tallymark.app.questions import described
 from tallymark.app.situation import Situation
+from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.core.errors import FileError
 from tallymark.core.options import CHOICES, DELIMITER_NAMES
+from tallymark.core.text import Choice
 from tallymark.data.roles.glances import key_of
 from tallymark.output.html.markup import Html, joined, tag
 from tallymark.present.document import Text
@@ -25,25 +27,31 @@ _ENCODINGS = {
 }
 _MOST_CLASSES_LISTED = 500
 _MOST_STRAY_ANSWERS = 12
-_MOST_FILTERS = 300
+_MOST_FILTERS, _MOST_WORDS_AS_FILTERS, _MOST_NUMBERS_AS_FILTERS = 300, 30, 12
 
 
 def main_settings(situation: Situation, controls: Controls) -> Iterator[Html]:
+    settings = situation.settings
     for preview, name in zip(situation.previews, ("sheet", "truth_sheet"), strict=False):
         if len(sheets := preview.account.sheets) > 1:
             yield _select(situation, controls, name, [(sheet, sheet) for sheet in sheets], preview.account.sheet)
+    if len(situation.previews) == 1 and "truth_file" not in settings:
+        yield from _sheets_for_truth(situation, controls)
+    # The grid of a typed matrix has its own captions.
+    if isinstance(settings.get("matrix"), str):
+        yield _among(situation, controls, "rows")
     if classes := class_names(situation):
         positive = situation.classification and situation.classification.positive_label
         # Of two classes one is inferred wherever it can be, so none cannot be chosen there.
         unset = [] if positive and len(classes) == 2 else [(None, words("setting.not_chosen"))]
-        yield _select(situation, controls, "positive", [*unset, *((name, name) for name in classes)], positive)
+        values: Values = [*unset, *((name, name) for name in classes)]
+        yield _select(situation, controls, "positive", values, positive, _keeping_score(situation))
     yield from _stray_answers(situation, controls)
 
 
 def more_settings(situation: Situation, controls: Controls) -> Html:
     settings, previews = situation.settings, situation.previews
-    # The grid of a typed matrix has its own captions.
-    lists = [_among(situation, controls, "rows")] if isinstance(settings.get("matrix"), str) else []
+    lists: list[Html] = []
     if previews:
         lists += [
             _among(situation, controls, "task"),
@@ -76,8 +84,38 @@ def has_scores(situation: Situation) -> bool:
     return bool(result and result.classes.count == 2 and (result.scores or result.bands))
 
 
-def _select(situation: Situation, controls: Controls, name: str, texts: Values, chosen: object) -> Html:
-    items = [(text, situation.change({name: value})) for value, text in texts]
+def _keeping_score(situation: Situation) -> Choice:
+    """Scores that plainly point to one class go on doing so when the user looks for the other."""
+    result = situation.classification
+    if result is None or "score" not in situation.columns or result.reading.score_is_confidence:
+        return {}
+    area = result.measured.overall.get(ROC_AUC.name)
+    owner = situation.settings.get("score_of", result.positive_label)
+    return {"score_of": owner} if area and (area.number or 0) > 0.5 else {}
+
+
+def _sheets_for_truth(situation: Situation, controls: Controls) -> Iterator[Html]:
+    account = situation.previews[0].account
+    own = {"sheet": account.sheet}
+    items: list[tuple[Text, Change]] = [
+        (sheet, situation.change({"truth_file": account.name, "truth_sheet": sheet}) | own)
+        for sheet in account.sheets
+        if sheet != account.sheet
+    ]
+    if items:
+        yield controls.select(
+            "other-sheet", words("setting.other_sheet"), [(words("setting.not_chosen"), {}), *items], 0
+        )
+
+
+def _select(
+    situation: Situation, controls: Controls, name: str, texts: Values, chosen: object, beside: Choice | None = None
+) -> Html:
+    """`beside` is changed with it, but for a value that would only repeat the new one."""
+    items = [
+        (text, situation.change({name: value, **{key: each for key, each in (beside or {}).items() if each != value}}))
+        for value, text in texts
+    ]
     index = next((index for index, (value, _) in enumerate(texts) if value == chosen), 0)
     return controls.select(f"setting-{name}", words(f"setting.{name}"), items, index)
 
@@ -92,7 +130,7 @@ def _filter(situation: Situation, controls: Controls) -> Iterator[Html]:
         f"{column.name}={value}"
         for preview in situation.previews
         for column in preview.columns
-        if len(column.values) > 1 and not (column.is_numeric and len(column.values) > _MOST_STRAY_ANSWERS)
+        if 1 < len(column.values) <= (_MOST_NUMBERS_AS_FILTERS if column.is_numeric else _MOST_WORDS_AS_FILTERS)
         for value in column.values
     ]
     chosen = situation.settings.get("where", [])

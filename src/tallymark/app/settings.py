@@ -8,7 +8,7 @@ from tallymark.core.text import Choice
 from tallymark.data.rows.task import CLASS_OPTIONS
 
 Settings = Mapping[str, Any]
-MODEL_ROLES = ("predicted", "score", "probability", "probabilities")
+MODEL_ROLES = ("predicted", "score", "probability")
 PRICES = {"fp": "price_fp", "fn": "price_fn"}
 
 _OF_VIEWS = ("lesson_metric", "class", "rival_column", "rival_threshold")
@@ -24,7 +24,7 @@ _DEPENDENTS = {
     "truth_file": (*_OF_TRUTH, "truth", "id", "truth_sheet"),
     "truth_sheet": (*_OF_TRUTH, "truth", "id"),
     "task": _OF_VIEWS,
-    "positive": ("score_of",),
+    "positive": ("score_of", *PRICES.values()),
     "rival_file": ("rival_column", "rival_threshold"),
     "rival_column": ("rival_threshold",),
 }

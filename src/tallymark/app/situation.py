@@ -23,6 +23,7 @@ from tallymark.data.tables.workspace import Workspace
 from tallymark.data.whole import Whole
 
 COLUMN_SETTINGS = ("truth", *MODEL_ROLES, "by", "id", "count", "weight", "cluster")
+_LARGEST_MATRIX = 30
 _OF_READING = ("truth_file", "sheet", "truth_sheet", "encoding", "delimiter", "no_header", "decimal", "where")
 
 
@@ -48,6 +49,9 @@ class Situation:
         with Workspace() as workspace:
             options, tables, previews = _opened(settings, _bad_cell(error), workspace)
             found = _used_columns(report._result.reading, previews) if report else _likely_columns(tables, options)
+        if isinstance(error, ColumnError) and len(previews) == 1 and _is_matrix(previews[0]):
+            error.other_answers = (error.retry, *error.other_answers)
+            error.retry = {"data": None, "matrix": settings["data"]}
         given = {name: settings[name] for name in COLUMN_SETTINGS if name in settings}
         if report:
             # Fractions that were chosen as the prediction are used as the score.
@@ -92,6 +96,19 @@ def _bad_cell(error: TallymarkError | None) -> CellPlace | None:
 def preview_of(name: str, settings: Settings) -> Preview:
     with Workspace() as workspace:
         return Preview.of(open_table(name, "data", _reading_options(settings), workspace))
+
+
+def _is_matrix(preview: Preview) -> bool:
+    """Whether the file can be read as a confusion matrix, perhaps once its two sides' names are paired."""
+    if any(len(column.values) not in range(1, _LARGEST_MATRIX) for column in preview.columns[1:]):
+        return False
+    try:
+        report = Call("evaluate", (), {"matrix": preview.account.name, "intervals": False}).run()
+    except TallymarkError as error:
+        # Two classes on each side can be paired in two ways.
+        return error.code == "no_common_labels" and len(error.choices) == 2 and len(preview.columns) > 2
+    # Fractions are likelier to be data than shares.
+    return not report._result.reading.weighted
 
 
 def _count(cell: str) -> int | str:

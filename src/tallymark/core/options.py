@@ -285,7 +285,8 @@ def _pairs(name: str, given: Any) -> tuple[Splits, ...] | None:
         )
     texts = [str(text) for text in given] if isinstance(given, list | tuple) else [str(given)]
     for text in texts:
-        if "=" not in text[1:]:
+        # With nothing before its sign, --map respells the empty cells.
+        if "=" not in (text[:-1] if name == "map" and text.startswith("=") else text[1:]):
             raise OptionError(f"bad_{name}", value=text)
     return tuple(map(splits_of, texts)) or None
 

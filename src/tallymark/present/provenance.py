@@ -10,7 +10,9 @@ from tallymark.data.reading import FileAccount, Reading
 from tallymark.present.units import quantity
 
 # These notes tell which cases the report is about, how a matrix or two files were lined up, and what each model flags.
-_OF_SCOPE = re.compile(r"report\.note\.(where|periods|one_period|matrix_rows_\w+|joined_by_position)|compare\.\w+")
+_OF_SCOPE = re.compile(
+    r"report\.note\.(where|subtotals|periods|one_period|matrix_rows_\w+|joined_by_position)|compare\.\w+"
+)
 # What is left out for these reasons was a case, and not a blank line or a total.
 _NOT_SCORED = ("missing", "no_truth", "no_prediction")
 # The options that a reader is told how to change, where their values were inferred.

@@ -110,3 +110,10 @@ def test_quarters_that_are_means_of_their_months_draw_a_warning(file):
     months = [("январь", 10.5, 11), ("февраль", 20, 19), ("март", 29.5, 33), ("I квартал", 20, 21), ("апрель", 7, 9)]
     assert "rows_may_be_totals" in codes(tm.evaluate(saved(file, months)))
     assert "rows_may_be_totals" not in codes(tm.evaluate(saved(file, months[:3] + months[4:])))
+
+
+def test_small_numbers_that_twice_add_up_in_pairs_are_kept_with_a_warning(file):
+    rows = "Tea,10,12\nCoffee,20,18\nSugar,30,30\nSalt,7,9\nFlour,15,11\nRice,22,20\n"
+    report = tm.evaluate(file("item,actual,forecast\n" + rows), task="regression")
+    assert report.metric("mae").value == 2
+    assert any("looks like a total" in warning.message for warning in report.warnings)

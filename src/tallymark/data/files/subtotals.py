@@ -16,7 +16,7 @@ _LONGEST_GROUP, _USUAL_GROUP = 2000, 32
 # Groups may lie within groups, so a sum may start after any of this many latest subtotals.
 _MOST_STARTS = 64
 # Small whole numbers add up by chance. A sum counts from this many units of its last digit.
-_LEAST_TELLING = 20
+_LEAST_TELLING, _SMALL = 20, 100
 _MOST_ROUNDING, _FLOAT_NOISE = 5e-3, 1e-9
 _LEAST_COVERED = 0.6
 # In a table up to this long, sums of a few neighbours are also looked for wherever they start.
@@ -55,7 +55,7 @@ def find_subtotals(columns: Sequence[WholeColumn], is_data: Values) -> tuple[lis
             if length >= len(is_data) or all(chain.end <= len(table) for chain in chains):
                 break
         data_rows = sum(map(np.count_nonzero, blocks_of(is_data)))
-        if sure := [chain.subtotals for chain in chains if _explains(chain.subtotals, int(data_rows))]:
+        if sure := [chain.subtotals for chain in chains if _explains(chain.subtotals, table, int(data_rows))]:
             return sorted(rows[[each.row for each in max(sure, key=len)]].tolist()), True
         doubtful += rows[[each.row for each in chains[0].subtotals] or _loose_sums(table)].tolist()
     return sorted(doubtful), False
@@ -121,9 +121,13 @@ def _closing_groups(table: Floats, fewest: int) -> _Chain:
     return _Chain(max(longest, found, key=len), row + _LONGEST_GROUP)
 
 
-def _explains(found: Sequence[_Subtotal], rows: int) -> bool:
+def _explains(found: Sequence[_Subtotal], table: Floats, rows: int) -> bool:
     """Whether the groups reach over the table, but for a last one that is not yet complete."""
     if sum(each.size > 1 for each in found) < 2:
+        return False
+    # Small numbers that were typed by hand, such as 10, 20 and 30, may well add up in pairs twice.
+    is_small = (np.abs(table[[each.row for each in found]]) < _SMALL * _last_digit(table)).all()
+    if [each.size for each in found] == [2, 2] and is_small:
         return False
     rest = rows - 1 - found[-1].row
     return rest <= min(max(each.size for each in found), (1 - _LEAST_COVERED) * rows)

@@ -11,7 +11,6 @@ import numpy as np
 from tallymark.core.arrays import Floats
 from tallymark.core.batch import WEIGHT, Batch, Key
 from tallymark.core.errors import DataError, OptionError
-from tallymark.core.kernels import Coded
 from tallymark.core.labels import number_in, spelling_of
 from tallymark.core.options import Options
 from tallymark.core.text import Message, Notice
@@ -20,9 +19,12 @@ from tallymark.data.files.streams import Spooled
 from tallymark.data.matrix.grid import Grid, check_labels, check_size, ends_in_totals, is_total
 from tallymark.data.reading import Reading
 from tallymark.data.roles.names import ROLES, has_usual_name
+from tallymark.data.rows.respelling import Respelling
+from tallymark.data.tables.column import coded_as
 from tallymark.data.tables.memory import as_table, has_default_names, is_numbered, library_of
 from tallymark.data.tables.opening import refuse_unused
 from tallymark.data.tables.workspace import Workspace
+from tallymark.data.whole import Whole
 
 _FILE_NAME = re.compile(r"[^;\n]*\.[^\W\d_]\w{1,7}")
 
@@ -32,7 +34,7 @@ def read_matrix(options: Options) -> tuple[Batch, tuple[str, ...] | None, Readin
     options.refuse(
         *ROLES, "probability", "probabilities", "threshold", "missing", "truth_file", "by", "cluster", beside="--matrix"
     )
-    options.refuse("where", "map", "score_of", "no_header", beside="--matrix")
+    options.refuse("where", "score_of", "no_header", beside="--matrix")
     if options.task == "regression":
         raise OptionError("options_conflict", option="--task regression", other="--matrix")
     reading = Reading(Message("places.matrix"), None)
@@ -44,9 +46,11 @@ def read_matrix(options: Options) -> tuple[Batch, tuple[str, ...] | None, Readin
     if not whole:
         reading.notices.append(Notice.of("matrix_not_counts"))
 
-    rows, columns = _axes(grid, options.labels)
+    respelling = Respelling(options, None, Whole())
+    rows, columns = (list(map(respelling.of_label, axis)) for axis in _axes(grid, options.labels))
+    reading.notes += respelling.notes()
     if options.labels is None and rows == columns:
-        labels = tuple(rows)
+        labels = tuple(dict.fromkeys(rows))
     if options.labels is None and grid.row_labels is None:
         reading.inferred.add("labels")
         reading.notes.append(Message("report.note.matrix_labels", labels=rows))
@@ -64,7 +68,7 @@ def read_matrix(options: Options) -> tuple[Batch, tuple[str, ...] | None, Readin
     if rows_are == "predicted":
         rows, columns, cells = columns, rows, cells.T
     truth, predicted = np.nonzero(cells)
-    keys: dict[str, Key] = {"truth": Coded(truth, tuple(rows)), "predicted": Coded(predicted, tuple(columns))}
+    keys: dict[str, Key] = {"truth": coded_as(truth, rows), "predicted": coded_as(predicted, columns)}
     amounts = cells[truth, predicted].astype(np.float64)
     return Batch(keys, {"cases": amounts}) if whole else Batch(keys | {WEIGHT: amounts}), labels, reading
 

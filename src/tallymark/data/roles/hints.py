@@ -1,7 +1,7 @@
 """Why a file may seem to lack a column: it has no header, it is a matrix, or it was read the wrong way."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from tallymark.core.errors import ColumnError, TallymarkError
@@ -13,6 +13,7 @@ from tallymark.data.tables.period_names import YEAR
 from tallymark.data.tables.table import Table
 
 _ABSENT = ("no_such_column", "no_such_column_near", "no_truth_column", "no_predictions_column")
+_MOST_ROWS_OF_TRANSPOSED = 10
 # How NumPy, Weka, H2O and R open a matrix that they print, and how Weka ends its first row.
 _PRINTED_MATRIX = re.compile(r"(?i)\s*(?:array\()?\[\[|.*(?:confusion matrix|classified as)|[\d\s.]+ a = ")
 
@@ -24,10 +25,12 @@ def hints_on(table: Table) -> Iterator[None]:
     except ColumnError as error:
         if error.code in _ABSENT and (hint := _hint(table)):
             error.message = Message("errors.with_hint", message=error.message, hint=hint)
-            if hint.key != "errors.hint_reading" and hint.key != "errors.hint_text_reading":
+            if hint.key not in ("errors.hint_reading", "errors.hint_text_reading"):
                 # The columns' names are not what they seem, so none of them is a good answer.
                 error.retry = {"no_header": True} if hint.key == "errors.hint_no_header" else {}
-                error.other_answers = () if error.retry else ({"data": None, "matrix": hint.details["name"]},)
+                error.other_answers = ()
+            if hint.key == "errors.hint_matrix":
+                error.offering({"data": None, "matrix": hint.details["name"]})
         raise
 
 
@@ -85,12 +88,19 @@ def _hint(table: Table) -> Message | None:
             is_printed = any(map(_PRINTED_MATRIX.match, column.coded.present()))
             if (len(shared) > 1 and len(column) <= len(names) + 2) or (is_printed and len(names) == 1):
                 return Message("errors.hint_matrix", name=account.name)
+        if _names_roles_in_rows([*names[:1], *first.coded.present()]):
+            return Message("errors.hint_transposed")
         if _is_refused_as_header(table):
             return Message("errors.hint_no_header", row=account.header_row)
     if account.encoding not in (None, "utf-8") or len(names) == 1 or account.header_row > 1:
         key = "hint_reading" if account.encoding is None else "hint_text_reading"
         return Message(f"errors.{key}", how=account.description())
     return None
+
+
+def _names_roles_in_rows(cells: Collection[str]) -> bool:
+    roles = {role for role in MAIN_ROLES for cell in cells if has_usual_name(cell, role)}
+    return "truth" in roles and len(roles) > 1 and len(cells) <= _MOST_ROWS_OF_TRANSPOSED
 
 
 def _is_refused_as_header(table: Table) -> bool:

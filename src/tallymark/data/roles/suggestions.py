@@ -54,7 +54,11 @@ class Questions:
             error = repeated_column(table, self._candidates[role], f"two_could_be_{role}", answer)
         else:
             error = ColumnError(f"two_could_be_{role}", answer, source=table.title, columns=names)
-        return error.offering(*({**answer, role: name_for(table, index)} for index in self._candidates[role]))
+        # What was guessed suits only the likeliest column, so the other answers leave it to be asked next.
+        sure = {each: name for each, name in answer.items() if each in self._named}
+        likeliest = None if BLANK in answer.values() else answer.get(role)
+        others = (name_for(table, index) for index in self._candidates[role])
+        return error.offering(*({**sure, role: name} for name in others if name != likeliest))
 
     def not_found(self, part: str, needs_model: bool) -> ColumnError:
         if not self._table.names:
@@ -91,6 +95,8 @@ class Questions:
             chosen["truth"], ranked = self._best_column(by_place, "truth")
         elif needs_model:
             known = self._columns.get("truth")
+            # Another month's truth may well fit this one's better than its forecast does.
+            free = [index for index in free if role_in_words(table.names[index]) != "truth"]
             by_place = {index: None if known is None else self._fit(known, index) for index in free}
             model, ranked = self._best_column(by_place, "predicted")
             chosen[self._role(None if model is None else by_place[model])] = model

@@ -9,6 +9,7 @@ import numpy as np
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
+from tallymark.core.labels.spelling import label_key, partner, polarity
 from tallymark.core.text import Choice, Message
 from tallymark.data.numbers.number_notes import refuse_doubt
 from tallymark.data.numbers.numerals import is_numeral
@@ -125,6 +126,8 @@ class Screen:
             code = "not_a_number_or_label" if task_inferred and role in _SIDES else "not_a_number"
         account = self.table_of(role).part_at(column.position(row))[0].account
         advice, retry = self._advice(role, gaps, label_roles)
+        if code == "empty_cell" and role in label_roles and (other := self._class_of_empty_cells(label_roles)):
+            advice, retry = Message("errors.advice.other_class", label=other), {"map": [f"={other}"]}
         error = self._fault(role, gaps[role], code, _closer_wording(code, cell, account), retry, advice=advice)
         if not np.logical_or.reduce(list(gaps.values())).all():
             error.offering({"drop_missing": True})
@@ -146,6 +149,19 @@ class Screen:
         if "predicted" in label_roles and gaps.keys() <= {*_SIDES}:
             return Message("errors.advice.count_as_wrong"), {"invalid": "wrong"}
         return Message("errors.advice.drop_answers"), None
+
+    def _class_of_empty_cells(self, label_roles: Collection[str]) -> str | None:
+        """People mark the cases of one class, and leave the others' cells empty."""
+        # With no further column, a row that is rightly not marked is blank throughout, and is not counted at all.
+        if self.whole.is_part or len(self.table.names) <= len(label_roles):
+            return None
+        labels = {text.strip() for role in label_roles for text in self.columns[role].coded.present()} - {""}
+        if len(labels) != 1:
+            return None
+        (label,) = labels
+        if (side := polarity(key := label_key(label))) is not None:
+            return partner(key) if side else None
+        return "нет" if re.search("[а-яА-Я]", label) else "no"
 
     def weights(self) -> Floats | None:
         """Count times weight, in an array of its own."""

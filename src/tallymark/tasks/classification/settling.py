@@ -18,6 +18,8 @@ from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.tables.profile import FEW_VALUES
 
 DEFAULT_THRESHOLD = 0.5
+# With more of the rows than this, a third label is a real class.
+_MOST_STRAY_SHARE = 0.2
 _PERCENT_IN_NAME = re.compile(r"(?i)%|percent|pct|процент")
 
 
@@ -107,7 +109,10 @@ def _of_two_commonest(classes: Classes, support: Floats, reading: Reading) -> li
     """The other labels may be slips or words such as "unknown", whose rows the user may choose to leave out."""
     if (truth := reading.columns.get("truth")) is None or not 2 < np.count_nonzero(support) <= FEW_VALUES:
         return []
-    commonest = sorted(np.argsort(-support, kind="stable")[:2])
+    order = np.argsort(-support, kind="stable")
+    if support[order[2:]].sum() > _MOST_STRAY_SHARE * support.sum():
+        return []
+    commonest = sorted(order[:2])
     return [{"truth": truth, "where": [f"{truth}={classes.names[index]}" for index in commonest]}]
 
 

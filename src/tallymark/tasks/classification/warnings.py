@@ -96,7 +96,7 @@ def _about_answers(result: Classification, confusion: Confusion, options: Option
 
 
 def _bare(label: str) -> str:
-    return re.sub(r"[\W_]", "", label.lower())
+    return re.sub(r"[\W_]", "", label.lower().replace("ё", "е"))
 
 
 def _about_calibration(calibration: Calibration) -> Notice:
