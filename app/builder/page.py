@@ -15,7 +15,7 @@ from tallymark.core.text import LANGUAGES, Message
 from tallymark.output.html import shell
 from tallymark.output.html.markup import Html, joined, tag
 
-# In megabytes. A table of this size takes about a gigabyte in the browser, and a phone has little more to give.
+# In megabytes. A table of this size takes about 700 MB in the browser, and a phone has little more to give.
 LARGEST_FILE = 50
 SPARE_ROWS = 2000
 _STYLES = ("base.css", "controls.css", "start.css", "work.css")

@@ -91,6 +91,13 @@ def test_looking_for_the_other_class_keeps_the_scores_meaning_and_forgets_the_pr
     assert "score_of" not in user.choose("setting-positive", "1").settings
 
 
+def test_prices_typed_before_there_is_a_positive_class_serve_for_the_one_chosen(file):
+    user = User(data=file("actual,predicted\ncat,cat\ncat,dog\ncat,dog\ndog,cat\ndog,dog\n"))
+    assert "A missed case" in user.press("view-prices").text("tools")
+    user.type(price_fp="1", price_fn="10").press("answer-0")
+    assert (user.settings["positive"], user.values["cost"]) == ("cat", 1 + 2 * 10)
+
+
 def test_prices_give_the_cheapest_threshold_and_the_report_takes_it(user, command):
     user.press("view-prices").type(price_fp="1", price_fn="1 000")
     assert user.values["cost"] == 1

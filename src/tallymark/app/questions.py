@@ -81,8 +81,7 @@ def _own_part(choice: Choice, choices: Sequence[Choice], situation: Situation) -
         return {name: value for name, value in choice.items() if any(each.get(name) != value for each in choices)}
     if isinstance(situation.error, ColumnError):
         return choice
-    positive = situation.classification.positive_label if situation.classification else None
-    current = {**situation.columns, "positive": positive}
+    current = {**situation.columns, "positive": situation.positive}
     return {name: value for name, value in choice.items() if value is None or current.get(name) != value}
 
 

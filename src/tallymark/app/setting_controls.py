@@ -41,7 +41,7 @@ def main_settings(situation: Situation, controls: Controls) -> Iterator[Html]:
     if isinstance(settings.get("matrix"), str):
         yield _among(situation, controls, "rows")
     if classes := class_names(situation):
-        positive = situation.classification and situation.classification.positive_label
+        positive = situation.positive
         # Of two classes one is inferred wherever it can be, so none cannot be chosen there.
         unset = [] if positive and len(classes) == 2 else [(None, words("setting.not_chosen"))]
         values: Values = [*unset, *((name, name) for name in classes)]

@@ -48,11 +48,14 @@ def dependents_of(name: str) -> dict[str, Any]:
 
 
 def in_full(choice: Choice, current: Settings) -> dict[str, Any]:
-    """The whole change that an answer makes. `current` has the settings, and the columns that were inferred."""
+    """The whole change that an answer makes. `current` has the settings, and what was inferred."""
     change: dict[str, Any] = {}
     for name, value in choice.items():
         # Taking one of the model's two columns away leaves the answers about the other as they are.
-        if value != current.get(name) and not (value is None and name in MODEL_ROLES):
+        is_taken_away = value is None and name in MODEL_ROLES
+        # Prices that were typed before there was a positive class are meant for the first one chosen.
+        is_first_positive = name == "positive" and name not in current
+        if value != current.get(name) and not is_taken_away and not is_first_positive:
             change |= dependents_of(name)
     if choice.get("task") == "regression":
         change |= dict.fromkeys([*CLASS_OPTIONS, *PRICES.values()])

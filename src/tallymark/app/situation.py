@@ -52,14 +52,7 @@ class Situation:
         if isinstance(error, ColumnError) and len(previews) == 1 and _is_matrix(previews[0]):
             error.other_answers = (error.retry, *error.other_answers)
             error.retry = {"data": None, "matrix": settings["data"]}
-        given = {name: settings[name] for name in COLUMN_SETTINGS if name in settings}
-        if report:
-            # Fractions that were chosen as the prediction are used as the score.
-            given = {name: value for name, value in given.items() if name not in MODEL_ROLES or name in found}
-        suggested = error.retry if isinstance(error, ColumnError) and "no_header" not in error.retry else {}
-        columns = found | given | {name: each for name, each in suggested.items() if name in COLUMN_SETTINGS}
-        known = {name: value for name, value in columns.items() if value and value != BLANK}
-        return cls(settings, call, report, error, previews, known)
+        return cls(settings, call, report, error, previews, _shown_columns(found, settings, error))
 
     def under(self, settings: Settings) -> "Situation":
         """For settings that differ only in what the report does not depend on."""
@@ -73,12 +66,18 @@ class Situation:
     def classification(self) -> Classification | None:
         return self.result if isinstance(self.result, Classification) else None
 
+    @property
+    def positive(self) -> str | None:
+        """The positive class, whether chosen or inferred."""
+        return self.classification.positive_label if self.classification else self.settings.get("positive")
+
     def column(self, role: str) -> ColumnPreview | None:
         previews = self.previews[-1:] if role == "truth" else self.previews[:1]
         return next((preview.column(self.columns.get(role)) for preview in previews), None)
 
     def change(self, choice: Choice) -> dict[str, Any]:
-        return in_full(choice, {**self.settings, **self.columns})
+        inferred = {"positive": self.positive} if self.positive else {}
+        return in_full(choice, {**self.settings, **self.columns, **inferred})
 
 
 def first_call(settings: Settings) -> Call:
@@ -146,6 +145,17 @@ def _opened(
                 previews.append(Preview.of(table, bad_cell))
                 tables.append(table)
     return options, tables, previews
+
+
+def _shown_columns(found: dict[str, Any], settings: Settings, error: TallymarkError | None) -> dict[str, Any]:
+    """What the user chose stands over what was found, and a question's likeliest answer over both."""
+    given = {name: settings[name] for name in COLUMN_SETTINGS if name in settings}
+    if error is None:
+        # Fractions that were chosen as the prediction are used as the score.
+        given = {name: value for name, value in given.items() if name not in MODEL_ROLES or name in found}
+    suggested = error.retry if isinstance(error, ColumnError) and "no_header" not in error.retry else {}
+    columns = found | given | {name: each for name, each in suggested.items() if name in COLUMN_SETTINGS}
+    return {name: value for name, value in columns.items() if value and value != BLANK}
 
 
 def _used_columns(reading: Reading, previews: Sequence[Preview]) -> dict[str, Any]:

@@ -25,12 +25,10 @@ class Prices(View):
 
     def tools(self, answer: Any) -> Content:
         controls, settings = self.controls, self.settings
-        result = self.situation.classification
-        label = (result and result.positive_label) or "?"
-        names = [*PRICES.values(), "unit"]
-        fields = [
-            controls.field(name, words(f"prices.{name}", label=label), settings.get(name), "prices") for name in names
-        ]
+        labels = {name: words(f"prices.{name}") for name in (*PRICES.values(), "unit")}
+        if positive := self.situation.positive:
+            labels[PRICES["fn"]] = words("prices.missed", label=positive)
+        fields = [controls.field(name, label, settings.get(name), "prices") for name, label in labels.items()]
         given = sum(name in settings for name in PRICES.values())
         parts = [
             controls.note(words("prices.how")),
