@@ -22,7 +22,7 @@ from tallymark.output.workbook.formulas import (
 )
 from tallymark.present.document import Text, in_words
 
-# Excel takes no longer text between quotation marks in a formula.
+# Excel allows this many characters between quotation marks in a formula.
 _LONGEST_LITERAL = 255
 _MOST_PLACES = 15
 # The decimal mark, and the mark between groups of digits.
