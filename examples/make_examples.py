@@ -81,9 +81,41 @@ def sales() -> pd.DataFrame:
     return pd.DataFrame({"month": names, **{name: values.round() for name, values in columns.items()}})
 
 
+def orders(first: str, last: str, count: int, seed: int) -> pd.DataFrame:
+    """No real orders: the score says which will be returned. From September 2026 it is blind to orders from the app."""
+    random, days = np.random.default_rng(seed), pd.date_range(first, last)
+    dates = days[np.sort(random.integers(len(days), size=count))]
+    channel = random.choice(["site", "app", "phone"], count, p=[0.5, 0.35, 0.15])
+    amount = random.lognormal(4, 0.7, count).round()
+    risk = random.normal(-2.2, 2.8, count)
+    returned = random.random(count) < 1 / (1 + np.exp(-risk))
+    is_blind = (channel == "app") & (dates >= "2026-09-01")
+    seen = np.where(is_blind, random.normal(-3, 1.8, count), risk + random.normal(0, 0.6, count))
+    table = {
+        "order": [f"{seed}-{number:04}" for number in range(1, count + 1)],
+        "date": dates.strftime("%Y-%m-%d"),
+        "channel": channel,
+        "region": random.choice(["north", "south", "east", "west"], count),
+        "age": random.integers(18, 76, count),
+        "amount": amount,
+        "refund": amount * returned,
+        "actual": np.where(returned, "yes", "no"),
+    }
+    scores = {"score": seen, "retrained": risk + random.normal(0, 0.8, count)}
+    return pd.DataFrame(
+        table | {name: (1 / (1 + np.exp(-each))).clip(0.001, 0.999).round(3) for name, each in scores.items()}
+    )
+
+
 def main() -> None:
     tables = {"breast_cancer": breast_cancer, "digits": digits, "diabetes": diabetes, "churn_synthetic": churn}
-    for name, make in {**tables, "sales": sales}.items():
+    tables |= {
+        "sales": sales,
+        "orders_2025": lambda: orders("2025-10-01", "2025-12-31", 1200, 5)[["actual", "score"]],
+        "orders_2026": lambda: orders("2026-01-01", "2026-12-31", 6000, 6),
+        "orders_2027": lambda: orders("2027-01-01", "2027-01-31", 600, 7)[["order", "score"]],
+    }
+    for name, make in tables.items():
         make().to_csv(Path(__file__).with_name(f"{name}.csv"), index=False, float_format="%.6g", lineterminator="\n")
 
 

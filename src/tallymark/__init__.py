@@ -10,10 +10,24 @@ from tallymark.version import __version__
 
 if TYPE_CHECKING:
     from tallymark.api.checking import Check, Claim, Slip
-    from tallymark.api.commands import check, compare, cutoff, evaluate, explain, from_matrix, gate, metrics, tally
-    from tallymark.api.decisions import Best, Comparison, Cutoff, Difference, Gate, Requirement
+    from tallymark.api.commands import (
+        check,
+        compare,
+        cutoff,
+        evaluate,
+        explain,
+        from_matrix,
+        gate,
+        metrics,
+        mistakes,
+        tally,
+    )
+    from tallymark.api.comparing import Best, Comparison, Difference
+    from tallymark.api.decisions import Cutoff, Gate, Requirement
     from tallymark.api.explanation import Explanation, Step
+    from tallymark.api.mistaking import Mistake, Mistakes, Slice
     from tallymark.api.report import Metric, Report, ReportWarning
+    from tallymark.api.shifts import Shift
     from tallymark.api.tallying import Tally
     from tallymark.catalogue.curves import PrecisionRecallCurve, RocCurve
     from tallymark.core.errors import ColumnError, DataError, FileError, OptionError, TallymarkError
@@ -31,12 +45,16 @@ __all__ = [
     "FileError",
     "Gate",
     "Metric",
+    "Mistake",
+    "Mistakes",
     "OptionError",
     "PrecisionRecallCurve",
     "Report",
     "ReportWarning",
     "Requirement",
     "RocCurve",
+    "Shift",
+    "Slice",
     "Slip",
     "Step",
     "Tally",
@@ -50,6 +68,7 @@ __all__ = [
     "from_matrix",
     "gate",
     "metrics",
+    "mistakes",
     "tally",
 ]
 
@@ -59,7 +78,9 @@ _HOMES = (
     "catalogue.curves",
     "api.report",
     "api.checking",
+    "api.comparing",
     "api.decisions",
+    "api.mistaking",
     "api.explanation",
     "api.commands",
 )

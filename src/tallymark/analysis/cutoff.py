@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallymark.analysis.evaluation import in_full, with_rows
+from tallymark.analysis.forward import forward_trial
 from tallymark.analysis.held_out import held_out_outcomes
 from tallymark.analysis.lookup import find_value
 from tallymark.analysis.near_best import near_the_best
@@ -19,7 +20,7 @@ from tallymark.analysis.requirements import Requirement, read_requirement, read_
 from tallymark.analysis.routes import read_input, stored_in
 from tallymark.analysis.sweeping import MOST_ROWS_SWEPT_WHOLE, sweep_ranges, thinned
 from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching, short_threshold
-from tallymark.catalogue.cost import cost_metric, cost_of, extra_prices
+from tallymark.catalogue.cost import cost_metric, cost_of, extra_prices, plain_costs
 from tallymark.catalogue.definitions import F1
 from tallymark.catalogue.kinds import Definition, Top
 from tallymark.catalogue.measures.rows import Rows
@@ -87,6 +88,15 @@ class Decile(NamedTuple):
     cumulative_lift: float
 
 
+class Forward(NamedTuple):
+    """The names of the periods on each side, and the latest periods' outcomes at two thresholds."""
+
+    earlier: list[str]
+    latest: list[str]
+    from_earlier: Choice
+    best_lately: Choice
+
+
 @dataclass(frozen=True, eq=False)
 class CutoffResult:
     # At the chosen threshold.
@@ -101,6 +111,8 @@ class CutoffResult:
     cases_flagged: float
     held_out: tuple[float, ...] | None
     deciles: list[Decile]
+    # With dates, this takes the place of cross-validation, and `held_out` are the outcomes of the latest periods.
+    forward: Forward | None = None
 
     @property
     def threshold(self) -> float | None:
@@ -148,10 +160,14 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         # Nothing reaches a threshold of NaN, not even an infinite score.
         task.threshold, task.options = float(scores[best - 1]) if best else math.nan, replace(options, threshold=None)
         model = task.measure()
-        result = with_rows(model, in_full(model), lasting=True)
+        result = with_rows(model, in_full(model, over_time=True), lasting=True)
         assert isinstance(result, Classification)
-        held_out = held_out_outcomes(model.data, task.reading.weighted, swept.scores, sweep, goal)
         notices = [notice for notice in result.notices if notice.code not in _BESIDE_THE_POINT]
+        if forward := _forward(model, result, swept.scores, goal, columns):
+            held_out: Floats | None = np.array(forward.from_earlier.outcomes)
+        else:
+            held_out = held_out_outcomes(model.data, task.reading.weighted, swept.scores, sweep, goal)
+            notices += [Notice.of("too_few_periods_to_try")] if task.given.shape.has_time else []
         if held_out is not None and (
             missed := [each.text for each, measure in goal.constraints if not each.is_met(measure.of(*held_out))]
         ):
@@ -172,7 +188,21 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
             flagged,
             None if held_out is None else tuple(held_out.tolist()),
             _deciles(sweep, scores),
+            forward,
         )
+
+
+def _forward(model: Model, result: Classification, ranked: Floats, goal: Goal, kind: ScoreColumns) -> Forward | None:
+    if result.timeline is None or (trial := forward_trial(model, result.timeline, ranked, goal)) is None:
+        return None
+
+    def choice(name: str, index: int, outcomes: tuple[float, ...]) -> Choice:
+        return Choice(name, _threshold(kind.oriented(ranked), index), _short(kind.oriented, ranked, index), outcomes)
+
+    from_earlier = choice("from_earlier", trial.chosen, trial.outcomes)
+    return Forward(
+        trial.earlier, trial.latest, from_earlier, choice("best_lately", trial.best_lately, trial.best_outcomes)
+    )
 
 
 def _about_budget(goal: Goal, sweep: Sweep, best: int) -> Iterator[Notice]:
@@ -189,7 +219,8 @@ def _about_saving(
 ) -> Iterator[Notice]:
     is_free = goal.budget is None and not goal.constraints and 0 < best < len(sweep.tp) - 1
     if is_free and result.prices and held_out is not None:
-        cost, guess = float(cost_of(result.prices, *held_out)), min(result.plain_costs)
+        tp, fp, fn, tn = held_out.tolist()
+        cost, guess = float(cost_of(result.prices, *held_out)), min(plain_costs(result.prices, tp + fn, fp + tn))
         if cost >= guess:
             yield Notice.of("below_baseline.held_out", cost=cost, guess=guess)
 
@@ -228,7 +259,7 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
         measure = cost_measure(options.cost)
     elif wishes.top is None:
         measure = measure_of(F1, None)
-    if wrapped := [each.text for each in wishes.requirements if each.is_delta or each.is_overall]:
+    if wrapped := [each.text for each in wishes.requirements if each.form != "value" or each.is_overall]:
         raise OptionError("bad_requirement", requirement=wrapped[0])
     constraints = [(each, measure_of(each.metric, each.label)) for each in wishes.requirements]
     if (top := wishes.top) is None:

@@ -1,15 +1,19 @@
 """From the first pass to the whole report on one model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
 from tallymark.analysis.dropped import dropped_notice
+from tallymark.analysis.fairness import disparities_in
+from tallymark.analysis.periods import time_notices, timeline_of
 from tallymark.analysis.segments import segments_of
+from tallymark.core.bands import USUAL_BANDS
 from tallymark.core.options import Options
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message, Notice
 from tallymark.data.parts.survey import Input
+from tallymark.data.value_order import are_quantities
 from tallymark.tasks.classification.task import ClassificationTask
 from tallymark.tasks.regression.task import RegressionTask
 from tallymark.tasks.results import Evaluation, Segment
@@ -20,14 +24,25 @@ def task_for(given: Input, options: Options, cleanup: ExitStack) -> Task:
     return (RegressionTask if given.shape.is_regression else ClassificationTask)(given, options, cleanup)
 
 
-def in_full(model: Model) -> Evaluation:
-    """With its intervals, segments and warnings."""
-    results = model.results
-    if model.task.options.intervals:
-        intervals = model.task.intervals(model)
-        results = [replace(result, intervals=own) for result, own in zip(results, intervals, strict=True)]
+def in_full(model: Model, over_time: bool = False) -> Evaluation:
+    """With its intervals, segments and warnings. With `over_time` it has its periods too, if the rows have dates."""
+    results = _with_intervals(model)
     result = replace(results[WHOLE], segments=segments_of(model, results))
-    return replace(result, notices=tuple(_warnings(model.task, result)))
+    result = replace(result, disparities=disparities_in(result))
+    about_time: list[Notice] = []
+    if over_time and model.task.given.shape.has_time:
+        by_period = model.task.by_period().measure()
+        result = replace(result, timeline=timeline_of(by_period, _with_intervals(by_period)))
+        about_time += time_notices(result)
+    return replace(result, notices=(*_warnings(model.task, result), *about_time))
+
+
+def _with_intervals(model: Model) -> Sequence[Evaluation]:
+    """For each group."""
+    if not model.task.options.intervals:
+        return model.results
+    intervals = model.task.intervals(model)
+    return [replace(result, intervals=own) for result, own in zip(model.results, intervals, strict=True)]
 
 
 def with_rows(model: Model, result: Evaluation, lasting: bool) -> Evaluation:
@@ -49,6 +64,10 @@ def _warnings(task: Task, result: Evaluation) -> Iterator[Notice]:
     yield from task.warnings(result)
     if worse := [_weakness(result, segment) for segment in result.segments if segment.shortfalls]:
         yield Notice.of("segment_is_worse", segments=worse)
+    for place, name in enumerate(result.reading.segment_columns):
+        if are_quantities(name, {segment.values[place] for segment in result.segments}):
+            notice = Notice.of("segments_are_numbers", column=name, bands=USUAL_BANDS)
+            yield notice.offering({"bands": [f"{name}={USUAL_BANDS}"]})
     if intervals := result.intervals:
         defined = [name for name, value in result.measured.overall.items() if value.finite is not None]
         if any(intervals.of(name, None).falls_short for name in defined):

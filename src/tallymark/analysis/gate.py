@@ -1,26 +1,20 @@
 """Whether a model meets its requirements, for the whole data and for each segment."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from tallymark.analysis.differences import Difference, PairedModels, Question, differences
+from tallymark.analysis.differences import PairedModels
 from tallymark.analysis.dropped import ANY_GAP, NO_ANSWER, TIMES_MORE_IN_A_CLASS, dropped_by_class, dropped_shares
-from tallymark.analysis.lookup import find_value
+from tallymark.analysis.evidence import Evidence, evidence_for
 from tallymark.analysis.requirements import Requirement
 from tallymark.analysis.rows_needed import rows_to_settle
-from tallymark.catalogue.definitions import ROC_AUC
-from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.errors import OptionError
 from tallymark.core.options import Options, typed_number
-from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Message
-from tallymark.stats.caution import Caution
 from tallymark.stats.results import Interval
-from tallymark.stats.sample import SampleSize, Spread
-from tallymark.tasks.classification.binned import is_approximate
 from tallymark.tasks.results import Classification, Evaluation
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -43,17 +37,6 @@ class Ruling:
     needs_point: bool = False
 
 
-class _Evidence(NamedTuple):
-    """What one requirement is judged on, for all the rows or for a segment."""
-
-    segment: str | None
-    value: Value
-    interval: Interval | None
-    size: SampleSize
-    # Whether --bins has widened the interval, or left none.
-    is_binned: bool
-
-
 def worst_of(rulings: Sequence[Ruling]) -> Verdict:
     return min((ruling.verdict for ruling in rulings), key=_FROM_WORST.index)
 
@@ -68,11 +51,7 @@ def run_gate(
     """`result` is that of the model that is judged. `paired` are the baseline and that model, if there are two."""
     rulings: list[Ruling] = []
     for requirement in requirements:
-        if requirement.is_delta:
-            assert paired
-            found = _differences(result, paired, requirement, options.intervals)
-        else:
-            found = _values(result, requirement)
+        found = evidence_for(requirement, result, paired)
         rulings += (_ruling(requirement, each, options.confidence) for each in found)
         lost = () if requirement.is_overall else result.reading.lost_segments
         no_rows = Message("gate.no_rows_left")
@@ -104,13 +83,19 @@ def _held_back_by_class(ruling: Ruling, result: Classification, shares: dict[int
 
 def _held_back(ruling: Ruling, excess: dict[str | None, float], limit: float) -> Ruling:
     """What is left after too many gaps may be the easy rows, so it cannot pass. It can still fail."""
-    # A requirement that spares the segments has no ruling of theirs to be held back.
-    blamed = [name for name in excess if name == ruling.segment or ruling.requirement.is_overall]
+    # A ratio, and a requirement that spares the segments, have no ruling of theirs to be held back.
+    is_alone = ruling.requirement.is_overall or ruling.requirement.form == "ratio"
+    blamed = [name for name in excess if name == ruling.segment or is_alone]
     if ruling.verdict != "pass" or not blamed:
         return ruling
     key = "gate.too_many_gaps" if blamed[0] == ruling.segment else "gate.too_many_gaps_in_segment"
     reason = Message(key, share=excess[blamed[0]], limit=limit, segment=blamed[0] or Message("segments.blank"))
     return replace(ruling, verdict="inconclusive", reason=reason)
+
+
+def check_reference(requirements: Sequence[Requirement], options: Options) -> None:
+    if (options.reference is None) == any(each.form == "change" for each in requirements):
+        raise OptionError("change_needs_reference" if options.reference is None else "reference_needs_change")
 
 
 def read_max_missing(given: object) -> float | None:
@@ -121,54 +106,18 @@ def read_max_missing(given: object) -> float | None:
     return share
 
 
-def _differences(
-    result: Evaluation, paired: PairedModels, requirement: Requirement, with_intervals: bool
-) -> Iterator[_Evidence]:
-    groups = {None: WHOLE} | {name: group for group, name in enumerate(paired.models[0].task.segments.names, 1)}
-    own = list(_values(result, requirement))
-    questions = [Question(1, requirement.metric, requirement.label, groups[each.segment]) for each in own]
-    for alone, found in zip(own, differences(paired, questions), strict=True):
-        value = Value(found.infinite or found.value, found.interval.reason if found.value is None else None)
-        interval = _guarded(found, alone.interval, paired.models[0].data.settings.confidence)
-        yield alone._replace(value=value, interval=interval if with_intervals else None)
-
-
-def _guarded(difference: Difference, own: Interval | None, confidence: float) -> Interval:
-    """The sample may lack a unit on which the judged model is wholly worse. `own` is that model's interval."""
-    interval, caution = difference.interval, own.caution if own else None
-    has_no_width = interval.is_withheld_for("no_width")
-    if not ((interval.holds or has_no_width) and caution and caution.has_limits and difference.value is not None):
-        return interval
-    low, high = difference.metric.bounds if caution.changes else caution.limits
-    guard = Caution(difference.value, Spread(interval.error**2, 0), (low - high, high - low), caution.units)
-    # Models that agree on every case show no spread, and the unseen unit is then all the doubt there is.
-    return Interval.cautious(guard, confidence) if has_no_width else interval.guarded_by(guard)
-
-
-def _values(result: Evaluation, requirement: Requirement) -> Iterator[_Evidence]:
-    """Without intervals, the values alone are judged."""
-    metric, label = requirement.metric, requirement.label
-    index = find_value(result, metric, label, f"{metric.name}[…]").class_index
-    segments = () if requirement.is_overall else result.segments
-    for name, part in ((None, result), *((segment.name, segment.result) for segment in segments)):
-        value = part.measured.overall[metric.name] if index is None else part.measured.by_class[metric.name][index]
-        of_bins = _of_bins(part, metric)
-        interval = part.interval(metric, index) if part.intervals else of_bins
-        yield _Evidence(name, value, interval, part.size, is_binned=of_bins is not None)
-
-
-def _of_bins(result: Evaluation, metric: Definition) -> Interval | None:
-    """Even with no allowance for chance, a value from bands of scores is known only within bounds."""
-    if not (isinstance(result, Classification) and result.binning and is_approximate(metric)):
-        return None
-    return Interval((result.binning.low, result.binning.high)) if metric is ROC_AUC else Interval.withheld("binned")
-
-
-def _ruling(requirement: Requirement, evidence: _Evidence, confidence: float) -> Ruling:
-    segment, value, interval, size, is_binned = evidence
+def _ruling(requirement: Requirement, evidence: Evidence, confidence: float) -> Ruling:
+    segment, value, interval, size, is_binned, safe_bounds, obstacle = evidence
     verdict, reason = _judged(requirement, value, interval, confidence)
+    if verdict == "pass" and safe_bounds and not requirement.is_met(safe_bounds).all():
+        verdict, reason = "inconclusive", Message("gate.one_more_case")
+    if verdict == "pass" and obstacle:
+        return Ruling(requirement, segment, "inconclusive", value, interval, obstacle)
     ruling = Ruling(requirement, segment, verdict, value, interval, reason)
     if verdict != "inconclusive" or value.finite is None or interval is None or _is_from_bands(interval):
+        return ruling
+    # More rows do not narrow what is known of the reference, and a ratio hangs on which segments get them.
+    if requirement.form in ("change", "ratio"):
         return ruling
     rows = rows_to_settle(requirement, value.finite, interval, size, confidence)
     if rows is None and is_binned:

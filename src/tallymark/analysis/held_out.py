@@ -29,20 +29,21 @@ def held_out_outcomes(data: Observations, is_weighted: bool, scores: Floats, swe
     if data.sizes[WHOLE].units < 2 * FOLDS:
         return None
 
-    def sweep_of(shares: Floats) -> Sweep:
-        fp, tp = np.cumsum(shares.reshape(2, -1), axis=1)
-        return Sweep(tp, fp)
-
     found = np.zeros(4)
     for inside, outside in _folds(data, is_weighted, scores, sweep):
         if inside.any():
-            found += sweep_of(inside).outcomes(_choice(goal, sweep_of(outside)) if outside.any() else 0)
+            found += sweep_of(inside).outcomes(choice_in(goal, sweep_of(outside)) if outside.any() else 0)
     # Each deal has added shares that make up 1.
     return np.asarray(found * (sweep.total / round(found.sum())))
 
 
-def _choice(goal: Goal, sweep: Sweep) -> int:
-    """Where the other folds cannot meet the constraints, they come as near as they can."""
+def sweep_of(by_cell: Floats) -> Sweep:
+    fp, tp = np.cumsum(by_cell.reshape(2, -1), axis=1)
+    return Sweep(tp, fp)
+
+
+def choice_in(goal: Goal, sweep: Sweep) -> int:
+    """Where no threshold meets the constraints, it is the one that comes nearest."""
     if (best := goal.best(sweep)) is not None:
         return best
     misses = np.where(goal.allowed(sweep, 0), 0, np.inf)
@@ -60,7 +61,7 @@ def _folds(data: Observations, is_weighted: bool, scores: Floats, sweep: Sweep) 
         sample = Sample(amounts[cells])
     elif size.rows <= MOST_ROWS_SWEPT_WHOLE:
         (rows,) = rows_to_resample(data.rows.map(lambda rows: (rows,)), {WHOLE}, [data.coding])[WHOLE]
-        sample, (cells,) = sample_of(rows).merged([_cells(scores, rows)])
+        sample, (cells,) = sample_of(rows).merged([cells_of(scores, rows)])
     elif size.has_clusters:
         by_fold = data.rows.fold(partial(_by_fold_of_cluster, scores, data.settings.seed), operator.add) / size.weight
         yield from ((inside, np.delete(by_fold, fold, axis=0).sum(axis=0)) for fold, inside in enumerate(by_fold))
@@ -78,7 +79,7 @@ def _folds(data: Observations, is_weighted: bool, scores: Floats, sweep: Sweep) 
             yield sums_by(cells, inside, width), sums_by(cells, outside, width)
 
 
-def _cells(scores: Floats, rows: Rows) -> Integers:
+def cells_of(scores: Floats, rows: Rows) -> Integers:
     """A row belongs to the highest threshold that flags it."""
     assert rows.coding.classes
     positive = rows.coding.classes.positive
@@ -89,7 +90,7 @@ def _cells(scores: Floats, rows: Rows) -> Integers:
 
 
 def _shares_and_squares(scores: Floats, total: float, rows: Rows) -> Floats:
-    cells, shares, cases = _cells(scores, rows), rows.batch.amount("mass") / total, rows.batch.amount("cases")
+    cells, shares, cases = cells_of(scores, rows), rows.batch.amount("mass") / total, rows.batch.amount("cases")
     return np.array([sums_by(cells, terms, 2 * (len(scores) + 1)) for terms in (shares, shares * shares / cases)])
 
 
@@ -97,7 +98,7 @@ def _by_fold_of_cluster(scores: Floats, seed: int, rows: Rows) -> Floats:
     """A cluster's fold comes from its name and the seed, so every part puts it in the same one."""
     mixed = (rows.cluster_keys(across_parts=True) + np.uint64(seed % 2**64)) * np.uint64(_MIXER)
     folds, width = ((mixed >> np.uint64(32)) % np.uint64(FOLDS)).astype(np.int64), 2 * (len(scores) + 1)
-    sums = sums_by(folds * width + _cells(scores, rows), rows.batch.amount("mass"), FOLDS * width)
+    sums = sums_by(folds * width + cells_of(scores, rows), rows.batch.amount("mass"), FOLDS * width)
     return sums.reshape(FOLDS, width)
 
 

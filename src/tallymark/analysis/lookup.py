@@ -93,3 +93,12 @@ def find_segment(result: Evaluation, name: object) -> Segment:
         if values in (segment.values, (segment.name,)):
             return segment
     raise OptionError("unknown_segment", name=str(name), segments=[segment.name for segment in result.segments])
+
+
+def find_period(result: Evaluation, name: object) -> Segment:
+    periods = {period.name: period for period in result.timeline.periods} if result.timeline else {}
+    if str(name) not in periods:
+        raise OptionError(
+            "unknown_period", None, None if periods else "no_periods", name=str(name), periods=list(periods)
+        )
+    return periods[str(name)]

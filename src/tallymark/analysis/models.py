@@ -117,6 +117,8 @@ def _lineup(data: Any, options: Options, column: str | None, workspace: Workspac
         if all(map(_is_path, inputs)):
             refuse_repeats(names)
         each = [own for _, own in listed] * (len(inputs) // len(listed))
+        # What goes along with the rows is taken from the first model's file, and the others need not have it.
+        each[1:] = [replace(own, carry=None) for own in each[1:]]
         first_file = str(inputs[0]) if isinstance(inputs[0], str) else None
         return inputs, Lineup("apart", list(map(str, names)), each, first_file=first_file)
     if is_paired:

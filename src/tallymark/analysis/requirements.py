@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.names import find_judged
 from tallymark.core.errors import OptionError
@@ -14,7 +15,7 @@ from tallymark.core.options import typed_number
 # A label may hold any character, so it runs to the last bracket.
 _SUBJECT = r"(?P<name>[^\[\]<>=≥≤]+?)\s*(?:\[(?P<label>.+)\])?"
 _REQUIREMENT = re.compile(r"(?P<subject>.+?)\s*(?P<sign>>=|<=|≥|≤|>|<)\s*(?P<number>[^<>=\[\]]+)", re.DOTALL)
-_WRAPPED = re.compile(r"(delta|overall)\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
+_WRAPPED = re.compile(r"(delta|change|ratio|overall)\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
 # A value this near the limit is at it: 0.1 + 0.7 is not under 0.8.
 _NOISE = 1e-12
 
@@ -27,10 +28,15 @@ class Requirement:
     at_least: bool
     is_strict: bool
     limit: float
-    # Whether it is on the difference from the baseline model.
-    is_delta: bool
+    # It is on the metric's "value", its "delta" from the baseline model, its "change" from the reference, or its
+    # "ratio" between the lowest segment and the highest.
+    form: str
     # Whether segments are spared it.
     is_overall: bool
+
+    @property
+    def is_delta(self) -> bool:
+        return self.form == "delta"
 
     def is_met(self, values: Any) -> Any:
         """False for NaN."""
@@ -59,13 +65,17 @@ def read_requirement(text: str) -> Requirement:
         raise OptionError("bad_requirement", requirement=text)
     metric, label = read_subject(subject)
     limit, (low, high) = typed_number("require", found["number"]), metric.bounds
-    if "delta" in wrappers:
-        low, high = low - high, high - low
+    form, *others = sorted(wrappers - {"overall"}) or ["value"]
+    if others or (form == "ratio" and "overall" in wrappers):
+        raise OptionError("bad_requirement", requirement=text)
+    # A cost is a total, which grows with the number of rows.
+    if (form == "ratio" and low < 0) or (form in ("change", "ratio") and isinstance(metric, Cost)):
+        raise OptionError("bad_requirement", wording=f"metric_has_no_{form}", requirement=text)
+    if form != "value":
+        low, high = (0, 1) if form == "ratio" else (low - high, high - low)
     if not low <= limit <= high:
         raise OptionError("limit_out_of_range", requirement=text, low=low, high=high)
     if metric.shown_as == "percent" and abs(limit) > 1 and "%" not in found["number"]:
         raise OptionError("limit_needs_percent_sign", requirement=text, limit=limit, share=limit * 100)
     sign = found["sign"]
-    return Requirement(
-        text, metric, label, sign[0] in ">≥", sign in ("<", ">"), limit, "delta" in wrappers, "overall" in wrappers
-    )
+    return Requirement(text, metric, label, sign[0] in ">≥", sign in ("<", ">"), limit, form, "overall" in wrappers)

@@ -28,8 +28,10 @@ from tallymark.data.tallies.blocks import source_of_tallies
 from tallymark.data.tallies.stored import Stored, agreed
 from tallymark.data.tallies.tally_file import is_tally, read_tally
 from tallymark.tasks.results import Evaluation
+from tallymark.tasks.task import Model
 
 OF_PARTS = ("memory", "bins", "scheduler")
+OF_TIME = ("time", "every", "date_order")
 _BYTES_A_POOLED_ROW = 200
 
 
@@ -64,14 +66,21 @@ def evaluate_any(data: Any, options: Options) -> Evaluation:
 def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evaluation]:
     """A result that need not last is wanted for its rows, and so its files are never read in chunks."""
     with ExitStack() as cleanup:
-        given, options = read_input(data, options, cleanup, wants_rows=not lasting)
-        if options.spare_rows is not None:
-            _check_room(data, given.reading.rows_used or 0, options.spare_rows)
-        # A pass over data in parts may be long, and whatever its reader leaves behind must be collected meanwhile.
-        with collector_paused() if given.parts and given.parts.is_in_memory else nullcontext():
-            model = task_for(given, options, cleanup).measure()
-            result = in_full(model)
+        model, result = measure_any(data, options, cleanup, wants_rows=not lasting, over_time=lasting)
         yield with_rows(model, result, lasting)
+
+
+def measure_any(
+    data: Any, options: Options, cleanup: ExitStack, wants_rows: bool = False, over_time: bool = False
+) -> tuple[Model, Evaluation]:
+    """The input stays open until `cleanup`."""
+    given, options = read_input(data, options, cleanup, wants_rows)
+    if options.spare_rows is not None:
+        _check_room(data, given.reading.rows_used or 0, options.spare_rows)
+    # A pass over data in parts may be long, and whatever its reader leaves behind must be collected meanwhile.
+    with collector_paused() if given.parts and given.parts.is_in_memory else nullcontext():
+        model = task_for(given, options, cleanup).measure()
+        return model, in_full(model, over_time)
 
 
 def read_input(data: Any, options: Options, cleanup: ExitStack, wants_rows: bool = False) -> tuple[Input, Options]:
@@ -82,7 +91,10 @@ def read_input(data: Any, options: Options, cleanup: ExitStack, wants_rows: bool
     workspace = cleanup.enter_context(Workspace())
     if tallies := stored_in(data):
         options = agreed(tallies, options)
+        if options.every is not None and not tallies[0].shape.has_time:
+            raise OptionError("tally_cannot_change", option="--every", source=tallies[0].reading.source)
         return _of_tallies(tallies, options, workspace), options
+    options.check_dates()
     cleanup.enter_context(dask_cluster(options.scheduler))
     if wants_rows and not (engine_of(data) or engine_of(options.truth_file)):
         return survey(InOnePart(open_tables(data, options, workspace), workspace), options), options

@@ -8,11 +8,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.catalogue.definitions import ACCURACY, FPR, MAE, RECALL, ROC_AUC, VARIANCE, WAPE
+from tallymark.analysis.standings import basis_of, leading_metrics, variance_of
+from tallymark.catalogue.definitions import ACCURACY, FPR, MAE, RECALL, WAPE
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.arrays import Floats
 from tallymark.core.ranges import WHOLE
@@ -25,22 +25,6 @@ _FEWEST_TESTED = 10
 # One with fewer units than this in all is mostly chance, and is listed after the others.
 _FEWEST_RANKED = 30
 _SHARES = (RECALL, FPR, ACCURACY)
-
-
-class _Basis(NamedTuple):
-    """What a metric of one segment rests on: so many independent units, and this amount of its denominator."""
-
-    units: float
-    amount: float
-
-
-def leading_metrics(result: Evaluation) -> list[Definition]:
-    """Those by which segments are tested. The first also orders them."""
-    measured = result.measured.overall
-    if isinstance(result, Regression):
-        return [MAE if measured[WAPE.name].number is None else WAPE]
-    of_labels = (RECALL, FPR) if result.task == "binary" and result.classes.positive is not None else (ACCURACY,)
-    return [metric for metric in (ROC_AUC, *of_labels) if metric.name in measured]
 
 
 def segments_of(model: Model, results: Sequence[Evaluation]) -> tuple[Segment, ...]:
@@ -87,31 +71,7 @@ def _merit(segment: Segment, metric: Definition) -> float:
 
 
 def _is_small(result: Evaluation, metric: Definition) -> bool:
-    return result.size.effective_units < _FEWEST_RANKED or _basis(result, metric).units < _FEWEST_TESTED
-
-
-def _basis(result: Evaluation, metric: Definition) -> _Basis:
-    size = result.size
-    if isinstance(result, Regression):
-        return _Basis(size.effective_units, size.weight * (result.mean_size if metric is WAPE else 1))
-    if (positive := result.classes.positive) is None or not metric.is_of_one_class:
-        return _Basis(size.effective_units, size.weight)
-    if metric.needs_scores:
-        return _Basis(size.rarer(positive)[1], size.weight)
-    # Recall is a share of the positives alone, and the false-positive rate one of the rest.
-    has_class = (np.arange(len(result.support)) == positive) == (metric is RECALL)
-    return _Basis(float(size.class_effective[has_class].sum()), float(result.support[has_class].sum()))
-
-
-def _variance(result: Evaluation, metric: Definition) -> float | None:
-    if result.intervals is None or result.intervals.withheld or (interval := result.interval(metric)) is None:
-        return None
-    if isinstance(result, Regression) and interval.is_withheld_for("needs_rows"):
-        # A tally does not keep how the errors vary with the truth. Both vary, and taking them as unrelated errs high.
-        of_errors, ratio = result.intervals.of(MAE.name, None).error, result.measured.overall[metric.name].number or 0
-        of_truth = ratio * math.sqrt(result.aggregates[VARIANCE] / result.size.effective_units)
-        return (math.hypot(of_errors, of_truth) / result.mean_size) ** 2
-    return interval.error**2
+    return result.size.effective_units < _FEWEST_RANKED or basis_of(result, metric).units < _FEWEST_TESTED
 
 
 def _against_the_others(
@@ -121,7 +81,7 @@ def _against_the_others(
     standings = {
         index: (result.measured.overall[metric.name].number, variance, *basis)
         for index, result in enumerate(results)
-        if (variance := _variance(result, metric)) is not None and (basis := _basis(result, metric)).units
+        if (variance := variance_of(result, metric)) is not None and (basis := basis_of(result, metric)).units
     }
     if len(standings) < 2:
         return

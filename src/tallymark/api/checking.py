@@ -9,6 +9,7 @@ from tallymark.api.explanation import exact_text
 from tallymark.api.readable import Readable
 from tallymark.catalogue.results import Value
 from tallymark.data.files import Identity
+from tallymark.output.tidy import Json, Tables, listed
 from tallymark.present.claims.document import link_messages, slip_message, unchecked_message, verdict_blocks
 from tallymark.present.claims.typed import TypedClaim, Unchecked
 from tallymark.present.claims.verdicts import Verdict, judge_all
@@ -72,6 +73,13 @@ class Check(Readable):
     def _findings(self, lang: str) -> dict[str, Any]:
         claims = (self._claim(verdict, lang) for verdict in self._verdicts)
         return {"claims": [asdict(claim) | {"value": Value(claim.value).finite} for claim in claims]}
+
+    def _tables(self, document: Json) -> Tables:
+        return {"claims": listed(document, "claims")}
+
+    def _scalars(self, document: Json, everything: bool) -> Json:
+        verdicts = [claim["verdict"] for claim in document["claims"]]
+        return {verdict: verdicts.count(verdict) for verdict in ("right", "wrong", "unchecked")}
 
     def _claim(self, verdict: Verdict | Unchecked, lang: str) -> Claim:
         if isinstance(verdict, Unchecked):

@@ -4,23 +4,30 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 from tallymark.analysis import Evaluation
+from tallymark.analysis.changed_rows import changed_rows
 from tallymark.analysis.comparison import compare_models, selection_notices, top_metrics
 from tallymark.analysis.cutoff import find_cutoff, read_top, read_wishes
 from tallymark.analysis.evaluation import in_full
-from tallymark.analysis.gate import read_max_missing, run_gate
+from tallymark.analysis.gate import check_reference, read_max_missing, run_gate
 from tallymark.analysis.lookup import check_asked
+from tallymark.analysis.mistakes import cut_notices, find_mistakes, read_count
 from tallymark.analysis.models import are_several, each_model, together
 from tallymark.analysis.pairing import measure_models
+from tallymark.analysis.reference import ShiftAlone, evaluate_against, with_reference
 from tallymark.analysis.requirements import read_requirement, read_subject
-from tallymark.analysis.routes import OF_PARTS, evaluate_any, evaluating_any, reading_whole, stored_in
+from tallymark.analysis.routes import OF_PARTS, OF_TIME, evaluating_any, measure_any, reading_whole, stored_in
+from tallymark.analysis.worst_rows import rows_to_keep
 from tallymark.api.checking import Check
-from tallymark.api.decisions import Comparison, Cutoff, Gate
+from tallymark.api.comparing import Comparison
+from tallymark.api.decisions import Cutoff, Gate
 from tallymark.api.explanation import Explanation
+from tallymark.api.mistaking import Mistakes
 from tallymark.api.open_files import taking_open_files
 from tallymark.api.report import Report
+from tallymark.api.shifts import Shift
 from tallymark.api.storing import store_input
 from tallymark.api.tallying import OF_REPORT, Tally, holding
 from tallymark.catalogue.calibration import ECE
@@ -28,7 +35,8 @@ from tallymark.catalogue.cost import COST
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.names import find_metrics
 from tallymark.core.errors import OptionError, errors_in
-from tallymark.core.options import Keywords, Options, ReportKeywords, checked_language, flag
+from tallymark.core.keywords import Keywords, ReportKeywords
+from tallymark.core.options import Carry, Options, checked_language, flag
 from tallymark.core.text import Notice
 from tallymark.data.files import Identity, identities
 from tallymark.data.gate_file import read_gate_file
@@ -38,8 +46,18 @@ from tallymark.present.glossary import chosen_metrics, describe
 from tallymark.present.lessons.plan import plan_for, subjects_named
 
 
+@overload
+def evaluate(
+    data: Any = None, *, matrix: Any = None, reference: None = None, **options: Unpack[ReportKeywords]
+) -> Report: ...
+@overload
+def evaluate(
+    data: Any = None, *, matrix: Any = None, reference: object, **options: Unpack[ReportKeywords]
+) -> Report | Shift: ...
 @taking_open_files
-def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[ReportKeywords]) -> Report:
+def evaluate(
+    data: Any = None, *, matrix: Any = None, reference: Any = None, **options: Unpack[ReportKeywords]
+) -> Report | Shift:
     """How good are these predictions?
 
     `data` is the path of a CSV, Excel, Parquet or JSON file ("-" for standard input), such a file open, a list of
@@ -51,12 +69,15 @@ def evaluate(data: Any = None, *, matrix: Any = None, **options: Unpack[ReportKe
         evaluate(truth=y, predicted=y_hat)
         evaluate(truth=y, probabilities=model.predict_proba(x), labels=model.classes_)
 
-    Bad input raises a `TallymarkError`.
+    `reference` is earlier data, in any of those forms, to set these rows against. If these have no truth yet, the
+    answer is a `Shift`. Bad input raises a `TallymarkError`.
     """
     with errors_in(options.get("lang")):
-        parsed = Options.parse({"matrix": matrix, **options})
+        parsed = Options.parse({"matrix": matrix, "reference": reference, **options})
         parsed, inputs = _for_metrics(parsed, find_metrics(parsed.metric)), _input_files(data, parsed)
-        result, lang = evaluate_any(data, parsed), checked_language(parsed.lang)
+        result, lang = evaluate_against(data, parsed), checked_language(parsed.lang)
+        if isinstance(result, ShiftAlone):
+            return Shift(result, parsed.title, lang, inputs, parsed.all)
         check_asked(result)
         return Report(result, lang, parsed.all, inputs, reading_whole(data, parsed), parsed.spare_rows)
 
@@ -66,7 +87,9 @@ def from_matrix(matrix: Any, labels: Any = None, **options: Any) -> Report:
 
     Rows are the truth, unless `rows="predicted"`. The other keywords are those of `evaluate`.
     """
-    return evaluate(matrix=() if matrix is None else matrix, labels=labels, **options)
+    report = evaluate(matrix=() if matrix is None else matrix, labels=labels, **options)
+    assert isinstance(report, Report)
+    return report
 
 
 @taking_open_files
@@ -147,7 +170,7 @@ def cutoff(
     """
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
-        _refuse(parsed, "cutoff", "metric", "bins", "spare_rows")
+        _refuse(parsed, "cutoff", "metric", "bins", "spare_rows", "reference")
         wishes = read_wishes(maximize, minimize, _texts(require), top)
         named = [*([wishes.subject[0]] if wishes.subject else []), *(each.metric for each in wishes.requirements)]
         parsed = replace(parsed, metric=tuple(each.name for each in named if each not in (COST, ECE)))
@@ -162,6 +185,8 @@ def compare(
     metric: str | Iterable[str] | None = None,
     top: int | str | None = None,
     model: str | None = None,
+    mistakes: bool = False,
+    show: str | Iterable[str] | None = None,
     matrix: Any = None,
     **options: Unpack[Keywords],
 ) -> Comparison:
@@ -170,6 +195,7 @@ def compare(
     `predicted`, `score` or `probabilities` is a list with an item for each model, or a mapping from their names.
     Or else `data` is a list with a file or a table for each model, or `model` is the column that names each row's.
     `threshold` may be such a list or mapping too. With `top`, every model flags that many of its highest scores.
+    `mistakes` lists the rows that each later model gets wrong or puts right, with the columns to `show`.
 
         compare(["old.csv", "new.csv"], id="id")
         compare("scores.csv", score=["old", "new"])
@@ -177,7 +203,9 @@ def compare(
     """
     with errors_in(options.get("lang")), ExitStack() as cleanup:
         parsed = Options.parse({"matrix": matrix, **options}, pairs_models=True)
-        _refuse(parsed, "compare", "intervals", "spare_rows")
+        _refuse(parsed, "compare", "intervals", "spare_rows", "reference", *OF_TIME)
+        if mistakes or _texts(show):
+            parsed = replace(parsed, carry=Carry(tuple(_texts(show))))
         _refuse_pooled(data, parsed, "compare")
         subjects, capacity = [read_subject(text) for text in _texts(metric)], None if top is None else read_top(top)
         of_top = top_metrics(capacity) if capacity else []
@@ -188,7 +216,40 @@ def compare(
         standings = compare_models(paired, subjects, capacity)
         result = together(paired.names, list(map(in_full, paired.models)), capacity)
         result = replace(result, notices=(*selection_notices(standings, result.cases, capacity), *result.notices))
-        return Comparison(result, standings, parsed.confidence, checked_language(parsed.lang), inputs, parsed.all)
+        changed = changed_rows(paired, rows_to_keep(parsed)) if parsed.carry else []
+        cut = [notice for own in changed for rows in own for notice in cut_notices(rows)]
+        result, lang = replace(result, notices=(*result.notices, *cut)), checked_language(parsed.lang)
+        return Comparison(result, standings, parsed.confidence, lang, inputs, parsed.all, changed)
+
+
+@taking_open_files
+def mistakes(
+    data: Any = None,
+    *,
+    show: str | Iterable[str] | None = None,
+    top: int | str | None = None,
+    search: str | Iterable[str] | None = None,
+    matrix: Any = None,
+    **options: Unpack[Keywords],
+) -> Mistakes:
+    """Where does the model go wrong? Its `top` surest or largest mistakes, and the slices of rows where it is weak.
+
+    `show` names the columns to list beside each mistake. `search` names those to look for slices in, which are
+    otherwise all that are not used.
+
+        mistakes("churn.csv", show="customer").save("mistakes.xlsx")
+    """
+    with errors_in(options.get("lang")):
+        parsed = Options.parse({"matrix": matrix, **options})
+        _refuse(parsed, "mistakes", "by", "every", "cost", "metric", "spare_rows", "reference", "intervals")
+        _refuse_pooled(data, parsed, "mistakes")
+        if matrix is not None:
+            raise OptionError("command_needs_rows", wording="mistakes_need_rows")
+        count, shown = read_count(top), _texts(show)
+        shown += [parsed.time] if isinstance(parsed.time, str) else []
+        parsed = replace(parsed, carry=Carry(tuple(shown), tuple(_texts(search)) or None))
+        inputs, found = _input_files(data, parsed), find_mistakes(data, parsed)
+        return Mistakes(found, count, parsed.confidence, checked_language(parsed.lang), inputs, parsed.all)
 
 
 @taking_open_files
@@ -200,12 +261,14 @@ def gate(
     point: bool = False,
     max_missing: float | str | None = None,
     model: str | None = None,
+    reference: Any = None,
     matrix: Any = None,
     **options: Unpack[Keywords],
 ) -> Gate:
     """May this model ship? The answer is true only if every requirement is met beyond doubt.
 
     `config` is a TOML file of requirements and options. For a requirement on delta(…), give two models as to `compare`.
+    One on change(…) needs a `reference`, and one on ratio(…) needs segments.
 
         assert gate("holdout.csv", require=["recall[fraud]>=0.8", "roc_auc>=0.9"], by="region")
     """
@@ -215,7 +278,7 @@ def gate(
         point = stored.pop("point", False) or point
         own = {"max_missing": max_missing, "model": model}
         given = {name: value for name, value in {**options, **own}.items() if value is not None}
-        settings = {"matrix": matrix, **stored, **given}
+        settings = {"matrix": matrix, "reference": reference, **stored, **given}
         limit, column = read_max_missing(settings.pop("max_missing", None)), settings.pop("model", None)
         parsed = Options.parse(settings, pairs_models=True)
         if not (requirements := list(map(read_requirement, texts))):
@@ -224,7 +287,8 @@ def gate(
             raise OptionError("options_conflict", option="--point", other="--confidence")
         if not (point or parsed.intervals):
             raise OptionError("gate_needs_intervals")
-        _refuse(parsed, "gate", "metric", "spare_rows")
+        _refuse(parsed, "gate", "metric", "spare_rows", *OF_TIME)
+        check_reference(requirements, parsed)
         inputs = _input_files(data, parsed) | identities(config)
         parsed = _for_metrics(replace(parsed, intervals=not point), [each.metric for each in requirements])
         paired = None
@@ -235,7 +299,12 @@ def gate(
                 raise OptionError("gate_takes_two_models")
         elif parsed.thresholds is not None:
             raise OptionError("threshold_for_one_model")
-        result = in_full(paired.models[-1]) if paired else evaluate_any(data, each_model(parsed, True)[0][1])
+        if paired:
+            judged, result = paired.models[-1], in_full(paired.models[-1])
+        else:
+            judged, result = measure_any(data, each_model(parsed, True)[0][1], cleanup)
+        if parsed.reference is not None:
+            result = with_reference(data, judged, result, cleanup, with_drift=False)
         rulings, names = run_gate(result, paired, parsed, requirements, limit), paired.names if paired else [""]
         if overruled := [flag(name) for name in stored if name in given]:
             result = replace(result, notices=(Notice.of("gate_file_overruled", options=overruled), *result.notices))
@@ -251,9 +320,9 @@ def tally(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) 
     """
     with errors_in(options.get("lang")):
         parsed = Options.parse({"matrix": matrix, **options})
-        for name in ("matrix", "spare_rows", *OF_REPORT):
+        for name in ("matrix", "reference", "spare_rows", *OF_REPORT):
             if getattr(parsed, name) is not None and (
-                name == "matrix" or getattr(parsed, name) != getattr(Options, name)
+                name in ("matrix", "reference") or getattr(parsed, name) != getattr(Options, name)
             ):
                 raise OptionError("option_not_for_command", option=flag(name), command="tally")
         return holding(store_input(data, parsed), parsed, _input_files(data, parsed))
@@ -271,7 +340,7 @@ def _evaluated(
 ) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
     """The result, the language, and the files that no output may replace."""
     options = Options.parse({"matrix": matrix, **given})
-    _refuse(options, command, "by", "metric", "spare_rows", *OF_PARTS)
+    _refuse(options, command, "by", "metric", "spare_rows", "reference", *OF_TIME, *OF_PARTS)
     options = _for_metrics(options, asked)
     if isinstance(data, Report):
         for name, value in {"matrix": matrix, **given}.items():
@@ -302,12 +371,14 @@ def _refuse_pooled(data: Any, options: Options, command: str) -> None:
     """Neither a tally nor a band of scores tells which of one model's rows goes with which of another's."""
     _refuse(options, command, "bins")
     if stored_in(data):
-        raise OptionError("command_needs_rows", command=command)
+        raise OptionError(
+            "command_needs_rows", None, "mistakes_need_rows" if command == "mistakes" else None, command=command
+        )
 
 
 def _input_files(data: Any, options: Options) -> set[Identity]:
     matrix = options.matrix if isinstance(options.matrix, str | os.PathLike) else None
-    return identities(data, options.truth_file, matrix)
+    return identities(data, options.truth_file, options.reference, matrix)
 
 
 def _language_asked(data: Any, options: Keywords) -> str | None:

@@ -9,6 +9,7 @@ from tallymark.api.readable import Readable
 from tallymark.catalogue.results import Value
 from tallymark.core.formula import Number, write
 from tallymark.data.files import Identity
+from tallymark.output.tidy import Json, Tables, listed
 from tallymark.present.frame import framed
 from tallymark.present.lessons.lesson import write_lesson
 from tallymark.present.lessons.plan import LESSON, Item
@@ -69,6 +70,12 @@ class Explanation(Readable):
 
     def _findings(self, lang: str) -> dict[str, Any]:
         return {"steps": [asdict(step) | {"value": Value(step.value).finite} for step in self._steps_in(lang)]}
+
+    def _tables(self, document: Json) -> Tables:
+        return {"steps": listed(document, "steps")}
+
+    def _scalars(self, document: Json, everything: bool) -> Json:
+        return {"/".join(filter(None, [step["metric"], step["label"]])): step["value"] for step in document["steps"]}
 
 
 def exact_text(number: Number | None) -> str | None:

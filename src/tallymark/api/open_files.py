@@ -9,7 +9,7 @@ from tallymark.data.files.streams import Spooled, is_open_file, spooled
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-_FILE_KEYWORDS = ("data", "matrix", "truth_file", "config")
+_FILE_KEYWORDS = ("data", "matrix", "truth_file", "reference", "config")
 
 
 def taking_open_files(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -5,21 +5,52 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from tallymark.analysis import Evaluation
+from tallymark.analysis.reference import ShiftAlone
 from tallymark.core.errors import errors_in
 from tallymark.core.options import checked_language
 from tallymark.data.files import Identity
-from tallymark.output.files import Contents, write_outputs
+from tallymark.output.files import Contents, Streamed, write_outputs
+from tallymark.output.frames import to_csv, to_frame
 from tallymark.output.html.shell import fragment, page
 from tallymark.output.json_report import input_dict, to_json, warnings_list
 from tallymark.output.markdown import to_markdown
 from tallymark.output.terminal import WIDTH, to_terminal
+from tallymark.output.tidy import Json, Tables, for_tracker, listed
 from tallymark.present.document import Document
 
 
-class Readable(ABC):
-    """It holds no rows, only what it shows."""
+class Tabular(ABC):
+    """An answer that other tools can take: as a data frame, or as flat numbers."""
 
-    def __init__(self, result: Evaluation, document: Document, lang: str, inputs: set[Identity]) -> None:
+    _lang: str
+
+    def to_frame(self, table: str | None = None, *, library: str = "pandas", lang: str | None = None) -> Any:
+        """A tidy table, such as "metrics", "classes", "segments" or "periods"; by default the answer's main one.
+
+        `library` is "pandas" or "polars", and is loaded only now.
+        """
+        with errors_in(lang or self._lang):
+            document = self.to_dict(lang=lang)
+            return to_frame(self._tables(document) | {"warnings": listed(document, "warnings")}, table, library)
+
+    def scalars(self, *, all: bool = False) -> dict[str, float]:
+        """Its numbers by name, for an experiment tracker. `all` adds those of each class, segment and period."""
+        return for_tracker(self._scalars(self.to_dict(), all))
+
+    @abstractmethod
+    def to_dict(self, *, lang: str | None = None) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _tables(self, document: Json) -> Tables: ...
+
+    @abstractmethod
+    def _scalars(self, document: Json, everything: bool) -> Json: ...
+
+
+class Readable(Tabular):
+    """It holds only what it shows."""
+
+    def __init__(self, result: Evaluation | ShiftAlone, document: Document, lang: str, inputs: set[Identity]) -> None:
         self._document = document
         self._about_input = input_dict(result)
         self._notices = result.notices
@@ -54,7 +85,12 @@ class Readable(ABC):
             ".json": lambda: to_json(self.to_dict(lang=lang)),
             ".md": lambda: self.to_markdown(lang=lang),
             ".html": lambda: self._page(lang),
+            ".csv": lambda: self._csv(lang),
         }
+
+    def _csv(self, lang: str) -> Streamed:
+        main, *_ = self._tables(self.to_dict(lang=lang)).values()
+        return to_csv(list(main()))
 
     def _page(self, lang: str) -> str:
         return page(self._document, lang)

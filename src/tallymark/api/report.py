@@ -1,13 +1,15 @@
 """The result of an evaluation, as Python programs see it."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from tallymark.analysis import Classification, Evaluation
-from tallymark.analysis.lookup import find_class, find_segment, find_value
+from tallymark.analysis.lookup import find_class, find_period, find_segment, find_value
 from tallymark.api.explanation import Explanation
+from tallymark.api.readable import Tabular
 from tallymark.catalogue import curves
 from tallymark.catalogue.curves import PrecisionRecallCurve, RocCurve
 from tallymark.catalogue.names import find_metric
@@ -17,10 +19,12 @@ from tallymark.core.options import checked_language
 from tallymark.data.files import Identity
 from tallymark.output.charts.plot import plot
 from tallymark.output.files import Contents, write_outputs
+from tallymark.output.frames import to_csv
 from tallymark.output.json_report import evaluation_dict, matrix_of, to_json
 from tallymark.output.markdown import to_markdown
 from tallymark.output.page.sections import report_fragment, report_page
 from tallymark.output.terminal import WIDTH, to_terminal
+from tallymark.output.tidy import Json, Tables, reference_tables, report_scalars, report_tables, whole_report
 from tallymark.present.lessons.plan import plan_for
 from tallymark.present.summary import summary
 from tallymark.tasks.results import Segment
@@ -52,6 +56,10 @@ class Metric(_FromReport):
     reason: str | None
     method: str | None = None
 
+    def __float__(self) -> float:
+        """NaN where it is undefined."""
+        return math.nan if self.value is None else float(self.value)
+
     def explain(self, lang: str | None = None, *, steps: bool = False, all: bool = False) -> Explanation:
         """How this value is worked out. `steps` draws the ROC staircase after each move."""
         with errors_in(lang):
@@ -70,7 +78,7 @@ class ReportWarning:
     message: str
 
 
-class Report:
+class Report(Tabular):
     """Made by `evaluate` and `from_matrix`. Print it to read it."""
 
     def __init__(
@@ -132,14 +140,25 @@ class Report:
         return [segment.name for segment in self._result.segments]
 
     @property
+    def periods(self) -> list[str]:
+        """Their names, in order of time."""
+        return [period.name for period in self._result.timeline.periods] if self._result.timeline else []
+
+    @property
     def cost(self) -> float | None:
         return self._classification.cost if self._classification else None
 
-    def metric(self, name: str, label: object = None, *, segment: object = None) -> Metric:
-        """An overall result, or that of the class `label` against the rest; of all rows, or of one `segment`."""
+    def metric(self, name: str, label: object = None, *, segment: object = None, period: object = None) -> Metric:
+        """An overall result, or that of the class `label` against the rest; of all rows, a `segment` or a `period`."""
         with errors_in(self._lang):
             metric, index, _ = find_value(self._result, find_metric(name), label)
-            return self._metric(metric.name, index, None if segment is None else find_segment(self._result, segment))
+            if period is None:
+                return self._metric(
+                    metric.name, index, None if segment is None else find_segment(self._result, segment)
+                )
+            if segment is not None:
+                raise OptionError("options_conflict", option="segment=…", other="period=…")
+            return self._metric(metric.name, index, find_period(self._result, period))
 
     def roc_curve(self, label: object = None) -> RocCurve:
         """`fpr`, `tpr` and `thresholds` as arrays, for the positive class or for `label` against the rest."""
@@ -155,7 +174,8 @@ class Report:
         """Draw a chart on Matplotlib's axes, new ones unless `ax` is given, and return them.
 
         The charts are matrix, roc, precision_recall, gain, scores, threshold, cost and calibration; for a regression,
-        predicted and residuals. `label` sets that class against the rest. Several reports can share one `ax`: the
+        predicted and residuals; with dates, periods.
+        `label` sets that class against the rest. Several reports can share one `ax`: the
         legend then names each by its title, or else by its column or its file.
         """
         with errors_in(lang or self._lang):
@@ -177,11 +197,14 @@ class Report:
         return to_markdown(summary(self._result, self._everything if all is None else all), self._language(lang))
 
     def save(self, *paths: str | os.PathLike[str], lang: str | None = None, all: bool | None = None) -> None:
-        """Write .html, .xlsx, .md or .json files: each whole or not at all, and never over the input."""
+        """Write .html, .xlsx, .md, .json or .csv files: each whole or not at all, and never over the input."""
         contents: Contents = {
             ".json": lambda: to_json(self.to_dict(lang=lang)),
             ".md": lambda: self.to_markdown(lang=lang, all=all),
             ".html": lambda: report_page(self._result, self._language(lang)),
+            ".csv": lambda: to_csv(
+                list(whole_report(self.to_dict(lang=lang), self._everything if all is None else all))
+            ),
             ".xlsx": lambda: self._workbook(self._language(lang)),
         }
         with errors_in(lang or self._lang):
@@ -192,6 +215,12 @@ class Report:
 
     def _repr_html_(self) -> str:
         return report_fragment(self._result, self._lang)
+
+    def _tables(self, document: Json) -> Tables:
+        return report_tables(document) | reference_tables(document)
+
+    def _scalars(self, document: Json, everything: bool) -> Json:
+        return report_scalars(document, everything)
 
     def _language(self, lang: str | None) -> str:
         return checked_language(lang or self._lang)

@@ -29,12 +29,17 @@ _MOST_LOOSE_BLOCKS = 64
 def store_input(data: Any, options: Options) -> Stored:
     """What it gives does not depend on the input any longer, so the input may change or go."""
     if tallies := stored_in(data):
+        if options.every is not None:
+            raise OptionError("tally_cannot_change", option="--every", source=tallies[0].reading.source)
         stored = together(tallies, options)
         if not paths_in(data):
             return stored
         # The workspace turns a full disk into a message.
         with Workspace():
             return replace(stored, blocks=own_blocks(block.load() for block in stored.blocks))
+    options.check_dates()
+    if any(isinstance(cuts, int) for cuts in (options.bands or {}).values()):
+        raise OptionError("tally_needs_edges")
     with Workspace() as workspace, dask_cluster(options.scheduler):
         source = source_for(data, options, workspace, for_tally=True)
         given = survey(source, options, is_saved=True)

@@ -11,12 +11,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from tallymark.analysis.lookup import check_asked
-from tallymark.analysis.routes import evaluate_any
+from tallymark.analysis.reference import ShiftAlone, evaluate_against
 from tallymark.api.report import Report
 from tallymark.api.storing import store_chunk, together
 from tallymark.core.errors import DataError, OptionError, errors_in
+from tallymark.core.keywords import ReportKeywords
 from tallymark.core.locks import ForkSafeLock
-from tallymark.core.options import Options, ReportKeywords, checked_language, flag
+from tallymark.core.options import Options, checked_language, flag
 from tallymark.core.text import Message, Notice
 from tallymark.data import Reading, Workspace
 from tallymark.data.files import Identity
@@ -87,7 +88,15 @@ class Tally:
         with errors_in(options.get("lang")):
             self._options = Options.parse(options)
             for name, value in options.items():
-                if value is not None and name not in (*SETTINGS, *OF_REPORT, "task", "map", "lang"):
+                if value is not None and name not in (
+                    *SETTINGS,
+                    *OF_REPORT,
+                    "task",
+                    "map",
+                    "lang",
+                    "every",
+                    "date_order",
+                ):
                     raise OptionError("option_not_for_command", option=flag(name), command="Tally")
         self._for_report = {name: value for name, value in options.items() if name in (*OF_REPORT, "lang")}
         self._counted = _Counted()
@@ -103,6 +112,7 @@ class Tally:
         count: Any = None,
         weight: Any = None,
         by: Any = None,
+        time: Any = None,
     ) -> None:
         """Add a batch, whole or not at all. A `score` with a column for each class stands for `probabilities`."""
         with errors_in(self._options.lang), Workspace() as workspace:
@@ -119,7 +129,8 @@ class Tally:
                 "weight": weight,
             }
             columns = {role: [each] if np.isscalar(each) else each for role, each in columns.items()}
-            options = replace(self._options, **columns, by=by, task=self._options.task or self._task(truth, predicted))
+            task = self._options.task or self._task(truth, predicted)
+            options = replace(self._options, **columns, by=by, time=time, task=task)
             table = MemoryTable({}, [])
             number = self._counted.batches
             table.title, table.rules = Message("places.batch", number=number + 1), NumberRules.of(options)
@@ -130,12 +141,15 @@ class Tally:
             with _adding:
                 self._counted = self._counted.with_batch(more)
 
-    def report(self, **options: Unpack[ReportKeywords]) -> Report:
+    def report(self, *, reference: Any = None, **options: Unpack[ReportKeywords]) -> Report:
         """That of all the rows so far. The keywords are those of `evaluate` that do not concern reading."""
-        given = self._for_report | options
+        given = {**self._for_report, **options, "reference": reference}
         with errors_in(given.get("lang")):
             parsed = Options.parse(given)
-            check_asked(result := evaluate_any(copy.copy(self), parsed))
+            result = evaluate_against(copy.copy(self), parsed)
+            # A tally always has its truth.
+            assert not isinstance(result, ShiftAlone)
+            check_asked(result)
             return Report(result, checked_language(parsed.lang), parsed.all, self._inputs)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:

@@ -28,6 +28,7 @@ WRONG_CLAIM, BAD_INPUT = 1, 2
 # As the object of Click's context: the command is only being tried out, and prints and writes nothing.
 TRIAL = "trial"
 GATE_STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3}
+_OF_AN_ANSWER = (*EXTENSIONS, ".csv")
 Answer = TypeVar("Answer", bound=Report | Readable | Tally)
 
 
@@ -43,12 +44,16 @@ def build_commands(lang: str) -> Group:
         _single("top", "N|N%"),
     ]
     compared = [_repeated("metric", "NAME"), _single("top", "N|N%"), _single("model", "COL")]
+    compared += [_switch("mistakes"), _repeated("show", "COL")]
+    listed = [_repeated("show", "COL"), _single("top", "N"), _repeated("search", "COL")]
+    reported = [_repeated("metric", "NAME"), _repeated("reference", "FILE"), _single("spare_rows", "N")]
     gated = [
         _repeated("require", "METRIC>=X"),
         _single("config", "FILE"),
         _switch("point"),
         _single("max_missing", "N%"),
         _single("model", "COL"),
+        _repeated("reference", "FILE"),
     ]
 
     def on_data(
@@ -58,7 +63,8 @@ def build_commands(lang: str) -> Group:
         return Command(name, lang, {name: own, **_input_options(models), "output": shown}, callback=callback)
 
     commands = [
-        on_data("evaluate", _evaluate, [_repeated("metric", "NAME"), _single("spare_rows", "N")]),
+        on_data("evaluate", _evaluate, reported),
+        on_data("mistakes", _mistakes, listed),
         on_data("explain", _explain, explained),
         on_data("check", _check, checked),
         on_data("cutoff", _cutoff, chosen),
@@ -82,8 +88,10 @@ def _input_options(several_models: bool) -> dict[str, list[click.Parameter]]:
             of_model("probabilities", "PREFIX"),
             *(_single(name, "COL") for name in ("count", "weight", "cluster")),
             _repeated("by", "COL"),
+            _repeated("bands", "N|A,B,C"),
             _repeated("where", "COL=VALUE"),
         ],
+        "time": [_single("time", "COL"), _single("every"), _single("date_order")],
         "files": [
             _single("sheet", "NAME"),
             _switch("no_header"),
@@ -151,7 +159,11 @@ def _version(context: click.Context, _option: click.Parameter, asked: bool) -> N
 def _evaluate(**options: Any) -> None:
     if options["spare_rows"] is not None and not any(name.lower().endswith(".xlsx") for name in options["output"]):
         raise OptionError("spare_rows_need_workbook")
-    _answer(api.evaluate, (*EXTENSIONS, ".xlsx"), **options)
+    _answer(api.evaluate, (*_OF_AN_ANSWER, ".xlsx"), **options)
+
+
+def _mistakes(**options: Any) -> None:
+    _answer(api.mistakes, (*_OF_AN_ANSWER, ".xlsx"), **options)
 
 
 def _explain(**options: Any) -> None:
@@ -174,13 +186,14 @@ def _cutoff(**options: Any) -> None:
 
 
 def _compare(**options: Any) -> None:
-    _answer(api.compare, **options)
+    lists_rows = options["mistakes"] or options["show"]
+    _answer(api.compare, (*_OF_AN_ANSWER, ".xlsx") if lists_rows else _OF_AN_ANSWER, **options)
 
 
 def _gate(**options: Any) -> int:
     # An option that was not given must not overrule the file.
     options |= {name: options[name] or None for name in ("drop_missing", "no_header", "where", "map", "id")}
-    gate = _answer(api.gate, (*EXTENSIONS, ".xml"), **options)
+    gate = _answer(api.gate, (*_OF_AN_ANSWER, ".xml"), **options)
     return GATE_STATUSES[gate.verdict]
 
 
@@ -192,7 +205,7 @@ def _tally(**options: Any) -> None:
 
 def _answer(
     function: Callable[..., Answer],
-    extensions: Sequence[str] = EXTENSIONS,
+    extensions: Sequence[str] = _OF_AN_ANSWER,
     *,
     files: tuple[str, ...],
     json: bool,
@@ -201,9 +214,9 @@ def _answer(
 ) -> Answer:
     if not files and options["matrix"] is None:
         raise OptionError("no_input")
-    check_outputs(
-        output, identities(*files, options["truth_file"], options["matrix"], options.get("config")), extensions
-    )
+    others = [options.get(name) for name in ("truth_file", "matrix", "config", "reference")]
+    check_outputs(output, identities(*files, *others), extensions)
+    options |= {name: options[name] or None for name in ("bands", "reference") if name in options}
     options |= {"intervals": not options.pop("no_intervals"), "by": options["by"] or None}
     options |= {"probability": options["probability"] or None, "lang": _language(options["lang"])}
     answer = function(files[0] if len(files) == 1 else files or None, **options)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tallymark.analysis.routes import OF_PARTS
+from tallymark.analysis.routes import OF_PARTS, OF_TIME
 from tallymark.core.errors import OptionError
 from tallymark.core.text import Message
 from tallymark.output.terminal import WIDTH
@@ -27,14 +27,33 @@ _OWN_WORDS = (
     "evaluate_output",
     "gate_output",
     "tally_output",
+    "compare_output",
+    "gate_reference",
+    "mistakes_output",
+    "mistakes_time",
+    "mistakes_top",
+    "cutoff_time",
 )
 # Options that a command takes only to say why it refuses them.
 _UNLISTED = {
-    "explain": ("by", *OF_PARTS),
-    "check": ("by", *OF_PARTS),
+    "mistakes": (
+        "by",
+        "bands",
+        "every",
+        "cost",
+        "bins",
+        "matrix",
+        "rows",
+        "beta",
+        "undefined",
+        "auc_interval",
+        "no_intervals",
+    ),
+    "explain": ("by", "bands", *OF_TIME, *OF_PARTS),
+    "check": ("by", "bands", *OF_TIME, *OF_PARTS),
     "cutoff": OF_PARTS,
-    "compare": ("no_intervals", *OF_PARTS),
-    "gate": ("no_intervals",),
+    "compare": ("no_intervals", *OF_TIME, *OF_PARTS),
+    "gate": ("no_intervals", *OF_TIME),
     "tally": (
         "matrix",
         "rows",

@@ -5,14 +5,16 @@ import csv
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
 from functools import partial
-from typing import Any, Literal, TypedDict
+from typing import Any, NamedTuple
 
+from tallymark.core.bands import Cuts, read_bands
 from tallymark.core.errors import OptionError
 from tallymark.core.labels import LabelRules, number_in, spelling_of
+from tallymark.core.periods import UNITS
 from tallymark.core.text import LANGUAGES, choose_language
 
 CHOICES = {
@@ -23,6 +25,8 @@ CHOICES = {
     "decimal": ("point", "comma"),
     "invalid": ("wrong",),
     "auc_interval": ("delong",),
+    "every": UNITS,
+    "date_order": ("dmy", "mdy"),
     "lang": LANGUAGES,
 }
 # Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
@@ -50,59 +54,12 @@ class Percent(float):
         return float(Decimal(repr(self)).scaleb(2))
 
 
-class Keywords(TypedDict, total=False):
-    """The options as Python keywords. A column is a name in the table, or the values themselves."""
+class Carry(NamedTuple):
+    """The columns that go along with the rows, so that mistakes can be listed and searched."""
 
-    truth: Any
-    predicted: Any
-    score: Any
-    probability: Mapping[Any, Any] | Iterable[str] | None
-    probabilities: Any
-    count: Any
-    weight: Any
-    positive: object
-    threshold: float | Sequence[float] | Mapping[str, float] | None
-    task: Literal["classification", "regression"] | None
-    rows: Literal["truth", "predicted"] | None
-    labels: Iterable[object] | None
-    drop_missing: bool
-    missing: Iterable[object] | None
-    label_case: Literal["fold", "keep"] | None
-    where: Mapping[Any, Any] | Iterable[str] | None
-    map: Mapping[Any, Any] | Iterable[str] | None
-    score_of: object
-    invalid: Literal["wrong"] | None
-    no_header: bool
-    truth_file: Any
-    id: Any
-    sheet: str | int | None
-    truth_sheet: str | int | None
-    encoding: str | None
-    delimiter: str | None
-    decimal: Literal["point", "comma"] | None
-    beta: float | None
-    undefined: Literal["zero", "skip"] | None
-    by: Any
-    cluster: Any
-    cost: str | Mapping[str, float] | None
-    confidence: float | str | None
-    auc_interval: Literal["delong"] | None
-    seed: int | None
-    intervals: bool
-    memory: int | str | None
-    bins: int | None
-    scheduler: str | None
-    title: str | None
-    unit: str | None
-    lang: str | None
-    all: bool
-
-
-class ReportKeywords(Keywords, total=False):
-    """The keywords of a report. In `explain` and `compare`, `metric` has a meaning of its own."""
-
-    metric: str | Iterable[str] | None
-    spare_rows: int | None
+    shown: tuple[str, ...] = ()
+    # None stands for every column that is not used.
+    searched: tuple[str, ...] | None = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +97,11 @@ class Options:
     metric: tuple[str, ...] = ()
     undefined: str = "zero"
     by: Any = None
+    bands: Mapping[str, Cuts] | None = None
+    time: Any = None
+    every: str | None = None
+    date_order: str | None = None
+    reference: Any = None
     cluster: Any = None
     # Of each of `OUTCOME_NAMES`.
     cost: dict[str, float] | None = None
@@ -162,11 +124,15 @@ class Options:
     wants_calibration_error: bool = False
     # Not an option: one for each model, where `threshold` was given as several. It is then the first of them.
     thresholds: Mapping[str, float] | tuple[float, ...] | None = None
+    # Not an option: what goes along with the rows, where mistakes are listed.
+    carry: Carry | None = None
+    # Not an option: whether only the predictions are read, to see how they have shifted.
+    lacks_truth: bool = False
 
     @classmethod
     def names(cls) -> list[str]:
         """Those that a user can give."""
-        internal = ("task_of_metrics", "wants_calibration_error", "thresholds")
+        internal = ("task_of_metrics", "wants_calibration_error", "thresholds", "carry", "lacks_truth")
         return [field.name for field in fields(cls) if field.name not in internal]
 
     @classmethod
@@ -179,19 +145,26 @@ class Options:
         if pairs_models and isinstance(several := given.get("threshold"), Mapping | list | tuple) and several:
             return cls._with_thresholds(given, several)
         options = cls(**{name: _parse(name, value) for name, value in given.items() if value is not None})
-        if options.probability is not None:
-            options.refuse("probabilities", beside="--probability")
-        if options.has_probabilities:
-            options.refuse("score", "score_of", beside="--probability / --probabilities")
-        if options.score_of == CONFIDENCE:
-            options.refuse("invalid", beside="--score-of predicted")
-        if options.spare_rows is not None:
-            options.refuse("matrix", "bins", beside="--spare-rows")
-        if options.truth_file is None:
-            for name in ["truth_sheet"] if pairs_models else ["id", "truth_sheet"]:
-                if getattr(options, name) is not None:
-                    raise OptionError("option_needs_truth_file", option=flag(name))
+        options._refuse_conflicts(pairs_models)
         return options
+
+    def _refuse_conflicts(self, pairs_models: bool) -> None:
+        if self.probability is not None:
+            self.refuse("probabilities", beside="--probability")
+        if self.has_probabilities:
+            self.refuse("score", "score_of", beside="--probability / --probabilities")
+        if self.score_of == CONFIDENCE:
+            self.refuse("invalid", beside="--score-of predicted")
+        if self.spare_rows is not None:
+            self.refuse("matrix", "bins", beside="--spare-rows")
+        if self.matrix is not None:
+            self.refuse("time", "every", "date_order", "bands", beside="--matrix")
+        if self.bands is not None and self.by is None:
+            raise OptionError("option_needs_another", option="--bands", other="--by")
+        if self.truth_file is None:
+            for name in ["truth_sheet"] if pairs_models else ["id", "truth_sheet"]:
+                if getattr(self, name) is not None:
+                    raise OptionError("option_needs_truth_file", option=flag(name))
 
     @classmethod
     def _with_thresholds(cls, given: Mapping[str, Any], several: Any) -> "Options":
@@ -211,6 +184,12 @@ class Options:
     def label_rules(self) -> LabelRules:
         owner = None if self.score_of == CONFIDENCE else self.score_of
         return LabelRules(self.labels, self.positive, self.label_case, owner, self.invalid is not None)
+
+    def check_dates(self) -> None:
+        """For rows, which unlike tallies have no dates unless their column is named. A search finds its own."""
+        for name in ("every",) if self.carry else ("every", "date_order"):
+            if self.time is None and getattr(self, name) is not None:
+                raise OptionError("option_needs_another", option=flag(name), other="--time")
 
     def refuse(self, *names: str, beside: str) -> None:
         """An option that would be ignored is refused, lest the user believe that it took effect."""
@@ -391,6 +370,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "map": partial(_pairs, "map"),
     "no_header": lambda value: bool(value) or None,
     "cost": _cost,
+    "bands": read_bands,
     "metric": _names,
     "confidence": _confidence,
     "seed": _seed,

@@ -5,7 +5,7 @@ import tomllib
 from typing import Any
 
 from tallymark.core.errors import FileError
-from tallymark.core.options import Keywords
+from tallymark.core.keywords import Keywords
 from tallymark.data.files import expanded
 
 FORMAT_VERSION = 1

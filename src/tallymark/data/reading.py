@@ -84,6 +84,18 @@ class WordsSeen:
         return WordsSeen(self.truth | other.truth, self.model | other.model)
 
 
+@dataclass(frozen=True)
+class Carried:
+    """The names of the columns that went along with the rows."""
+
+    shown: tuple[str, ...] = ()
+    searched: tuple[str, ...] = ()
+    # The key of each searched column.
+    roles: tuple[str, ...] = ()
+    # Those that were not even read for the search, each with the reason.
+    passed_over: tuple[tuple[str, str], ...] = ()
+
+
 @dataclass
 class Reading:
     source: Message
@@ -100,6 +112,12 @@ class Reading:
     # Each of those columns' values before any row was dropped, and those that then had no row left.
     segments_read: dict[str, set[str]] = field(default_factory=dict)
     lost_segments: list[str] = field(default_factory=list)
+    # The edges of those that were cut into bands.
+    band_edges: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    # The column of --time, and how many rows had each day before any was dropped. A date may also be a longer period.
+    time_column: str | None = None
+    rows_by_date: Counter[str] = field(default_factory=Counter)
+    carried: Carried = Carried()
     # The options whose values were inferred and not given.
     inferred: set[str] = field(default_factory=set)
     weighted: bool = False

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis.reference import ShiftAlone
 from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import COST
 from tallymark.catalogue.results import Value
@@ -13,6 +14,7 @@ from tallymark.core.arrays import Floats
 from tallymark.core.collector import collector_paused
 from tallymark.core.text import Notice
 from tallymark.stats.results import Interval
+from tallymark.tasks.findings import Against, Disparity, Drift
 from tallymark.tasks.results import Segment
 
 FORMAT_VERSION = 1
@@ -32,7 +34,13 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
         **dict.fromkeys(("matrix", "cells")),
         "metrics": _entries(result, None, lang),
         "classes": {},
-        "segments": {segment.name: _segment(result, segment, lang) for segment in result.segments},
+        "segments": {
+            segment.name: _segment(result, segment, lang) | {"changes": _changes(result.against, segment.name)}
+            for segment in result.segments
+        },
+        "fairness": {each.metric.name: _disparity(each) for each in result.disparities},
+        **_about_time(result, lang),
+        **reference_dict(result.against, lang),
         "confidence": result.intervals.confidence if result.intervals else None,
         **dict.fromkeys(("cost", "cost_interval", "saving_interval", "calibration", "bins")),
         "baseline": {
@@ -45,19 +53,20 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
     return document | _about_classes(result, lang) if isinstance(result, Classification) else document
 
 
-def input_dict(result: Evaluation) -> dict[str, Any]:
+def input_dict(result: Evaluation | ShiftAlone) -> dict[str, Any]:
     """How the input was read. Every command's JSON starts with this."""
     reading = result.reading
     about: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "task": result.task,
+        "task": None if isinstance(result, ShiftAlone) else result.task,
         "rows": {"read": reading.rows_read, "used": reading.rows_used},
         "left_out": dict(reading.left_out),
         "files": [{key: getattr(file, key) for key in _FILE_KEYS} for file in reading.files],
         "columns": reading.columns
         | {"probabilities": dict(reading.probability_columns) or None}
         | ({"id": list(reading.id_columns)} if reading.id_columns else {})
-        | ({"by": list(reading.segment_columns)} if reading.segment_columns else {}),
+        | ({"by": list(reading.segment_columns)} if reading.segment_columns else {})
+        | ({"time": reading.time_column} if reading.time_column is not None else {}),
         "inferred": sorted(reading.inferred),
         **dict.fromkeys(("labels", "positive", "threshold", "beta")),
         "low_scores_are_positive": isinstance(result, Classification) and result.classes.is_reversed,
@@ -88,7 +97,7 @@ def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
         "matrix": matrix,
         "cells": cells,
         "cost": result.cost,
-        "cost_interval": list(interval.bounds) if (interval := result.interval(COST)) and interval.bounds else None,
+        "cost_interval": _bounds(result.interval(COST)),
         "saving_interval": list(result.intervals.saving) if result.intervals and result.intervals.saving else None,
         "bins": result.binning and {"count": result.binning.bins, "roc_auc": [result.binning.low, result.binning.high]},
         "calibration": _calibration(result.calibration),
@@ -104,7 +113,7 @@ def entry(value: Value, interval: Interval | None, lang: str) -> dict[str, Any]:
     reason = value.reason or (interval.reason if interval else None)
     return {
         "value": value.finite,
-        "interval": list(interval.bounds) if interval and interval.bounds else None,
+        "interval": _bounds(interval),
         "reason": reason.text(lang) if reason else None,
         "method": interval.method if interval else None,
         "falls_short": bool(interval and interval.falls_short),
@@ -135,6 +144,70 @@ def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
         "cost": segment.cost,
         "flagged": bool(segment.shortfalls),
         "shortfalls": [asdict(shortfall) for shortfall in segment.shortfalls],
+    }
+
+
+def _bounds(interval: Interval | None) -> list[float] | None:
+    return list(interval.bounds) if interval and interval.bounds else None
+
+
+def _disparity(found: Disparity) -> dict[str, Any]:
+    return {
+        "lowest": found.lowest._asdict(),
+        "highest": found.highest._asdict(),
+        "gap": {"value": found.gap, "interval": _bounds(found.of_gap)},
+        "ratio": {"value": found.ratio, "interval": _bounds(found.of_ratio)},
+        "left_out": list(found.left_out),
+    }
+
+
+def _about_time(result: Evaluation, lang: str) -> dict[str, Any]:
+    if (timeline := result.timeline) is None:
+        return {"periods": {}, "time": None}
+    doubts = {name: doubt.kind for name, doubt in timeline.doubts.items()}
+    declines = [
+        {
+            "metric": each.metric.name,
+            "since": each.periods[0],
+            "until": None if each.after is None else each.periods[-1],
+        }
+        | {"may_start": list(each.may_start), "before": each.before, "during": each.during, "after": each.after}
+        | {"p_value": each.p_value}
+        for each in timeline.declines
+    ]
+    return {
+        "periods": {
+            each.name: _segment(result, each, lang) | {"not_judged": doubts.get(each.name)} for each in timeline.periods
+        },
+        "time": {
+            "every": timeline.unit,
+            "tested": [metric.name for metric in timeline.tested],
+            "declines": declines,
+            "not_judged": doubts,
+        },
+    }
+
+
+def reference_dict(against: Against | None, lang: str) -> dict[str, Any]:
+    if against is None:
+        return {"reference": None, "changes": {}, "drift": None}
+    reading, drift = against.reading, against.drift
+    about: dict[str, Any] = {"psi": None, "of": None, "p_value": None, "bands": [], "reason": None}
+    if isinstance(drift, Drift):
+        about |= {"psi": drift.psi, "of": drift.subject, "p_value": drift.p_value}
+        about["bands"] = [band._asdict() for band in drift.bands]
+    else:
+        about["reason"] = drift.text(lang)
+    rows = {"read": reading.rows_read, "used": reading.rows_used}
+    reference = {"files": [file.name for file in reading.files], "rows": rows}
+    return {"reference": reference, "changes": _changes(against, None), "drift": about}
+
+
+def _changes(against: Against | None, segment: str | None) -> dict[str, Any]:
+    return {
+        name: {"reference": each.reference, "difference": each.difference, "interval": _bounds(each.interval)}
+        | {"p_value": each.p_value, "falls_short": bool(each.interval and each.interval.falls_short)}
+        for name, each in (against.changes.get(segment, {}) if against else {}).items()
     }
 
 

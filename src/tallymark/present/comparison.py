@@ -12,9 +12,8 @@ from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
 from tallymark.present.conclusion import no_model_sentence
-from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, in_words, number
+from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, in_words, number, segment_name
 from tallymark.present.intervals import Span, interval_header, methods_note, withheld_note
-from tallymark.present.segments import segment_name
 from tallymark.present.units import metric_title, quantity
 
 _SMALLEST_P = 0.001

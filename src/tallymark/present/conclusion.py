@@ -15,6 +15,8 @@ from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message, Notice
 from tallymark.present.matrix import commonest_mistake, weakest_classes
+from tallymark.present.periods import time_conclusion
+from tallymark.present.reference import reference_conclusion
 from tallymark.present.sureness import range_of, rare_ranges, saving_range
 from tallymark.present.units import quantity
 
@@ -36,7 +38,8 @@ def conclusion(result: Evaluation) -> list[Message]:
         sentences = _beside_dominant_class(result)
     else:
         sentences = _about_accuracy(result)
-    return list(filter(None, sentences))
+    # Whoever gave dates or a reference has asked first of all whether the model has got worse.
+    return [*reference_conclusion(result), *time_conclusion(result), *filter(None, sentences)]
 
 
 def without_repeats(result: Evaluation, notices: Iterable[Notice]) -> list[Notice]:

@@ -4,15 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tallymark.analysis.cutoff import CutoffResult, cost_measure
+from tallymark.analysis.cutoff import Choice, CutoffResult, cost_measure
 from tallymark.analysis.held_out import FOLDS
 from tallymark.analysis.thresholds import Measure
-from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.cost import Cost, plain_costs
 from tallymark.catalogue.definitions import PRECISION, RECALL
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.classes import matrix_blocks, shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, number
+from tallymark.present.periods import period_blocks, span_of, time_conclusion
 from tallymark.present.segments import segment_blocks
 from tallymark.present.units import metric_title, quantity
 
@@ -20,6 +21,7 @@ from tallymark.present.units import metric_title, quantity
 def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
     lead, *worth = choice_blocks(found)
     yield from (lead, *matrix_blocks(found.result, everything), *worth, *segment_blocks(found.result, everything))
+    yield from period_blocks(found.result, everything)
     yield from decile_blocks(found)
 
 
@@ -27,7 +29,7 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     result, measures = found.result, _measures(found)
     key = "chosen_nobody" if found.threshold is None else result.worded_by_score("chosen")
     chosen = Message(f"cutoff.{key}", threshold=found.short_threshold, label=result.positive_label)
-    yield Paragraph([chosen, *_goal(found), *_expected(found)], "lead")
+    yield Paragraph([chosen, *_goal(found), *_expected(found), *time_conclusion(result)], "lead")
 
     def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
         values = (shown_value(measure.metric, _value(measure, outcomes)) for measure in measures)
@@ -36,11 +38,8 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
             flagged = Message("cutoff.about", amount=round(outcomes[0] + outcomes[1]))
         return [Message(f"cutoff.choice.{name}"), threshold, flagged, *values]
 
-    rows = [
-        row(name, "" if threshold is None else number(threshold, "exact"), outcomes)
-        for name, _, threshold, outcomes in found.choices
-    ]
-    if found.held_out:
+    rows = [row(*_cells_of(choice)) for choice in found.choices]
+    if found.held_out and not found.forward:
         rows.insert(1, row("held_out", "", found.held_out))
     headers: list[Text] = [
         "",
@@ -56,15 +55,27 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
         wraps_headers=True,
     )
     sentences = [Message("cutoff.held_out", folds=FOLDS) if found.held_out else Message("cutoff.too_few_to_hold_out")]
+    if forward := found.forward:
+        sides = {"earlier": span_of(forward.earlier), "latest": span_of(forward.latest)}
+        yield Paragraph([Message("cutoff.forward.how", **sides)])
+        tried = [row(*_cells_of(choice)) for choice in (forward.from_earlier, forward.best_lately)]
+        yield TextTable(headers, tried, range(1, len(headers)), wraps_headers=True)
+        sentences = [Message("cutoff.forward.best_lately")]
     if found.about_as_good:
         low, high = found.about_as_good.short_ends
         key = "none_as_good" if low == high else result.worded("as_good_up" if high is None else "as_good")
         sentences.append(Message(f"cutoff.{key}", low=low, high=high))
-    if found.may_be_best and found.may_be_best != found.about_as_good:
+    # That range allows for chance alone, and not for a model that changes with time.
+    has_declined = bool(result.timeline and result.timeline.declines)
+    if found.may_be_best and found.may_be_best != found.about_as_good and not has_declined:
         low, high = found.may_be_best.short_ends
         key = result.worded("may_be_best_up" if high is None else "may_be_best")
         sentences.append(Message(f"cutoff.{key}", low=low, high=high))
     yield Paragraph(sentences)
+
+
+def _cells_of(choice: Choice) -> tuple[str, Text, Sequence[float]]:
+    return choice.name, "" if choice.short is None else number(choice.short, "exact"), choice.outcomes
 
 
 def decile_blocks(found: CutoffResult) -> Iterator[Block]:
@@ -90,7 +101,7 @@ def decile_blocks(found: CutoffResult) -> Iterator[Block]:
 
 def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
     """`whole` is the JSON of the report at the chosen threshold."""
-    measures, goal = _measures(found), found.goal
+    measures, goal, forward = _measures(found), found.goal, found.forward
 
     def worth(outcomes: Sequence[float]) -> dict[str, Any]:
         values = {_key(found, measure): _value(measure, outcomes).finite for measure in measures}
@@ -104,6 +115,7 @@ def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
             "top": goal.budget,
         },
         **{key: whole[key] for key in ("matrix", "metrics", "classes", "segments", "confidence", "cost")},
+        **{key: whole[key] for key in ("fairness", "periods", "time")},
         "choices": {
             name: {"threshold": _strict(threshold), **worth(outcomes)} for name, threshold, _, outcomes in found.choices
         },
@@ -111,6 +123,12 @@ def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
         "may_be_best": found.may_be_best and list(map(_strict, found.may_be_best.ends)),
         "cases_flagged": found.cases_flagged,
         "out_of_sample": found.held_out and worth(found.held_out),
+        "forward": forward
+        and {"earlier": forward.earlier, "latest": forward.latest}
+        | {
+            each.name: {"threshold": _strict(each.threshold), **worth(each.outcomes)}
+            for each in (forward.from_earlier, forward.best_lately)
+        },
         "deciles": [decile._asdict() | {"lowest_score": _strict(decile.lowest_score)} for decile in found.deciles],
     }
 
@@ -156,15 +174,21 @@ def _expected(found: CutoffResult) -> Iterator[Message]:
     result = found.result
     if found.held_out is None or found.threshold is None:
         return
-    tp, fp, fn, _ = found.held_out
+    tp, fp, fn, tn = found.held_out
+    # With dates, the sentence says in which periods that was seen.
+    stem, latest = ("cutoff.forward", span_of(found.forward.latest)) if found.forward else ("cutoff", None)
     if result.prices:
+        plain = plain_costs(result.prices, tp + fn, fp + tn) if found.forward else result.plain_costs
         cost = quantity(result, float(cost_measure(result.prices).of(*found.held_out)))
         # Under a limit, flagging everybody may not be allowed, and so is no rival.
         is_limited = bool(found.goal.constraints) or found.goal.budget is not None
-        key, guess = ("nobody", result.plain_costs[0]) if is_limited else ("no_model", min(result.plain_costs))
-        yield Message(f"cutoff.expected_cost.{key}", cost=cost, guess=quantity(result, guess))
+        key, guess = ("nobody", plain[0]) if is_limited else ("no_model", min(plain))
+        yield Message(f"{stem}.expected_cost.{key}", latest=latest, cost=cost, guess=quantity(result, guess))
     elif tp + fp:
-        yield Message("cutoff.expected", recall=tp / (tp + fn), precision=tp / (tp + fp), label=result.positive_label)
+        shares = {"recall": tp / (tp + fn), "precision": tp / (tp + fp)}
+        yield Message(f"{stem}.expected", latest=latest, label=result.positive_label, **shares)
+    elif found.forward:
+        yield Message("cutoff.forward.flags_nobody", latest=latest)
 
 
 def _goal(found: CutoffResult) -> Iterator[Message]:

@@ -109,3 +109,7 @@ def in_words(text: Text, lang: str) -> str:
 def joined_words(sentences: Iterable[Text], lang: str) -> str:
     """A sentence may have nothing to say in this language."""
     return " ".join(filter(None, (in_words(sentence, lang) for sentence in sentences)))
+
+
+def segment_name(name: str) -> Text:
+    return name or Message("segments.blank")

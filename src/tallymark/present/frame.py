@@ -12,7 +12,7 @@ from tallymark.data.roles.names import has_usual_name, place_named
 from tallymark.present.document import Block, Heading, Paragraph, Text
 from tallymark.present.provenance import premises, provenance
 
-Command = Literal["evaluate", "explain", "check", "cutoff", "compare", "gate"]
+Command = Literal["evaluate", "explain", "check", "cutoff", "compare", "gate", "mistakes"]
 # A class of such a name does not tell what was predicted.
 _PLAIN_ANSWERS = {word for pair in PAIRS for word in pair} | {"positive", "pos", "y", "t"}
 
@@ -52,7 +52,7 @@ def subtitle(result: Evaluation) -> Message:
         if isinstance(result, Regression)
         else Message("report.classes", classes=result.classes.count)
     )
-    source = _without_folders(reading.source)
+    source = without_folders(reading.source)
     if reading.rows_used is None:
         return Message("report.source.without_size", source=source, task=task)
     # The rows of a matrix are its classes, so what it counts are called cases.
@@ -75,13 +75,13 @@ def _is_generic(column: str) -> bool:
     return is_place or has_usual_name(re.split(r"[,(\[]", column)[0], "truth")
 
 
-def _without_folders(source: Message) -> Message:
+def without_folders(source: Message) -> Message:
     """A report is sent to others, to whom the folders on its author's computer mean nothing."""
     if source.key == "places.file":
         # This kind of path is split at both kinds of slash.
         return Message(source.key, name=PureWindowsPath(str(source.details["name"])).name)
     details = {
-        name: _without_folders(detail) if isinstance(detail, Message) else detail
+        name: without_folders(detail) if isinstance(detail, Message) else detail
         for name, detail in source.details.items()
     }
     return Message(source.key, **details)

@@ -8,9 +8,8 @@ from tallymark.analysis.requirements import Requirement
 from tallymark.catalogue.cost import Cost
 from tallymark.core.text import Message, Notice
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Paragraph, Text, TextTable, in_words, number
+from tallymark.present.document import Block, Paragraph, Text, TextTable, in_words, number, segment_name
 from tallymark.present.intervals import interval_header, methods_note, shown_interval
-from tallymark.present.segments import segment_name
 
 # XML cannot hold these two, and `printable` leaves them.
 _NOT_IN_XML = str.maketrans({"\ufffe": "\\ufffe", "\uffff": "\\uffff"})
@@ -88,8 +87,8 @@ def _in_words(requirement: Requirement) -> Message:
     subject = metric.quoted_title
     if requirement.label is not None:
         subject = Message("lessons.for_class", title=subject, label=requirement.label)
-    if requirement.is_delta:
-        subject = Message("gate.asks.delta", subject=subject)
+    if requirement.form != "value":
+        subject = Message(f"gate.asks.{requirement.form}", subject=subject)
     # A limit is never rounded, as the verdict may hang on its last digit.
     is_share = metric.shown_as == "percent"
     shown = Message("gate.asks.percent", limit=float(f"{limit * 100:.12g}")) if is_share else number(limit, "exact")

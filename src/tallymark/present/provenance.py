@@ -29,7 +29,7 @@ def premises(result: Evaluation) -> Iterator[Message]:
         yield from _about_classes(result)
     if reading.weighted:
         yield Message("report.weighted")
-        yield from [Message("report.segments_unweighted")] if result.segments else []
+        yield from [Message("report.segments_unweighted")] if result.segments or result.timeline else []
     elif "count" in reading.columns:
         yield Message("report.counted", total=result.total if isinstance(result, Regression) else result.support.sum())
 

@@ -4,17 +4,21 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tallymark.analysis import Classification, Evaluation, Regression
-from tallymark.analysis.segments import has_no_scale, leading_metrics
+from tallymark.analysis.segments import has_no_scale
+from tallymark.analysis.standings import leading_metrics
 from tallymark.catalogue.definitions import ACCURACY, BIAS, FPR, MACRO_F1, MAE, PRECISION, RECALL, SELECTION_RATE, WAPE
 from tallymark.catalogue.kinds import Definition
+from tallymark.core.labels import natural_order
 from tallymark.core.text import Message
+from tallymark.data.value_order import ranks_of
 from tallymark.present.classes import asked_metrics, shown_value
-from tallymark.present.document import Block, Paragraph, Text, TextTable, number
+from tallymark.present.document import Block, Paragraph, Text, TextTable, number, segment_name
+from tallymark.present.fairness import fairness_blocks
 from tallymark.present.intervals import shown_interval
 from tallymark.present.units import metric_title, with_unit
 from tallymark.tasks.results import Segment, Shortfall
 
-_MOST_SEGMENTS_LISTED, _METRICS_IN_A_TABLE = 12, 2
+_MOST_SEGMENTS_LISTED, _MOST_IN_OWN_ORDER, _METRICS_IN_A_TABLE = 12, 31, 2
 
 
 class Fact(NamedTuple):
@@ -25,10 +29,6 @@ class Fact(NamedTuple):
     shown_as: str = "amount"
 
 
-def segment_name(name: str) -> Text:
-    return name or Message("segments.blank")
-
-
 def marked_name(segment: Segment) -> Text:
     name = segment_name(segment.name)
     return Message("segments.flagged", segment=name) if segment.shortfalls else name
@@ -37,6 +37,8 @@ def marked_name(segment: Segment) -> Text:
 def segment_opening(result: Evaluation) -> list[Message]:
     """Which segments these are, and how they are ordered."""
     metric, segments = leading_metrics(result)[0], result.segments
+    if in_own_order(result):
+        return [Message("segments.opening_in_order", columns=result.reading.segment_columns)]
     sentences = [Message("segments.opening", columns=result.reading.segment_columns, metric=metric.title_in_sentence)]
     sentences += [Message("segments.flagged_first")] if any(each.shortfalls for each in segments) else []
     small = [each for each in segments if each.is_small and not each.shortfalls]
@@ -52,8 +54,25 @@ def _names(segments: Sequence[Segment]) -> list[Text]:
     return [segment_name(segment.name) for segment in segments]
 
 
+def in_own_order(result: Evaluation) -> list[Segment] | None:
+    """Ages, months and the like keep their order, unless they are too many to list them all."""
+    segments = result.segments
+    if len(segments) > _MOST_IN_OWN_ORDER:
+        return None
+    values = [{segment.values[place] for segment in segments} for place in range(len(result.reading.segment_columns))]
+    ranks = list(map(ranks_of, result.reading.segment_columns, values))
+    if not any(ranks):
+        return None
+    # Beside a column that has an order, the others go by the alphabet.
+    orders = [
+        own or {value: (at,) for at, value in enumerate(natural_order(each))}
+        for own, each in zip(ranks, values, strict=True)
+    ]
+    return sorted(segments, key=lambda segment: [own[value] for own, value in zip(orders, segment.values, strict=True)])
+
+
 def listed_segments(result: Evaluation, everything: bool = False) -> list[Segment]:
-    return [
+    return in_own_order(result) or [
         segment
         for index, segment in enumerate(result.segments)
         if everything or index < _MOST_SEGMENTS_LISTED or segment.shortfalls
@@ -87,14 +106,27 @@ def segment_blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
         return
     cut = Message("segments.cut", listed=len(listed), segments=len(result.segments))
     yield Paragraph([*segment_opening(result), *([cut] if len(listed) < len(result.segments) else [])], "lead")
-    # The facts take the room of one metric in the first table.
-    metrics, facts = segment_metrics(result, result.measured.overall, everything), list(segment_facts(result, listed))
-    first = _METRICS_IN_A_TABLE - (len(facts) > 1)
-    yield _segment_table(result, listed, facts, metrics[:first])
-    for start in range(first, len(metrics), _METRICS_IN_A_TABLE):
-        yield _segment_table(result, listed, [], metrics[start : start + _METRICS_IN_A_TABLE])
+    names = [Message("segments.segment"), *map(marked_name, listed)]
+    yield from group_tables(result, listed, names, segment_metrics(result, result.measured.overall, everything))
     if findings := segment_findings(result, listed):
         yield Paragraph(findings)
+    yield from fairness_blocks(result)
+
+
+def group_tables(
+    result: Evaluation,
+    groups: Sequence[Segment],
+    names: Sequence[Text],
+    metrics: Sequence[Definition],
+    width: int = _METRICS_IN_A_TABLE,
+) -> Iterator[TextTable]:
+    """For segments or periods. `names` is the first column with its header, and `width` the metrics in one table."""
+    # The facts take the room of one metric in the first table.
+    facts = list(segment_facts(result, groups))
+    first = width - (len(facts) > 1)
+    yield _segment_table(result, groups, names, facts, metrics[:first])
+    for start in range(first, len(metrics), width):
+        yield _segment_table(result, groups, names, [], metrics[start : start + width])
 
 
 def segment_findings(result: Evaluation, listed: Sequence[Segment]) -> list[Message]:
@@ -141,7 +173,11 @@ def _finding(result: Evaluation, segment: Segment, found: Shortfall) -> Message:
 
 
 def _segment_table(
-    result: Evaluation, segments: Sequence[Segment], facts: Sequence[Fact], metrics: list[Definition]
+    result: Evaluation,
+    segments: Sequence[Segment],
+    names: Sequence[Text],
+    facts: Sequence[Fact],
+    metrics: Sequence[Definition],
 ) -> TextTable:
     def cells(segment: Segment, metric: Definition) -> list[Text]:
         spans = [shown_interval(metric, segment.result.interval(metric))] if segment.intervals else []
@@ -149,13 +185,13 @@ def _segment_table(
 
     spans = [Message("intervals.short_header")] if result.intervals else []
     headers = [
-        Message("segments.segment"),
+        names[0],
         *(fact.header for fact in facts),
         *(text for metric in metrics for text in (metric_title(result, metric, "short"), *spans)),
     ]
     rows: list[list[Text]] = [
         [
-            marked_name(segment),
+            names[index + 1],
             *(number(fact.values[index], fact.shown_as) for fact in facts),
             *(text for metric in metrics for text in cells(segment, metric)),
         ]

@@ -25,6 +25,8 @@ from tallymark.present.conclusion import (
 from tallymark.present.document import Block, Document, Paragraph, Text, TextTable
 from tallymark.present.frame import framed
 from tallymark.present.intervals import interval_header, methods_note, shown_interval, withheld_note
+from tallymark.present.periods import period_blocks
+from tallymark.present.reference import reference_blocks
 from tallymark.present.segments import segment_blocks
 from tallymark.present.units import metric_title, quantity
 from tallymark.stats.results import Interval
@@ -45,6 +47,8 @@ def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
         yield _metric_table(result, metrics)
         yield from class_blocks(result, everything)
         yield from calibration_blocks(result.calibration, everything)
+    yield from reference_blocks(result, metrics, everything)
+    yield from period_blocks(result, everything)
     yield from segment_blocks(result, everything)
     last = interval_methods(result, metrics) if everything else [Message("report.see_all")]
     yield Paragraph([*footnotes(result, metrics), *last], "note")
@@ -57,7 +61,12 @@ def shown_notices(result: Evaluation, everything: bool) -> list[Notice]:
     notices = [notice for notice in result.notices if shows_averages or notice.code != "undefined_in_average"]
     intervals = [result.interval(metric) for metric in metrics]
     # So would the one on small samples, where no interval shown is marked.
-    if not (everything or result.segments or any(interval and interval.falls_short for interval in intervals)):
+    if not (
+        everything
+        or result.segments
+        or result.timeline
+        or any(interval and interval.falls_short for interval in intervals)
+    ):
         notices = [notice for notice in notices if notice.code != "small_sample"]
     return notices if everything else without_repeats(result, notices)
 

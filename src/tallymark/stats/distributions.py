@@ -72,6 +72,14 @@ def beta_low_end(a: float, b: float, tail: float) -> float:
     return a * root**3 / (a * root**3 + b)
 
 
+def chi_square_tail(statistic: float, freedom: int) -> float:
+    """By Wilson and Hilferty's cube-root approximation, and exactly for one degree of freedom."""
+    if freedom == 1:
+        return two_sided(math.sqrt(statistic))
+    variance = 2 / (9 * freedom)
+    return normal_share((1 - variance - math.cbrt(statistic / freedom)) / math.sqrt(variance))
+
+
 def exact_mcnemar(first: float, second: float) -> float:
     """The chance of a split at least this uneven, in so many tosses of a fair coin."""
     trials, fewer = first + second, min(first, second)

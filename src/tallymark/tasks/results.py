@@ -23,6 +23,8 @@ from tallymark.core.text import Notice
 from tallymark.data import Reading
 from tallymark.stats.results import Interval
 from tallymark.stats.sample import SampleSize
+from tallymark.stats.unpaired import Estimate
+from tallymark.tasks.findings import Against, Disparity, Timeline
 from tallymark.tasks.kept_rows import KeptRows
 
 # A class is rare under this share of the data.
@@ -115,6 +117,9 @@ class Result:
     intervals: Intervals | None = None
     # The flagged ones first, and the small ones last.
     segments: tuple[Segment, ...] = ()
+    disparities: tuple[Disparity, ...] = ()
+    timeline: Timeline | None = None
+    against: Against | None = None
     notices: tuple[Notice, ...] = ()
     rows: KeptRows | None = None
     # The user's own heading, and the unit of the quantities or of the prices.
@@ -137,6 +142,17 @@ class Result:
     def definitions(self) -> Mapping[str, Definition]:
         """Of all that was measured, by name."""
         return ChainMap(self.metrics, self.extras)
+
+    def value(self, metric: Definition, index: int | None = None) -> Value:
+        """An overall value, or that of one class."""
+        return self.measured.overall[metric.name] if index is None else self.measured.by_class[metric.name][index]
+
+    def estimate(self, metric: Definition, index: int | None = None) -> Estimate | None:
+        """None where there is no finite value, or no intervals."""
+        value, interval = self.value(metric, index).finite, self.interval(metric, index)
+        if value is None or interval is None or self.intervals is None:
+            return None
+        return Estimate(value, interval, self.intervals.confidence)
 
     def interval(self, metric: Definition, index: int | None = None) -> Interval | None:
         """Of an overall value, or of that of one class. None where there is no finite value, or no intervals."""

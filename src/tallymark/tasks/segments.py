@@ -1,4 +1,4 @@
-"""Which segments the whole data has, and what each is called. It is settled here for every route."""
+"""Which segments and periods the whole data has, and what each is called. It is settled here for every route."""
 
 import re
 from collections import Counter
@@ -6,10 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from tallymark.core.batch import Batch
+from tallymark.core.errors import DataError
 from tallymark.core.labels import natural_order
+from tallymark.core.periods import rolled_up, usual_unit
 from tallymark.core.text import Message, Notice
 from tallymark.data import Reading
+from tallymark.data.parts.summary import MOST_SEGMENTS
 from tallymark.data.reading import Gap, Gaps
+from tallymark.data.rows.dating import check_unit
 
 _JOINT = " / "
 # A whole number as a column of floats writes it.
@@ -27,10 +31,10 @@ class Segments:
 
 def settle_segments(counts: Batch, reading: Reading) -> tuple[Segments, Reading]:
     """Also gives the account of the rows in the settled spellings, with a warning on segments that lost every row."""
-    columns = [counts.coded(role) for role in counts.roles("by")]
+    columns = [counts.coded(role) for role in counts.roles("by")][: len(reading.segment_columns)]
     if not columns:
         return Segments([], [], {}), reading
-    raw = set(zip(*([column.spellings[code] for code in column.codes.tolist()] for column in columns), strict=True))
+    raw = _combinations(counts)
     read = [
         reading.segments_read.get(name, set()) | column.present().keys()
         for name, column in zip(reading.segment_columns, columns, strict=True)
@@ -60,6 +64,29 @@ def settle_segments(counts: Batch, reading: Reading) -> tuple[Segments, Reading]
         )
     )
     return segments, replace(reading, lost_segments=lost, notices=[*reading.notices, *notices], gaps=gaps)
+
+
+def settle_periods(counts: Batch, reading: Reading, unit: str | None) -> Segments:
+    """The periods as the groups, in order of time. The rows that have no date come first, under an empty name."""
+    assert reading.time_column is not None
+    raw = _combinations(counts)
+    dates = {values[-1] for values in raw}
+    check_unit(unit, dates, reading.time_column)
+    unit = unit or usual_unit(dates)
+    periods = {name: rolled_up(name, unit) for name in dates}
+    # The names of one unit sort as time runs.
+    if len(names := sorted(set(periods.values()))) > MOST_SEGMENTS:
+        error = DataError("too_many_periods", column=reading.time_column, periods=len(names), limit=MOST_SEGMENTS)
+        error.retry = {"every": usual_unit(dates)}
+        raise error
+    groups = {name: group for group, name in enumerate(names, 1)}
+    return Segments(names, [(name,) for name in names], {values: groups[periods[values[-1]]] for values in raw})
+
+
+def _combinations(counts: Batch) -> set[tuple[str, ...]]:
+    """Of the raw spellings in the columns of segments and, last, in that of the periods."""
+    columns = [counts.coded(role) for role in counts.roles("by")]
+    return set(zip(*([column.spellings[code] for code in column.codes.tolist()] for column in columns), strict=True))
 
 
 def _respelling(spellings: Iterable[str]) -> dict[str, str]:

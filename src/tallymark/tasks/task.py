@@ -34,7 +34,7 @@ from tallymark.stats.resampling import Settings
 from tallymark.stats.results import Interval
 from tallymark.tasks.kept_rows import KeptRows
 from tallymark.tasks.results import Evaluation
-from tallymark.tasks.segments import settle_segments
+from tallymark.tasks.segments import settle_periods, settle_segments
 
 # Within this factor of 1, the fourth power of a weight is still well inside the range of floats.
 _ORDINARY_WEIGHT = 1e40
@@ -62,11 +62,13 @@ class Model:
 
 
 class Task(ABC):
-    def __init__(self, given: Input, options: Options, cleanup: ExitStack) -> None:
-        """Whatever must be given up once the work is done goes to `cleanup`."""
+    def __init__(self, given: Input, options: Options, cleanup: ExitStack, by_period: bool = False) -> None:
+        """Its groups are the segments, or else the periods. What must be given up after the work goes to `cleanup`."""
         self.given, self.options, self._cleanup = given, options, cleanup
         reading = replace(given.reading, inferred=set(given.reading.inferred))
         self.segments, self.reading = settle_segments(given.summary.counts, reading)
+        if by_period:
+            self.segments = settle_periods(given.summary.counts, reading, options.every)
         asked = find_metrics(options.metric)
         self.metrics, self.asked = metrics_for(options.beta, asked), tuple(metric.name for metric in asked)
         self.batches = self._quickest_batches()
@@ -98,6 +100,10 @@ class Task(ABC):
             withheld = Interval.withheld("one_unit") if size.has_clusters and size.units < 2 else None
             found.append(reduce(operator.or_, of_kinds, Intervals(confidence, extremes, {}, withheld)))
         return found
+
+    def by_period(self) -> Task:
+        """The same model on the same rows, with the periods for its groups."""
+        return type(self)(self.given, self.options, self._cleanup, by_period=True)
 
     @property
     def groups(self) -> int:

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from tallymark.core.arrays import Integers
 from tallymark.core.errors import DataError, FileError, TallymarkError
 from tallymark.core.text import Message, Notice
 from tallymark.data.files.conversion import FileTable
@@ -24,6 +26,7 @@ from tallymark.data.files.fillers import (
 )
 from tallymark.data.files.header import Record, filled
 from tallymark.data.files.headings import read_header
+from tallymark.data.files.line_numbers import LineNumbers
 from tallymark.data.files.request import Saved
 from tallymark.data.files.text import SavedText
 from tallymark.data.files.totals import is_marker
@@ -70,6 +73,19 @@ class CsvFile(FileTable, HandMadeTable):
             return Message("places.row", row=self._first_data_row + position)
         with self._records() as records:
             return Message("places.row", row=next(islice(records, position, None)).row)
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        return self._line_numbers.at(positions)
+
+    @cached_property
+    def _line_numbers(self) -> LineNumbers:
+        with self._text_file.open() as file:
+            lines = sum(1 for _ in file) - (self._first_data_row - 1)
+        # With as many lines as rows, no line is empty and no cell has a break in it.
+        if lines == self.row_count or (self.row_count and self._lines_are_rows(self.row_count)):
+            return LineNumbers.of([self._first_data_row])
+        with self._records() as records:
+            return LineNumbers.of(record.row for record in records)
 
     def fillers(self, wanted: Wanted) -> Fillers:
         fillers = super().fillers(wanted)

@@ -5,11 +5,14 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
+from tallymark.core.arrays import Integers
 from tallymark.core.errors import DataError, FileError, TallymarkError
 from tallymark.core.text import Message
 from tallymark.data.files.conversion import FileTable
+from tallymark.data.files.line_numbers import LineNumbers
 from tallymark.data.files.request import Saved
 from tallymark.data.files.text import SavedText
 
@@ -44,6 +47,13 @@ class JsonFile(FileTable):
         if self._is_list:
             return Message("places.record", record=position + 1)
         return Message("places.row", row=next(islice(self._lines(), position, None))[0])
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        return self._line_numbers.at(positions)
+
+    @cached_property
+    def _line_numbers(self) -> LineNumbers:
+        return LineNumbers.of([1] if self._is_list else (row for row, _ in self._lines()))
 
     def _failure(self, error: Exception) -> TallymarkError:
         if self._is_list:

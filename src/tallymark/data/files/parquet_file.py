@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
 
+from tallymark.core.arrays import Integers
 from tallymark.core.errors import FileError, TallymarkError
 from tallymark.core.text import Message
 from tallymark.data.files.duck import DuckTable, parquet_rows
@@ -14,6 +15,7 @@ from tallymark.data.files.request import Saved
 from tallymark.data.numbers.numerals import NumberStyle
 from tallymark.data.roles.names import folded
 from tallymark.data.roles.stacking import may_part_samples
+from tallymark.data.tables.column import Column, coded_days
 
 # Without the option, a folder called year=2024 would add a column, or overwrite the file's own.
 _READ = "read_parquet($path, hive_partitioning = false)"
@@ -35,6 +37,9 @@ class ParquetFile(DuckTable):
         self.names = self._stored_names()
         self._types: list[str] = types.tolist()
         self._stored = len(self.names)
+        if "TIMESTAMP WITH TIME ZONE" in self._types:
+            # Parquet keeps no zone, and DuckDB would otherwise write these in that of the machine.
+            self._connection.execute("SET TimeZone = 'UTC'")
         # Engines keep a column that parts the files in their folders' names alone, as in day=2026-01-31/.
         for name, is_pair, value in (folder.partition("=") for folder in Path(saved.name).parent.parts):
             is_wanted = folded(name) in saved.request.named or may_part_samples(name)
@@ -86,6 +91,16 @@ class ParquetFile(DuckTable):
 
     def row(self, position: int) -> Message:
         return Message("places.row", row=self.first_position + position + 1)
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        return positions + self.first_position + 1
+
+    def read_dates(self, index: int) -> Column:
+        if not self._types[index].startswith(("TIMESTAMP", "DATE")):
+            return super().read_dates(index)
+        (days,) = self._select([f"coalesce(floor(epoch(c{index}) / 86400), 'nan'::DOUBLE)"])
+        self.row_count = len(days)
+        return Column(self.names[index], coded_days(days.astype("datetime64[D]")))
 
     def _source(self) -> str:
         rows = _READ if self._file is None else parquet_rows(self._rows)

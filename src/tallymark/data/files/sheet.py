@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Mask
+from tallymark.core.arrays import Integers, Mask
 from tallymark.core.errors import DataError
 from tallymark.core.text import Message, Notice
 from tallymark.data.files.fillers import LAST_ROWS, HandMadeTable, is_blank
@@ -84,6 +84,9 @@ class SheetTable(HandMadeTable):
 
     def row(self, position: int) -> Message:
         return Message("places.row", row=self._row_numbers[position + 1])
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        return np.array(self._row_numbers[1:], np.int64)[positions]
 
     def blanks_and_headers(self) -> tuple[Mask, Mask]:
         # A header of one row is all text, which spares most rows a closer look.

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tallymark.core.arrays import Integers
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
 from tallymark.core.text import Message
@@ -175,3 +176,6 @@ class _Piece(Table):
 
     def row(self, position: int) -> Message:
         return self._file.row(self.first_position + position)
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        return self._file.row_numbers(positions + self.first_position)

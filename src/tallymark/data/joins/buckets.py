@@ -18,7 +18,7 @@ from tallymark.data.tables.column import Column, as_names, code_text
 from tallymark.data.tables.ids import IdsInHand, IdStore
 from tallymark.data.tables.piece import ROWS_IN_A_PART
 from tallymark.data.tables.stack import stacked
-from tallymark.data.tables.table import Fillers, Form, Table, Wanted
+from tallymark.data.tables.table import Fillers, Form, Places, Table, Wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +97,10 @@ class Bucket(Table):
         part, position = self.part_at(position)
         row = part.row(position)
         return Message("places.row_of_file", row=row, file=part.title) if self._head.has_parts else row
+
+    def places(self, positions: Integers) -> Places:
+        found = Places.in_parts(self._origin, *np.divmod(self._order[positions], ROWS_IN_A_PART))
+        return found if self._head.has_parts else Places(found.numbers)
 
     @cached_property
     def _order(self) -> Integers:

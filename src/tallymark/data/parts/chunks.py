@@ -35,6 +35,7 @@ class Shape(NamedTuple):
     column_labels: tuple[str, ...]
     segment_columns: tuple[str, ...]
     weighted: bool
+    has_time: bool = False
 
     @property
     def has_scores(self) -> bool:
@@ -72,6 +73,7 @@ def chunk_of(number: tuple[int, ...], rows: Rows | TallymarkError, reading: Read
         labels,
         by,
         reading.weighted,
+        reading.time_column is not None,
     )
     if isinstance(rows, LabelRows) and rows.scores is not None:
         reading.score_sizes = frozenset({rows.scores.itemsize})
@@ -84,6 +86,7 @@ def _batch_of(rows: Rows, number: tuple[int, ...]) -> Batch:
     if scores is not None:
         keys |= {f"score:{index}": column for index, column in enumerate(scores)}
     keys |= {f"by:{index}": coded for index, (_, coded) in enumerate(grouping.by)}
+    keys |= grouping.carried
     keys[CLUSTER] = grouping.clusters
     keys[WEIGHT] = None if grouping.weights is None else grouping.weights.astype(np.float64)
     amounts = {} if grouping.counts is None else {"cases": grouping.counts.astype(np.float64)}
@@ -113,6 +116,7 @@ def added(first: Reading, second: Reading) -> Reading:
         segments_read={
             name: {value for each in segments for value in each.get(name, ())} for each in segments for name in each
         },
+        rows_by_date=first.rows_by_date + second.rows_by_date,
         inferred=set(first.inferred),
         score_sizes=sizes,
         words_seen=first.words_seen + second.words_seen,

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
+from tallymark.core.arrays import Integers
 from tallymark.core.dataset import Dataset
 from tallymark.core.errors import TallymarkError
 from tallymark.core.options import Options, checked_language
@@ -133,6 +134,10 @@ class RemoteFile(MemoryTable):
     def row(self, position: int) -> Message:
         with self.opened() as (table, _):
             return table.row(position)
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        with self.opened() as (table, _):
+            return table.row_numbers(positions)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,7 @@ Start = Callable[[Batch, Shape, Reading], Any]
 
 def portable(options: Options) -> Options:
     """Options that can be sent to a worker. The truth may be a whole table, and a part needs only to know of it."""
+    options = replace(options, reference=None)
     return options if options.truth_file is None else replace(options, truth_file=True)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallymark.core.arrays import Floats
+from tallymark.core.bands import USUAL_BANDS
 from tallymark.core.batch import SCORE, Batch, distinct
 from tallymark.core.dataset import merge_by_key
 from tallymark.core.errors import DataError, OptionError
@@ -22,8 +23,10 @@ from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.limits import Size, refuse_too_large
 from tallymark.data.parts.sums import Group, ScoreSums, Sums, sums_of
 from tallymark.data.tables.column import MOST_CLASSES
+from tallymark.data.value_order import are_quantities
 
 MOST_SEGMENTS = 2000
+_MOST_PERIODS_IN_SEGMENTS = 100_000
 # Up to this many numbers, the distinct rows are kept, and the report has all that it would have in memory.
 MOST_POOLED = 50_000
 # The worked steps of a long table show its first rows.
@@ -143,7 +146,7 @@ def summary_of(
         return summary
     return replace(
         summary,
-        exact=None if _is_varied(batch) else _if_few(batch.pooled()),
+        exact=None if options.carry or _is_varied(batch) else _if_few(batch.pooled()),
         sampled=Sampled.of(columns) if columns else None,
         head=batch.take(np.arange(min(len(batch), FEW_ROWS))) if shape.is_regression else None,
     )
@@ -198,9 +201,16 @@ def _if_few(batch: Batch) -> Batch | None:
 def _within_limits(counts: Batch, reading: Reading) -> Batch:
     """The limits that keep the counts small hold for the parts together."""
     refuse_too_large([Size.of(counts)], reading)
-    segments = [counts.keys[role] for role in counts.roles("by")]
+    groupings = [counts.coded(role) for role in counts.roles("by")]
+    segments = groupings[: len(reading.segment_columns)]
     if len(counts) > MOST_SEGMENTS and len(distinct(segments, len(counts))[0]) > MOST_SEGMENTS:
-        raise DataError("too_many_segments", columns=reading.segment_columns, limit=MOST_SEGMENTS)
+        error = DataError("too_many_segments", columns=reading.segment_columns, limit=MOST_SEGMENTS)
+        for name, values in zip(reading.segment_columns, segments, strict=True):
+            if are_quantities(name, values.present()):
+                error.retry = {"bands": [f"{name}={USUAL_BANDS}"]}
+        raise error
+    if len(counts) > _MOST_PERIODS_IN_SEGMENTS and len(distinct(groupings, len(counts))[0]) > _MOST_PERIODS_IN_SEGMENTS:
+        raise DataError("too_many_periods", wording="too_many_periods_in_segments", limit=_MOST_PERIODS_IN_SEGMENTS)
     for role in ("truth", "predicted"):
         key = counts.keys.get(role)
         if len(counts) > MOST_CLASSES and isinstance(key, Coded) and np.count_nonzero(key.rows_by_code) > MOST_CLASSES:

@@ -47,7 +47,8 @@ def likely_columns(table: Table, options: Options) -> list[int]:
         if prefix is not None and folded(name).startswith(folded(prefix))
     ]
     has_model = prefixed or options.probability or any(usual.get(role, True) for role in ("predicted", "score"))
-    if not (all(named) and usual.get("truth", True) and has_model):
+    is_all_searched = options.carry is not None and options.carry.searched is None
+    if is_all_searched or not (all(named) and usual.get("truth", True) and has_model):
         return list(range(len(table.names)))
     if options.score_of == CONFIDENCE:
         names = enumerate(table.names)
@@ -75,4 +76,7 @@ def _given_probabilities(options: Options) -> list[Any]:
 def _given_columns(options: Options) -> list[Any]:
     by = options.by if isinstance(options.by, list | tuple) and len(options.by) <= _MOST_NAMES else [options.by]
     given = [*(getattr(options, role) for role in ROLES), options.probabilities, options.cluster, *by]
+    given.append(options.time)
+    if options.carry:
+        given += [*options.carry.shown, *(options.carry.searched or ())]
     return [each for each in given if each is not None] + _given_probabilities(options)

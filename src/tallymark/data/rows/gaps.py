@@ -8,7 +8,7 @@ import numpy as np
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.kernels import Coded
 from tallymark.data.reading import Gap, Gaps
-from tallymark.data.rows.grouping import CLUSTER, is_segment
+from tallymark.data.rows.grouping import CLUSTER, TIME, is_segment
 from tallymark.data.tables.column import Column
 
 # With more true values than this among the rows, they are not told apart.
@@ -26,7 +26,7 @@ def lacks_answer(gaps: Mapping[str, Mask]) -> Mask:
 
 def gaps_by_segment(columns: Mapping[str, Column], rows: Integers, lacks: str, by_columns: int) -> Gaps:
     """The segments are known only if all their columns, `by_columns` in number, are among these."""
-    by = [column.coded.take(rows) for role, column in columns.items() if is_segment(role)]
+    by = [column.coded.take(rows) for role, column in columns.items() if is_segment(role) and role != TIME]
     counts, weights = (
         np.nan_to_num(columns[role].numbers[rows], nan=1, posinf=0).clip(0) if role in columns else np.ones(len(rows))
         for role in ("count", "weight")

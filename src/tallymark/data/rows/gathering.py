@@ -7,9 +7,10 @@ import numpy as np
 
 from tallymark.core.arrays import Integers
 from tallymark.core.errors import ColumnError, OptionError
+from tallymark.core.kernels import Coded
 from tallymark.core.labels import label_key
 from tallymark.core.options import Options
-from tallymark.core.text import Message
+from tallymark.core.text import Message, Notice
 from tallymark.data.joins.truth import Side, pair_rows
 from tallymark.data.reading import Gaps, Reading
 from tallymark.data.roles.column_checks import column_notices, repeated_id_notices
@@ -26,25 +27,46 @@ from tallymark.data.roles.roles import Roles, pick_columns
 from tallymark.data.roles.stacking import stacking_notices
 from tallymark.data.roles.truth_roles import pick_ids, pick_truth_columns
 from tallymark.data.roles.weak_truth import weak_truth_notices
+from tallymark.data.rows.banding import cuts_by_role, settle_bands
+from tallymark.data.rows.carrying import Plan, carrying_plan
+from tallymark.data.rows.dating import settle_dates
 from tallymark.data.rows.gaps import gaps_by_segment
-from tallymark.data.rows.grouping import CLUSTER, grouping_columns, segment_values
+from tallymark.data.rows.grouping import CLUSTER, TIME, grouping_columns, segment_values
 from tallymark.data.rows.respelling import Respelling
 from tallymark.data.rows.screening import Screen
-from tallymark.data.rows.share import Share
+from tallymark.data.rows.share import Share, owner_of
+from tallymark.data.tables.column import Column
+from tallymark.data.tables.memory import days_in
 from tallymark.data.tables.missing import MissingWords
 from tallymark.data.tables.table import Table
 from tallymark.data.tables.vectors import are_lists
 from tallymark.data.tables.workspace import Workspace
 from tallymark.data.whole import Whole
 
+# Stands for the name and the labels of a truth that is not read.
+_NO_TRUTH = "—"
+
+
+class Found(NamedTuple):
+    roles: Roles
+    # These are empty unless the truth is in a table of its own.
+    truth_picks: dict[str, int]
+    ids: list[int]
+    truth_ids: list[int]
+
+    @property
+    def taken(self) -> tuple[list[int], list[int]]:
+        """In the predictions' table, and in the truth's. An id counts as free, so that a search can name it."""
+        return [at for at in self.roles.taken if at not in self.ids], [*self.truth_picks.values(), *self.truth_ids]
+
 
 def gather(
     table: Table, truth_table: Table | None, options: Options, workspace: Workspace, reading: Reading, whole: Whole
-) -> Screen:
+) -> tuple[Screen, Plan | None]:
     reading.weighted = options.weight is not None
     model = Share(table, options, whole)
     truth = model if truth_table is None else Share(truth_table, options, whole.about("truth file"))
-    roles, truth_picks, ids, truth_ids = find_roles(model, truth, options)
+    roles, truth_picks, ids, truth_ids = found = find_roles(model, truth, options)
     if truth_table is not None:
         reading.inferred |= {name for name in ("truth", "id") if getattr(options, name) is None}
         reading.notices += check_header(truth_table, truth_picks)
@@ -59,7 +81,9 @@ def gather(
         if role in share.columns:
             share.columns[role] = respelling.of_column(role, share.columns[role])
     reading.notes += respelling.notes()
-    _read_groupings(model, truth, options, reading)
+    groupings = _read_groupings(model, truth, options, reading)
+    if options.lacks_truth:
+        model.columns["truth"] = _in_place_of_truth(model, roles)
     if (len(truth.columns["truth"]) or whole.is_part) and (
         picks := _find_probabilities(model, truth, ids, roles, options)
     ):
@@ -67,28 +91,39 @@ def gather(
         _read_probabilities(model, truth, by_label, options, reading)
     reading.files = table.accounts() + (truth_table.accounts() if truth_table else [])
     if whole.wants_remarks:
-        reading.notices += column_notices(model, truth, ids, roles.is_confidence or options.score_of is not None)
-        if options.cluster is None and options.count is None:
-            reading.notices += repeated_id_notices(model, ids)
+        reading.notices += _about_columns(model, truth, found, options)
     if truth is model:
         rows = model.chosen_rows(model.data_rows(reading), reading)
         if rows is not None:
             model.keep(rows)
+        _settle_groupings(model, None, options, reading)
     else:
         rows = _join(model, truth, (ids, truth_ids), options, reading, workspace)
     reading.notices += stacking_notices(table, model.taken + ids, truth.columns["truth"], rows, whole)
     reading.rows_read = len(truth.columns["truth"]) + sum(reading.left_out.values())
     tables = dict.fromkeys(truth.columns, truth.table)
     missing = MissingWords(options.missing, answers_may_lack=options.invalid is not None)
-    return Screen(table, truth.columns | model.columns, missing, tables, reading, whole)
+    columns = truth.columns | model.columns
+    # The columns of segments stay in the order in which they were named, whichever table has each.
+    columns |= {role: columns.pop(role) for role in groupings}
+    plan = carrying_plan(model, truth, found.taken, options)
+    return Screen(table, columns, missing, tables, reading, whole), plan
 
 
-class Found(NamedTuple):
-    roles: Roles
-    # These are empty unless the truth is in a table of its own.
-    truth_picks: dict[str, int]
-    ids: list[int]
-    truth_ids: list[int]
+def _about_columns(model: Share, truth: Share, found: Found, options: Options) -> Iterator[Notice]:
+    yield from column_notices(model, truth, found.ids, found.roles.is_confidence or options.score_of is not None)
+    if options.cluster is None and options.count is None:
+        yield from repeated_id_notices(model, found.ids)
+
+
+def _in_place_of_truth(model: Share, roles: Roles) -> Column:
+    """Where only the predictions are wanted, a copy of them or a blank label lets the usual checks go on."""
+    if "predicted" in model.columns:
+        return model.columns["predicted"]
+    rows = len(model.columns["score"]) if "score" in model.columns else model.table.row_count
+    if not rows and model.table.names:
+        rows = len(model.table.read([(next(iter(roles.probabilities.values()), 0), "either")])[0])
+    return Column("truth", Coded(np.zeros(rows, np.uint8), (_NO_TRUTH,)))
 
 
 def find_roles(model: Share, truth: Share, options: Options) -> Found:
@@ -97,7 +132,8 @@ def find_roles(model: Share, truth: Share, options: Options) -> Found:
     if truth is model:
         _place_conditions([model], options)
         with hints_on(table):
-            return Found(pick_columns(table, options, ids=_only_for_choosing(model)), {}, [], [])
+            apart = {"truth": _NO_TRUTH} if options.lacks_truth else None
+            return Found(pick_columns(table, options, apart, _only_for_choosing(model)), {}, [], [])
     _place_conditions([model, truth], options)
     ids, truth_ids = pick_ids(table, truth.table, options)
     with hints_on(truth.table):
@@ -142,23 +178,41 @@ def _account_for_roles(model: Share, truth: Share, roles: Roles, options: Option
         reading.notes.append(Message("report.note.tool", tool=roles.tool.name))
 
 
-def grouping_picks(model: Share, truth: Share, options: Options) -> Iterator[tuple[str, Share, Pick]]:
-    """Each is in the predictions' own table, or else in the truth's."""
+def grouping_picks(model: Share, truth: Share, options: Options) -> dict[str, tuple[Share, Pick]]:
+    """Each is in the predictions' own table, or else in the truth's. The shares learn which are cut into bands."""
+    found: dict[str, tuple[Share, Pick]] = {}
     for role, (name, given) in grouping_columns(options, [model.table, truth.table]).items():
-        is_apart = (
-            isinstance(given, str) and not columns_named(model.table, given) and columns_named(truth.table, given)
-        )
-        share = truth if is_apart else model
-        yield role, share, pick(share.table, role.partition(":")[0], given, name)
+        share = owner_of(given, model, truth)
+        days = days_in(name, given) if role == TIME else None
+        found[role] = share, days or pick(share.table, "time" if role == TIME else role.partition(":")[0], given, name)
+    by = {role: each for role, each in found.items() if role not in (TIME, CLUSTER)}
+    for role, cuts in cuts_by_role(by, options).items():
+        found[role][0].cuts[role] = cuts
+    return found
 
 
-def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> None:
-    for role, share, given in grouping_picks(model, truth, options):
+def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> list[str]:
+    """Gives their parts, in order."""
+    picks = grouping_picks(model, truth, options)
+    for role, (share, given) in picks.items():
+        if role == TIME:
+            share.read_dates(role, given)
+            reading.time_column = share.columns[role].name
+            continue
         share.read({role: given})
         if role == CLUSTER:
             reading.columns[role] = share.columns[role].name if role in share.indices else None
         else:
             reading.segment_columns.append(share.columns[role].name)
+    return list(picks)
+
+
+def _settle_groupings(share: Share, rows: Integers | None, options: Options, reading: Reading) -> None:
+    """Numbers become bands, and dates become periods."""
+    for role in share.cuts:
+        settle_bands(share, role, rows, reading)
+    if TIME in share.columns:
+        settle_dates(share, rows, options, reading)
 
 
 def _find_probabilities(
@@ -248,6 +302,7 @@ def _join(
         assert chosen is not None
         reading.notes += account.notes
         sides.append(Side(share.table, indices, chosen, np.setdiff1d(rows, chosen, assume_unique=True)))
+        _settle_groupings(share, chosen, options, reading)
         reading.segments_read |= segment_values(share.columns, chosen)
     pairs = pair_rows(sides[0], sides[1], options.drop_missing, workspace, model.whole)
     reading.gaps += gaps_by_segment(truth.columns, pairs.unanswered, "answer", len(reading.segment_columns))

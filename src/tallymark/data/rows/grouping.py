@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tallymark.core.arrays import Floats, Integers
+from tallymark.core.batch import Key
 from tallymark.core.kernels import Coded
 from tallymark.core.options import Options
 from tallymark.data.roles.lookup import columns_meant
@@ -15,6 +16,8 @@ from tallymark.data.tables.table import Table
 
 CLUSTER = "cluster"
 _BY = "by:"
+# A row's period is kept as one more column of segments, the last. A task then groups the rows by it, or by the others.
+TIME = f"{_BY}time"
 # A list of texts this short names columns even if the first is misspelt.
 _SURELY_NAMES = 3
 
@@ -28,6 +31,8 @@ class Grouping:
     by: tuple[tuple[str, Coded], ...]
     # Where each row stands in the source; None if every row is there.
     positions: Integers | None
+    # What goes along with the rows, by its key in a batch.
+    carried: Mapping[str, Key] = field(default_factory=dict)
 
     @classmethod
     def of(cls, columns: Mapping[str, Column], positions: Integers | None) -> Grouping:
@@ -42,6 +47,7 @@ class Grouping:
             None if self.clusters is None else self.clusters.take(rows),
             tuple((name, coded.take(rows)) for name, coded in self.by),
             rows if self.positions is None else self.positions[rows],
+            {role: key.take(rows) for role, key in self.carried.items()},
         )
 
 
@@ -68,6 +74,8 @@ def grouping_columns(options: Options, tables: list[Table]) -> dict[str, tuple[s
         listed = [name.split(",") if all(map(is_column, name.split(","))) else [name] for name in names]
         given = [("by", name) for name in dict.fromkeys(name for names in listed for name in names)]
     found = {f"{_BY}{number}": pair for number, pair in enumerate(given)}
+    if options.time is not None:
+        found[TIME] = ("time", options.time)
     return found if options.cluster is None else found | {CLUSTER: (CLUSTER, options.cluster)}
 
 
@@ -79,7 +87,7 @@ def _names_columns(by: Any, has_table: bool, is_column: Callable[[str], bool]) -
 
 
 def segment_values(columns: Mapping[str, Column], rows: Integers | None = None) -> dict[str, set[str]]:
-    by = (column for role, column in columns.items() if is_segment(role))
+    by = (column for role, column in columns.items() if is_segment(role) and role != TIME)
     found: dict[str, set[str]] = {}
     for column in by:
         found.setdefault(column.name, set()).update((column if rows is None else column.take(rows)).coded.present())

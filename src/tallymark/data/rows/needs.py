@@ -11,6 +11,7 @@ from tallymark.data.roles.names import folded, is_weak_name
 from tallymark.data.roles.needed import probability_names
 from tallymark.data.roles.stacking import suspect_columns
 from tallymark.data.roles.weak_truth import may_be_rival
+from tallymark.data.rows.carrying import carrying_plan
 from tallymark.data.rows.gathering import find_roles, grouping_picks
 from tallymark.data.rows.share import Share
 from tallymark.data.tables.table import Form, Table
@@ -58,12 +59,15 @@ def needs_of(table: Table, truth_table: Table | None, options: Options) -> tuple
             if isinstance(index, int):
                 _add(needs, share.table, index, share.form_of(role))
         needs.others += [(index, "names") for index in share.conditions]
-    for _, share, index in grouping_picks(model, truth, options):
+    for role, (share, index) in grouping_picks(model, truth, options).items():
         if isinstance(index, int):
-            (ours if share is model else theirs).others.append((index, "names"))
+            (ours if share is model else theirs).others.append((index, share.form_of(role)))
     named = [index for index in _named_probabilities(table, options) if index not in ours.indices]
     for index in dict.fromkeys([*roles.probabilities.values(), *named]):
         _add(ours, table, index, "numbers")
+    if plan := carrying_plan(model, truth, found.taken, options):
+        for each in (*plan.shown, *plan.searched):
+            (ours if each.table is table else theirs).others.append((each.place, each.form))
     ours.others += [(index, "names") for index in suspect_columns(table, ours.indices)]
     truth_place = roles.picks.get("truth")
     if "truth" in roles.inferred and isinstance(truth_place, int) and is_weak_name(table.names[truth_place]):

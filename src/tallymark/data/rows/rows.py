@@ -1,5 +1,6 @@
 """From the input and the options to rows that are ready to tally."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from tallymark.core.text import Message
 from tallymark.data.numbers.number_notes import account_for_styles, refuse_doubt
 from tallymark.data.reading import Reading
 from tallymark.data.roles.probabilities import probability_role
+from tallymark.data.rows.carrying import carried_keys
 from tallymark.data.rows.checked import LabelRows, Rows, ValueRows
 from tallymark.data.rows.confidence import probability_of_positive, tells_positive
 from tallymark.data.rows.gathering import gather
@@ -48,7 +50,14 @@ def _read(tables: Tables, options: Options, workspace: Workspace, whole: Whole, 
         raise OptionError("rows_without_matrix")
     if options.task == "regression":
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
-    screen = gather(*tables, options, workspace, reading, whole)
+    screen, plan = gather(*tables, options, workspace, reading, whole)
+    rows = _screened(screen, options, whole, reading)
+    if plan is None:
+        return rows
+    return replace(rows, grouping=replace(rows.grouping, carried=carried_keys(plan, screen, options, reading)))
+
+
+def _screened(screen: Screen, options: Options, whole: Whole, reading: Reading) -> Rows:
     screen.columns = {role: in_common_width(role, column, whole) for role, column in screen.columns.items()}
     screen.leave_out_weightless()
     reading.segments_read = segment_values(screen.columns) | reading.segments_read

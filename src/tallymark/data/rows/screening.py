@@ -79,6 +79,10 @@ class Screen:
         positions = self._own_column().positions
         return self.table.order_of(rows if positions is None else positions[rows])
 
+    def positions_in(self, table: Table) -> Integers | None:
+        """Where the rows that are left stand in one of the tables. None if they are all its rows."""
+        return next(column for role, column in self.columns.items() if self.table_of(role) is table).positions
+
     def grouping(self) -> Grouping:
         return Grouping.of(self.columns, self._own_column().positions)
 
@@ -224,7 +228,7 @@ class Screen:
         if not gaps:
             return
         anywhere = np.logical_or.reduce(list(gaps.values()))
-        unanswered, by_columns = lacks_answer(gaps), sum(map(is_segment, self.columns))
+        unanswered, by_columns = lacks_answer(gaps), len(self._reading.segment_columns)
         for kind, rows in (("answer", unanswered), ("other", anywhere & ~unanswered)):
             self._reading.gaps += gaps_by_segment(self.columns, np.flatnonzero(rows), kind, by_columns)
         self._leave_out(anywhere, "missing")

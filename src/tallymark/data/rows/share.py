@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from tallymark.core.arrays import Integers, Mask
+from tallymark.core.bands import Cuts
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
 from tallymark.core.labels import label_key, natural_order
@@ -17,7 +18,7 @@ from tallymark.core.options import Options
 from tallymark.core.text import Message
 from tallymark.data.numbers.styling import styled
 from tallymark.data.reading import Reading
-from tallymark.data.roles.lookup import Pick
+from tallymark.data.roles.lookup import Pick, columns_named
 from tallymark.data.roles.names import MAIN_ROLES
 from tallymark.data.rows.grouping import is_grouping
 from tallymark.data.rows.task import asks_for_classes
@@ -40,6 +41,8 @@ class Share:
         self.probability_vectors: dict[str, Vectors] = {}
         # For --where: the values that are wanted in each of these columns.
         self.conditions: dict[int, list[str]] = {}
+        # For --bands: how each of these parts is cut.
+        self.cuts: dict[str, Cuts] = {}
         self._wanted: dict[str, tuple[int, Form]] = {}
         self._forms: dict[str, Form] = {}
         if options.task != "regression":
@@ -50,7 +53,7 @@ class Share:
         return [*self.indices.values(), *self.conditions]
 
     def form_of(self, role: str) -> Form:
-        return "names" if is_grouping(role) else self._forms.get(role, "numbers")
+        return "names" if is_grouping(role) and role not in self.cuts else self._forms.get(role, "numbers")
 
     def read(self, picks: Mapping[str, Pick | Vectors]) -> None:
         self.indices |= {role: index for role, index in picks.items() if isinstance(index, int)}
@@ -68,6 +71,11 @@ class Share:
                 self.columns[role] = as_names(given)
             else:
                 self.columns[role] = styled(given, self.table.rules, forms[role] == "numbers")
+
+    def read_dates(self, role: str, given: Pick) -> None:
+        if isinstance(given, int):
+            self.indices[role] = given
+        self.columns[role] = self.table.read_dates(given) if isinstance(given, int) else as_names(given)
 
     def start_of(self, role: str) -> Column:
         """A column that begins with the first rows of the whole input."""
@@ -138,6 +146,12 @@ class Share:
         if isinstance(given, int):
             return list(dict.fromkeys(self.table.first_cells(given)))
         return given.data.spellings[:HEAD_ROWS] if isinstance(given.data, Coded) else ()
+
+
+def owner_of(given: object, model: Share, truth: Share) -> Share:
+    """A column that is named is in the predictions' own table, or else in the truth's."""
+    is_apart = isinstance(given, str) and not columns_named(model.table, given) and columns_named(truth.table, given)
+    return truth if is_apart else model
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,12 @@ def coded_as(codes: Integers, values: Iterable[object]) -> Coded:
     return Coded(codes if len(indices) == len(recoding) else np.array(recoding)[codes], tuple(indices))
 
 
+def coded_days(moments: NDArray[np.datetime64]) -> Coded:
+    """The day of each, as in 2026-01-31."""
+    days, codes = np.unique(moments.astype("datetime64[D]").view(np.int64), return_inverse=True)
+    return Coded(codes, tuple(text.replace("NaT", "") for text in days.view("datetime64[D]").astype(str).tolist()))
+
+
 def as_names(column: Column) -> Column:
     """As trimmed text."""
     coded, trimmed = column.coded, tuple(map(str.strip, column.coded.spellings))

@@ -16,7 +16,7 @@ from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
 from tallymark.core.labels import spelling_of
 from tallymark.core.text import Message
-from tallymark.data.tables.column import Column, code_text, coded_as
+from tallymark.data.tables.column import Column, code_text, coded_as, coded_days
 from tallymark.data.tables.table import HEAD_ROWS, Form, Table
 
 _LARGEST_EXACT_INTEGER = 2**53
@@ -57,6 +57,24 @@ class MemoryTable(Table):
             if index not in self._columns:
                 self._columns[index] = column_of(self.names[index], self.values(index))
         return [self._columns[index] for index, _ in wanted]
+
+    def read_dates(self, index: int) -> Column:
+        return days_in(self.names[index], self.values(index)) or super().read_dates(index)
+
+
+def days_in(name: str, values: Any) -> Column | None:
+    """For values that are stored as timestamps: the day of each, in its own time zone."""
+    kind = getattr(values, "dtype", getattr(values, "type", None))
+    if not str(kind).lower().startswith(("datetime", "timestamp[")) or getattr(values, "ndim", 1) != 1:
+        return None
+    match library_of(values):
+        case "pandas":
+            values = getattr(values, "dt", values).tz_localize(None)
+        case "polars":
+            values = values.dt.date().to_numpy()
+        case "pyarrow":
+            values = values.cast("date32").to_numpy(zero_copy_only=False)
+    return Column(name, coded_days(np.asarray(values, "datetime64[D]")))
 
 
 def as_table(data: Any) -> MemoryTable | None:

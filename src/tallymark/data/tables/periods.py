@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallymark.core.arrays import Floats
+from tallymark.core.arrays import Floats, Integers
 from tallymark.core.kernels import Coded
 from tallymark.core.options import Options
 from tallymark.core.text import Message
@@ -18,7 +18,7 @@ from tallymark.data.tables.column import Column
 from tallymark.data.tables.ids import IdStore
 from tallymark.data.tables.period_names import days_in
 from tallymark.data.tables.stack import Stack
-from tallymark.data.tables.table import Fillers, Table, Wanted
+from tallymark.data.tables.table import Fillers, Places, Table, Wanted
 
 _COLUMN_NAMES = ("period", "период")
 _WHOLE_YEAR = re.compile(r"(?i)(?:за )?год|year|ytd|fy")
@@ -136,6 +136,9 @@ class _Period(Table):
     def row(self, position: int) -> Message:
         return self._table.row(position)
 
+    def row_numbers(self, positions: Integers) -> Integers:
+        return self._table.row_numbers(positions)
+
     def _in_table(self, wanted: Wanted) -> Wanted:
         return [(self._places[index], form) for index, form in wanted if index < len(self._places)]
 
@@ -174,3 +177,9 @@ class _Periods(Table):
 
     def row(self, position: int) -> Message:
         return self._stack.row(position)
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        return self.places(positions).numbers
+
+    def places(self, positions: Integers) -> Places:
+        return self._stack.places(positions)

@@ -13,7 +13,7 @@ from tallymark.data.reading import FileAccount
 from tallymark.data.tables.column import Column, code_text
 from tallymark.data.tables.ids import IdStore
 from tallymark.data.tables.stack import index_in, stacked
-from tallymark.data.tables.table import Fillers, Table, Wanted
+from tallymark.data.tables.table import Fillers, Places, Table, Wanted
 from tallymark.data.tables.workspace import Workspace
 
 # A row's order is the index of its file or partition times this, plus its position there.
@@ -74,6 +74,9 @@ class Piece(Table):
     def read_as_spelled(self, wanted: Wanted) -> list[Column]:
         return self.read(wanted)
 
+    def read_dates(self, index: int) -> Column:
+        return replace(self._rows.read_dates(index_in(self.names, self._rows, index)), name=self.names[index])
+
     def first_cells(self, index: int) -> list[str]:
         return self._whole.first_cells(index)
 
@@ -114,6 +117,12 @@ class Piece(Table):
     def row(self, position: int) -> Message:
         row = self._rows.row(position)
         return Message("places.row_of_file", row=row, file=self._rows.title) if self._whole.has_parts else row
+
+    def places(self, positions: Integers) -> Places:
+        found = self._rows.places(positions)
+        if found.titles or not self._whole.has_parts:
+            return found
+        return Places(found.numbers, [self._rows.title], np.zeros_like(positions))
 
     def _own(self, wanted: Wanted) -> Wanted:
         return [(index_in(self.names, self._rows, index), form) for index, form in wanted]

@@ -20,7 +20,7 @@ from tallymark.data.roles.lookup import columns_named
 from tallymark.data.roles.names import MAIN_ROLES, folded, has_usual_name
 from tallymark.data.tables.column import Column
 from tallymark.data.tables.ids import IdStore
-from tallymark.data.tables.table import HEAD_ROWS, Fillers, Table, Wanted
+from tallymark.data.tables.table import HEAD_ROWS, Fillers, Places, Table, Wanted
 from tallymark.data.tables.workspace import Workspace
 
 _FEWEST_ROWS_ALIKE = 10
@@ -48,6 +48,9 @@ class Stack(Table):
     def read(self, wanted: Wanted) -> list[Column]:
         # The parts have settled their own styles.
         return self.read_as_spelled(wanted)
+
+    def read_dates(self, index: int) -> Column:
+        return stacked(self.names[index], [part.read_dates(index_in(self.names, part, index)) for part in self.parts])
 
     def first_cells(self, index: int) -> list[str]:
         cells: list[str] = []
@@ -108,6 +111,11 @@ class Stack(Table):
     def row(self, position: int) -> Message:
         part, position = self.part_at(position)
         return Message("places.row_of_file", row=part.row(position), file=part.title)
+
+    def places(self, positions: Integers) -> Places:
+        starts = np.array(self._starts())
+        indices = starts.searchsorted(positions, "right") - 1
+        return Places.in_parts(self.parts.__getitem__, indices, positions - starts[indices])
 
     def _starts(self) -> list[int]:
         return list(accumulate((part.row_count for part in self.parts), initial=0))

@@ -5,12 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from tallymark.core.arrays import Integers
 from tallymark.core.errors import DataError
+from tallymark.core.kernels.coded import rows_of_each
 from tallymark.core.text import Message, Notice
 from tallymark.data.numbers.numerals import NumberStyle
 from tallymark.data.numbers.styling import NumberRules, styled
@@ -45,6 +46,24 @@ class CellPlace(Message):
     option: str
     position: int
     column: str
+
+
+class Places(NamedTuple):
+    """Where some rows are, as their owner would look them up."""
+
+    numbers: Integers
+    # Where the table has several files or partitions: their titles, and each row's index among those.
+    titles: Sequence[Message] = ()
+    parts: Integers | None = None
+
+    @classmethod
+    def in_parts(cls, part_at: Callable[[int], Table], indices: Integers, positions: Integers) -> Places:
+        """Each row is given by the index of its part and its position there."""
+        used, parts = np.unique(indices, return_inverse=True)
+        tables, numbers = list(map(part_at, used.tolist())), np.zeros(len(positions), np.int64)
+        for table, rows in zip(tables, rows_of_each(parts), strict=False):
+            numbers[rows] = table.row_numbers(positions[rows])
+        return cls(numbers, [table.title for table in tables], parts)
 
 
 class Table(ABC):
@@ -86,6 +105,10 @@ class Table(ABC):
 
     def read_as_names(self, index: int) -> Column:
         return self.read_as_spelled([(index, "labels")])[0]
+
+    def read_dates(self, index: int) -> Column:
+        """As names. A table that stores timestamps gives only their days, which spares making text of each."""
+        return self.read([(index, "names")])[0]
 
     @abstractmethod
     def first_cells(self, index: int) -> list[str]:
@@ -154,6 +177,13 @@ class Table(ABC):
     def row(self, position: int) -> Message:
         """A row as its owner would look it up."""
         return Message("places.position", position=self.first_position + position)
+
+    def row_numbers(self, positions: Integers) -> Integers:
+        """The numbers that `row` gives, for many rows at once."""
+        return positions + self.first_position
+
+    def places(self, positions: Integers) -> Places:
+        return Places(self.row_numbers(positions))
 
     def part_at(self, position: int) -> tuple[Table, int]:
         """The file that holds a row, and the row's position there."""

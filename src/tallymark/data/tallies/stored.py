@@ -37,6 +37,7 @@ _OF_READING = (
     "where",
     "map",
     "no_header",
+    "date_order",
 )
 
 
@@ -87,6 +88,8 @@ def agreed(tallies: Sequence[Stored], options: Options) -> Options:
             (name for name in Shape._fields if getattr(first.shape, name) != getattr(other.shape, name)), None
         ):
             raise _mismatch(first, other, Message(f"large.differs.{differing}"))
+        if first.reading.band_edges != other.reading.band_edges:
+            raise _mismatch(first, other, Message("large.differs.bands"))
         if _is_reversed(first) != _is_reversed(other):
             raise _mismatch(first, other, Message("large.differs.option", option="--score-of"))
     named = [each for each in tallies if each.positive is not None]
@@ -145,6 +148,10 @@ def _refuse_other_reading(first: Stored, options: Options) -> None:
     ]
     if by is not None and tuple(folded(str(name)) for name in by) != first.shape.segment_columns:
         other.append("by")
+    if options.time is not None and folded(str(options.time)) != folded(first.reading.time_column or ""):
+        other.append("time")
+    if options.bands is not None and {*options.bands.values()} != {*first.reading.band_edges.values()}:
+        other.append("bands")
     if options.missing not in (None, first.settings.get("missing")):
         other.append("missing")
     if options.task not in (None, task):

@@ -19,6 +19,7 @@ from tallymark.core.kernels import Coded, Moments
 from tallymark.core.kernels.moments import Deviations
 from tallymark.core.locks import ForkSafeLock
 from tallymark.core.options import Percent
+from tallymark.core.periods import period_named
 from tallymark.core.text import LANGUAGES, Message, Notice, printable
 from tallymark.data import Reading
 from tallymark.data.files import expanded, title_of
@@ -29,7 +30,7 @@ from tallymark.data.parts.sums import SUMMED, ScoreSums, Sums, ValueSums
 from tallymark.data.reading import FileAccount, Gap, Gaps, WordsSeen
 from tallymark.data.tallies.stored import Block, Stored
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Format 2 is format 1 with these settings. A release that does not know them must refuse the file, not pass them over.
 _SETTINGS_OF_FORMAT_2 = {"score_of", "invalid"}
 _MANIFEST = "tally.json"
@@ -68,6 +69,8 @@ def is_tally(name: str) -> bool:
 
 def format_of(stored: Stored) -> int:
     """The oldest that can hold it."""
+    if stored.shape.has_time:
+        return 3
     return 2 if stored.settings.keys() & _SETTINGS_OF_FORMAT_2 else 1
 
 
@@ -98,7 +101,8 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
             put(f"sums/{number}", np.array([each[name] for each in sums.values()], np.float64))
         manifest = {
             "format_version": format_of(stored),
-            "shape": stored.shape._asdict(),
+            # The earlier formats have no place for this field.
+            "shape": {name: value for name, value in stored.shape._asdict().items() if name != "has_time" or value},
             "settings": stored.settings,
             "threshold_in_percent": isinstance(stored.settings.get("threshold"), Percent),
             "positive": stored.positive,
@@ -110,6 +114,9 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
                 "score_sizes": sorted(reading.score_sizes),
                 "words_seen": [sorted(reading.words_seen.truth), sorted(reading.words_seen.model)],
                 "segments_read": {name: sorted(each) for name, each in reading.segments_read.items()},
+                "band_edges": reading.band_edges,
+                "time_column": reading.time_column,
+                "rows_by_date": reading.rows_by_date,
             },
             "blocks": [put_pool(number, batch) for number, batch in enumerate(batches)],
             "groups": list(sums),
@@ -125,7 +132,7 @@ def read_tally(name: str) -> Stored:
         stamp = Stamp.of(expanded(name), title)
     with _opened(stamp) as archive, archive.open(_MANIFEST) as entry:
         manifest = json.loads(entry.read(_LARGEST_MANIFEST))
-        if (version := manifest["format_version"]) not in (1, FORMAT_VERSION):
+        if (version := manifest["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise FileError("newer_tally", file=title, version=str(int(version)), known=FORMAT_VERSION)
         shape, about = Shape(**_with_tuples(manifest["shape"])), manifest["reading"]
         reading = Reading(
@@ -135,6 +142,11 @@ def read_tally(name: str) -> Stored:
             inferred=set(about["inferred"]),
             gaps=_gaps_in(about),
             segments_read={column: set(values) for column, values in about["segments_read"].items()},
+            band_edges=_with_tuples(about.get("band_edges", {})),
+            time_column=str(about["time_column"]) if shape.has_time else None,
+            rows_by_date=Counter(
+                {name and period_named(name).name: int(rows) for name, rows in about.get("rows_by_date", {}).items()}
+            ),
             weighted=shape.weighted,
             score_sizes=frozenset(about["score_sizes"]),
             words_seen=WordsSeen(*(frozenset(map(str, side)) for side in about.get("words_seen", ()))),

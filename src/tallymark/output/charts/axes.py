@@ -30,6 +30,8 @@ class Axis:
     is_log: bool = False
     # Whether some values lie beyond its ends.
     is_trimmed: bool = False
+    # For an axis of periods, which lie at the whole numbers: the label of each tick.
+    labels: tuple[tuple[float, str], ...] = ()
 
     @classmethod
     def spanning(cls, title: Message, values: Any, in_percent: bool = False) -> Axis:
@@ -110,8 +112,10 @@ class Axis:
 
     def ticks(self, lang: str, room: float = math.inf) -> list[tuple[float, str]]:
         """`room` is the axis's length in characters. Where the labels would touch, some ticks have none."""
-        values = self._tick_values()
-        labels = [(numbers.percent if self.in_percent else numbers.exact)(value, lang) for value in values]
+        values, labels = [value for value, _ in self.labels], [label for _, label in self.labels]
+        if not labels:
+            values = self._tick_values()
+            labels = [(numbers.percent if self.in_percent else numbers.exact)(value, lang) for value in values]
         places, first = self.share(values), values.index(0) if 0 in values else 0
         for stride in range(1, len(values) + 1):
             shown = range(first % stride, len(values), stride)

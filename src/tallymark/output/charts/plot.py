@@ -11,6 +11,7 @@ from tallymark.core.text import Message
 from tallymark.output.charts import charts_of
 from tallymark.output.charts.axes import Axis
 from tallymark.output.charts.legend import AS_TEXT, Layer, draw_legend, layers_on, model_names
+from tallymark.output.charts.of_periods import period_charts
 from tallymark.output.charts.shapes import COLOURS, Chart, Series
 from tallymark.present.document import Matrix, in_words, number
 from tallymark.present.matrix import widest_matrix
@@ -24,6 +25,8 @@ _OTHER_NAMES = {"pr": "precision_recall", "confusion_matrix": "matrix"}
 
 def plot(result: Evaluation, name: str, index: int | None, axes: Any, lang: str) -> Any:
     charts = charts_of(result, index)
+    if index is None and (over_time := period_charts(result)):
+        charts |= {"periods": next(iter(over_time.values())), **over_time}
     names = ["matrix", *charts] if isinstance(result, Classification) and result.confusion else list(charts)
     if (wanted := _OTHER_NAMES.get(key := str(name).lower().replace("-", "_"), key)) not in names:
         if index is not None and isinstance(result, Classification):
@@ -58,7 +61,7 @@ def _draw_chart(chart: Chart, models: list[str], axes: Any, lang: str) -> None:
     for series in chart.series:
         line = _draw_series(replace(series, colour=taken + series.colour), axes)
         name = "" if series.name is None else in_words(series.name, lang)
-        if series.kind == "guide":
+        if series.kind in ("guide", "band"):
             layer.guides.append((line, name))
         elif series.colour not in colours:
             colours.add(series.colour)
@@ -81,7 +84,10 @@ def _draw_series(series: Series, axes: Any) -> Any:
     style = {
         "guide": {"color": "0.5", "linestyle": "--", "linewidth": 1},
         "dots": {"color": colour, "linestyle": "", "marker": "o", "markersize": 4, "alpha": 0.5, "markeredgewidth": 0},
+        "points": {"color": colour, "linestyle": "", "marker": "o", "markersize": 5},
     }.get(series.kind, {"color": colour, "linestyle": dashes})
+    if series.kind == "band":
+        return axes.fill(series.x, series.y, color=colour, alpha=0.18, linewidth=0)[0]
     (line,) = axes.plot(series.x, series.y, clip_on=series.kind == "guide", **style)
     if series.kind == "area":
         axes.fill_between(series.x, series.y, color=colour, alpha=0.25, linewidth=0)

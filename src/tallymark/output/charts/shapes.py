@@ -24,8 +24,9 @@ class Series:
     name: Text | None
     x: Floats
     y: Floats
-    # A guide is what to compare with, and an area is filled down to its first and last points.
-    kind: Literal["line", "guide", "area", "dots"] = "line"
+    # A guide is what to compare with, and an area is filled down to its first and last points. A band is
+    # the inside of its outline. A dot is faint, as there may be thousands, and a point is not.
+    kind: Literal["line", "guide", "area", "band", "dots", "points"] = "line"
     colour: int = 0
 
     @classmethod

@@ -13,6 +13,8 @@ from tallymark.output.html.markup import Html, said, tag
 _WIDTH, _HEIGHT, _TOP, _RIGHT, _BOTTOM = 360, 280, 10, 8, 42
 # Wide enough for the widest of the usual fonts.
 DIGIT_WIDTH, _TITLE_WIDTH = 7.7, 27
+# How a series is shown in the legend, unless it is by a line.
+_KEYS = {"band": "M0 0H26V10H0", "points": "M13 5h0"}
 # Gives an expression its index among those that the page keeps up to date.
 Bind = Callable[[Expr], int]
 
@@ -53,7 +55,11 @@ def _figure(chart: Chart, lang: str, bind: Bind | None) -> Html:
         aria_label=f"{chart.title.text(lang)}. {caption}",
     )
     legend = (
-        tag("li", tag("svg", tag("path", d="M0 5H26", class_=style), viewBox="0 0 26 10"), said(series.name, lang))
+        tag(
+            "li",
+            tag("svg", tag("path", d=_KEYS.get(series.kind, "M0 5H26"), class_=style), viewBox="0 0 26 10"),
+            said(series.name, lang),
+        )
         for series, style in zip(chart.series, styles, strict=True)
         if series.name is not None
     )
@@ -84,7 +90,7 @@ def _path(series: Series, x: _Scale, y: _Scale) -> str:
     points = [f"{across:g} {up:g}" for across, up in zip(x(series.x).tolist(), y(series.y).tolist(), strict=True)]
     return (
         "".join(f"M{point}h0" for point in points)
-        if series.kind == "dots"
+        if series.kind in ("dots", "points")
         else "M" + " ".join(points)
         if points
         else ""

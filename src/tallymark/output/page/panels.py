@@ -13,13 +13,12 @@ from tallymark.core.text import Message
 from tallymark.output.html.blocks import in_html
 from tallymark.output.html.markup import Html, joined, said, tag
 from tallymark.output.page.following import Followers, Following
-from tallymark.present.document import Block, Heading, Paragraph, Staircase
+from tallymark.present.document import Block, Heading, Paragraph, Staircase, segment_name
 from tallymark.present.lessons.amounts import Counts
 from tallymark.present.lessons.descent import Descents
 from tallymark.present.lessons.plan import Item
 from tallymark.present.lessons.sections import name_of, work, write_sections
 from tallymark.present.lessons.sheet import Sheet
-from tallymark.present.segments import segment_name
 from tallymark.tasks.results import Segment
 
 # About what a panel takes with no steps in it, and what a node takes in the table of expressions.

@@ -19,6 +19,7 @@ from tallymark.output.html.shell import fragment, page
 from tallymark.output.page.figures import Figures
 from tallymark.output.page.overview import overview
 from tallymark.output.page.segment_section import segment_section
+from tallymark.output.page.time_sections import period_section, reference_section
 from tallymark.present.calibration import calibration_blocks
 from tallymark.present.classes import (
     AVERAGES_SHOWN,
@@ -86,6 +87,8 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
         # Under the slider, this note cannot shift it in the hand.
         yield figures.unmoved("overview")
     yield from _results(figures)
+    yield from reference_section(figures, _metrics(figures, everything=False))
+    yield from period_section(figures)
     if isinstance(result, Classification) and result.confusion:
         yield figures.footnoted(*_classes(figures, result))
     yield from _charts(figures)

@@ -7,14 +7,16 @@ from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.output.html.blocks import Part, in_html
 from tallymark.output.html.markup import Html, joined, said, tag
+from tallymark.output.html.ranges import range_figures
 from tallymark.output.page.figures import Figures
-from tallymark.present.document import Heading, Paragraph, Text, TextTable, number
+from tallymark.present.document import Heading, Paragraph, Text, TextTable, number, segment_name
+from tallymark.present.fairness import fairness_blocks
+from tallymark.present.ranges import segment_ranges
 from tallymark.present.segments import (
     listed_segments,
     marked_name,
     segment_findings,
     segment_metrics,
-    segment_name,
     segment_opening,
     segment_sizes,
 )
@@ -43,6 +45,15 @@ def segment_section(figures: Figures) -> Iterator[Part]:
         yield Paragraph([Message("page.intervals_under", level=result.intervals.confidence * 100)], "note")
     if findings := segment_findings(result, listed):
         yield figures.stale(Paragraph(findings))
+    if drawings := [*_bars(figures, listed), *fairness_blocks(result)]:
+        yield figures.unmoved("below", "note")
+        yield figures.stale(*drawings)
+
+
+def _bars(figures: Figures, segments: Sequence[Segment]) -> list[Part]:
+    if len(segments) < 2 or not (bars := range_figures(segment_ranges(figures.result, segments), figures.lang)):
+        return []
+    return [Paragraph([Message("segments.bars")], "note"), *bars]
 
 
 def _before_and_after(figures: Figures, segments: Sequence[Segment], follows: bool) -> Iterator[Part]:

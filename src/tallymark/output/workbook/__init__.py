@@ -12,6 +12,8 @@ from tallymark.output.workbook.cases import cases_of, room_for_classes
 from tallymark.output.workbook.classification import sheets_for, write_classification
 from tallymark.output.workbook.formula_sheet import write_formulas
 from tallymark.output.workbook.metric_sheet import write_metrics
+from tallymark.output.workbook.period_sheet import write_periods
+from tallymark.output.workbook.reference_sheet import write_reference
 from tallymark.output.workbook.regression import pairs_of, write_regression
 from tallymark.output.workbook.segment_sheet import write_segments
 from tallymark.output.workbook.summary import Summary
@@ -44,6 +46,10 @@ def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) ->
         sources = write_classification(book, result, cases, room)
     if result.segments:
         write_segments(book, result)
+    if result.timeline:
+        write_periods(book, result, result.timeline)
+    if result.against:
+        write_reference(book, result, result.against)
     cells = write_metrics(sources, result)
     write_formulas(sources, summary.metrics, cells)
     summary.close(sources, cells)
@@ -54,7 +60,8 @@ def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) ->
 
 def _in_order(result: Evaluation, own: list[str], has_room: bool) -> list[str]:
     """All the sheets, given the task's own. Those that the reader is to fill stand next to the summary."""
-    results = ["metrics", "formulas", *own, *(["segments"] if result.segments else [])]
+    parts = {"segments": result.segments, "periods": result.timeline, "reference": result.against}
+    results = ["metrics", "formulas", *own, *(key for key, part in parts.items() if part)]
     if not has_room:
         return ["summary", *results, "workings"]
     inputs = ["data"] if isinstance(result, Regression) else ["data", "class_list"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.catalogue.kinds import CountMetric
+from tallymark.catalogue.kinds import CountMetric, Definition
 from tallymark.core.arrays import Floats
 from tallymark.core.text import Message
 from tallymark.output.charts.axes import BULK, Axis
@@ -93,11 +93,26 @@ def error_bands(book: Book, middles: Block, amounts: Block) -> Any:
     return chart
 
 
-def _chart(book: Book, key: str, kind: str, *axes: tuple[Text | None, dict[str, Any]]) -> Any:
+def over_time(book: Book, title: Message, metric: Definition, periods: Block, lines: Sequence[Block]) -> Any:
+    """`lines` are the values and, if there are intervals, their two ends."""
+    scale: dict[str, Any] = {"num_format": "0%" if metric.shown_as == "percent" else "General"}
+    if np.isfinite(values := np.concatenate([line.value for line in lines])).any():
+        axis = Axis.spanning(title, values)
+        scale |= {"min": axis.low, "max": axis.high, "major_unit": axis.step}
+    chart = _chart(book, title, "line", (None, {"label_position": "low"}), (None, scale))
+    _add(book, chart, metric.words("short"), periods, lines[0], _dots(BLUE, 5) | {"line": {"color": BLUE, "width": 2}})
+    for line in lines[1:]:
+        _add(book, chart, Message("intervals.short_header"), periods, line, _GUIDE)
+    chart.set_legend({"position": "bottom", "delete_series": [2]})
+    return chart
+
+
+def _chart(book: Book, key: str | Message, kind: str, *axes: tuple[Text | None, dict[str, Any]]) -> Any:
     chart = book.workbook.add_chart(
         {"type": kind} | ({"subtype": "straight_with_markers"} if kind == "scatter" else {})
     )
-    chart.set_title({"name": words(f"chart.{key}").text(book.lang), "name_font": {"size": 12}})
+    heading = words(f"chart.{key}") if isinstance(key, str) else key
+    chart.set_title({"name": heading.text(book.lang), "name_font": {"size": 12}})
     for set_axis, (name, scale) in zip((chart.set_x_axis, chart.set_y_axis), axes, strict=True):
         has_grid = kind == "scatter" or set_axis == chart.set_y_axis
         grid = {"major_gridlines": {"visible": has_grid, "line": {"color": "#E3E3E3"}}, "line": {"color": "#A6A6A6"}}

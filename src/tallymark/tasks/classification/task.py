@@ -49,16 +49,17 @@ MOST_CLASSES_TIMES_SEGMENTS = 200_000
 
 
 class ClassificationTask(Task):
-    def __init__(self, given: Input, options: Options, cleanup: ExitStack) -> None:
-        super().__init__(given, options, cleanup)
+    def __init__(self, given: Input, options: Options, cleanup: ExitStack, by_period: bool = False) -> None:
+        super().__init__(given, options, cleanup, by_period)
         assert self.batches
         labels = given.shape.column_labels
         model = dict.fromkeys(labels, 0.0) | _amounts(self.counts, "predicted")
         self.classes = classes = settle(_amounts(self.counts, "truth"), model, options.label_rules)
         if len(classes.names) * len(self.segments.names) > MOST_CLASSES_TIMES_SEGMENTS:
             sizes = {"classes": classes.count, "segments": len(self.segments.names)}
+            groups = "periods" if by_period else "segments"
             raise DataError(
-                "too_many_segments", None, "too_many_classes_in_segments", limit=MOST_CLASSES_TIMES_SEGMENTS, **sizes
+                f"too_many_{groups}", None, f"too_many_classes_in_{groups}", limit=MOST_CLASSES_TIMES_SEGMENTS, **sizes
             )
         self.coding = Coding(self.segments.groups, classes)
         # By group and class.
@@ -119,6 +120,13 @@ class ClassificationTask(Task):
             )
             results[WHOLE] = replace(whole, calibration=calibration)
         return Model(self, data, kinds, results)
+
+    def by_period(self) -> Task:
+        task = super().by_period()
+        assert isinstance(task, ClassificationTask)
+        # The threshold may have been chosen since this task was settled.
+        task.threshold = self.threshold
+        return task
 
     def without_rows(self) -> Classification:
         """A result that has the guess for its values. It tells which metrics and classes there are, with no pass."""

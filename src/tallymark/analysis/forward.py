@@ -1,0 +1,69 @@
+"""What a threshold is worth on later rows: it is chosen on the earlier periods, and tried on the latest."""
+
+import operator
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tallymark.analysis.held_out import cells_of, choice_in, sweep_of
+from tallymark.analysis.thresholds import Goal
+from tallymark.catalogue.measures.rows import Rows
+from tallymark.core.arrays import Floats
+from tallymark.core.kernels.counts import sums_by
+from tallymark.core.periods import rolled_up
+from tallymark.tasks.findings import Timeline
+from tallymark.tasks.results import Segment
+from tallymark.tasks.task import Model
+
+# The latest periods are the fewest that have this share of the cases, and this many of each class.
+_LATEST_SHARE, _FEWEST_OF_A_CLASS = 0.15, 10
+
+
+class Trial(NamedTuple):
+    # The names of the periods on each side.
+    earlier: list[str]
+    latest: list[str]
+    # Indices in the sweep: of the threshold that the earlier periods choose, and of the best for the latest.
+    chosen: int
+    best_lately: int
+    # TP, FP, FN and TN in the latest periods, at each of those two thresholds.
+    outcomes: tuple[float, ...]
+    best_outcomes: tuple[float, ...]
+
+
+def forward_trial(model: Model, timeline: Timeline, scores: Floats, goal: Goal) -> Trial | None:
+    """`scores` are the sweep's. None if the whole periods are too few to be parted."""
+    periods = timeline.judged
+    if (start := _start_of_latest(periods, timeline)) is None:
+        return None
+    names = [period.name for period in periods]
+    sides = {name: int(index >= start) for index, name in enumerate(names)}
+    assert model.data.rows
+    amounts = model.data.rows.fold(partial(_by_side, sides, timeline.unit, scores), operator.add)
+    earlier, latest = map(sweep_of, amounts)
+    chosen, best = choice_in(goal, earlier), choice_in(goal, latest)
+    outcomes = (tuple(map(float, latest.outcomes(index))) for index in (chosen, best))
+    return Trial(names[:start], names[start:], chosen, best, *outcomes)
+
+
+def _start_of_latest(periods: list[Segment], timeline: Timeline) -> int | None:
+    if len(periods) < 2:
+        return None
+    by_class = np.array([period.result.size.class_cases for period in periods])
+    since = np.cumsum(by_class[::-1], axis=0)[::-1]
+    is_enough = np.minimum(since, since[0] - since).min(axis=1) >= _FEWEST_OF_A_CLASS
+    # Periods from before a decline would flatter what is to come, however few have passed since.
+    lasting = [decline.periods[0] for decline in timeline.declines if decline.after is None]
+    is_enough_share = since.sum(axis=1) >= _LATEST_SHARE * since[0].sum()
+    is_enough_share |= np.array([period.name in lasting for period in periods])
+    starts = np.flatnonzero(is_enough & is_enough_share)
+    return int(starts[-1]) if len(starts) else None
+
+
+def _by_side(sides: Mapping[str, int], unit: str, scores: Floats, rows: Rows) -> Floats:
+    """The amounts by cell, in the earlier periods and in the latest. A period that is not whole is on neither side."""
+    dates, width = rows.batch.coded(rows.batch.roles("by")[-1]), 2 * (len(scores) + 1)
+    side = np.array([sides.get(rolled_up(name, unit), 2) for name in dates.spellings], np.int64)[dates.codes]
+    return sums_by(side * width + cells_of(scores, rows), rows.batch.amount("mass"), 3 * width).reshape(3, width)[:2]

@@ -1,0 +1,94 @@
+"""The report's part on time: whether and since when the model has got worse, and the metrics of each period."""
+
+from collections.abc import Iterator, Sequence
+
+from tallymark.analysis import Evaluation
+from tallymark.analysis.standings import leading_metrics
+from tallymark.catalogue.kinds import Definition
+from tallymark.core.text import Message
+from tallymark.present.document import Block, Paragraph, Text, number
+from tallymark.present.segments import group_tables, segment_metrics
+from tallymark.tasks.findings import Decline, Timeline
+from tallymark.tasks.results import Segment
+
+_MOST_LISTED = 31
+
+
+def time_conclusion(result: Evaluation) -> list[Message]:
+    if (timeline := result.timeline) is None:
+        return []
+    if not timeline.tested:
+        return [Message("time.not_tested" if result.intervals else "time.no_intervals")]
+    judged = timeline.judged
+    if not timeline.declines:
+        metrics = [metric.quoted_title for metric in timeline.tested]
+        return [Message("time.no_decline", first=judged[0].name, last=judged[-1].name, metrics=metrics)]
+    first, *others = timeline.declines
+    sentences = [_about(first, "first")]
+    if first.may_start[0] != first.may_start[1]:
+        sentences.append(Message("time.may_start", first=first.may_start[0], last=first.may_start[1]))
+    sentences += [_about(each, "also") for each in others]
+    return [*sentences, Message("time.whole_mixes")]
+
+
+def _about(decline: Decline, turn: str) -> Message:
+    metric = decline.metric
+    before, during, after = (
+        number(value or 0, metric.shown_as) for value in (decline.before, decline.during, decline.after)
+    )
+    values = {"metric": metric.title_in_sentence, "before": before, "during": during}
+    if decline.after is None:
+        return Message(f"time.decline.{turn}", period=decline.periods[0], **values)
+    return Message(f"time.dip.{turn}", periods=span_of(decline.periods), after=after, **values)
+
+
+def span_of(periods: Sequence[str]) -> Message:
+    """Such as "in 2026-03", or "from 2026-03 to 2026-05"."""
+    return Message("time.one_period" if len(periods) == 1 else "time.span", first=periods[0], last=periods[-1])
+
+
+def marked_period(timeline: Timeline, period: Segment) -> Text:
+    if period.name in timeline.doubts:
+        return Message("time.not_judged", period=period.name)
+    return Message("segments.flagged", segment=period.name) if period.shortfalls else period.name
+
+
+def period_opening(result: Evaluation, timeline: Timeline) -> Message:
+    return Message("time.opening", unit=Message(f"time.by.{timeline.unit}"), column=result.reading.time_column)
+
+
+def period_notes(result: Evaluation, timeline: Timeline) -> Iterator[Message]:
+    if timeline.declines:
+        yield Message("time.marks.worse")
+    if any(period.name in timeline.doubts for period in timeline.periods):
+        yield Message("time.marks.not_judged")
+    if timeline.tested and result.intervals:
+        yield Message("time.tested", level=1 - result.intervals.confidence)
+    if any(decline.metric.needs_scores for decline in timeline.declines):
+        yield Message("time.means")
+    if timeline.declines:
+        yield Message("time.next", column=result.reading.time_column)
+
+
+def charted_metrics(result: Evaluation) -> list[Definition]:
+    """Those that are tested, and those that were asked for."""
+    asked = (result.metrics[name] for name in result.asked if name in result.measured.overall)
+    return list(dict.fromkeys([*leading_metrics(result), *asked]))
+
+
+def period_blocks(result: Evaluation, everything: bool, most: int = _MOST_LISTED, width: int = 2) -> Iterator[Block]:
+    """It lists the latest periods. `width` is how many metrics fit in one table."""
+    if (timeline := result.timeline) is None:
+        return
+    listed, opening = timeline.periods if everything else timeline.periods[-most:], [period_opening(result, timeline)]
+    if len(listed) < len(timeline.periods):
+        opening.append(Message("time.cut", listed=len(listed), periods=len(timeline.periods)))
+    yield Paragraph(opening, "lead")
+    names = [Message("time.period"), *(marked_period(timeline, period) for period in listed)]
+    metrics = segment_metrics(result, result.measured.overall, everything)
+    if not everything:
+        # Periods are many, so they get only two tables and those that were asked for.
+        metrics = list(dict.fromkeys([*metrics[: 2 * width - 1], *charted_metrics(result)]))
+    yield from group_tables(result, listed, names, metrics, width)
+    if notes := list(period_notes(result, timeline)):
+        yield Paragraph(notes, on_page=[note for note in notes if note.key != "time.next"])
