@@ -248,12 +248,16 @@ def measure(case: Case, trials: int) -> tuple[float, bool]:
     return rate, low - below <= rate <= high + above
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(tables: dict[str, list[Case]] = TABLES, about: str = __doc__) -> int:
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("--trials", type=int, default=FULL_TRIALS)
-    trials, faults = parser.parse_args().trials, []
+    parser.add_argument("--only", default="", help="run only the tables whose heading has this text")
+    arguments = parser.parse_args()
+    trials, faults = arguments.trials, []
     with ProcessPoolExecutor() as pool:
-        for heading, cases in TABLES.items():
+        for heading, cases in tables.items():
+            if arguments.only not in heading:
+                continue
             print(f"| {heading} |\n| --- | ---: |")
             for case, (rate, is_met) in zip(cases, pool.map(measure, cases, [trials] * len(cases)), strict=True):
                 print(f"| {case.title} | {rate * 100:.1f} |", flush=True)

@@ -118,6 +118,7 @@ function download(kind) {
   if (!view) return;
   const name = (subject) => [source, subject].filter(Boolean).join(" - ");
   if (kind === "workbook") saveWorkbook(files, settings, name(byId("view-report").textContent));
+  else if (kind === "answer") saveWorkbook(files, { ...settings, saves_view: true }, name(view));
   else if (page) save(page, `${name(view)}.html`, "text/html");
 }
 

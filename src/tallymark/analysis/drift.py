@@ -16,7 +16,8 @@ from tallymark.data.parts.survey import Input
 from tallymark.stats.distributions import chi_square_tail
 from tallymark.tasks.findings import Band, Drift
 
-_BANDS = 10
+# The edges are round numbers that lie within the slack of the reference's deciles.
+_BANDS, _SLACK = 10, 0.01
 # Classes with fewer cases than this in the two samples together are taken as one.
 _FEWEST_IN_A_CLASS = 20
 # An empty band would make the index infinite, so it is given this much of a case.
@@ -67,8 +68,9 @@ def _histogram_in(role: str, batch: Batch) -> Histogram:
 
 
 def _edges(reference: Histogram, present: Histogram, binned: Histogram | None) -> list[float]:
-    """Near the deciles of the reference. If that has only one value, those of both samples must do."""
-    edges = reference.edges(_BANDS) or (reference + present).edges(_BANDS)
+    """If the reference has only one value, the deciles of both samples must do."""
+    deciles = np.arange(1, _BANDS) / _BANDS
+    edges = reference.edges_near(deciles, _SLACK) or (reference + present).edges_near(deciles, _SLACK)
     if binned is None:
         return edges
     return sorted(set(binned.values[(binned.values.searchsorted(edges, "right") - 1).clip(0)].tolist()))

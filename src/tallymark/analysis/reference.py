@@ -121,6 +121,8 @@ def _read_reference(data: Any, options: Options, result: Evaluation | None, clea
     try:
         model, earlier = measure_any(given, own, cleanup)
     except TallymarkError as error:
+        if error.code in _NO_COLUMN and error.message.details.get("option") == "--by":
+            return _read_reference(data, replace(options, by=None), result, cleanup)
         # Where neither side has the truth that was named, its name is more likely misspelt.
         if not _has_no_truth(error, given, own) or (result is None and error.code.startswith("no_such_column")):
             # An example would change the options for the rows that are judged, and not for these.
@@ -188,6 +190,8 @@ def _about_reference(reading: Reading) -> Iterator[Notice]:
 
 def _about_differences(result: Evaluation, reference: Evaluation | None) -> Iterator[Notice]:
     """Where a metric does not mean quite the same on the two sides."""
+    if reference and result.segments and not reference.segments:
+        yield Notice.of("reference_differs.segments", columns=result.reading.segment_columns)
     if not (isinstance(result, Classification) and isinstance(reference, Classification)):
         return
     if result.confusion and reference.confusion and (result.threshold is None) != (reference.threshold is None):

@@ -19,7 +19,7 @@ _LONGEST_CELL = 80
 # The settings that have no control in plain view. Each is listed while it is set, so that none is forgotten.
 _LISTED = (
     *("truth_file", "no_header", "task", "decimal", "where", "map", "drop_missing", "invalid", "missing"),
-    *("label_case", "labels", "score_of", "threshold", *PRICES.values()),
+    *("label_case", "labels", "score_of", "threshold", "date_order", *PRICES.values()),
 )
 
 

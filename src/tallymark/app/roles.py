@@ -10,7 +10,7 @@ from tallymark.data.roles.names import MAIN_ROLES
 
 UNUSED, PROBABILITIES = "unused", "probability"
 _OF_MANY_COLUMNS = ("by", "id")
-_SIDE_ROLES = ("by", "id", "count", "weight", "cluster")
+_SIDE_ROLES = ("by", "time", "id", "count", "weight", "cluster")
 
 
 def as_list(value: Any) -> list[str]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from tallymark.app.controls import Change, Controls, words
 from tallymark.app.questions import described
+from tallymark.app.roles import as_list
 from tallymark.app.situation import Situation
 from tallymark.catalogue.definitions import ROC_AUC
+from tallymark.core.bands import USUAL_BANDS
 from tallymark.core.errors import FileError
 from tallymark.core.options import CHOICES, DELIMITER_NAMES
 from tallymark.core.text import Choice
@@ -27,6 +29,7 @@ _ENCODINGS = {
 }
 _MOST_CLASSES_LISTED = 500
 _MOST_STRAY_ANSWERS = 12
+_BANDS = (2, 3, 4, USUAL_BANDS, 10)
 _MOST_FILTERS, _MOST_WORDS_AS_FILTERS, _MOST_NUMBERS_AS_FILTERS = 300, 30, 12
 
 
@@ -47,6 +50,21 @@ def main_settings(situation: Situation, controls: Controls) -> Iterator[Html]:
         values: Values = [*unset, *((name, name) for name in classes)]
         yield _select(situation, controls, "positive", values, positive, _keeping_score(situation))
     yield from _stray_answers(situation, controls)
+    if "time" in settings:
+        yield _among(situation, controls, "every")
+    yield from _bands(situation, controls)
+
+
+def _bands(situation: Situation, controls: Controls) -> Iterator[Html]:
+    by = (preview.column(name) for preview in situation.previews for name in as_list(situation.settings.get("by")))
+    if any(column and column.is_numeric for column in by) or "bands" in situation.settings:
+        values: Values = [
+            (None, words("setting.each_value")),
+            *((count, words("setting.so_many", count=count)) for count in _BANDS),
+        ]
+        # A button of a question names the column as well.
+        chosen = situation.settings.get("bands")
+        yield _select(situation, controls, "bands", values, USUAL_BANDS if isinstance(chosen, list) else chosen)
 
 
 def more_settings(situation: Situation, controls: Controls) -> Html:

@@ -14,7 +14,8 @@ PRICES = {"fp": "price_fp", "fn": "price_fn"}
 _OF_VIEWS = ("lesson_metric", "class", "rival_column", "rival_threshold")
 _OF_MODEL = ("task", "threshold", "score_of", "map", "invalid", "labels", *_OF_VIEWS)
 _OF_TRUTH = (*_OF_MODEL, "positive", "label_case", *PRICES.values())
-_OF_TABLE = (*_OF_TRUTH, "truth", *MODEL_ROLES, "by", "id", "count", "weight", "cluster", "where", "drop_missing")
+_OF_COLUMNS = ("truth", *MODEL_ROLES, "by", "bands", "time", "every", "date_order", "id", "count", "weight", "cluster")
+_OF_TABLE = (*_OF_TRUTH, *_OF_COLUMNS, "shown", "where", "drop_missing")
 # For each setting, those that were answers about its old value. They would be silently wrong about a new one.
 _DEPENDENTS = {
     **dict.fromkeys(("sheet", "no_header", "delimiter", "encoding"), _OF_TABLE),
@@ -24,6 +25,8 @@ _DEPENDENTS = {
     "truth_file": (*_OF_TRUTH, "truth", "id", "truth_sheet"),
     "truth_sheet": (*_OF_TRUTH, "truth", "id"),
     "task": _OF_VIEWS,
+    "by": ("bands",),
+    "time": ("every", "date_order"),
     "positive": ("score_of", *PRICES.values()),
     "rival_file": ("rival_column", "rival_threshold"),
     "rival_column": ("rival_threshold",),

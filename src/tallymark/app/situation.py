@@ -22,7 +22,7 @@ from tallymark.data.tables.table import CellPlace, Table
 from tallymark.data.tables.workspace import Workspace
 from tallymark.data.whole import Whole
 
-COLUMN_SETTINGS = ("truth", *MODEL_ROLES, "by", "id", "count", "weight", "cluster")
+COLUMN_SETTINGS = ("truth", *MODEL_ROLES, "by", "time", "id", "count", "weight", "cluster")
 _LARGEST_MATRIX = 30
 _OF_READING = ("truth_file", "sheet", "truth_sheet", "encoding", "delimiter", "no_header", "decimal", "where")
 
@@ -61,6 +61,14 @@ class Situation:
     @property
     def result(self) -> Evaluation | None:
         return self.report._result if self.report else None
+
+    @property
+    def may_lack_truth(self) -> bool:
+        """Whether the question that is open may come of a truth that is not known yet."""
+        if self.error is None or not self.previews or "truth_file" in self.settings:
+            return False
+        truth = self.column("truth")
+        return self.error.code == "no_truth_column" or bool(truth and not any(map(str.strip, truth.cells)))
 
     @property
     def classification(self) -> Classification | None:

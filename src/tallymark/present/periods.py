@@ -8,6 +8,7 @@ from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.present.document import Block, Paragraph, Text, number
 from tallymark.present.segments import group_tables, segment_metrics
+from tallymark.stats.change_point import FEWEST_FOR_WOBBLE
 from tallymark.tasks.findings import Decline, Timeline
 from tallymark.tasks.results import Segment
 
@@ -63,7 +64,8 @@ def period_notes(result: Evaluation, timeline: Timeline) -> Iterator[Message]:
     if any(period.name in timeline.doubts for period in timeline.periods):
         yield Message("time.marks.not_judged")
     if timeline.tested and result.intervals:
-        yield Message("time.tested", level=1 - result.intervals.confidence)
+        key = "tested" if len(timeline.judged) >= FEWEST_FOR_WOBBLE else "tested_among_few"
+        yield Message(f"time.{key}", level=1 - result.intervals.confidence)
     if any(decline.metric.needs_scores for decline in timeline.declines):
         yield Message("time.means")
     if timeline.declines:

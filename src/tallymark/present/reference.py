@@ -53,8 +53,8 @@ def drift_sentences(drift: Drift | Message) -> list[Message]:
     # Small samples have a large index by chance alone, so the size is judged by what is left over.
     beyond_chance = drift.psi - drift.by_chance
     size = "small" if beyond_chance < _SMALL_SHIFT else "moderate" if beyond_chance < _LARGE_SHIFT else "large"
-    if drift.psi >= _SMALL_SHIFT and drift.p_value >= _CHANCE:
-        size = "chance"
+    if drift.p_value >= _CHANCE:
+        size = "none" if drift.psi < _SMALL_SHIFT else "chance"
     return [Message(f"reference.shift.{size}", subject=Message(f"reference.subject.{drift.subject}"), psi=drift.psi)]
 
 

@@ -15,8 +15,10 @@ from tallymark.stats.distributions import normal_share
 FEWEST_UNITS = 10
 # The share of the false alarms that is allowed to a drop that lasts. A passing dip has the rest.
 _SHARE_OF_LASTING = 0.8
-# The usual wobble is judged from at least this many steps between neighbouring periods.
+# The usual wobble is judged from the steps between neighbouring periods, if they have this many degrees of freedom.
 _FEWEST_STEPS = 4
+# That takes so many periods, as each of the two sides loses one to its steps and one to their mean.
+FEWEST_FOR_WOBBLE = _FEWEST_STEPS + 4
 # A dip must lie this many standard errors under what came before it, and under what came after.
 _ERRORS_OF_A_DIP = 2
 # A start whose squared statistic is within this of the best is in the 95% range of starts (Siegmund, 1988).
@@ -39,8 +41,8 @@ class _Side(NamedTuple):
     mean: Floats
     variance: Floats
     units: Floats
-    # How many times as much as chance explains they vary from one to the next, and how many steps show that.
-    wobble: Floats
+    # The squares of the steps from one period to the next, in units of chance, and their degrees of freedom.
+    squared_steps: Floats
     steps: Floats
 
 
@@ -127,9 +129,9 @@ class Series:
         moves = np.nan_to_num(np.diff(self.values) / np.sqrt(usual[1:] + usual[:-1]))
         steps = total(np.ones(len(moves)), 1)
         # The mean step is taken out, as a steady decline is no wobble.
-        wobble = (total(moves**2, 1) - total(moves, 1) ** 2 / steps) / (steps - 1)
+        squared_steps = total(moves**2, 1) - total(moves, 1) ** 2 / steps.clip(1)
         centred = self.values - self.values[0]
-        return _Side(total(shares * centred) / weight, variance, total(self.units), wobble, steps)
+        return _Side(total(shares * centred) / weight, variance, total(self.units), squared_steps, (steps - 1).clip(0))
 
 
 def _contrast(usual: _Side, suspect: _Side) -> tuple[Floats, Floats]:
@@ -137,11 +139,11 @@ def _contrast(usual: _Side, suspect: _Side) -> tuple[Floats, Floats]:
     units = np.minimum(usual.units, suspect.units)
     fit = (usual.mean - suspect.mean) / np.sqrt(usual.variance + suspect.variance)
     fit = np.where((units >= FEWEST_UNITS) & np.isfinite(fit), fit, -np.inf)
-    steps = np.maximum(usual.steps, suspect.steps)
-    of_longer = np.where(usual.steps == steps, usual.wobble, suspect.wobble)
-    wobble = np.where(steps >= _FEWEST_STEPS, np.fmax(of_longer, 1), 1)
+    # The wobble is how many times as much as chance explains the periods vary on each side.
+    steps = usual.steps + suspect.steps
+    wobble = np.where(steps >= _FEWEST_STEPS, np.fmax((usual.squared_steps + suspect.squared_steps) / steps, 1), 1)
     # Satterthwaite's degrees of freedom. Neighbouring steps share a period, so each tells about two thirds of one.
-    freedom = np.fmin(units - 1, (steps - 1).clip(1) * 2 / 3 * (wobble / (wobble - 1)) ** 2)
+    freedom = np.fmin(units - 1, steps.clip(1) * 2 / 3 * (wobble / (wobble - 1)) ** 2)
     # This is Wallace's approximation, as in `two_sided`.
     z = (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(fit * fit / wobble / freedom))
     return fit, np.where(fit > 0, z, 0)

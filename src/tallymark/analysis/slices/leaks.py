@@ -17,6 +17,8 @@ _GIVES_AWAY = 0.9
 _KNOWS_TOO_MUCH = 0.6
 # A number is a copy of another from this rank correlation on, or from the lower one if its name says so too.
 _COPY, _NAMED_COPY = 0.98, 0.7
+# From this correlation, or this share of mistakes removed, a column that looks like a model's is taken for one.
+_RIVAL = 0.5
 _ROWS_RANKED, _FEWEST_IN_A_LEVEL, _MOST_CELLS = 5000, 5, 10**7
 _OF_MISTAKES = re.compile("correct|right|wrong|err|resid|loss|diff|match|hit|miss|outcome|result|ошиб|верн|совпа|откл")
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from tallymark.analysis.routes import OF_TIME
 from tallymark.app.calls import Call
 from tallymark.app.controls import words
 from tallymark.app.preview import ColumnPreview, Preview
@@ -11,6 +12,7 @@ from tallymark.app.roles import UNUSED, role_of
 from tallymark.app.setting_controls import class_names
 from tallymark.app.settings import MODEL_ROLES, dependents_of
 from tallymark.app.situation import preview_of
+from tallymark.app.views.going_wrong import shown_column_controls, shown_columns
 from tallymark.app.views.view import View
 from tallymark.core.errors import TallymarkError
 from tallymark.data.roles.glances import key_of
@@ -22,11 +24,26 @@ _THRESHOLDS = ("threshold", "rival_threshold")
 
 
 class Compare(View):
+    own_workbook = "changed"
+
     @property
     def applies(self) -> bool:
         return bool(self.situation.previews)
 
     def call(self) -> Call | None:
+        if (call := self._comparison()) is None:
+            return None
+        call = call.changed(**dict.fromkeys(OF_TIME))
+        return call.changed(mistakes=True, show=shown_columns(self.situation) or None) if self._lists_rows else call
+
+    def has_workbook(self, answer: Any) -> bool:
+        return answer is not None and self._lists_rows
+
+    @property
+    def _lists_rows(self) -> bool:
+        return bool(self.settings.get("lists_rows"))
+
+    def _comparison(self) -> Call | None:
         call, columns, rival = self.situation.call, self.situation.columns, self._rival
         if self._file is not None:
             call = replace(call, files=(*call.files, self._file)).changed(id=self.settings.get("id"))
@@ -55,7 +72,15 @@ class Compare(View):
         except TallymarkError:
             # The call has met the same error, and it is shown in place of the answer.
             columns, thresholds = "", ""
-        return [controls.note(words("compare.how")), tag("div", columns, source, class_="row"), thresholds]
+        rows: Content = ""
+        if self._lists_rows:
+            hide = controls.button(words("compare.no_rows"), {"lists_rows": None}, id="changed-rows")
+            rows = [tag("div", hide, class_="row"), shown_column_controls(self.situation, controls)]
+        elif answer is not None:
+            rows = tag(
+                "div", controls.button(words("compare.rows"), {"lists_rows": True}, id="changed-rows"), class_="row"
+            )
+        return [controls.note(words("compare.how")), tag("div", columns, source, class_="row"), thresholds, rows]
 
     def _column_list(self) -> Content:
         if not self._candidates:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tallymark.analysis.routes import OF_TIME
 from tallymark.app.calls import Call
 from tallymark.app.controls import Change, words
 from tallymark.app.setting_controls import class_names
@@ -11,6 +12,9 @@ from tallymark.output.html.markup import Content, tag
 from tallymark.present.claims.counts import COUNTS
 from tallymark.present.document import Text
 from tallymark.present.summary import chosen_metrics
+
+# Prices would be worked out before every metric, and the prices' own view has them.
+_NOT_IN_LESSONS = dict.fromkeys(("by", "bands", "cost", *OF_TIME))
 
 
 class _OfAClass(View):
@@ -48,8 +52,7 @@ class Lesson(_OfAClass):
     def call(self) -> Call:
         is_of_class = self._chosen is None or self._chosen in self.result.measured.by_class
         label = self.label if is_of_class else None
-        # Prices would be worked out before every metric, and the prices' own view has them.
-        return self.situation.call.changed("explain", by=None, cost=None, metric=self._chosen, label=label)
+        return self.situation.call.changed("explain", **_NOT_IN_LESSONS, metric=self._chosen, label=label)
 
     def tools(self, answer: Any) -> Content:
         items: list[tuple[Text, Change]] = [(words("lesson.short"), {"lesson_metric": None})]
@@ -75,7 +78,7 @@ class Check(_OfAClass):
     def call(self) -> Call | None:
         typed = {subject: self.settings.get(f"claim:{subject}") for subject in self._subjects}
         claims = [f"{subject}={answer}" for subject, answer in typed.items() if answer]
-        return self.situation.call.changed("check", by=None, cost=None, claim=claims) if claims else None
+        return self.situation.call.changed("check", **_NOT_IN_LESSONS, claim=claims) if claims else None
 
     def tools(self, answer: Any) -> Content:
         controls = self.controls

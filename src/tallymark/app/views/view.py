@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+from tallymark.analysis import Evaluation
 from tallymark.app.calls import Call
 from tallymark.app.controls import Controls, words
 from tallymark.app.setting_controls import has_scores
@@ -12,10 +13,16 @@ from tallymark.output.html.markup import Content
 
 
 class View(ABC):
+    # If its answer has a workbook other than the report's: the key of the words on the button for it.
+    own_workbook: str | None = None
+
     def __init__(self, situation: Situation, controls: Controls) -> None:
-        assert situation.result is not None
-        self.situation, self.controls = situation, controls
-        self.settings, self.result = situation.settings, situation.result
+        self.situation, self.controls, self.settings = situation, controls, situation.settings
+
+    @property
+    def result(self) -> Evaluation:
+        assert self.situation.result is not None
+        return self.situation.result
 
     @property
     def applies(self) -> bool:
@@ -28,6 +35,9 @@ class View(ABC):
     @abstractmethod
     def tools(self, answer: Any) -> Content:
         """The controls that stand above the answer. `answer` is None where the call was not made, or was refused."""
+
+    def has_workbook(self, answer: Any) -> bool:
+        return self.own_workbook is not None and answer is not None
 
     def by_score_alone(self) -> Choice:
         """A threshold has no effect beside predicted classes, unless the score is the confidence in those."""

@@ -4,6 +4,7 @@ They are read last, for the rows that have passed every check, so nothing in the
 """
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -14,14 +15,14 @@ from tallymark.core.kernels import Coded
 from tallymark.core.options import Options, checked_language
 from tallymark.core.periods import period_named
 from tallymark.data.dates import OrderEvidence, read_date, without_time
+from tallymark.data.numbers.styling import styled
 from tallymark.data.reading import Carried, Reading
-from tallymark.data.roles.glances import Glance
 from tallymark.data.roles.lookup import columns_meant, find_column
 from tallymark.data.roles.names import folded, is_id_name, names_rows
 from tallymark.data.rows.dating import dates_alone
 from tallymark.data.rows.screening import Screen
 from tallymark.data.rows.share import Share, owner_of
-from tallymark.data.tables.column import Column, as_names
+from tallymark.data.tables.column import Column, as_names, code_text
 from tallymark.data.tables.missing import MissingWords
 from tallymark.data.tables.table import HEAD_ROWS, Form, Table
 
@@ -32,7 +33,8 @@ Content = Literal["numbers", "dates", "names"]
 _FEW_VALUES = 30
 # Text whose first rows have more than this share of distinct values is an id or free text, and is not read at all.
 _MOSTLY_DISTINCT = 0.9
-_CELLS_TRIED_AS_DATES = 50
+# So many of its distinct values tell what a column holds.
+_CELLS_TRIED = 50
 
 
 class Wanted(NamedTuple):
@@ -90,9 +92,10 @@ def _unused(model: Share, truth: Share, taken: Sequence[Collection[int]], option
 
 def _as_it_looks(table: Table, index: int) -> Wanted:
     cells, name = table.first_cells(index), table.names[index]
-    values = list(MissingWords().without_gaps(dict.fromkeys(cells, 1)))
+    missing = MissingWords()
+    values = list(islice((text for text in dict.fromkeys(cells) if not missing.may_be_missing(text)), _CELLS_TRIED))
     # A number with an id for its name is a code, and has no order.
-    if values and not is_id_name(name) and Glance.at(table, index).is_numeric and not _are_dates(values, "."):
+    if values and not is_id_name(name) and _are_numbers(values, table) and not _are_dates(values, "."):
         return Wanted(table, index, "numbers", "numbers")
     if values and _are_dates(values):
         return Wanted(table, index, "dates")
@@ -100,19 +103,24 @@ def _as_it_looks(table: Table, index: int) -> Wanted:
     return Wanted(table, index, "names", "labels" if has_few else "names")
 
 
+def _are_numbers(values: Sequence[str], table: Table) -> bool:
+    numbers = styled(Column("", code_text(list(values))), table.rules).numbers
+    return bool(2 * np.isfinite(numbers).sum() > len(numbers))
+
+
 def _are_dates(values: Sequence[str], mark: str = "") -> bool:
     """A bare number is taken for a date only where --time names its column. With a `mark`, each must have two."""
-    tried = [text.strip() for text in values[:_CELLS_TRIED_AS_DATES]]
+    tried = [text.strip() for text in values]
     if any(text.isdigit() or (mark and text.count(mark) < 2) for text in tried):
         return False
     return all(any(read_date(without_time(text))[:2]) for text in tried)
 
 
 def _is_id(wanted: Wanted) -> bool:
-    name, cells = wanted.table.names[wanted.place], wanted.table.first_cells(wanted.place)
-    if names_rows(name):
+    if names_rows(wanted.table.names[wanted.place]):
         return True
-    return wanted.content == "names" and len(set(cells)) > max(_MOSTLY_DISTINCT * len(cells), _FEW_VALUES)
+    cells = wanted.table.first_cells(wanted.place) if wanted.content == "names" else []
+    return len(set(cells)) > max(_MOSTLY_DISTINCT * len(cells), _FEW_VALUES)
 
 
 def carried_keys(plan: Plan, screen: Screen, options: Options, reading: Reading) -> dict[str, Key]:
