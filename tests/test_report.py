@@ -5,22 +5,23 @@ import pytest
 from support import EXAMPLES, IRIS, SPECIES, refused
 
 import tallymark as tm
-from tallymark.core.options import Options, ReportKeywords
+from tallymark.core.keywords import ReportKeywords
+from tallymark.core.options import Options
 
 ELEPHANT = {"data": EXAMPLES / "elephant.csv", "truth": "bought"}
 
 
 def test_the_public_names():
     released = """Best Check Claim ColumnError Comparison Cutoff DataError Difference Explanation FileError Gate
-        Metric OptionError PrecisionRecallCurve Report ReportWarning Requirement RocCurve Slip Step Tally
-        TallymarkError __version__
-        check compare cutoff evaluate explain from_matrix gate metrics tally"""
+        Metric Mistake Mistakes OptionError PrecisionRecallCurve Report ReportWarning Requirement RocCurve Shift Slice
+        Slip Step Tally TallymarkError __version__
+        check compare cutoff evaluate explain from_matrix gate metrics mistakes tally"""
     assert sorted(tm.__all__) == released.split()
     assert issubclass(tm.TallymarkError, ValueError)
 
 
 def test_every_option_is_a_typed_keyword():
-    assert {*ReportKeywords.__annotations__, "matrix"} == set(Options.names())
+    assert {*ReportKeywords.__annotations__, "matrix", "reference"} == set(Options.names())
 
 
 def test_asking_for_a_metric():

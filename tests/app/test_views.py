@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 from screens import User, text_of
 from support import EXAMPLES, close
@@ -200,3 +201,49 @@ def test_any_run_of_presses_gives_a_page_or_a_question_and_never_a_word_of_the_t
             report = eval(user.text("code-python").removeprefix("import tallymark as tm\nprint"), {"tm": tm})
             expected = {name: metric.value for name, metric in report.metrics.items()}
             assert {name: user.values[name] for name in expected} == close(expected)
+
+
+@pytest.fixture
+def orders(file):
+    for year in (2025, 2026, 2027):
+        shutil.copy(EXAMPLES / f"orders_{year}.csv", f"{year}.csv")
+
+
+def workbook_of(user):
+    request = {"settings": user.settings | {"saves_view": True}, "lang": user.lang}
+    return openpyxl.load_workbook(io.BytesIO(Session().workbook(json.dumps(request))))
+
+
+@pytest.mark.usefixtures("orders")
+def test_from_a_decline_to_its_rows():
+    user = User(data="2026.csv").give_role("date", "Date").choose("setting-every", "quarters")
+    assert "2026-Q4" in text_of(user.page)
+    user.press("Where it goes wrong").choose("shown", "order")
+    assert "channel = app and date from 2026-09-01" in text_of(user.page)
+    rows = pd.read_csv("2026.csv")
+    wrong = ((rows.actual == "yes") != (rows.score >= 0.5)).sum()
+    assert workbook_of(user).active.max_row == 1 + wrong
+    for view in ("Prices and threshold", "How it is worked out"):
+        assert user.press(view).page
+    user.press("Compare models").choose("rival-column", "retrained").press("List the rows that changed")
+    assert [cell.value for cell in workbook_of(user).active[2]][:2] == ["retrained", "broken"]
+
+
+@pytest.mark.usefixtures("orders")
+def test_earlier_data_with_and_without_the_truth():
+    user = User(data="2026.csv").press("Against earlier data").add_file("earlier_file", "2025.csv")
+    assert "worse here than on the reference" in text_of(user.page)
+    user = User(data="2027.csv")
+    assert user.question == "no_truth_column"
+    user.add_file("earlier_file", "2025.csv")
+    assert (user.question, "no truth yet" in text_of(user.page)) == (None, True)
+    assert workbook_of(user).sheetnames == ["Reference"]
+
+
+def test_the_order_of_dates_is_asked_for_and_numbers_are_cut_into_bands(file):
+    lines = "".join(f"0{1 + row % 2}/03/2026,{row},{row % 2},{row % 3 % 2}\n" for row in range(60))
+    user = User(data=file("day,age,truth,predicted\n" + lines), time="day")
+    assert user.answers == ["The day comes first", "The month comes first"]
+    user.press("The month comes first").give_role("age", "Segment").press("Cut the numbers into bands")
+    assert user.chosen("setting-bands") == "about 5 bands"
+    assert "2026-02-03" in text_of(user.page)

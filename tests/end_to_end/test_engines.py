@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from dated import with_dates
 from in_parts import KINDS, SAMPLINGS, account_of, assert_same, table
 from support import library, program, refused
 
@@ -86,6 +87,19 @@ def test_the_workers_give_the_report_made_in_memory(frame_of, kind, sampling):
         tm.evaluate(frame_of(PARTITIONS), **options, memory="30MB"),
         tm.evaluate(TABLE, **options),
     )
+
+
+def test_the_workers_give_periods_a_reference_and_mistakes(frame_of):
+    rows = with_dates(TABLE[18_000:26_000])[["churned", "p", "shop", "amount", "day"]]
+    rows["p"] = rows.p.mask((rows.shop == "north") & (rows.amount > 25), 1 - rows.p)
+    frame, options = frame_of([rows[:5000], rows[5000:]]), {"truth": "churned", "score": "p"}
+    over_time = {**options, "time": "day", "every": "month", "reference": TABLE[-2000:]}
+    assert_same(tm.evaluate(frame, **over_time), tm.evaluate(rows, **over_time))
+    found, expected = (tm.mistakes(each, **options, show="amount") for each in (frame, rows))
+    assert [(each.where, each.rows) for each in found.slices] == [(each.where, each.rows) for each in expected.slices]
+    assert [each.score for each in found.worst] == [each.score for each in expected.worst]
+    assert found.slices
+    assert found.worst[0].file.startswith("Partition")
 
 
 def test_a_bad_value_on_a_worker_gets_the_usual_message(frame_of):

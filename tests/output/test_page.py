@@ -105,7 +105,8 @@ def test_a_page_stays_under_a_megabyte(page):
 def test_a_report_shows_itself_in_a_notebook_without_script():
     shown = ElementTree.fromstring(tm.evaluate(EXAMPLES / "churn_synthetic.csv", by="region")._repr_html_())
     assert "1,201" in "".join(shown.find(".//table").itertext())
-    assert len(shown.findall(".//figure")) == 6
+    # There are six charts, and the segments by each of three metrics.
+    assert len(shown.findall(".//figure")) == 9
     assert not {element.tag for element in shown.iter()} & {"script", "button", "input"}
     rules = re.findall(r"(?m)^(\S.*)\{", shown.find("style").text)
     assert rules

@@ -285,7 +285,7 @@ def test_segments_are_listed_and_marked_as_fixed(saved):
     )
     book = saved(report)
     assert "do not follow the inputs" in book.words("Segments")
-    assert [row[:5] for row in book.rows("Segments")[4:]] == [("b", 2, 1, 0, 0), ("=", 2, 1, 0.5, 1)]
+    assert [row[:5] for row in book.rows("Segments")[4:6]] == [("b", 2, 1, 0, 0), ("=", 2, 1, 0.5, 1)]
 
 
 @pytest.mark.parametrize(

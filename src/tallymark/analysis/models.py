@@ -171,6 +171,7 @@ def together(names: Sequence[str], results: Sequence[Evaluation], top: Top | Non
     columns = {role: name for role, name in last.reading.columns.items() if role not in MODEL_OPTIONS}
     files = {file.name: file for result in results for file in result.reading.files}
     reading = replace(last.reading, columns=columns, probability_columns={}, files=list(files.values()))
+    reading.carried = results[0].reading.carried
     if len({result.reading.source.text("en") for result in results}) > 1:
         reading.source = Message("places.files", first=results[0].reading.source, more=len(results) - 1)
     if isinstance(last, Classification) and (note := _about_thresholds(names, results, top)):

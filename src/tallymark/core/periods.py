@@ -12,8 +12,8 @@ from functools import lru_cache
 UNITS = ("day", "week", "month", "quarter", "year")
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _NAME = re.compile(r"([0-9]{4})(?:-W([0-9]{2})|-Q([1-4])|-([0-9]{2})(?:-([0-9]{2}))?)?")
-# Where no unit was asked for, it is the finest that gives at most this many periods.
-_MOST_BY_DEFAULT = 31
+# Where no unit was asked for, it is the finest that gives at most so many periods.
+_MOST_BY_DEFAULT = {"day": 31, "week": 20, "month": 36, "quarter": 31, "year": 31}
 _FEWEST_IN_A_RHYTHM = 3
 
 
@@ -83,7 +83,7 @@ def units_for(names: Collection[str]) -> list[str]:
 def usual_unit(names: Collection[str]) -> str:
     """Dates that are all the first of a month, say, are taken by month and not by day."""
     counts = {unit: len({rolled_up(name, unit) for name in names if name}) for unit in units_for(names)}
-    finest = next((unit for unit, count in counts.items() if count <= _MOST_BY_DEFAULT), list(counts)[-1])
+    finest = next((unit for unit, count in counts.items() if count <= _MOST_BY_DEFAULT[unit]), list(counts)[-1])
     if counts[finest] < _FEWEST_IN_A_RHYTHM:
         return finest
     return [unit for unit, count in counts.items() if count == counts[finest]][-1]

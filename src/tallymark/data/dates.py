@@ -39,7 +39,8 @@ _TIME = re.compile(r"(?i)(?:t|,?\s+(?:at |в )?)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(
 _FILLER = re.compile(
     rf"^(?:{'|'.join(_WEEKDAYS)})\b[.,]*|(?<=[0-9])(?:st|nd|rd|th)\b|\bof\b|(?<=[0-9 ])г(?:ода?|\.)?$|[«»\"]"
 )
-_YEAR_FIRST = re.compile(r"([0-9]{4})([-/.])([0-9]{1,2})(?:\2([0-9]{1,2}))?")
+# After a point, a month with no day has two digits, as 2026.1 may be what a number has made of October.
+_YEAR_FIRST = re.compile(r"([0-9]{4})([-/.])(?!(?<=\.)[0-9]$)([0-9]{1,2})(?:\2([0-9]{1,2}))?")
 _MONTH_AND_YEAR = re.compile(r"([0-9]{1,2})[-/.]([0-9]{4})")
 # With hyphens, a year of two digits could stand at either end.
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|(?<!-)[0-9]{2})")
@@ -140,12 +141,12 @@ def _place_among(patterns: Iterable[str], word: str) -> int | None:
 
 
 def _in_digits(words: str) -> Period | None:
+    if found := _PACKED.fullmatch(words):
+        return _period(*found.groups())
     if found := _YEAR_FIRST.fullmatch(words):
         return _period(found[1], found[3], found[4])
     if found := _MONTH_AND_YEAR.fullmatch(words):
         return _period(found[2], found[1])
-    if found := _PACKED.fullmatch(words):
-        return _period(*found.groups())
     if found := _WEEK.fullmatch(words):
         return _named(f"{found[1]}-W{int(found[2]):02}")
     if found := next(filter(None, (pattern.fullmatch(words) for pattern in _QUARTERS)), None):

@@ -13,7 +13,10 @@ _OF_A_METRIC = ("metric", "value", "low", "high", "reason", "method", "falls_sho
 COLUMNS = {
     "metrics": _OF_A_METRIC,
     "classes": ("label", *_OF_A_METRIC),
-    "segments": ("segment",),
+    "matrix": ("truth", "predicted", "cases"),
+    "segments": ("segment", "rows", "cases", "flagged", *_OF_A_METRIC),
+    "fairness": ("metric", "gap_value", "gap_low", "gap_high", "ratio_value", "ratio_low", "ratio_high"),
+    "drift": ("name", "reference", "share", "term"),
     "periods": ("period", "rows", "cases", "flagged", "not_judged", *_OF_A_METRIC),
     "changes": ("metric", "reference", "difference", "low", "high", "p_value", "falls_short"),
     "slices": ("text", "rows", "metric", "label", "value", "others", "p_value", "is_of_class_mix"),

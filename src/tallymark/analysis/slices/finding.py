@@ -11,7 +11,7 @@ from tallymark.analysis.grading import Yardstick, errors_in, yardsticks_for
 from tallymark.analysis.slices.conditions import Bands, Condition, Searched, Values, rows_meeting
 from tallymark.analysis.slices.leaks import Leaks
 from tallymark.analysis.slices.sample import SearchSample, sample_for_search, totals_of
-from tallymark.analysis.slices.search import Pick, Search
+from tallymark.analysis.slices.search import Pick, Search, expected_times
 from tallymark.catalogue.measures.cells import in_whole_clusters
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats, Integers, Mask
@@ -69,7 +69,8 @@ def find_slices(model: Model, is_chosen: bool) -> SliceSearch:
 
     found: list[WeakSlice] = []
     for yardstick, total in zip(yardsticks, totals, strict=True):
-        units = total / model.result.size.rows
+        # Powers of two, so that dividing by them changes no digit.
+        units = np.exp2(np.frexp(total / model.result.size.rows)[1].astype(np.float64))
         picks = list(Search(levels, sample.losses(yardstick, units)).picks()) if levels else []
         found += _confirmed(model, sample, yardstick, units, picks, len(yardsticks))
     slices = sorted(_without_copies(found, sample), key=lambda each: each.is_of_mix)
@@ -130,13 +131,13 @@ def _sums(picks: Sequence[Pick], pools: Batch) -> Floats:
     """For each pick, three rows: the `sums` of its rows and of all, as expected before it, and its plain totals."""
     clusters = np.unique(pools.codes(CLUSTER), return_inverse=True)[1] if CLUSTER in pools.keys else None
     squares = np.array([pools.amount(name) for name in _SQUARES])
-    losses = plain = Losses(pools.amount("loss"), pools.amount("exposure"), squares, clusters)
+    plain = Losses(pools.amount("loss"), pools.amount("exposure"), squares, clusters)
     found = np.zeros((len(picks), 3, len(plain.sums())))
     for index, pick in enumerate(picks):
         rows = pools.codes("picks") >> index & 1 == 1
+        losses = plain.expecting(expected_times(pick.earlier, pools.codes("picks")))
         found[index, :2] = losses.sums(rows), losses.sums()
         found[index, 2, :5] = *plain.sums(rows)[:2], *plain.sums()[:2], pools.amount("rows")[rows].sum()
-        losses = losses.expecting(np.where(rows, pick.times, 1.0))
     return found
 
 

@@ -9,7 +9,7 @@ from tallymark.analysis.grading import errors_in
 from tallymark.analysis.slices.conditions import Bands, Searched, Values
 from tallymark.analysis.slices.sample import SearchSample
 from tallymark.core.arrays import Floats, Integers
-from tallymark.data.roles.names import MAIN_ROLES, has_usual_name, names_confidence, role_in_words
+from tallymark.data.roles.names import MAIN_ROLES, has_usual_name, is_id_name, names_confidence, role_in_words
 
 # A column gives a class away if knowing it removes this share of the mistakes of always naming the commonest class.
 _GIVES_AWAY = 0.9
@@ -19,6 +19,8 @@ _KNOWS_TOO_MUCH = 0.6
 _COPY, _NAMED_COPY = 0.98, 0.7
 # From this correlation, or this share of mistakes removed, a column that looks like a model's is taken for one.
 _RIVAL = 0.5
+# Text is an id if its common values cover under this share of the cases, or under the second if its name says so.
+_LEAST_COVERED, _COVERED_BY_IDS = 0.1, 0.9
 _ROWS_RANKED, _FEWEST_IN_A_LEVEL, _MOST_CELLS = 5000, 5, 10**7
 _OF_MISTAKES = re.compile("correct|right|wrong|err|resid|loss|diff|match|hit|miss|outcome|result|ошиб|верн|совпа|откл")
 
@@ -32,9 +34,9 @@ class Leaks:
 
     def reason(self, column: Searched, levels: Integers) -> str | None:
         """It is "id", "constant", "truth", "prediction" or "mistakes". None for a column that is fit to search."""
-        if isinstance(column, Values) and 2 * self._cases[levels < len(column.values)].sum() < self._cases.sum():
-            is_varied = 2 * len(self._rows.batch.coded(column.role).present()) > len(levels)
-            if is_varied or not column.values:
+        if isinstance(column, Values):
+            covered = self._cases[levels < len(column.values)].sum() / self._cases.sum()
+            if covered < (_COVERED_BY_IDS if is_id_name(column.name) else _LEAST_COVERED):
                 return "id"
         if not len(column.every_run.starts) or levels.min() == levels.max():
             return "constant"

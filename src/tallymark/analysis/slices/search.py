@@ -12,7 +12,7 @@ from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.stats.distributions import normal_share
 from tallymark.stats.excess import Losses, deviance, dispersions, squared_score
 
-_MOST_PICKS = 8
+_MOST_PICKS, _ROUNDS_OF_FITTING, _MOST_TIMES = 8, 10, 1e4
 # With more columns than this, pairs are tried only among those that have the weakest slices on their own.
 _MOST_COLUMNS_PAIRED = 40
 Conditions = tuple[Condition, ...]
@@ -22,8 +22,8 @@ class Pick(NamedTuple):
     conditions: Conditions
     # Its share of the allowance for chance. The shares of all the slices that could have been picked add up to 1.
     share: float
-    # How many times as much loss it has as was expected until then.
-    times: float
+    # For each earlier pick, how many times the usual loss is expected in its rows.
+    earlier: tuple[float, ...]
 
     def p_value(self, squared: float) -> float:
         """It allows for the search, by Bonferroni's weighted inequality."""
@@ -33,7 +33,10 @@ class Pick(NamedTuple):
 class Search:
     def __init__(self, levels: Mapping[Searched, Integers], losses: Losses) -> None:
         """`levels` are those of the rows in each column."""
-        self._levels, self._losses = levels, losses
+        self._levels, self._plain, self._losses = levels, losses, losses
+        # For each row, a bit for each pick that it is in.
+        self._picked = np.zeros(len(losses.loss), np.int32)
+        self._factors: tuple[float, ...] = ()
         weights = np.array([column.every_run.weights.sum() for column in levels])
         # Half of the allowance goes to the single conditions, and half to the pairs.
         self._all_weights = {1: 2 * weights.sum(), 2: weights.sum() ** 2 - (weights**2).sum()}
@@ -53,12 +56,8 @@ class Search:
         for _ in range(_MOST_PICKS):
             if (conditions := self._best()) is None:
                 return
-            rows = self._rows(conditions)
-            (loss, exposure), (all_loss, all_exposure) = self._losses.sums(rows)[:2], self._whole[:2]
-            # Where it holds all the loss, nothing is left to expect elsewhere.
-            times = loss / exposure / max((all_loss - loss) / (all_exposure - exposure), 1e-6 * loss / exposure)
-            yield Pick(conditions, self._share(conditions), float(times))
-            self._expect(rows, float(times))
+            yield Pick(conditions, self._share(conditions), self._factors)
+            self._expect(self._rows(conditions))
 
     def _best(self) -> Conditions | None:
         # A sample tells less than all the rows will, so any merit at all is enough to be picked.
@@ -128,13 +127,16 @@ class Search:
         of_exposure = self._sums_by_cell(of_columns, slice(None), losses.exposure)
         self._tables |= zip(of_columns, map(np.array, zip(of_loss, of_exposure, strict=True)), strict=True)
 
-    def _expect(self, rows: Mask, times: float) -> None:
-        own = np.flatnonzero(rows)
-        more = self._sums_by_cell(list(self._tables), own, self._losses.exposure[own] * (times - 1))
+    def _expect(self, rows: Mask) -> None:
+        """From now on, these rows too are expected to have as much loss as they do."""
+        plain = self._plain
+        self._picked |= rows.astype(np.int32) << len(self._factors)
+        self._factors = _fitted(len(self._factors) + 1, self._picked, plain)
+        losses, own = plain.expecting(expected_times(self._factors, self._picked)), np.flatnonzero(self._picked)
+        more = self._sums_by_cell(list(self._tables), own, losses.exposure[own] - self._losses.exposure[own])
         for table, exposure in zip(self._tables.values(), more, strict=True):
             table[1] += exposure
-        self._losses = self._losses.expecting(np.where(rows, times, 1.0))
-        self._whole = self._losses.sums()
+        self._losses, self._whole = losses, losses.sums()
 
     def _sums_by_cell(
         self, of_columns: Sequence[tuple[Searched, ...]], rows: Integers | slice, terms: Floats
@@ -144,6 +146,26 @@ class Search:
             shape = [len(column.bounds) for column in columns]
             own = cells[columns[0]] if len(columns) == 1 else cells[columns[0]] * shape[1] + cells[columns[1]]
             yield np.bincount(own, terms, math.prod(shape)).astype(np.float64).reshape(shape)
+
+
+def expected_times(factors: Sequence[float], picked: Integers) -> Floats:
+    """For each row, the product of the factors of the picks that it is in."""
+    by_bits = np.ones(1)
+    for factor in factors:
+        by_bits = np.append(by_bits, by_bits * factor)
+    return np.asarray(by_bits[picked & (len(by_bits) - 1)])
+
+
+def _fitted(count: int, picked: Integers, losses: Losses) -> tuple[float, ...]:
+    """The factors under which each pick has just the loss that is expected, by iterative proportional fitting."""
+    loss, exposure = (np.bincount(picked, terms, 1 << count) for terms in (losses.loss, losses.exposure))
+    factors, bits = [1.0] * count, np.arange(1 << count)
+    for index in [*range(count)] * _ROUNDS_OF_FITTING:
+        expected, inside = exposure * expected_times(factors, bits), bits >> index & 1 == 1
+        rate, of_others = (loss[side].sum() / expected[side].sum() for side in (inside, ~inside))
+        # A pick may hold all the loss there is.
+        factors[index] = min(float(factors[index] * rate / max(of_others, rate / _MOST_TIMES)), _MOST_TIMES)
+    return tuple(factors)
 
 
 def _in_runs(table: Floats, axis: int, starts: Integers, stops: Integers) -> Floats:

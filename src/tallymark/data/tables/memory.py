@@ -43,7 +43,7 @@ class MemoryTable(Table):
     def first_cells(self, index: int) -> list[str]:
         values = self.values(index)
         if library_of(values) == "pandas":
-            values = values.iloc[:HEAD_ROWS]
+            values = getattr(values, "iloc", values)[:HEAD_ROWS]
         elif library_of(values) or isinstance(values, list | tuple) or np.ndim(values):
             values = values[:HEAD_ROWS]
         else:
