@@ -80,7 +80,7 @@ def test_a_lasting_decline_is_named_with_its_start_and_its_levels():
         ([0.6] * 6 + [0.8] * 6, None),
         ([0.8] * 11 + [0.4], ("2026-12", None)),
         ([0.8] * 4 + [0.4] * 2 + [0.8] * 6, ("2026-05", "2026-06")),
-        ([0.9, 0.9, 0.9, 0.88, 0.8, 0.65], ("2026-06", None)),
+        ([0.9, 0.9, 0.9, 0.88, 0.8, 0.65], ("2026-05", None)),
         ([0.9, 0.7, 0.85, 0.65, 0.9, 0.72, 0.88, 0.66, 0.9, 0.7, 0.84, 0.66], None),
     ],
     ids=["steady", "improved", "last month", "dip", "falling ever faster", "always up and down"],
