@@ -86,12 +86,14 @@ def finds_any(make: Callable[..., dict], random: Random, **options: object) -> b
 
 
 def finds_planted(make: Callable[..., dict], random: Random, **options: object) -> bool:
-    """A slice counts if it shares at least half of the rows that it or the planted one has."""
     table, slices = slices_in(make, random, **options)
+    return matches_planted([rows_in(each, table) for each in slices], table)
+
+
+def matches_planted(slices: list[np.ndarray], table: dict[str, np.ndarray]) -> bool:
+    """A slice counts if it shares at least half of the rows that it or the planted one has."""
     planted = is_planted(table)
-    return any(
-        2 * (rows & planted).sum() >= (rows | planted).sum() for rows in (rows_in(each, table) for each in slices)
-    )
+    return any(2 * (rows & planted).sum() >= (rows | planted).sum() for rows in slices)
 
 
 def rows_in(found: tm.Slice, table: dict[str, np.ndarray]) -> np.ndarray:

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
 
@@ -27,6 +28,13 @@ def page(folder: Path) -> Image.Image:
         tab.locator('[data-metric="f1"]').click()
         tab.evaluate("scrollTo(0, 0)")
         return Image.open(io.BytesIO(tab.screenshot()))
+
+
+def periods() -> Image.Image:
+    figure, picture = Figure(figsize=(8, 3.2), layout="constrained"), io.BytesIO()
+    tm.evaluate("examples/orders_2026.csv", time="date").plot("periods_recall", ax=figure.subplots())
+    figure.savefig(picture)
+    return Image.open(picture)
 
 
 def app(lang: str) -> Image.Image:
@@ -54,6 +62,7 @@ if __name__ == "__main__":
         pictures = {
             "page": page(Path(scratch)),
             "workbook": workbook(Path(scratch)),
+            "periods": periods(),
             "app": app("en"),
             "app.ru": app("ru"),
         }

@@ -20,7 +20,7 @@ TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page 
 ALL_TEXT = "\n".join(TEXTS.values())
 SESSIONS = re.findall(r"```console\n\$ tallymark (.*?)\n(.*?)```", ALL_TEXT, re.DOTALL)
 COMMANDS = re.findall(
-    r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|explain|check|cutoff|compare|gate|metrics) .*)$", ALL_TEXT
+    r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|explain|check|cutoff|compare|gate|mistakes|metrics) .*)$", ALL_TEXT
 )
 COMMANDS += re.findall(r"`tallymark (evaluate examples/.*?)`", ALL_TEXT)
 
@@ -79,7 +79,7 @@ def test_every_option_key_warning_and_public_name_is_documented():
     warnings = tomllib.loads((ROOT / "src/tallymark/core/text/messages/warnings.toml").read_text(encoding="utf-8"))
     members = [
         name
-        for kind in (tm.Report, tm.Explanation, tm.Check, tm.Cutoff, tm.Comparison, tm.Gate, tm.Tally)
+        for kind in (tm.Report, tm.Explanation, tm.Check, tm.Cutoff, tm.Comparison, tm.Gate, tm.Mistakes, tm.Tally)
         for name in (*tm.__all__, *dir(kind))
         if not name.startswith("_")
     ]
@@ -88,9 +88,10 @@ def test_every_option_key_warning_and_public_name_is_documented():
         "docs/json.md": [
             *tm.from_matrix("1 0; 0 1").to_dict(),
             *tm.cutoff(truth=[0, 1], score=[0, 1]).to_dict(),
+            *tm.mistakes(truth=[0, 1], score=[0, 1]).to_dict(),
             *(
                 field.name
-                for kind in (tm.Step, tm.Claim, tm.Slip, tm.Best, tm.Difference, tm.Requirement)
+                for kind in (tm.Step, tm.Claim, tm.Slip, tm.Best, tm.Difference, tm.Requirement, tm.Mistake, tm.Slice)
                 for field in fields(kind)
             ),
         ],
