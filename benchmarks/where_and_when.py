@@ -193,6 +193,8 @@ TABLES = {
         of_series("12 periods of 500", periods=12, size=500),
         of_series("52 periods of 100", periods=52, size=100),
         of_series("120 periods of 200, 1% positive", periods=120, size=200, positives=0.01),
+        of_series("12 periods of 500, the last quarter better", periods=12, size=500, drop=-0.8),
+        of_series("12 periods of 5,000, which wobble by 1.5 standard errors", periods=12, size=5000, wobble=0.05),
         of_series("12 periods of 5,000, which wobble by 4 standard errors", periods=12, size=5000, wobble=0.13),
         of_series("12 periods, the same 300 clusters throughout", periods=12, size=300, lasting=12),
         of_series("24 periods, clusters that last for 6", periods=24, size=300, lasting=6),

@@ -154,3 +154,17 @@ def test_columns_of_segments_keep_their_order_across_two_files():
     )
     report = tm.evaluate(own, truth_file=truth, **SCORED, by=["shop", "plan"])
     assert "north / 1" in report.segments
+
+
+def test_a_very_common_value_fills_only_one_band():
+    numbers = np.append(np.zeros(8000), np.arange(1, 2001.0))
+    edges = Histogram.of(numbers).edges(5)
+    assert np.bincount(np.searchsorted(edges, numbers, "right")) == pytest.approx([8000, 500, 500, 500, 500], abs=160)
+
+
+def test_a_tiny_segment_does_not_hide_the_gap_between_the_others():
+    group = np.repeat(["f", "m", "x"], [200, 200, 4])
+    truth, turn = np.arange(404) % 2, np.arange(404) // 2 % 10
+    rows = {"truth": truth, "predicted": truth * (turn < np.repeat([4, 7, 0], [200, 200, 4])), "by": group}
+    assert 'too small to judge, it runs from 40% in "f" to 70% in "m"' in words_of(tm.evaluate(**rows))
+    assert 'lowest in "x", and highest in "m"' in words_of(tm.gate(**rows, require="ratio(recall)>=0.8"))

@@ -139,3 +139,10 @@ def test_compare_of_quantities_lists_by_how_much_the_error_changed():
     rows = found.to_frame("changed")
     assert list(zip(rows.change, rows.row, strict=True)) == [("broken", 2), ("broken", 0), ("mended", 1)]
     assert rows.error.tolist() == close([9, 1.5, 0])
+
+
+def test_shown_amounts_are_numbers_in_a_workbook_and_codes_are_text(tmp_path):
+    shown = {"sum": ["2199,04", "7"], "code": ["007", "12"], "version": ["1.1", "1.10"], "unclear": ["1,234", "5"]}
+    tm.mistakes(shown | {"truth": [0, 1], "predicted": [1, 0]}, show=list(shown)).save(path := tmp_path / "m.xlsx")
+    rows = [row[-4:] for row in openpyxl.load_workbook(path).active.values]
+    assert rows[1:] == [(2199.04, "007", "1.1", "1,234"), (7, "12", "1.10", "5")]

@@ -96,8 +96,8 @@ def test_a_steady_slide_is_a_decline_however_many_rows_there_are():
 @pytest.mark.parametrize("size", [4, 12, 100])
 def test_false_alarms_are_held_over_the_whole_series(size):
     random, ones = np.random.default_rng(size), np.ones(size)
-    alarms = [Series(random.normal(size=size), ones, ones, ones * 500).drop(0.05) for _ in range(400)]
-    assert 4 <= sum(alarm is not None for alarm in alarms) <= 25
+    alarms = [Series(random.normal(size=size), ones, ones, ones * 500).drops(0.05) for _ in range(400)]
+    assert 4 <= sum(map(bool, alarms)) <= 25
 
 
 def test_an_incomplete_period_is_shown_and_not_judged():
@@ -163,3 +163,83 @@ def test_cutoff_promises_what_an_earlier_threshold_gave_on_the_latest_months():
     one_year = tm.cutoff(rows, time="date", every="year").to_dict()
     assert one_year["forward"] is None
     assert "too_few_periods_to_try" in [each["code"] for each in one_year["warnings"]]
+
+
+@pytest.mark.parametrize(
+    ("bad", "spans"),
+    [
+        ({2: 0.1, 7: 0.1}, {("2026-03", "2026-03"), ("2026-08", "2026-08")}),
+        ({2: 0.1, 11: 0.1}, {("2026-03", "2026-03"), ("2026-12", None)}),
+        ({2: 0.1, 9: 0.6, 10: 0.6, 11: 0.6}, {("2026-03", "2026-03"), ("2026-10", None)}),
+    ],
+    ids=["two outages", "an outage and a collapse", "an outage and a decline"],
+)
+def test_one_bad_stretch_does_not_hide_another(bad, spans):
+    found = declines(months([bad.get(month, 0.8) for month in range(12)], positives=500))
+    assert {(each["since"], each["until"]) for each in found} == spans
+    assert [each["before"] for each in found] == close([0.8, 0.8])
+
+
+def test_an_improvement_makes_no_dip_of_the_time_before_it():
+    random, ones = np.random.default_rng(0), np.ones(12)
+    series = (random.normal(size=12) + 8 * (np.arange(12) >= 8) for _ in range(200))
+    assert sum(bool(Series(values, ones, ones, ones * 500).drops(0.05)) for values in series) <= 4
+
+
+def test_a_gradual_decline_is_told_by_its_two_ends():
+    report = tm.evaluate(months(np.arange(92, 44, -4) / 100, positives=500), time="date")
+    assert "gradually: its recall was 88% from 2026-01 to 2026-03, and 52% from 2026-10 to 2026-12" in words_of(report)
+    assert not declines(months([0.8] * 6 + [0.5] * 6))[0]["is_gradual"]
+
+
+def test_a_collapse_in_an_incomplete_period_is_told_as_not_final():
+    rows = months([0.8] * 5 + [0.3])
+    report = tm.evaluate(rows[rows.date < "2026-06-25"], time="date", every="month")
+    time = report.to_dict()["time"]
+    assert (time["declines"], time["so_far"]["since"]) == ([], "2026-06")
+    assert "not final, but so far they are clearly poorer: in 2026-06 its recall" in words_of(report)
+
+
+def test_a_forecast_that_begins_to_run_low_has_got_worse_and_a_busy_season_has_not():
+    random, month = np.random.default_rng(0), np.repeat(np.arange(1, 13), 400)
+    expected = random.lognormal(2, 0.5, len(month)) * np.where(month > 9, 3, 1)
+    rows = {"date": [f"2026-{each:02}" for each in month], "truth": expected * random.gamma(3, 1 / 3, len(month))}
+    assert declines(rows | {"predicted": expected * 0.9}) == []
+    low = rows | {"predicted": expected * np.where(month > 6, 0.8, 1)}
+    assert [(each["metric"], each["since"]) for each in declines(low)] == [("bias", "2026-07")]
+    earlier, later = ({name: np.array(own)[side] for name, own in low.items()} for side in (month <= 6, month > 6))
+    assert "worse here than on the reference: bias" in words_of(tm.evaluate(later, reference=earlier))
+
+
+def test_a_metric_that_was_asked_for_is_judged_too():
+    rows = months([0.8] * 6, positives=400)
+    rows = rows[(rows.date < "2026-05") | (rows.truth == 0) | (rows.index % 20 == 0)]
+    assert declines(rows) == []
+    assert [each["metric"] for each in declines(rows, metric="precision")] == ["precision"]
+    assert "Since 2026-05 there have been unusually few positive cases" in words_of(tm.evaluate(rows, time="date"))
+
+
+def test_a_pause_in_the_dates_is_pointed_out():
+    rows = months([0.8] * 8)
+    assert "periods_missing" not in codes(tm.evaluate(rows[rows.date.dt.weekday < 5], time="date", every="day"))
+    report = tm.evaluate(rows[rows.date.dt.month != 4], time="date")
+    assert "no dates between 2026-03 and 2026-05" in words_of(report)
+
+
+def test_zoned_timestamps_in_parquet_are_said_to_count_in_utc(tmp_path):
+    moments = pd.to_datetime(["2026-02-01 01:00", "2026-03-15 12:00"]).tz_localize("Europe/Moscow")
+    pd.DataFrame({"date": moments, "truth": [0, 1], "predicted": [0, 1]}).to_parquet(path := tmp_path / "in.parquet")
+    report = tm.evaluate(path, time="date", every="month")
+    assert report.periods == ["2026-01", "2026-03"]
+    assert "count on their days in UTC" in words_of(report)
+
+
+def test_small_rates_get_the_digits_that_tell_them_apart():
+    flagged = [7] * 3 + [14] * 3
+    rows = [
+        (f"2026-0{month}", truth, predicted, count * 100)
+        for month, wrong in enumerate(flagged, 1)
+        for truth, predicted, count in ((0, 1, wrong), (0, 0, 10_000 - wrong), (1, 1, 5), (1, 0, 5))
+    ]
+    report = tm.evaluate(pd.DataFrame(rows, columns=["date", "truth", "predicted", "n"]), time="date", count="n")
+    assert "was 0.07% before that, and has been 0.14% since" in words_of(report)

@@ -135,3 +135,24 @@ def test_a_gate_cannot_pass_a_segment_that_the_reference_lacks():
         tm.gate(new, require="change(accuracy)>=-0.05")
     with refused("reference_needs_change"):
         tm.gate(new, reference=old, require="accuracy>=0.5")
+
+
+@pytest.mark.parametrize("role", ["score", "predicted"])
+def test_a_rare_event_that_is_flagged_far_more_often_is_told_though_the_psi_is_small(role):
+    def rows(flagged):
+        scores = np.append(np.linspace(0, 0.1, 50_000 - flagged), np.full(flagged, 0.9))
+        return {role: scores if role == "score" else (scores > 0.5).astype(int)}
+
+    shift = tm.evaluate(rows(250), reference=rows(50) | {"truth": np.arange(50_000) >= 49_900})
+    drift = shift.to_dict()["drift"]
+    assert drift["psi"] < 0.01
+    assert (drift["moved"]["reference"], drift["moved"]["share"]) == close((0.001, 0.005))
+    assert "has gone from 0.1% to 0.5%, which is a large change" in words_of(shift)
+    assert tm.evaluate(rows(55), reference=rows(50)).to_dict()["drift"]["moved"] is None
+
+
+def test_a_tally_cannot_be_filtered_as_the_rows_are():
+    options = {**SCORED, "where": {"plan": OLD.plan[0]}}
+    with refused("reference_cannot_be_filtered"):
+        tm.evaluate(NEW, reference=tm.tally(OLD, **SCORED), **options)
+    assert "reference_differs" in codes(tm.evaluate(NEW, reference=tm.tally(OLD, **options), **options))

@@ -143,3 +143,19 @@ def test_a_column_in_which_the_model_always_fails_is_no_leak(random):
     shop, truth = random.choice(["a", "b", "c"], 600), random.random(600) < 0.5
     (found,) = tm.mistakes({"shop": shop, "truth": truth, "predicted": truth ^ (shop == "b")}).slices
     assert (found.where, found.value, found.others) == ({"shop": "b"}, 1, 0)
+
+
+def test_the_main_input_of_a_regression_is_searched_though_the_predictions_follow_it(random):
+    area = random.uniform(20, 120, 5000).round()
+    predicted = 100 * area
+    truth = predicted * (1 + random.normal(0, np.where(area >= 100, 0.3, 0.05)))
+    found = tm.mistakes({"area": area, "copy": predicted + 1, "truth": truth, "predicted": predicted})
+    assert found.slices[0].where == {"area": [100, 120]}
+    assert found.to_dict()["passed_over"] == {"copy": "prediction"}
+
+
+def test_one_small_shop_is_found_among_hundreds(random):
+    shop = np.append(random.integers(600, size=30_000), [777] * 25)
+    truth, wrong = random.random(len(shop)) < 0.4, random.random(len(shop)) < np.where(shop == 777, 0.9, 0.1)
+    found = tm.mistakes({"shop": [f"s{each}" for each in shop], "truth": truth, "predicted": truth ^ wrong})
+    assert [each.where for each in found.slices] == [{"shop": "s777"}]

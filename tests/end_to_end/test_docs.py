@@ -20,7 +20,8 @@ TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page 
 ALL_TEXT = "\n".join(TEXTS.values())
 SESSIONS = re.findall(r"```console\n\$ tallymark (.*?)\n(.*?)```", ALL_TEXT, re.DOTALL)
 COMMANDS = re.findall(
-    r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|explain|check|cutoff|compare|gate|mistakes|metrics) .*)$", ALL_TEXT
+    r"(?m)^(?:python3 run.py )?tallymark ((?:evaluate|explain|check|cutoff|compare|gate|mistakes|metrics) .*)$",
+    ALL_TEXT,
 )
 COMMANDS += re.findall(r"`tallymark (evaluate examples/.*?)`", ALL_TEXT)
 

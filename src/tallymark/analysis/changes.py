@@ -1,10 +1,13 @@
 """Each metric here against its value in the reference. The rows are not the same, so nothing is paired."""
 
+import math
 from collections.abc import Iterator
 
-from tallymark.analysis.standings import leading_metrics
+import numpy as np
+
+from tallymark.analysis.standings import scale_of, variance_of, watched_metrics
 from tallymark.catalogue.kinds import Definition
-from tallymark.stats.distributions import holm
+from tallymark.stats.distributions import holm, two_sided
 from tallymark.stats.results import Interval
 from tallymark.stats.unpaired import Estimate, difference_of
 from tallymark.tasks.findings import Change
@@ -58,22 +61,36 @@ def _index_of(result: Evaluation, label: str | None) -> int | None:
 
 
 def judged_changes(result: Evaluation) -> dict[str | None, list[tuple[Change, str]]]:
-    """The leading metrics that could be tested, each with "worse", "better" or "same".
+    """The watched metrics that could be tested, each with "worse", "better" or "same".
 
     The verdicts on all the rows allow for the number of metrics, and those on the segments for theirs too.
     """
     assert result.against
+    assert result.against.result
     tests = [
-        (name, change)
-        for name, own in result.against.changes.items()
-        for metric in leading_metrics(result)
-        if (change := own.get(metric.name)) and change.p_value is not None and change.interval and change.interval.holds
+        (name, change, *found)
+        for name, own, earlier in counterparts(result, result.against.result)
+        for metric in watched_metrics(result)
+        if (change := result.against.changes[name].get(metric.name)) and (found := _tested(change, own, earlier))
     ]
     level = 1 - result.intervals.confidence if result.intervals else 0
-    found: dict[str | None, list[tuple[Change, str]]] = {}
+    verdicts: dict[str | None, list[tuple[Change, str]]] = {}
     for family in ([each for each in tests if each[0] is None], [each for each in tests if each[0] is not None]):
-        for (name, change), p_value in zip(family, holm([change.p_value for _, change in family]), strict=True):
-            is_better = ((change.difference or 0) > 0) == (change.metric.better == "higher")
+        for (name, change, _, is_better), p_value in zip(family, holm([each[2] for each in family]), strict=True):
             verdict = "same" if p_value is None or p_value >= level else "better" if is_better else "worse"
-            found.setdefault(name, []).append((change, verdict))
-    return found
+            verdicts.setdefault(name, []).append((change, verdict))
+    return verdicts
+
+
+def _tested(change: Change, result: Evaluation, reference: Evaluation) -> tuple[float, bool] | None:
+    """Its p-value, and whether it is for the better. None unless it can be relied on."""
+    metric, interval = change.metric, change.interval
+    if change.p_value is None or interval is None or not interval.holds:
+        return None
+    if metric.better != "zero":
+        return change.p_value, ((change.difference or 0) > 0) == (metric.better == "higher")
+    if not all(scales := [scale_of(side, metric) for side in (reference, result)]):
+        return None
+    before, now = np.array([change.reference, change.value]) / scales
+    error = math.hypot(*np.sqrt([variance_of(side, metric) or 0 for side in (reference, result)]) / scales)
+    return two_sided((now - before) / error) if error else 1.0, abs(now) < abs(before)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,12 +90,17 @@ class Decile(NamedTuple):
 
 
 class Forward(NamedTuple):
-    """The names of the periods on each side, and the latest periods' outcomes at two thresholds."""
+    """The names of the periods on each side, and the latest periods' outcomes at three thresholds."""
 
     earlier: list[str]
     latest: list[str]
     from_earlier: Choice
+    from_all: Choice
     best_lately: Choice
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        return self.from_earlier, self.from_all, self.best_lately
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +169,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         result = with_rows(model, in_full(model, over_time=True), lasting=True)
         assert isinstance(result, Classification)
         notices = [notice for notice in result.notices if notice.code not in _BESIDE_THE_POINT]
-        if forward := _forward(model, result, swept.scores, goal, columns):
+        if forward := _forward(model, result, swept.scores, goal, best, columns):
             held_out: Floats | None = np.array(forward.from_earlier.outcomes)
         else:
             held_out = held_out_outcomes(model.data, task.reading.weighted, swept.scores, sweep, goal)
@@ -192,17 +198,18 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         )
 
 
-def _forward(model: Model, result: Classification, ranked: Floats, goal: Goal, kind: ScoreColumns) -> Forward | None:
+def _forward(
+    model: Model, result: Classification, ranked: Floats, goal: Goal, best: int, kind: ScoreColumns
+) -> Forward | None:
     if result.timeline is None or (trial := forward_trial(model, result.timeline, ranked, goal)) is None:
         return None
 
-    def choice(name: str, index: int, outcomes: tuple[float, ...]) -> Choice:
+    def choice(name: str, index: int) -> Choice:
+        outcomes = tuple(map(float, trial.sweep.outcomes(index)))
         return Choice(name, _threshold(kind.oriented(ranked), index), _short(kind.oriented, ranked, index), outcomes)
 
-    from_earlier = choice("from_earlier", trial.chosen, trial.outcomes)
-    return Forward(
-        trial.earlier, trial.latest, from_earlier, choice("best_lately", trial.best_lately, trial.best_outcomes)
-    )
+    indices = {"from_earlier": trial.chosen, "from_all": best, "best_lately": trial.best_lately}
+    return Forward(trial.earlier, trial.latest, *starmap(choice, indices.items()))
 
 
 def _about_budget(goal: Goal, sweep: Sweep, best: int) -> Iterator[Notice]:

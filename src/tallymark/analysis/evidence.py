@@ -35,6 +35,8 @@ class Evidence(NamedTuple):
     safe_bounds: Bounds | None = None
     # Why it cannot pass, whatever its value.
     obstacle: Message | None = None
+    # What to say if it does not pass, and there is no other reason.
+    remark: Message | None = None
 
 
 def evidence_for(requirement: Requirement, result: Evaluation, paired: PairedModels | None) -> Iterator[Evidence]:
@@ -116,7 +118,10 @@ def _ratio(result: Evaluation, requirement: Requirement) -> Iterator[Evidence]:
     if disparity is None or disparity.ratio is None:
         yield Evidence(None, Value(None, Message("gate.no_ratio")), None, result.size, is_binned=False)
         return
-    found = Evidence(None, Value(disparity.ratio), disparity.of_ratio, result.size, is_binned=False)
+    lowest, highest = (each.segment or Message("segments.blank") for each in (disparity.lowest, disparity.highest))
+    key = "gate.ratio_of_small" if disparity.lowest.is_small or disparity.highest.is_small else "gate.ratio_of"
+    remark = Message(key, lowest=lowest, highest=highest)
+    found = Evidence(None, Value(disparity.ratio), disparity.of_ratio, result.size, is_binned=False, remark=remark)
     if disparity.left_out:
         names = [name or Message("segments.blank") for name in disparity.left_out]
         found = found._replace(obstacle=Message("gate.ratio_leaves_out", segments=names))

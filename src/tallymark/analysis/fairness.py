@@ -1,5 +1,6 @@
 """How far apart the segments are by a metric: the gap between the highest and the lowest, and their ratio."""
 
+from tallymark.analysis.standings import is_small
 from tallymark.catalogue.definitions import FPR, RECALL, SELECTION_RATE
 from tallymark.catalogue.kinds import Definition
 from tallymark.stats.results import Interval
@@ -19,10 +20,13 @@ def disparities_in(result: Evaluation) -> tuple[Disparity, ...]:
 def disparity_of(result: Evaluation, metric: Definition, index: int | None = None) -> Disparity | None:
     """`index` is the class that the metric belongs to. None unless two segments have a value."""
     values = {each.name: each.result.value(metric, index).finite for each in result.segments}
-    standings = [Standing(name, value) for name, value in sorted(values.items()) if value is not None]
+    small = {each.name for each in result.segments if is_small(each.result, metric)}
+    standings = [Standing(name, value, name in small) for name, value in sorted(values.items()) if value is not None]
     if len(standings) < 2:
         return None
-    lowest, *_, highest = sorted(standings, key=lambda standing: standing.value)
+    standings.sort(key=lambda standing: standing.value)
+    lowest, highest, large = standings[0], standings[-1], [each for each in standings if not each.is_small]
+    without_small = (large[0], large[-1]) if len(large) > 1 and (lowest.is_small or highest.is_small) else None
     of_gap = of_ratio = None
     if estimates := estimates_in_segments(result, metric, index):
         of_gap = of_ratio = next((each.interval for each in estimates if each.interval.bounds is None), None)
@@ -32,7 +36,7 @@ def disparity_of(result: Evaluation, metric: Definition, index: int | None = Non
             of_gap = Interval.of(*range_bounds(estimates, tail), (0, high - low), METHOD, 0).short_if(is_short)
             of_ratio = Interval.of(*ratio_bounds(estimates, tail), (0, 1), METHOD, 0).short_if(is_short)
     left_out = tuple(name for name, value in values.items() if value is None)
-    return Disparity(metric, lowest, highest, of_gap, of_ratio if highest.value else None, left_out)
+    return Disparity(metric, lowest, highest, of_gap, of_ratio if highest.value else None, left_out, without_small)
 
 
 def estimates_in_segments(result: Evaluation, metric: Definition, index: int | None) -> list[Estimate]:

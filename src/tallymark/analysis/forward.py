@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallymark.analysis.held_out import cells_of, choice_in, sweep_of
-from tallymark.analysis.thresholds import Goal
+from tallymark.analysis.thresholds import Goal, Sweep
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats
 from tallymark.core.kernels.counts import sums_by
@@ -28,9 +28,8 @@ class Trial(NamedTuple):
     # Indices in the sweep: of the threshold that the earlier periods choose, and of the best for the latest.
     chosen: int
     best_lately: int
-    # TP, FP, FN and TN in the latest periods, at each of those two thresholds.
-    outcomes: tuple[float, ...]
-    best_outcomes: tuple[float, ...]
+    # The outcomes in the latest periods, at every threshold.
+    sweep: Sweep
 
 
 def forward_trial(model: Model, timeline: Timeline, scores: Floats, goal: Goal) -> Trial | None:
@@ -43,9 +42,7 @@ def forward_trial(model: Model, timeline: Timeline, scores: Floats, goal: Goal) 
     assert model.data.rows
     amounts = model.data.rows.fold(partial(_by_side, sides, timeline.unit, scores), operator.add)
     earlier, latest = map(sweep_of, amounts)
-    chosen, best = choice_in(goal, earlier), choice_in(goal, latest)
-    outcomes = (tuple(map(float, latest.outcomes(index))) for index in (chosen, best))
-    return Trial(names[:start], names[start:], chosen, best, *outcomes)
+    return Trial(names[:start], names[start:], choice_in(goal, earlier), choice_in(goal, latest), latest)
 
 
 def _start_of_latest(periods: list[Segment], timeline: Timeline) -> int | None:

@@ -107,13 +107,13 @@ def read_max_missing(given: object) -> float | None:
 
 
 def _ruling(requirement: Requirement, evidence: Evidence, confidence: float) -> Ruling:
-    segment, value, interval, size, is_binned, safe_bounds, obstacle = evidence
+    segment, value, interval, size, is_binned, safe_bounds, obstacle, remark = evidence
     verdict, reason = _judged(requirement, value, interval, confidence)
     if verdict == "pass" and safe_bounds and not requirement.is_met(safe_bounds).all():
         verdict, reason = "inconclusive", Message("gate.one_more_case")
     if verdict == "pass" and obstacle:
         return Ruling(requirement, segment, "inconclusive", value, interval, obstacle)
-    ruling = Ruling(requirement, segment, verdict, value, interval, reason)
+    ruling = Ruling(requirement, segment, verdict, value, interval, reason or (None if verdict == "pass" else remark))
     if verdict != "inconclusive" or value.finite is None or interval is None or _is_from_bands(interval):
         return ruling
     # More rows do not narrow what is known of the reference, and a ratio hangs on which segments get them.

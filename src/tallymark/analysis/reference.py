@@ -76,10 +76,11 @@ def with_reference(
     reference = _read_reference(data, options, result, cleanup)
     drift: Drift | Message = Message("reference.no_drift.unlike")
     if with_drift:
-        drift = drift_between(reference.predictions, _all_predictions(data, model, cleanup))
+        threshold = result.threshold if isinstance(result, Classification) else None
+        drift = drift_between(reference.predictions, _all_predictions(data, model, cleanup), threshold)
     changes = changes_between(result, reference.result) if reference.result else {}
     reading = reference.result.reading if reference.result else reference.predictions.reading
-    notices = [*_about_reference(reading), *_about_differences(result, reference.result)]
+    notices = [*_about_reference(reading, options), *_about_differences(result, reference.result)]
     against = Against(reading, reference.result, changes, drift)
     return replace(result, against=against, notices=(*result.notices, *notices))
 
@@ -88,10 +89,12 @@ def _shift_alone(data: Any, options: Options, cleanup: ExitStack) -> ShiftAlone:
     reference = _read_reference(data, options, None, cleanup)
     present = _predictions_in(data, options, reference.predictions, cleanup)
     reading = reference.result.reading if reference.result else reference.predictions.reading
-    notices = [*present.reading.notices, *_about_reference(reading)]
+    notices = [*present.reading.notices, *_about_reference(reading, options)]
     if unused := [flag(name) for name in ("by", "time", "cost") if getattr(options, name) is not None]:
         notices.append(Notice.of("options_need_truth", names=unused))
-    against = Against(reading, None, {}, drift_between(reference.predictions, present))
+    threshold = reference.result.threshold if isinstance(reference.result, Classification) else None
+    drift = drift_between(reference.predictions, present, threshold if options.threshold is None else options.threshold)
+    against = Against(reading, None, {}, drift)
     return ShiftAlone(present.reading, against, tuple(notices))
 
 
@@ -118,6 +121,8 @@ def _read_reference(data: Any, options: Options, result: Evaluation | None, clea
     own = _for_reference(data, options, result)
     if identities(given) & identities(data):
         raise OptionError("reference_is_input")
+    if options.where and not all("where" in tally.reading.left_out for tally in stored_in(given)):
+        raise OptionError("reference_cannot_be_filtered")
     try:
         model, earlier = measure_any(given, own, cleanup)
     except TallymarkError as error:
@@ -183,7 +188,9 @@ def _predictions_in(data: Any, options: Options, like: Input | None, cleanup: Ex
     return replace(given, reading=replace(given.reading, columns=columns))
 
 
-def _about_reference(reading: Reading) -> Iterator[Notice]:
+def _about_reference(reading: Reading, options: Options) -> Iterator[Notice]:
+    if "where" in reading.left_out and stored_in(options.reference):
+        yield Notice.of("reference_differs.where")
     for notice in reading.notices:
         yield Notice(notice.code, Message("reference.warning", warning=notice.message))
 

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from tallymark.analysis.standings import basis_of, leading_metrics, variance_of
+from tallymark.analysis.standings import FEWEST_TESTED, basis_of, is_small, leading_metrics, variance_of
 from tallymark.catalogue.definitions import ACCURACY, FPR, MAE, RECALL, WAPE
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.arrays import Floats
@@ -20,10 +20,6 @@ from tallymark.stats.distributions import fisher_low_tail, holm, two_sided
 from tallymark.tasks.results import Classification, Evaluation, Regression, Segment, Shortfall
 from tallymark.tasks.task import Model
 
-# With fewer independent units than this, a share is tested exactly, and any other metric not at all.
-_FEWEST_TESTED = 10
-# One with fewer units than this in all is mostly chance, and is listed after the others.
-_FEWEST_RANKED = 30
 _SHARES = (RECALL, FPR, ACCURACY)
 
 
@@ -31,7 +27,7 @@ def segments_of(model: Model, results: Sequence[Evaluation]) -> tuple[Segment, .
     """The flagged ones, the rest, and then the small ones, each from the worst. `results` are those of the groups."""
     settled, metrics = model.task.segments, leading_metrics(results[WHOLE])
     segments = [
-        Segment(name, values, result.size.rows, result, is_small=_is_small(result, metrics[0]))
+        Segment(name, values, result.size.rows, result, is_small=is_small(result, metrics[0]))
         for name, values, result in zip(settled.names, settled.values, results[1:], strict=True)
     ]
     level = 1 - model.data.settings.confidence
@@ -70,10 +66,6 @@ def _merit(segment: Segment, metric: Definition) -> float:
     return math.inf if value is None else value if metric.better == "higher" else -value
 
 
-def _is_small(result: Evaluation, metric: Definition) -> bool:
-    return result.size.effective_units < _FEWEST_RANKED or basis_of(result, metric).units < _FEWEST_TESTED
-
-
 def _against_the_others(
     metric: Definition, results: Sequence[Evaluation], level: float
 ) -> Iterator[tuple[int, Shortfall]]:
@@ -98,9 +90,9 @@ def _against_the_others(
     errors, units_elsewhere = np.sqrt(variances + of_means), units.sum() - units
     for at, index in enumerate(standings):
         value, others, error = values.item(at), means.item(at), errors.item(at)
-        if units_elsewhere[at] < _FEWEST_TESTED:
+        if units_elsewhere[at] < FEWEST_TESTED:
             continue
-        if units[at] >= _FEWEST_TESTED:
+        if units[at] >= FEWEST_TESTED:
             p_value = two_sided((value - others) / error, units[at] - 1) if error else 0.0
             yield index, Shortfall(metric.name, others, p_value)
         elif metric in _SHARES:

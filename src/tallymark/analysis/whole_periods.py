@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from tallymark.tasks.results import Segment
 
 # The data's rhythm is the pause between its dates that this share of the pauses does not exceed.
 _USUAL_PAUSES = 0.95
+# A pause between periods is worth a warning if it is over this many times as long.
+_LONG_PAUSE = 1.75
 # The last day is taken to be cut short if it has under this share of the rows of the quietest day in the week before.
 _SHORT_DAY, _WEEK = 0.5, 7
 # A period lacks its truth if it loses this much more of its rows than periods usually do, by so many standard errors.
@@ -27,6 +29,15 @@ def doubts_about(periods: Sequence[Segment], rows_by_date: Mapping[str, int], un
         read[rolled_up(name, unit)] += rows
     used = {period.name: period.rows for period in periods}
     return dict(sorted({**dict(_cut_short(dated, read, unit)), **dict(_without_truth(read, used))}.items()))
+
+
+def unusual_pause(names: Iterable[str]) -> tuple[str, str] | None:
+    """The periods on each side of it. Some rows are missing there, or some dates are wrong."""
+    ordered = sorted(set(names))
+    pauses = np.diff([period_named(name).start.toordinal() for name in ordered])
+    if len(pauses) < 2 or pauses.max() <= _LONG_PAUSE * np.quantile(pauses, _USUAL_PAUSES, method="lower"):
+        return None
+    return ordered[pauses.argmax()], ordered[pauses.argmax() + 1]
 
 
 def _cut_short(dated: Mapping[str, int], read: Mapping[str, int], unit: str) -> Iterator[tuple[str, Doubt]]:

@@ -47,7 +47,12 @@ class Histogram:
 
     def edges(self, count: int) -> list[float]:
         """Round numbers that cut the data into about so many bands of about one size."""
-        return self.edges_near(np.arange(1, count) / count, 0.3 / count)
+        # A very common value, such as 0, fills only one band, and the others share the rest.
+        largest, taken = np.sort(self.amounts)[::-1][: count - 1], np.arange(min(count - 1, len(self.amounts)) + 1)
+        size = ((self.amounts.sum() - np.append(0, largest.cumsum())) / (count - taken)).min()
+        if size <= 0:
+            return list(self.values[1:].tolist())
+        return Histogram(self.values, self.amounts.clip(max=size)).edges_near(np.arange(1, count) / count, 0.3 / count)
 
     def edges_near(self, shares: Iterable[float], slack: float) -> list[float]:
         """For each share, the roundest number that has that share of the data under it, give or take the slack."""
@@ -64,6 +69,11 @@ class Histogram:
                     edge = _roundest(self.values.item(start), self.values.item(stop), self.values.item(middle))
                     found.setdefault(int(self.values.searchsorted(edge)), edge)
         return sorted(found.values())
+
+
+def rounded_edge(number: float) -> float:
+    """The highest edge up to this number at which a histogram can be cut."""
+    return float(_rounded_down(np.array([float(number)]))[0])
 
 
 def widened(numbers: Floats) -> Floats:

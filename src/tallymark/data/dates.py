@@ -58,6 +58,7 @@ _EXCEL_START, _EXCEL_DAYS = date(1899, 12, 30), range(20_000, 73_051)
 # By its number of digits, how many of a Unix time's units make a second.
 _UNIX_UNITS = {10: 1, 13: 10**3, 16: 10**6, 19: 10**9}
 UNIX_START = date(1970, 1, 1)
+IN_UTC = " utc"
 _YEARS = range(1000, 9999)
 
 
@@ -66,7 +67,7 @@ class Dated(NamedTuple):
 
     day_first: Period | None
     month_first: Period | None
-    # For a bare number: whether it is "excel" or "unix" time.
+    # For a bare number, whether it is "excel" or "unix" time. It is "utc" for a day that is said to be in UTC.
     counted_as: str | None = None
 
     def name_in(self, order: str) -> str | None:
@@ -116,6 +117,8 @@ def without_time(text: str) -> str:
 def read_date(text: str) -> Dated:
     """The text must be `without_time`."""
     words = _FILLER.sub("", " ".join(text.lower().split())).strip()
+    if words.endswith(IN_UTC):
+        return read_date(words.removesuffix(IN_UTC))._replace(counted_as="utc")
     if found := _YEAR_LAST.fullmatch(words):
         first, mark, second, year = found.groups()
         day_first = _period(year, second, first)

@@ -172,8 +172,8 @@ def _about_time(result: Evaluation, lang: str) -> dict[str, Any]:
             "until": None if each.after is None else each.periods[-1],
         }
         | {"may_start": list(each.may_start), "before": each.before, "during": each.during, "after": each.after}
-        | {"p_value": each.p_value}
-        for each in timeline.declines
+        | {"p_value": each.p_value, "is_gradual": each.gradual is not None}
+        for each in filter(None, [*timeline.declines, timeline.so_far])
     ]
     return {
         "periods": {
@@ -182,7 +182,8 @@ def _about_time(result: Evaluation, lang: str) -> dict[str, Any]:
         "time": {
             "every": timeline.unit,
             "tested": [metric.name for metric in timeline.tested],
-            "declines": declines,
+            "declines": declines[: len(timeline.declines)],
+            "so_far": timeline.so_far and declines[-1],
             "not_judged": doubts,
         },
     }
@@ -192,10 +193,11 @@ def reference_dict(against: Against | None, lang: str) -> dict[str, Any]:
     if against is None:
         return {"reference": None, "changes": {}, "drift": None}
     reading, drift = against.reading, against.drift
-    about: dict[str, Any] = {"psi": None, "of": None, "p_value": None, "bands": [], "reason": None}
+    about: dict[str, Any] = {"psi": None, "of": None, "p_value": None, "bands": [], "moved": None, "reason": None}
     if isinstance(drift, Drift):
         about |= {"psi": drift.psi, "of": drift.subject, "p_value": drift.p_value}
         about["bands"] = [band._asdict() for band in drift.bands]
+        about["moved"] = drift.moved and drift.moved._asdict()
     else:
         about["reason"] = drift.text(lang)
     rows = {"read": reading.rows_read, "used": reading.rows_used}

@@ -94,6 +94,8 @@ def whole_report(document: Json, with_classes: bool) -> Iterator[Record]:
     for record in tables["metrics"]():
         change = document["changes"].get(record["metric"])
         yield blank | record | ({} if change is None else flat(change, "change_"))
+    if drift := document["drift"]:
+        yield blank | {"metric": "psi", "value": drift["psi"], "reason": drift["reason"]}
     for name in keys:
         yield from (blank | record for record in tables[name]())
 

@@ -8,7 +8,7 @@ from tallymark.analysis.cutoff import Choice, CutoffResult, cost_measure
 from tallymark.analysis.held_out import FOLDS
 from tallymark.analysis.thresholds import Measure
 from tallymark.catalogue.cost import Cost, plain_costs
-from tallymark.catalogue.definitions import PRECISION, RECALL
+from tallymark.catalogue.definitions import PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.classes import matrix_blocks, shown_value
@@ -29,7 +29,7 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     result, measures = found.result, _measures(found)
     key = "chosen_nobody" if found.threshold is None else result.worded_by_score("chosen")
     chosen = Message(f"cutoff.{key}", threshold=found.short_threshold, label=result.positive_label)
-    yield Paragraph([chosen, *_goal(found), *_expected(found), *time_conclusion(result)], "lead")
+    yield Paragraph([chosen, *_goal(found), *_expected(found), *time_conclusion(result), *_if_shifted(found)], "lead")
 
     def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
         values = (shown_value(measure.metric, _value(measure, outcomes)) for measure in measures)
@@ -58,7 +58,7 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     if forward := found.forward:
         sides = {"earlier": span_of(forward.earlier), "latest": span_of(forward.latest)}
         yield Paragraph([Message("cutoff.forward.how", **sides)])
-        tried = [row(*_cells_of(choice)) for choice in (forward.from_earlier, forward.best_lately)]
+        tried = [row(*_cells_of(choice)) for choice in forward.choices]
         yield TextTable(headers, tried, range(1, len(headers)), wraps_headers=True)
         sentences = [Message("cutoff.forward.best_lately")]
     if found.about_as_good:
@@ -72,6 +72,15 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
         key = result.worded("may_be_best_up" if high is None else "may_be_best")
         sentences.append(Message(f"cutoff.{key}", low=low, high=high))
     yield Paragraph(sentences)
+
+
+def _if_shifted(found: CutoffResult) -> Iterator[Message]:
+    """A model that ranks as well as before, and does worse at its threshold, needs only another threshold."""
+    timeline, forward = found.result.timeline, found.forward
+    if timeline and forward and ROC_AUC in timeline.tested and not timeline.late_positives:
+        lasting = [decline.metric for decline in timeline.declines if decline.after is None]
+        if lasting and ROC_AUC not in lasting and (threshold := forward.best_lately.short) is not None:
+            yield Message("cutoff.forward.shifted", latest=span_of(forward.latest), threshold=threshold)
 
 
 def _cells_of(choice: Choice) -> tuple[str, Text, Sequence[float]]:
@@ -125,10 +134,7 @@ def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
         "out_of_sample": found.held_out and worth(found.held_out),
         "forward": forward
         and {"earlier": forward.earlier, "latest": forward.latest}
-        | {
-            each.name: {"threshold": _strict(each.threshold), **worth(each.outcomes)}
-            for each in (forward.from_earlier, forward.best_lately)
-        },
+        | {each.name: {"threshold": _strict(each.threshold), **worth(each.outcomes)} for each in forward.choices},
         "deciles": [decile._asdict() | {"lowest_score": _strict(decile.lowest_score)} for decile in found.deciles],
     }
 

@@ -8,6 +8,9 @@ from tallymark.core.formula import Expr
 from tallymark.core.formula.equation import Equation
 from tallymark.core.text import Message, Wording, printable
 
+# Under this, a percentage with one decimal has only one digit that tells anything.
+_TINY_SHARE = 0.01
+
 # A plain string is users' text or a name: shown as it is in every language, and never read as markup.
 Text = Wording | str
 
@@ -100,6 +103,16 @@ Document = Sequence[Block]
 
 def number(value: float | Expr, shown_as: str = "amount") -> Message:
     return Message(f"report.number.{shown_as}", value=value)
+
+
+def told_apart(shown_as: str, first: float, second: float, *more: float) -> list[Message]:
+    """Numbers to set side by side. Where rounding would hide how the first two differ, all get more digits."""
+    values = first, second, *more
+    usual = [number(value, shown_as) for value in values]
+    is_tiny = shown_as == "percent" and any(0 < abs(value) < _TINY_SHARE for value in (first, second))
+    if not is_tiny and (first == second or len({each.text("en").lstrip("≈") for each in usual[:2]}) == 2):
+        return usual
+    return [number(100 * value, "fine_percent") if shown_as == "percent" else number(value) for value in values]
 
 
 def in_words(text: Text, lang: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
-from tallymark.present.document import Text, number
+from tallymark.present.document import Text, number, told_apart
 from tallymark.stats.results import Interval
 
 
@@ -19,7 +19,10 @@ class Span:
     def text(self, lang: str) -> str:
         if self.interval.bounds is None:
             return "—"
-        low, high = (number(end, self.shown_as).text(lang).lstrip("≈") for end in self.interval.bounds)
+        ends = [number(end, self.shown_as) for end in self.interval.bounds]
+        if len({end.text(lang).lstrip("≈") for end in ends}) == 1:
+            ends = told_apart(self.shown_as, *self.interval.bounds)
+        low, high = (end.text(lang).lstrip("≈") for end in ends)
         mark = "*" * self.interval.falls_short
         # A dash beside a minus would be misread.
         if "-" in low + high:

@@ -116,7 +116,9 @@ def _in_words(condition: Condition, extremes: Floats) -> Message:
         return words("blank")
     lowest, highest, low, high = (_shown(column, end) for end in (*extremes.tolist(), *column.ends(start, stop)))
     if extremes[0] == extremes[1]:
-        return words("is", value=lowest)
+        # A single whole number is mostly a code, such as a postcode.
+        is_code = not column.is_dates and extremes.item(0).is_integer()
+        return words("is", value=f"{extremes.item(0):.0f}" if is_code else lowest)
     if low is None and high is None:
         return words("filled")
     if column.is_dates:

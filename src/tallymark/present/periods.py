@@ -1,46 +1,69 @@
 """The report's part on time: whether and since when the model has got worse, and the metrics of each period."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from tallymark.analysis import Evaluation
-from tallymark.analysis.standings import leading_metrics
+from tallymark.analysis.standings import leading_metrics, watched_metrics
+from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
-from tallymark.present.document import Block, Paragraph, Text, number
+from tallymark.present.document import Block, Paragraph, Text, told_apart
 from tallymark.present.segments import group_tables, segment_metrics
 from tallymark.stats.change_point import FEWEST_FOR_WOBBLE
 from tallymark.tasks.findings import Decline, Timeline
 from tallymark.tasks.results import Segment
 
-_MOST_LISTED = 31
+_MOST_LISTED, _MOST_TOLD = 31, 4
 
 
 def time_conclusion(result: Evaluation) -> list[Message]:
     if (timeline := result.timeline) is None:
         return []
+    sentences = list(_about_declines(timeline) if timeline.declines else [_without_decline(result, timeline)])
+    if so_far := timeline.so_far:
+        sentences.append(Message("time.so_far", periods=span_of(so_far.periods), **_values_of(so_far)))
+    if timeline.late_positives:
+        sentences.append(Message("time.late_positives", period=timeline.late_positives[0]))
+    return sentences
+
+
+def _without_decline(result: Evaluation, timeline: Timeline) -> Message:
     if not timeline.tested:
-        return [Message("time.not_tested" if result.intervals else "time.no_intervals")]
-    judged = timeline.judged
-    if not timeline.declines:
-        metrics = [metric.quoted_title for metric in timeline.tested]
-        return [Message("time.no_decline", first=judged[0].name, last=judged[-1].name, metrics=metrics)]
+        return Message("time.not_tested" if result.intervals else "time.no_intervals")
+    judged, metrics = timeline.judged, [metric.quoted_title for metric in timeline.tested]
+    return Message("time.no_decline", first=judged[0].name, last=judged[-1].name, metrics=metrics)
+
+
+def _about_declines(timeline: Timeline) -> Iterator[Message]:
     first, *others = timeline.declines
-    sentences = [_about(first, "first")]
-    if first.may_start[0] != first.may_start[1]:
-        sentences.append(Message("time.may_start", first=first.may_start[0], last=first.may_start[1]))
-    sentences += [_about(each, "also") for each in others]
-    return [*sentences, Message("time.whole_mixes")]
+    yield _about(first, "first")
+    if first.may_start[0] != first.may_start[1] and not first.gradual:
+        yield Message("time.may_start", first=first.may_start[0], last=first.may_start[1])
+    # The same stretch often shows in several metrics, and a dip is told only once.
+    dips = {each.periods: each for each in reversed(timeline.declines) if each.after is not None}
+    told = [each for each in others if each.after is None or dips[each.periods] is each]
+    yield from (_about(each, "also") for each in told[:_MOST_TOLD])
+    yield Message("time.whole_mixes")
 
 
 def _about(decline: Decline, turn: str) -> Message:
-    metric = decline.metric
-    before, during, after = (
-        number(value or 0, metric.shown_as) for value in (decline.before, decline.during, decline.after)
-    )
-    values = {"metric": metric.title_in_sentence, "before": before, "during": during}
+    if decline.gradual:
+        first, last = decline.gradual
+        before, during = told_apart(decline.metric.shown_as, first.value, last.value)
+        spans = {"first": span_of(first.periods), "last": span_of(last.periods)}
+        return Message(
+            f"time.gradual.{turn}", metric=decline.metric.title_in_sentence, before=before, during=during, **spans
+        )
     if decline.after is None:
-        return Message(f"time.decline.{turn}", period=decline.periods[0], **values)
-    return Message(f"time.dip.{turn}", periods=span_of(decline.periods), after=after, **values)
+        return Message(f"time.decline.{turn}", period=decline.periods[0], **_values_of(decline))
+    return Message(f"time.dip.{turn}", periods=span_of(decline.periods), **_values_of(decline))
+
+
+def _values_of(decline: Decline) -> dict[str, Any]:
+    after = decline.before if decline.after is None else decline.after
+    values = told_apart(decline.metric.shown_as, decline.before, decline.during, after)
+    return {"metric": decline.metric.title_in_sentence, **dict(zip(("before", "during", "after"), values, strict=True))}
 
 
 def span_of(periods: Sequence[str]) -> Message:
@@ -66,16 +89,18 @@ def period_notes(result: Evaluation, timeline: Timeline) -> Iterator[Message]:
     if timeline.tested and result.intervals:
         key = "tested" if len(timeline.judged) >= FEWEST_FOR_WOBBLE else "tested_among_few"
         yield Message(f"time.{key}", level=1 - result.intervals.confidence)
-    if any(decline.metric.needs_scores for decline in timeline.declines):
+    if any(decline.metric is ROC_AUC for decline in timeline.declines):
         yield Message("time.means")
+    if any(each.metric not in leading_metrics(result) and not each.metric.has_unit for each in timeline.declines):
+        yield Message("time.means_of_others")
     if timeline.declines:
-        yield Message("time.next", column=result.reading.time_column)
+        yield Message("time.next")
 
 
 def charted_metrics(result: Evaluation) -> list[Definition]:
     """Those that are tested, and those that were asked for."""
     asked = (result.metrics[name] for name in result.asked if name in result.measured.overall)
-    return list(dict.fromkeys([*leading_metrics(result), *asked]))
+    return list(dict.fromkeys([*watched_metrics(result), *asked]))
 
 
 def period_blocks(result: Evaluation, everything: bool, most: int = _MOST_LISTED, width: int = 2) -> Iterator[Block]:

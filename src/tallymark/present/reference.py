@@ -10,7 +10,17 @@ from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.classes import shown_value
-from tallymark.present.document import Block, Document, Heading, Paragraph, Text, TextTable, number, segment_name
+from tallymark.present.document import (
+    Block,
+    Document,
+    Heading,
+    Paragraph,
+    Text,
+    TextTable,
+    number,
+    segment_name,
+    told_apart,
+)
 from tallymark.present.frame import warning_blocks, without_folders
 from tallymark.present.intervals import interval_header, shown_interval
 from tallymark.present.provenance import about_reading
@@ -30,20 +40,21 @@ def reference_conclusion(result: Evaluation) -> list[Message]:
     if against.result is None:
         return [Message("reference.has_no_truth"), *drift_sentences(against.drift)]
     judged = judged_changes(result).get(None, [])
-    sentences = [
-        Message(f"reference.{verdict}", changes=list(map(_from_to, own)))
-        for verdict in ("worse", "better")
-        if (own := [change for change, found in judged if found == verdict])
-    ]
+    sentences: list[Message] = []
+    for verdict in ("worse", "better"):
+        if own := [_from_to(change) for change, found in judged if found == verdict]:
+            sentences.append(Message("reference.also_better" if sentences else f"reference.{verdict}", changes=own))
     if not judged:
         sentences.append(Message("reference.not_tested"))
     elif not sentences:
         sentences.append(Message("reference.same", metrics=[change.metric.quoted_title for change, _ in judged]))
+    if isinstance(result, Classification) and isinstance(against.result, Classification):
+        sentences += _about_mix(result, against.result)
     return [*sentences, *drift_sentences(against.drift)]
 
 
 def _from_to(change: Change) -> Message:
-    before, now = (shown_value(change.metric, Value(value)) for value in (change.reference, change.value))
+    before, now = told_apart(change.metric.shown_as, change.reference or 0, change.value or 0)
     return Message("reference.from_to", metric=change.metric.title_in_sentence, before=before, now=now)
 
 
@@ -55,7 +66,14 @@ def drift_sentences(drift: Drift | Message) -> list[Message]:
     size = "small" if beyond_chance < _SMALL_SHIFT else "moderate" if beyond_chance < _LARGE_SHIFT else "large"
     if drift.p_value >= _CHANCE:
         size = "none" if drift.psi < _SMALL_SHIFT else "chance"
-    return [Message(f"reference.shift.{size}", subject=Message(f"reference.subject.{drift.subject}"), psi=drift.psi)]
+    overall = Message(f"reference.shift.{size}", subject=Message(f"reference.subject.{drift.subject}"), psi=drift.psi)
+    if drift.moved is None or size == "large":
+        return [overall]
+    kind, name, *shares = drift.moved
+    before, now = told_apart("percent", *shares)
+    group = Message(f"reference.group.{kind}" + ("" if kind == "class" else f".{drift.subject}"), name=name)
+    moved = Message("reference.moved", group=group, before=before, now=now)
+    return [moved, overall if size == "moderate" else Message("reference.shift.unseen", psi=drift.psi)]
 
 
 def reference_opening(against: Against) -> Message:
@@ -97,8 +115,6 @@ def _change_table(result: Evaluation, changes: Sequence[Change]) -> TextTable:
 def change_notes(result: Evaluation) -> Iterator[Message]:
     assert result.against
     yield Message("reference.unpaired")
-    if isinstance(result, Classification) and isinstance(reference := result.against.result, Classification):
-        yield from _about_mix(result, reference)
     worse = [
         Message("reference.in_segment", segment=segment_name(name), changes=list(map(_from_to, changes)))
         for name, own in judged_changes(result).items()
@@ -119,7 +135,10 @@ def _about_mix(result: Classification, reference: Classification) -> Iterator[Me
         sum(share * (1 - share) / each.size.effective_units for share, (each, _) in zip(shares, sides, strict=True))
     )
     if max(shares) > _MIX_MOVED * min(shares) and max(shares) - min(shares) > _ERRORS_OF_MIX * error:
-        yield Message("reference.mix", label=result.positive_label, before=shares[0], now=shares[1])
+        before, now = told_apart("percent", *shares)
+        yield Message("reference.mix", label=result.positive_label, before=before, now=now)
+        if shares[1] < shares[0]:
+            yield Message("reference.may_be_late")
 
 
 def band_name(band: Band) -> Text:

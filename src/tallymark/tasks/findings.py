@@ -7,12 +7,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from tallymark.catalogue.kinds import Definition
-from tallymark.core.text import Message
+from tallymark.core.text import Message, Notice
 from tallymark.data import Reading
 from tallymark.stats.results import Interval
 
 if TYPE_CHECKING:
     from tallymark.tasks.results import Evaluation, Segment
+
+
+class Stretch(NamedTuple):
+    """Some periods, and a metric's value in them."""
+
+    periods: Sequence[str]
+    value: float
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Decline:
     p_value: float
     # The first and the last period in which it may well have begun.
     may_start: tuple[str, str]
+    # Where it has been gradual: the earliest periods, and the latest.
+    gradual: tuple[Stretch, Stretch] | None = None
 
 
 class Doubt(NamedTuple):
@@ -48,6 +57,10 @@ class Timeline:
     # The metrics that could be tested, and the declines from the surest.
     tested: Sequence[Definition]
     declines: Sequence[Decline]
+    # Unless a decline has lasted anyway: one that shows only in the periods that are not whole.
+    so_far: Decline | None
+    # The period since which positives have been few, as if they were still on their way, and what the report says.
+    late_positives: tuple[str, Notice] | None
 
     @property
     def judged(self) -> list[Segment]:
@@ -57,6 +70,8 @@ class Timeline:
 class Standing(NamedTuple):
     segment: str
     value: float
+    # Whether it has so few cases that chance may have put it anywhere.
+    is_small: bool
 
 
 @dataclass(frozen=True)
@@ -71,6 +86,8 @@ class Disparity:
     of_ratio: Interval | None
     # The segments in which the metric has no value.
     left_out: tuple[str, ...]
+    # Where a small segment is at one end: the lowest and the highest of those that are not small, if there are two.
+    without_small: tuple[Standing, Standing] | None
 
     @property
     def gap(self) -> float:
@@ -104,6 +121,16 @@ class Band(NamedTuple):
     term: float
 
 
+class Moved(NamedTuple):
+    """A small group that has grown or shrunk a great deal, which the PSI would hardly show."""
+
+    # It is "class", "from" or "under". The name is that of the class, or the edge.
+    kind: str
+    name: str | float
+    reference: float
+    share: float
+
+
 @dataclass(frozen=True)
 class Drift:
     # What was compared: "scores", "values" or "classes".
@@ -112,6 +139,7 @@ class Drift:
     # The PSI that chance alone would give on average, and how often it would give as much as was found.
     by_chance: float
     p_value: float
+    moved: Moved | None
 
     @property
     def psi(self) -> float:

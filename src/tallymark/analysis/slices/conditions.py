@@ -50,6 +50,11 @@ class Searched(ABC):
     @abstractmethod
     def every_run(self) -> Runs: ...
 
+    @property
+    def all_weights(self) -> float:
+        """Of every condition that could have been picked."""
+        return float(self.every_run.weights.sum())
+
     @cached_property
     def main_runs(self) -> Runs:
         """Those that are tried in pairs."""
@@ -66,14 +71,26 @@ class Values(Searched):
     """Each level is one value."""
 
     values: Sequence[str]
+    # How many values they were chosen from, and the share of the cases that as many of the commonest have.
+    offered: int
+    covered: float
 
     @classmethod
-    def of(cls, name: str, role: str, batch: Batch, cases: Floats) -> Values:
+    def of(cls, name: str, role: str, batch: Batch, cases: Floats, errors: Floats) -> Values:
+        """Of too many values, it keeps those whose cases have the most errors beyond their share."""
         column = batch.coded(role)
-        amounts = np.bincount(column.codes, cases, len(column.spellings))
+        amounts, wrong = (np.bincount(column.codes, each, len(column.spellings)) for each in (cases, cases * errors))
         common = np.flatnonzero(amounts >= _FEWEST_CASES).tolist()
         common.sort(key=lambda code: (-amounts[code], column.spellings[code]))
-        return cls(name, role, [column.spellings[code] for code in common[:_MOST_VALUES]])
+        covered = float(amounts[common[:_MOST_VALUES]].sum() / amounts.sum())
+        if len(common) > _MOST_VALUES:
+            expected = amounts * (wrong.sum() / amounts.sum())
+            common.sort(key=lambda code: (expected[code] - wrong[code]) / np.sqrt(amounts[code]))
+        return cls(name, role, [column.spellings[code] for code in common[:_MOST_VALUES]], len(common), covered)
+
+    @property
+    def all_weights(self) -> float:
+        return self.offered
 
     def levels(self, batch: Batch) -> Integers:
         column, places = batch.coded(self.role), {value: level for level, value in enumerate(self.values)}

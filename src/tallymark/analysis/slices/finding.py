@@ -54,11 +54,12 @@ def find_slices(model: Model, is_chosen: bool) -> SliceSearch:
     if not (yardsticks and carried.searched):
         return SliceSearch([], yardsticks, [], carried.passed_over)
     sample = sample_for_search(model, yardsticks, totals)
-    batch, cases, leaks = sample.rows.batch, sample.cases, Leaks(sample)
+    batch, cases, errors, leaks = sample.rows.batch, sample.cases, errors_in(sample.rows), Leaks(sample)
     levels: dict[Searched, Integers] = {}
     passed_over = list(carried.passed_over)
     for name, role in zip(carried.searched, carried.roles, strict=True):
-        column = (Values if role.startswith("names") else Bands).of(name, role, batch, cases)
+        is_text = role.startswith("names")
+        column = Values.of(name, role, batch, cases, errors) if is_text else Bands.of(name, role, batch, cases)
         own = column.levels(batch)
         if role.startswith("dates") and np.isnan(batch.numbers(role)).all():
             passed_over.append((name, "date_order"))
@@ -150,7 +151,8 @@ def _is_of_mix(sample: SearchSample, conditions: Sequence[Condition]) -> bool:
     )
     usual = wrong_elsewhere.sum() / cases_elsewhere.sum()
     at_own_mix = cases @ np.where(cases_elsewhere > 0, wrong_elsewhere / cases_elsewhere, usual)
-    return bool(2 * (wrong.sum() - at_own_mix) < wrong.sum() - usual * cases.sum())
+    is_mostly_mix = 2 * (wrong.sum() - at_own_mix) < wrong.sum() - usual * cases.sum()
+    return bool(is_mostly_mix and wrong.sum() < LEAST_RATIO * at_own_mix)
 
 
 def _without_copies(slices: Sequence[WeakSlice], sample: SearchSample) -> Iterator[WeakSlice]:

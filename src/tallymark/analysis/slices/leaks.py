@@ -17,6 +17,8 @@ _GIVES_AWAY = 0.9
 _KNOWS_TOO_MUCH = 0.6
 # A number is a copy of another from this rank correlation on, or from the lower one if its name says so too.
 _COPY, _NAMED_COPY = 0.98, 0.7
+# A copy of a predicted quantity is usually within this share of its standard deviation.
+_SAME_SCALE = 0.25
 # From this correlation, or this share of mistakes removed, a column that looks like a model's is taken for one.
 _RIVAL = 0.5
 # Text is an id if its common values cover under this share of the cases, or under the second if its name says so.
@@ -34,10 +36,9 @@ class Leaks:
 
     def reason(self, column: Searched, levels: Integers) -> str | None:
         """It is "id", "constant", "truth", "prediction" or "mistakes". None for a column that is fit to search."""
-        if isinstance(column, Values):
-            covered = self._cases[levels < len(column.values)].sum() / self._cases.sum()
-            if covered < (_COVERED_BY_IDS if is_id_name(column.name) else _LEAST_COVERED):
-                return "id"
+        least = _COVERED_BY_IDS if is_id_name(column.name) else _LEAST_COVERED
+        if isinstance(column, Values) and column.covered < least:
+            return "id"
         if not len(column.every_run.starts) or levels.min() == levels.max():
             return "constant"
         if isinstance(column, Bands) and not column.is_dates:
@@ -52,7 +53,8 @@ class Leaks:
         if names_confidence(name):
             return "prediction"
         is_named = role_in_words(name) or any(has_usual_name(name, role) for role in MAIN_ROLES)
-        is_known = ~np.isnan(numbers)
+        if not (is_known := ~np.isnan(numbers)).any():
+            return None
         ranks = _ranks(numbers[is_known])
         alike = [(_correlation(ranks, others[is_known]), reason) for reason, others in self._ranks_of_model]
         strength, reason = max(alike, default=(0, None))
@@ -61,6 +63,11 @@ class Leaks:
         is_rival = self._rows.coding.scores and reason == "prediction" and _are_probabilities(numbers[is_known])
         if is_rival and strength >= _RIVAL:
             return reason
+        if reason == "prediction" and self._rows.coding.classes is None and not is_named:
+            # A model's main input follows its predictions too, but on a scale of its own.
+            predicted = self._rows.predicted[self._ranked][is_known]
+            if np.median(np.abs(numbers[is_known] - predicted)) > _SAME_SCALE * np.std(predicted):
+                return None
         return reason if strength >= (_NAMED_COPY if is_telling else _COPY) else None
 
     @cached_property

@@ -37,7 +37,7 @@ class Search:
         # For each row, a bit for each pick that it is in.
         self._picked = np.zeros(len(losses.loss), np.int32)
         self._factors: tuple[float, ...] = ()
-        weights = np.array([column.every_run.weights.sum() for column in levels])
+        weights = np.array([column.all_weights for column in levels])
         # Half of the allowance goes to the single conditions, and half to the pairs.
         self._all_weights = {1: 2 * weights.sum(), 2: weights.sum() ** 2 - (weights**2).sum()}
         # The cells of a table lie between the bounds of the main runs.

@@ -9,7 +9,9 @@ from urllib.parse import unquote
 
 from tallymark.core.arrays import Integers
 from tallymark.core.errors import FileError, TallymarkError
+from tallymark.core.kernels import Coded
 from tallymark.core.text import Message
+from tallymark.data.dates import IN_UTC
 from tallymark.data.files.duck import DuckTable, parquet_rows
 from tallymark.data.files.request import Saved
 from tallymark.data.numbers.numerals import NumberStyle
@@ -100,7 +102,11 @@ class ParquetFile(DuckTable):
             return super().read_dates(index)
         (days,) = self._select([f"coalesce(floor(epoch(c{index}) / 86400), 'nan'::DOUBLE)"])
         self.row_count = len(days)
-        return Column(self.names[index], coded_days(days.astype("datetime64[D]")))
+        found = coded_days(days.astype("datetime64[D]"))
+        if "TIME ZONE" in self._types[index]:
+            # Parquet keeps the moment and not its zone, and the report is to say so.
+            found = Coded(found.codes, tuple(day and day + IN_UTC for day in found.spellings))
+        return Column(self.names[index], found)
 
     def _source(self) -> str:
         rows = _READ if self._file is None else parquet_rows(self._rows)
