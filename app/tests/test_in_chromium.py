@@ -167,6 +167,15 @@ def test_the_slider_the_steps_the_prices_and_the_downloads(page, tmp_path):
     assert best.cost in sheets["Summary"].to_numpy()
 
 
+def test_from_a_decline_to_its_rows(page, tmp_path):
+    press(page, "#example-orders")
+    expect(page.get_by_text("The model has got worse since 2026-09")).to_be_visible()
+    press(page, "#view-mistakes")
+    rows = pd.read_excel(downloaded(page, "#save-answer", tmp_path), engine="openpyxl")
+    orders = pd.read_csv(EXAMPLES / "orders_2026.csv")
+    assert sorted(rows["Row"] - 2) == orders.index[(orders.actual == "yes") != (orders.score >= 0.5)].tolist()
+
+
 def test_the_truth_from_a_second_file_of_the_same_name(page, tmp_path):
     for folder, source in (("model", "submission.csv"), ("truth", "outcomes.csv")):
         (tmp_path / folder).mkdir()

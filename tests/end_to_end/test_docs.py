@@ -67,7 +67,7 @@ def test_the_guide_has_the_real_values_and_names_real_controls(page, lang):
     assert values == pytest.approx(list(map(float, numbers)), rel=1e-3)
     words = (ROOT / "src/tallymark/core/text/messages/app.toml").read_text(encoding="utf-8")
     controls = re.findall(r"\*\*(.+?)\*\*", TEXTS[page])
-    assert len(controls) == 10
+    assert len(controls) == 12
     assert [name for name in controls if f'{lang} = "{name}"' not in words] == []
 
 

@@ -14,7 +14,7 @@ from tallymark.stats.change_point import FEWEST_FOR_WOBBLE
 from tallymark.tasks.findings import Decline, Timeline
 from tallymark.tasks.results import Segment
 
-_MOST_LISTED, _MOST_TOLD = 31, 4
+_MOST_LISTED, _MOST_TOLD, _USUAL_METRICS = 31, 4, 3
 
 
 def time_conclusion(result: Evaluation) -> list[Message]:
@@ -114,8 +114,8 @@ def period_blocks(result: Evaluation, everything: bool, most: int = _MOST_LISTED
     names = [Message("time.period"), *(marked_period(timeline, period) for period in listed)]
     metrics = segment_metrics(result, result.measured.overall, everything)
     if not everything:
-        # Periods are many, so they get only two tables and those that were asked for.
-        metrics = list(dict.fromkeys([*metrics[: 2 * width - 1], *charted_metrics(result)]))
+        # Periods are many, so they get only the first few metrics and those that are drawn.
+        metrics = list(dict.fromkeys([*metrics[:_USUAL_METRICS], *charted_metrics(result)]))
     yield from group_tables(result, listed, names, metrics, width)
     if notes := list(period_notes(result, timeline)):
         yield Paragraph(notes, on_page=[note for note in notes if note.key != "time.next"])

@@ -12,7 +12,7 @@ from tallymark.present.document import Heading, Paragraph
 from tallymark.present.periods import period_blocks
 from tallymark.present.reference import reference_blocks
 
-_MOST_PERIODS_LISTED, _METRICS_IN_A_TABLE = 60, 5
+_MOST_PERIODS_LISTED, _METRICS_IN_A_TABLE = 60, 4
 
 
 def reference_section(figures: Figures, metrics: Sequence[Definition]) -> Iterator[Part]:
