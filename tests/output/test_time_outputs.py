@@ -55,3 +55,9 @@ def test_a_plot_over_time(report):
     axes = report.plot("periods", ax=Figure().subplots())
     assert axes.lines[0].get_ydata().tolist() == close(RECALLS)
     assert axes.get_xticklabels()[0].get_text() == "2026-01"
+
+
+def test_a_page_can_have_a_loss_in_each_segment(tmp_path):
+    report = tm.evaluate(truth=[0, 1, 0, 1], score=[0.2, 0.7, 0.4, 0.9], by=list("aabb"), metric="log_loss")
+    report.save(path := tmp_path / "report.html")
+    assert path.read_text("utf-8").count("not kept for a single segment") == 2

@@ -16,7 +16,7 @@ from tallymark.output.page.following import Followers, Following
 from tallymark.present.document import Block, Heading, Paragraph, Staircase, segment_name
 from tallymark.present.lessons.amounts import Counts
 from tallymark.present.lessons.descent import Descents
-from tallymark.present.lessons.plan import Item
+from tallymark.present.lessons.plan import Item, can_work_out
 from tallymark.present.lessons.sections import name_of, work, write_sections
 from tallymark.present.lessons.sheet import Sheet
 from tallymark.tasks.results import Segment
@@ -108,7 +108,10 @@ class Panels:
         """With neither drawings nor asides."""
         sheet = Sheet(subject.segment.result) if subject.segment else self._sheet()
         sheet.is_new("staircase", subject.class_index)
-        work(sheet, subject.metric, subject.class_index)
+        if subject.segment and not can_work_out(sheet.result, subject.metric):
+            sheet.say(Message("page.only_for_all_rows"))
+        else:
+            work(sheet, subject.metric, subject.class_index)
         question = in_html([Paragraph([subject.metric.words("question")])], self._lang)
         return joined([question, self._once(subject, [in_html([block], self._lang) for block in sheet.blocks])])
 

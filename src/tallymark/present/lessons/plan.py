@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.lookup import find_class, find_value, own_metric
-from tallymark.catalogue.kinds import Definition
+from tallymark.catalogue.kinds import Definition, LossMetric
 from tallymark.catalogue.names import find_metric, find_topic
 from tallymark.core.errors import OptionError
 
@@ -38,10 +38,12 @@ def plan_for(result: Evaluation, subjects: Sequence[Definition | str], label: ob
 
 
 def can_work_out(result: Evaluation, metric: Definition) -> bool:
-    """Not where the data came in parts and left only its sums."""
+    """Not where the data came in parts and left only its sums, and not a loss in a segment, which keeps no rows."""
     if not metric.steps_need_rows:
         return True
-    return result.rows is not None if isinstance(result, Regression) else result.scores is not None
+    if isinstance(result, Regression):
+        return result.rows is not None
+    return result.scores is not None and (result.rows is not None or not isinstance(metric, LossMetric))
 
 
 def _item(result: Evaluation, subject: Definition | str, index: int | None, option: str) -> Item:
