@@ -221,7 +221,7 @@ def test_a_metric_that_was_asked_for_is_judged_too():
 
 def test_a_pause_in_the_dates_is_pointed_out():
     rows = months([0.8] * 8)
-    assert "periods_missing" not in codes(tm.evaluate(rows[rows.date.dt.weekday < 5], time="date", every="day"))
+    assert "periods_missing" not in codes(tm.evaluate(rows[rows.date.dt.day_of_week < 5], time="date", every="day"))
     report = tm.evaluate(rows[rows.date.dt.month != 4], time="date")
     assert "no dates between 2026-03 and 2026-05" in words_of(report)
 

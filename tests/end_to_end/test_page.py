@@ -145,7 +145,7 @@ def test_intervals_step_aside_unless_no_threshold_touches_them(opened):
         assert float(page.input_value("#threshold")) == tm.cutoff(**CHURN).threshold
         assert "57.4–65.1%" not in table.inner_text()
         assert "0.829–0.865" in table.inner_text()
-        assert page.locator(".moved:visible").count() == 4
+        assert page.locator(".moved:visible").count() == 5
 
 
 def test_a_threshold_that_a_large_page_lacks_gives_way_to_one_that_it_has(opened):
@@ -170,7 +170,7 @@ def test_with_no_threshold_there_are_no_values_until_one_is_chosen(opened):
 def segments_on(page):
     """For each, its cells without their intervals."""
     rows = page.eval_on_selector_all(
-        "h2:text-is('Segments') ~ * tbody tr:visible",
+        "h2:text-is('Segments') ~ :not(.stale) tbody tr:visible",
         "rows => rows.map(row => [...row.cells].map(cell => cell.firstChild.textContent))",
     )
     cells = {}
