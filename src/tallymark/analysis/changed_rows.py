@@ -13,8 +13,6 @@ from tallymark.analysis.worst_rows import WorstRows, labelled
 from tallymark.catalogue.measures.rows import Coding
 from tallymark.core.arrays import Floats
 from tallymark.core.batch import Batch
-from tallymark.core.errors import OptionError
-from tallymark.tasks.results import Classification
 
 # The key under which a changed row has the first model's answer.
 BEFORE = "before"
@@ -29,8 +27,6 @@ class ChangedRows(NamedTuple):
 
 def changed_rows(paired: PairedModels, limit: int) -> list[ChangedRows]:
     """For each model after the first."""
-    if any(isinstance(model.result, Classification) and model.result.confusion is None for model in paired.models):
-        raise OptionError("mistakes_need_threshold")
     codings = [model.data.coding for model in paired.models]
     start = partial(_in_part, codings, list(map(Sureness.of, paired.models)), limit)
     found = paired.batches.fold(start, lambda first, second: list(map(operator.add, first, second)))

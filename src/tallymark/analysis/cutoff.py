@@ -166,7 +166,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         # Nothing reaches a threshold of NaN, not even an infinite score.
         task.threshold, task.options = float(scores[best - 1]) if best else math.nan, replace(options, threshold=None)
         model = task.measure()
-        result = with_rows(model, in_full(model, over_time=True), lasting=True)
+        result = with_rows(model, in_full(model, for_report=True), lasting=True)
         assert isinstance(result, Classification)
         notices = [notice for notice in result.notices if notice.code not in _BESIDE_THE_POINT]
         if forward := _forward(model, result, swept.scores, goal, best, columns):

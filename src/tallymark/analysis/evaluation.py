@@ -24,13 +24,14 @@ def task_for(given: Input, options: Options, cleanup: ExitStack) -> Task:
     return (RegressionTask if given.shape.is_regression else ClassificationTask)(given, options, cleanup)
 
 
-def in_full(model: Model, over_time: bool = False) -> Evaluation:
-    """With its intervals, segments and warnings. With `over_time` it has its periods too, if the rows have dates."""
+def in_full(model: Model, for_report: bool = False) -> Evaluation:
+    """With its intervals, segments and warnings. Only a report shows periods and the gaps between segments."""
     results = _with_intervals(model)
     result = replace(results[WHOLE], segments=segments_of(model, results))
-    result = replace(result, disparities=disparities_in(result))
+    if for_report:
+        result = replace(result, disparities=disparities_in(result))
     about_time: list[Notice] = []
-    if over_time and model.task.given.shape.has_time:
+    if for_report and model.task.given.shape.has_time:
         by_period = model.task.by_period().measure()
         result = replace(result, timeline=timeline_of(by_period, _with_intervals(by_period)))
         about_time += time_notices(result)

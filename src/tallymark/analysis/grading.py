@@ -10,6 +10,7 @@ import numpy as np
 
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats
+from tallymark.core.errors import OptionError
 from tallymark.data.roles.names import names_confidence
 from tallymark.stats.excess import LEAST_RATIO
 from tallymark.tasks.results import Classification, Regression
@@ -83,6 +84,8 @@ class Sureness:
         result, columns = model.result, model.data.coding.scores
         if not isinstance(result, Classification):
             return cls("error")
+        if result.confusion is None:
+            raise OptionError("mistakes_need_threshold")
         if columns is None:
             carried = result.reading.carried
             named = (role for role, name in zip(carried.roles, carried.searched, strict=True) if names_confidence(name))

@@ -13,13 +13,14 @@ from tallymark.analysis.grading import Sureness, errors_in
 from tallymark.analysis.routes import measure_any
 from tallymark.analysis.slices.conditions import Bands, Condition
 from tallymark.analysis.slices.finding import SliceSearch, find_slices, membership
+from tallymark.analysis.thresholds import as_typed
 from tallymark.analysis.worst_rows import WorstRows, rows_to_keep
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats
 from tallymark.core.errors import OptionError
 from tallymark.core.options import Options
 from tallymark.core.text import Notice
-from tallymark.tasks.results import Classification, Evaluation
+from tallymark.tasks.results import Evaluation
 
 # The key under which a wrong row has a bit for each weak slice that it is in.
 SLICES = "slices"
@@ -51,9 +52,8 @@ def find_mistakes(data: Any, options: Options) -> MistakesFound:
     assert options.carry
     with ExitStack() as cleanup:
         model, result = measure_any(data, replace(options, intervals=False), cleanup)
-        if isinstance(result, Classification) and result.confusion is None:
-            raise OptionError("mistakes_need_threshold")
-        search, sureness = find_slices(model, is_chosen=options.carry.searched is not None), Sureness.of(model)
+        sureness = Sureness.of(model)
+        search = find_slices(model, is_chosen=options.carry.searched is not None)
         slices = [each.conditions for each in search.slices]
         assert model.data.rows
         worst, extremes = model.data.rows.fold(partial(_gathered, slices, sureness, rows_to_keep(options)), _merged)
@@ -77,8 +77,7 @@ def _gathered(
         for place, condition in enumerate(conditions):
             if isinstance(condition.column, Bands) and len(own):
                 numbers = rows.batch.numbers(condition.column.role)[own]
-                # By way of text, a narrow float is the decimal that the file had.
-                extremes[index, place] = float(str(numbers.min())), -float(str(numbers.max()))
+                extremes[index, place] = as_typed(numbers.min()), -as_typed(numbers.max())
     return WorstRows.of(listed(rows, sureness).take(wrong), sureness, limit, {SLICES: bits[wrong]}), extremes
 
 

@@ -1,9 +1,10 @@
 """These rows against earlier ones. Where either side has no truth, only the predictions are compared."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,10 +46,11 @@ class ShiftAlone:
 
 
 class _Side(NamedTuple):
-    # Every row that has a prediction.
-    predictions: Input
+    reading: Reading
     # None if there is no truth.
     result: Evaluation | None
+    # Gives every row that has a prediction, which may take another reading of the input.
+    predictions: Callable[[], Input]
 
 
 def evaluate_against(data: Any, options: Options) -> Evaluation | ShiftAlone:
@@ -60,7 +62,7 @@ def evaluate_against(data: Any, options: Options) -> Evaluation | ShiftAlone:
         data = spooled(sys.stdin.buffer, [])
     with ExitStack() as cleanup:
         try:
-            model, result = measure_any(data, options, cleanup, over_time=True)
+            model, result = measure_any(data, options, cleanup, for_report=True)
         except TallymarkError as error:
             if not _has_no_truth(error, data, options):
                 raise
@@ -77,24 +79,23 @@ def with_reference(
     drift: Drift | Message = Message("reference.no_drift.unlike")
     if with_drift:
         threshold = result.threshold if isinstance(result, Classification) else None
-        drift = drift_between(reference.predictions, _all_predictions(data, model, cleanup), threshold)
+        drift = drift_between(reference.predictions(), _all_predictions(data, model, cleanup), threshold)
     changes = changes_between(result, reference.result) if reference.result else {}
-    reading = reference.result.reading if reference.result else reference.predictions.reading
-    notices = [*_about_reference(reading, options), *_about_differences(result, reference.result)]
-    against = Against(reading, reference.result, changes, drift)
+    notices = [*_about_reference(reference.reading, options), *_about_differences(result, reference.result)]
+    against = Against(reference.reading, reference.result, changes, drift)
     return replace(result, against=against, notices=(*result.notices, *notices))
 
 
 def _shift_alone(data: Any, options: Options, cleanup: ExitStack) -> ShiftAlone:
     reference = _read_reference(data, options, None, cleanup)
-    present = _predictions_in(data, options, reference.predictions, cleanup)
-    reading = reference.result.reading if reference.result else reference.predictions.reading
-    notices = [*present.reading.notices, *_about_reference(reading, options)]
+    earlier = reference.predictions()
+    present = _predictions_in(data, options, earlier, cleanup)
+    notices = [*present.reading.notices, *_about_reference(reference.reading, options)]
     if unused := [flag(name) for name in ("by", "time", "cost") if getattr(options, name) is not None]:
         notices.append(Notice.of("options_need_truth", names=unused))
     threshold = reference.result.threshold if isinstance(reference.result, Classification) else None
-    drift = drift_between(reference.predictions, present, threshold if options.threshold is None else options.threshold)
-    against = Against(reading, None, {}, drift)
+    drift = drift_between(earlier, present, threshold if options.threshold is None else options.threshold)
+    against = Against(reference.reading, None, {}, drift)
     return ShiftAlone(present.reading, against, tuple(notices))
 
 
@@ -133,8 +134,9 @@ def _read_reference(data: Any, options: Options, result: Evaluation | None, clea
             # An example would change the options for the rows that are judged, and not for these.
             error.retry, error.other_answers = {}, ()
             raise
-        return _Side(_predictions_in(given, own, None, cleanup), None)
-    return _Side(_all_predictions(given, model, cleanup), earlier)
+        predictions = _predictions_in(given, own, None, cleanup)
+        return _Side(predictions.reading, None, lambda: predictions)
+    return _Side(earlier.reading, earlier, partial(_all_predictions, given, model, cleanup))
 
 
 def _for_reference(data: Any, options: Options, result: Evaluation | None) -> Options:

@@ -66,12 +66,12 @@ def evaluate_any(data: Any, options: Options) -> Evaluation:
 def evaluating_any(data: Any, options: Options, lasting: bool) -> Iterator[Evaluation]:
     """A result that need not last is wanted for its rows, and so its files are never read in chunks."""
     with ExitStack() as cleanup:
-        model, result = measure_any(data, options, cleanup, wants_rows=not lasting, over_time=lasting)
+        model, result = measure_any(data, options, cleanup, wants_rows=not lasting, for_report=lasting)
         yield with_rows(model, result, lasting)
 
 
 def measure_any(
-    data: Any, options: Options, cleanup: ExitStack, wants_rows: bool = False, over_time: bool = False
+    data: Any, options: Options, cleanup: ExitStack, wants_rows: bool = False, for_report: bool = False
 ) -> tuple[Model, Evaluation]:
     """The input stays open until `cleanup`."""
     given, options = read_input(data, options, cleanup, wants_rows)
@@ -80,7 +80,7 @@ def measure_any(
     # A pass over data in parts may be long, and whatever its reader leaves behind must be collected meanwhile.
     with collector_paused() if given.parts and given.parts.is_in_memory else nullcontext():
         model = task_for(given, options, cleanup).measure()
-        return model, in_full(model, over_time)
+        return model, in_full(model, for_report)
 
 
 def read_input(data: Any, options: Options, cleanup: ExitStack, wants_rows: bool = False) -> tuple[Input, Options]:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from tallymark.core.periods import period_named, rolled_up
+from tallymark.core.arrays import Integers
+from tallymark.core.periods import Period, period_named, rolled_up
 from tallymark.core.text import Message
 from tallymark.tasks.findings import Doubt
 from tallymark.tasks.results import Segment
@@ -34,10 +35,19 @@ def doubts_about(periods: Sequence[Segment], rows_by_date: Mapping[str, int], un
 def unusual_pause(names: Iterable[str]) -> tuple[str, str] | None:
     """The periods on each side of it. Some rows are missing there, or some dates are wrong."""
     ordered = sorted(set(names))
-    pauses = np.diff([period_named(name).start.toordinal() for name in ordered])
-    if len(pauses) < 2 or pauses.max() <= _LONG_PAUSE * np.quantile(pauses, _USUAL_PAUSES, method="lower"):
+    pauses = _pauses(map(period_named, ordered))
+    if len(pauses) < 2 or pauses.max() <= _LONG_PAUSE * _rhythm(pauses):
         return None
     return ordered[pauses.argmax()], ordered[pauses.argmax() + 1]
+
+
+def _pauses(periods: Iterable[Period]) -> Integers:
+    """The days from the start of each to that of the next."""
+    return np.diff([period.start.toordinal() for period in periods])
+
+
+def _rhythm(pauses: Integers) -> float:
+    return float(np.quantile(pauses, _USUAL_PAUSES, method="lower"))
 
 
 def _cut_short(dated: Mapping[str, int], read: Mapping[str, int], unit: str) -> Iterator[tuple[str, Doubt]]:
@@ -45,8 +55,7 @@ def _cut_short(dated: Mapping[str, int], read: Mapping[str, int], unit: str) -> 
     dates, names = sorted(map(period_named, dated)), sorted(read)
     if len(names) < 2:
         return
-    pauses = np.diff([each.start.toordinal() for each in dates])
-    rhythm = np.quantile(pauses, _USUAL_PAUSES, method="lower")
+    rhythm = _rhythm(_pauses(dates))
     first, last = period_named(names[0]), period_named(names[-1])
     if (dates[0].start - first.start).days >= rhythm:
         yield first.name, _doubt("starts_late", period=first.name, date=dates[0].name)

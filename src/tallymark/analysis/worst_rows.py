@@ -12,6 +12,7 @@ from tallymark.analysis.grading import Sureness
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.batch import Batch, Key
+from tallymark.core.floats import widened
 from tallymark.core.kernels import Coded
 from tallymark.core.options import Options
 from tallymark.data.rows.carrying import ORDER, ROW, SOURCE
@@ -117,6 +118,4 @@ def _worst_in(batch: Batch, count: int) -> Integers:
 def _plain(key: Key) -> list[Any]:
     if isinstance(key, Coded):
         return [key.spellings[code] for code in key.codes.tolist()]
-    # By way of text, a narrow float is the decimal that the file had.
-    is_narrow = key.dtype.kind == "f" and key.itemsize < 8
-    return list((key.astype(str).astype(np.float64) if is_narrow else key).tolist())
+    return list(widened(key).tolist())

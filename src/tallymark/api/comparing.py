@@ -22,8 +22,7 @@ from tallymark.present.comparison import comparison_blocks
 from tallymark.present.frame import framed
 from tallymark.present.ranges import comparison_ranges
 from tallymark.present.wrong_rows import LISTED, about_numbering, changed_blocks, changed_records
-
-Bounds = tuple[float, float]
+from tallymark.stats.caution import Bounds
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,8 +20,7 @@ from tallymark.present.cutoff import choice_blocks, cutoff_blocks, cutoff_dict, 
 from tallymark.present.frame import framed
 from tallymark.present.gate import gate_blocks, to_junit
 from tallymark.present.ranges import gate_ranges
-
-Bounds = tuple[float, float]
+from tallymark.stats.caution import Bounds
 
 
 class Cutoff(Readable):

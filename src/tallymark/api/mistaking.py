@@ -13,7 +13,7 @@ from tallymark.data.files import Identity
 from tallymark.output.files import Contents
 from tallymark.output.tidy import Json, Record, Tables, flat, with_shown
 from tallymark.present.frame import framed
-from tallymark.present.mistakes import mistake_blocks, mistake_records, search_notes, slice_records, slice_sentence
+from tallymark.present.mistakes import mistake_blocks, mistake_records, numbered_slice, search_notes, slice_records
 from tallymark.present.wrong_rows import about_numbering
 
 
@@ -98,7 +98,6 @@ class Mistakes(Readable):
     def _contents(self, lang: str) -> Contents:
         found = self._found
         notes = [Message(f"mistakes.order.{found.sureness.by}"), about_numbering(found.result)]
-        for index in range(len(found.search.slices)):
-            notes.append(Message("mistakes.numbered", number=index + 1, slice=slice_sentence(found, index)))
+        notes += (numbered_slice(found, index) for index in range(len(found.search.slices)))
         notes += [*search_notes(found, self._confidence), *(notice.message for notice in self._notices)]
         return {**super()._contents(lang), **row_contents(self._rows, found.worst.kept, notes, lang)}

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallymark.core.arrays import Floats
+from tallymark.core.floats import widened
 
 _DIGITS = 5
-# A narrow float of 0.7 is a little under 0.7, and must still reach an edge there.
-_NARROW_NOISE = 2**-23
 # Values nearer to 0 than this, or further from it than its inverse, are not told apart.
 _SMALLEST = 1e-100
 
@@ -74,12 +73,6 @@ class Histogram:
 def rounded_edge(number: float) -> float:
     """The highest edge up to this number at which a histogram can be cut."""
     return float(_rounded_down(np.array([float(number)]))[0])
-
-
-def widened(numbers: Floats) -> Floats:
-    """As float64, in which a narrow float reaches the decimal that it stands for."""
-    wide = numbers.astype(np.float64, copy=False)
-    return wide if numbers.dtype.itemsize >= 8 else wide + np.abs(wide.clip(-1e300, 1e300)) * _NARROW_NOISE
 
 
 def _rounded_down(numbers: Floats) -> Floats:

@@ -57,7 +57,7 @@ _NUMBER = re.compile(r"([0-9]{5,19})(?:[.,][0-9]+)?")
 _EXCEL_START, _EXCEL_DAYS = date(1899, 12, 30), range(20_000, 73_051)
 # By its number of digits, how many of a Unix time's units make a second.
 _UNIX_UNITS = {10: 1, 13: 10**3, 16: 10**6, 19: 10**9}
-UNIX_START = date(1970, 1, 1)
+_UNIX_START = date(1970, 1, 1)
 IN_UTC = " utc"
 _YEARS = range(1000, 9999)
 
@@ -174,7 +174,7 @@ def _counted(digits: str) -> Dated:
     if int(digits) in _EXCEL_DAYS:
         period, kind = Period(_EXCEL_START + timedelta(int(digits)), "day"), "excel"
     elif len(digits) in _UNIX_UNITS and digits[0] in "12":
-        period, kind = Period(UNIX_START + timedelta(seconds=int(digits) // _UNIX_UNITS[len(digits)]), "day"), "unix"
+        period, kind = Period(_UNIX_START + timedelta(seconds=int(digits) // _UNIX_UNITS[len(digits)]), "day"), "unix"
     else:
         return _NO_DATE
     return Dated(period, period, kind)

@@ -14,7 +14,7 @@ from tallymark.core.arrays import Floats
 from tallymark.core.collector import collector_paused
 from tallymark.core.text import Notice
 from tallymark.stats.results import Interval
-from tallymark.tasks.findings import Against, Disparity, Drift
+from tallymark.tasks.findings import Against, Decline, Disparity, Drift
 from tallymark.tasks.results import Segment
 
 FORMAT_VERSION = 1
@@ -161,20 +161,24 @@ def _disparity(found: Disparity) -> dict[str, Any]:
     }
 
 
+def _decline(found: Decline) -> dict[str, Any]:
+    return {
+        "metric": found.metric.name,
+        "since": found.periods[0],
+        "until": None if found.after is None else found.periods[-1],
+        "may_start": list(found.may_start),
+        "before": found.before,
+        "during": found.during,
+        "after": found.after,
+        "p_value": found.p_value,
+        "is_gradual": found.gradual is not None,
+    }
+
+
 def _about_time(result: Evaluation, lang: str) -> dict[str, Any]:
     if (timeline := result.timeline) is None:
         return {"periods": {}, "time": None}
     doubts = {name: doubt.kind for name, doubt in timeline.doubts.items()}
-    declines = [
-        {
-            "metric": each.metric.name,
-            "since": each.periods[0],
-            "until": None if each.after is None else each.periods[-1],
-        }
-        | {"may_start": list(each.may_start), "before": each.before, "during": each.during, "after": each.after}
-        | {"p_value": each.p_value, "is_gradual": each.gradual is not None}
-        for each in filter(None, [*timeline.declines, timeline.so_far])
-    ]
     return {
         "periods": {
             each.name: _segment(result, each, lang) | {"not_judged": doubts.get(each.name)} for each in timeline.periods
@@ -182,8 +186,8 @@ def _about_time(result: Evaluation, lang: str) -> dict[str, Any]:
         "time": {
             "every": timeline.unit,
             "tested": [metric.name for metric in timeline.tested],
-            "declines": declines[: len(timeline.declines)],
-            "so_far": timeline.so_far and declines[-1],
+            "declines": list(map(_decline, timeline.declines)),
+            "so_far": timeline.so_far and _decline(timeline.so_far),
             "not_judged": doubts,
         },
     }

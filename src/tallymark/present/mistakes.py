@@ -22,7 +22,7 @@ def mistake_blocks(found: MistakesFound, top: int, confidence: float) -> Iterato
     result, slices = found.result, found.search.slices
     lead = [_about_count(found)]
     if slices:
-        lead.append(Message("mistakes.weakest", slice=slice_sentence(found, 0)))
+        lead.append(Message("mistakes.weakest", slice=_slice_sentence(found, 0)))
     elif found.search.searched:
         lead.append(Message("mistakes.none_found"))
     yield Paragraph(lead, "lead")
@@ -30,7 +30,7 @@ def mistake_blocks(found: MistakesFound, top: int, confidence: float) -> Iterato
         return
     yield Heading(Message("mistakes.slices"), 2)
     for index, each in enumerate(slices):
-        sentences = [Message("mistakes.numbered", number=index + 1, slice=slice_sentence(found, index))]
+        sentences = [numbered_slice(found, index)]
         sentences += [Message("mistakes.of_mix")] if each.is_of_mix else []
         if rows := _worst_of(found, index):
             sentences.append(Message("mistakes.its_worst", rows=rows))
@@ -88,7 +88,11 @@ def search_notes(found: MistakesFound, confidence: float) -> Iterator[Message]:
         yield Message("mistakes.to_search")
 
 
-def slice_sentence(found: MistakesFound, index: int) -> Message:
+def numbered_slice(found: MistakesFound, index: int) -> Message:
+    return Message("mistakes.numbered", number=index + 1, slice=_slice_sentence(found, index))
+
+
+def _slice_sentence(found: MistakesFound, index: int) -> Message:
     each, result = found.search.slices[index], found.result
     value, others = (
         quantity(result, rate) if each.yardstick.name == "mae" else number(rate, "percent")

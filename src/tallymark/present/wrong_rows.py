@@ -1,12 +1,12 @@
 """Rows as a table for people, and as records for programs: the mistakes of one model, or the changes between two."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tallymark.analysis import Evaluation, Regression
 from tallymark.analysis.changed_rows import BEFORE, ChangedRows
 from tallymark.analysis.worst_rows import WrongRow
+from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
 from tallymark.present.document import Block, Paragraph, Text, TextTable, number
 
@@ -24,14 +24,10 @@ def record_of(row: WrongRow, result: Evaluation) -> dict[str, Any]:
         "file": row.source,
         "truth": row.truth,
         "predicted": row.predicted,
-        "score": _finite(row.score),
-        "error": _finite(error),
+        "score": Value(row.score).finite,
+        "error": Value(error).finite,
         "shown": dict(zip(result.reading.carried.shown, row.shown, strict=True)),
     }
-
-
-def _finite(value: float | None) -> float | None:
-    return value if value is not None and math.isfinite(value) else None
 
 
 def row_table(records: Sequence[Mapping[str, Any]], result: Evaluation, keys: Sequence[str]) -> TextTable:

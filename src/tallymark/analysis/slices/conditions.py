@@ -13,7 +13,8 @@ import numpy as np
 
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.batch import Batch
-from tallymark.core.histogram import Histogram, widened
+from tallymark.core.floats import widened
+from tallymark.core.histogram import Histogram
 from tallymark.core.periods import Period, usual_unit
 
 # A level is one byte, and the last is for the rows that meet no condition.

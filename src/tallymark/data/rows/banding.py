@@ -9,7 +9,8 @@ import numpy as np
 from tallymark.core.arrays import Integers
 from tallymark.core.bands import Cuts, band_names
 from tallymark.core.errors import ColumnError, DataError
-from tallymark.core.histogram import Histogram, widened
+from tallymark.core.floats import widened
+from tallymark.core.histogram import Histogram
 from tallymark.core.kernels import Coded
 from tallymark.core.options import Options
 from tallymark.data.numbers.number_notes import refuse_doubt
