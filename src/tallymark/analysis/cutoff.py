@@ -13,24 +13,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallymark.analysis.evaluation import in_full, with_rows
+from tallymark.analysis.expected_loss import ByExpectedLoss, by_expected_loss
 from tallymark.analysis.forward import forward_trial
 from tallymark.analysis.held_out import held_out_outcomes
 from tallymark.analysis.lookup import find_value
 from tallymark.analysis.near_best import near_the_best
 from tallymark.analysis.requirements import Requirement, read_requirement, read_subject
 from tallymark.analysis.routes import read_input, stored_in
-from tallymark.analysis.sweeping import MOST_ROWS_SWEPT_WHOLE, sweep_ranges, thinned
+from tallymark.analysis.sweeping import MOST_ROWS_SWEPT_WHOLE, Swept, sweep_ranges, thinned
 from tallymark.analysis.thresholds import Goal, Measure, Sweep, as_typed, reaching, short_threshold
-from tallymark.catalogue.cost import cost_metric, cost_of, extra_prices, plain_costs
+from tallymark.catalogue.cost import cost_metric, cost_of, extra_prices
 from tallymark.catalogue.definitions import F1
 from tallymark.catalogue.kinds import Definition, Top
+from tallymark.catalogue.measures.row_costs import layers_by_cell
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.over_classes import is_of_labels
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats
 from tallymark.core.errors import DataError, OptionError
-from tallymark.core.options import OUTCOME_NAMES, Options, typed_number
-from tallymark.core.ranges import WHOLE
+from tallymark.core.options import Options, typed_number
+from tallymark.core.prices import OUTCOME_NAMES, Prices
+from tallymark.core.ranges import WHOLE, Ranges
 from tallymark.core.text import Message, Notice
 from tallymark.data.tallies.stored import agreed
 from tallymark.tasks.classification.settling import in_scores_units
@@ -97,6 +100,8 @@ class Forward(NamedTuple):
     from_earlier: Choice
     from_all: Choice
     best_lately: Choice
+    # With prices: what the latest periods cost by flagging nobody, and by flagging everybody.
+    plain_costs: tuple[float, float] | None
 
     @property
     def choices(self) -> tuple[Choice, ...]:
@@ -119,6 +124,13 @@ class CutoffResult:
     deciles: list[Decile]
     # With dates, this takes the place of cross-validation, and `held_out` are the outcomes of the latest periods.
     forward: Forward | None = None
+    # Where a price is a column: flagging by expected loss on the same held-out rows, or why that cannot be tried.
+    by_loss: ByExpectedLoss | Message | None = None
+
+    @property
+    def plain_costs(self) -> tuple[float, float]:
+        """Of flagging nobody and of flagging everybody, among the rows that are held out."""
+        return (self.forward and self.forward.plain_costs) or self.result.plain_costs
 
     @property
     def threshold(self) -> float | None:
@@ -147,19 +159,13 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         columns, positive, support = task.columns, task.classes.positive, task.support[WHOLE]
         if not (columns and task.ranges and positive in columns.columns and np.count_nonzero(support) > 1):
             raise DataError("cutoff_needs_both_classes", label=task.classes.names[int(support.argmax())])
-        goal = _goal(task.without_rows(), wishes, options, float(support.sum()))
+        goal = _goal(task.without_rows(), wishes, float(support.sum()))
         given = None if options.threshold is None else in_scores_units(options.threshold, columns, task.reading)
         named = [columns.oriented(each) for each in (given, _USUAL_THRESHOLD) if each is not None]
 
         # The ranges serve both to choose the threshold and to measure the model at it.
         ranges = cleanup.enter_context(task.ranges.kept_for(positive))
-        keeps_all = task.counts.amount("rows").sum() <= MOST_ROWS_SWEPT_WHOLE
-        swept = sweep_ranges(ranges, goal, named, keeps_all)
-        if (best := goal.best(swept.sweep)) is None:
-            raise _impossible(goal, swept.sweep, columns.oriented(swept.scores))
-        if not keeps_all:
-            chosen, swept = swept.scores[best - 1], thinned(swept, named, best)
-            best = best and int(reaching(swept.scores, chosen))
+        swept, best = _best_of_sweep(task, ranges, goal, named)
         # These are in the file's own units, which run the other way if low scores are positive.
         scores, sweep = columns.oriented(swept.scores), swept.sweep
 
@@ -172,13 +178,18 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
         if forward := _forward(model, result, swept.scores, goal, best, columns):
             held_out: Floats | None = np.array(forward.from_earlier.outcomes)
         else:
-            held_out = held_out_outcomes(model.data, task.reading.weighted, swept.scores, sweep, goal)
+            held_out = held_out_outcomes(model, task.prices, swept.scores, sweep, goal)
             notices += [Notice.of("too_few_periods_to_try")] if task.given.shape.has_time else []
         if held_out is not None and (
             missed := [each.text for each, measure in goal.constraints if not each.is_met(measure.of(*held_out))]
         ):
             notices.append(Notice.of("constraint_missed_on_new_rows", requirements=missed))
-        notices += [*_about_budget(goal, sweep, best), *_about_saving(result, goal, sweep, best, held_out)]
+        notices += _about_budget(goal, sweep, best)
+        if result.prices and held_out is not None and goal.is_free and 0 < best < len(sweep.tp) - 1:
+            notices += _about_saving(result.prices, held_out, (forward and forward.plain_costs) or result.plain_costs)
+        by_loss = None
+        if sweep.layers and goal.is_free and goal.is_of_cost and held_out is not None:
+            by_loss = by_expected_loss(model, result, forward.latest if forward else [])
         flagged = _cases_flagged(model)
         if wishes.top and not wishes.top.is_share and weighs_unlike_rows(result):
             notices.append(Notice.of("top_is_weight.budget", top=wishes.top.amount, rows=flagged))
@@ -195,13 +206,36 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
             None if held_out is None else tuple(held_out.tolist()),
             _deciles(sweep, scores),
             forward,
+            by_loss,
         )
+
+
+def _best_of_sweep(task: ClassificationTask, ranges: Ranges, goal: Goal, named: list[float]) -> tuple[Swept, int]:
+    """The sweep gives exact outcomes at the `named` thresholds too."""
+    assert task.ranges
+    keeps_all = task.counts.amount("rows").sum() <= MOST_ROWS_SWEPT_WHOLE
+    has_columns = bool(task.prices and task.prices.columns)
+    if has_columns:
+        # Sorted scores have lost their rows' prices, so the thresholds to try are settled first.
+        swept = sweep_ranges(ranges, Goal(None, (), None), named, keeps_all)
+        swept = swept if keeps_all else thinned(swept, named, 0)
+        layers = task.ranges.rows.fold(partial(layers_by_cell, task.prices, swept.scores), operator.add)[0]
+        swept = Swept(swept.scores, replace(swept.sweep, layers=Sweep.of_cells(layers).layers))
+    else:
+        swept = sweep_ranges(ranges, goal, named, keeps_all)
+    if (best := goal.best(swept.sweep)) is None:
+        assert task.columns
+        raise _impossible(goal, swept.sweep, task.columns.oriented(swept.scores))
+    if keeps_all or has_columns:
+        return swept, best
+    chosen, swept = swept.scores[best - 1], thinned(swept, named, best)
+    return swept, best and int(reaching(swept.scores, chosen))
 
 
 def _forward(
     model: Model, result: Classification, ranked: Floats, goal: Goal, best: int, kind: ScoreColumns
 ) -> Forward | None:
-    if result.timeline is None or (trial := forward_trial(model, result.timeline, ranked, goal)) is None:
+    if result.timeline is None or (trial := forward_trial(model, result.timeline, result.prices, ranked, goal)) is None:
         return None
 
     def choice(name: str, index: int) -> Choice:
@@ -209,7 +243,13 @@ def _forward(
         return Choice(name, _threshold(kind.oriented(ranked), index), _short(kind.oriented, ranked, index), outcomes)
 
     indices = {"from_earlier": trial.chosen, "from_all": best, "best_lately": trial.best_lately}
-    return Forward(trial.earlier, trial.latest, *starmap(choice, indices.items()))
+    from_earlier, from_all, best_lately = starmap(choice, indices.items())
+    plain = _plain_costs(result.prices, trial.sweep) if result.prices else None
+    return Forward(trial.earlier, trial.latest, from_earlier, from_all, best_lately, plain)
+
+
+def _plain_costs(prices: Prices, sweep: Sweep) -> tuple[float, float]:
+    return float(cost_of(prices, *sweep.outcomes(0))), float(cost_of(prices, *sweep.outcomes(-1)))
 
 
 def _about_budget(goal: Goal, sweep: Sweep, best: int) -> Iterator[Notice]:
@@ -221,15 +261,9 @@ def _about_budget(goal: Goal, sweep: Sweep, best: int) -> Iterator[Notice]:
         yield Notice.of("budget_underused", flagged=flagged, budget=budget, with_next=with_next)
 
 
-def _about_saving(
-    result: Classification, goal: Goal, sweep: Sweep, best: int, held_out: Floats | None
-) -> Iterator[Notice]:
-    is_free = goal.budget is None and not goal.constraints and 0 < best < len(sweep.tp) - 1
-    if is_free and result.prices and held_out is not None:
-        tp, fp, fn, tn = held_out.tolist()
-        cost, guess = float(cost_of(result.prices, *held_out)), min(plain_costs(result.prices, tp + fn, fp + tn))
-        if cost >= guess:
-            yield Notice.of("below_baseline.held_out", cost=cost, guess=guess)
+def _about_saving(prices: Prices, held_out: Floats, plain: tuple[float, float]) -> Iterator[Notice]:
+    if (cost := float(cost_of(prices, *held_out))) >= min(plain):
+        yield Notice.of("below_baseline.held_out", cost=cost, guess=min(plain))
 
 
 def _task(data: Any, options: Options, cleanup: ExitStack) -> tuple[ClassificationTask, Options]:
@@ -252,7 +286,7 @@ def _task(data: Any, options: Options, cleanup: ExitStack) -> tuple[Classificati
     ), options
 
 
-def _goal(result: Classification, wishes: Wishes, options: Options, total: float) -> Goal:
+def _goal(result: Classification, wishes: Wishes, total: float) -> Goal:
     def measure_of(metric: Definition, label: str | None) -> Measure:
         if not is_of_labels(metric):
             raise OptionError("metric_ignores_threshold", name=metric.name)
@@ -262,8 +296,8 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
     measure = None
     if wishes.subject:
         measure = measure_of(*wishes.subject)
-    elif options.cost is not None:
-        measure = cost_measure(options.cost)
+    elif result.prices is not None:
+        measure = cost_measure(result.prices)
     elif wishes.top is None:
         measure = measure_of(F1, None)
     if wrapped := [each.text for each in wishes.requirements if each.form != "value" or each.is_overall]:
@@ -274,7 +308,7 @@ def _goal(result: Classification, wishes: Wishes, options: Options, total: float
     return Goal(measure, constraints, min(top.amount if top.is_share else top.amount / total, 1))
 
 
-def cost_measure(prices: dict[str, float]) -> Measure:
+def cost_measure(prices: Prices) -> Measure:
     return Measure(cost_metric(prices), False, False)
 
 
@@ -285,15 +319,20 @@ def cheapest_threshold(result: Classification) -> Cheapest | None:
         return None
     if len(result.support) != 2 or not result.support.all():
         return None
-    measure, (ranked, sweep) = cost_measure(result.prices), Sweep.of(*scores.against_rest(positive))
+    measure, (ranked, sweep) = cost_measure(result.prices), Sweep.of_class(result, positive)
     if (best := Goal(measure, (), None).best(sweep)) is None:
         return None
     outcomes = sweep.outcomes(best)
-    is_sure = all(_surely_saves(extra, outcomes, result) for extra in extra_prices(result.prices))
+    if result.price_sums:
+        dearest = (result.price_sums.highest - result.price_sums.lowest) * result.total / result.size.effective_units
+        errors = np.sqrt(sweep.squares_between([0, -1], best) + dearest**2)
+        is_sure = bool((np.subtract(result.plain_costs, measure.of(*outcomes)) > _ERRORS_OF_PICKING * errors).all())
+    else:
+        is_sure = all(_surely_saves(extra, outcomes, result) for extra in extra_prices(result.prices))
     return Cheapest(_short(scores.oriented, ranked, best), float(measure.of(*outcomes)), is_sure)
 
 
-def _surely_saves(extra: dict[str, float], outcomes: Sequence[Any], result: Classification) -> bool:
+def _surely_saves(extra: Prices, outcomes: Sequence[Any], result: Classification) -> bool:
     """`extra` is what each outcome costs over a fixed answer. The spread allows for one more of the dearest."""
     units = [float(amount) / result.total * result.size.effective_units for amount in outcomes]
     moves = [extra[name] * math.sqrt(count) for name, count in zip(OUTCOME_NAMES, units, strict=True)]

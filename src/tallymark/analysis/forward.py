@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.analysis.held_out import cells_of, choice_in, sweep_of
+from tallymark.analysis.held_out import choice_in
 from tallymark.analysis.thresholds import Goal, Sweep
+from tallymark.catalogue.measures.row_costs import layers_by_cell
 from tallymark.catalogue.measures.rows import Rows
-from tallymark.core.arrays import Floats
-from tallymark.core.kernels.counts import sums_by
+from tallymark.core.arrays import Floats, Integers
 from tallymark.core.periods import rolled_up
+from tallymark.core.prices import Prices
 from tallymark.tasks.findings import Timeline
 from tallymark.tasks.results import Segment
 from tallymark.tasks.task import Model
@@ -32,7 +33,7 @@ class Trial(NamedTuple):
     sweep: Sweep
 
 
-def forward_trial(model: Model, timeline: Timeline, scores: Floats, goal: Goal) -> Trial | None:
+def forward_trial(model: Model, timeline: Timeline, prices: Prices | None, scores: Floats, goal: Goal) -> Trial | None:
     """`scores` are the sweep's. None if the whole periods are too few to be parted."""
     periods = timeline.judged
     if (start := _start_of_latest(periods, timeline)) is None:
@@ -40,8 +41,8 @@ def forward_trial(model: Model, timeline: Timeline, scores: Floats, goal: Goal) 
     names = [period.name for period in periods]
     sides = {name: int(index >= start) for index, name in enumerate(names)}
     assert model.data.rows
-    amounts = model.data.rows.fold(partial(_by_side, sides, timeline.unit, scores), operator.add)
-    earlier, latest = map(sweep_of, amounts)
+    amounts = model.data.rows.fold(partial(_by_side, sides, timeline.unit, prices, scores), operator.add)
+    earlier, latest = map(Sweep.of_cells, amounts)
     return Trial(names[:start], names[start:], choice_in(goal, earlier), choice_in(goal, latest), latest)
 
 
@@ -59,8 +60,14 @@ def _start_of_latest(periods: list[Segment], timeline: Timeline) -> int | None:
     return int(starts[-1]) if len(starts) else None
 
 
-def _by_side(sides: Mapping[str, int], unit: str, scores: Floats, rows: Rows) -> Floats:
-    """The amounts by cell, in the earlier periods and in the latest. A period that is not whole is on neither side."""
-    dates, width = rows.batch.coded(rows.batch.roles("by")[-1]), 2 * (len(scores) + 1)
-    side = np.array([sides.get(rolled_up(name, unit), 2) for name in dates.spellings], np.int64)[dates.codes]
-    return sums_by(side * width + cells_of(scores, rows), rows.batch.amount("mass"), 3 * width).reshape(3, width)[:2]
+def sides_of(sides: Mapping[str, int], unit: str, rows: Rows) -> Integers:
+    """The side of each row's period. That of a period which is on neither side is 2."""
+    dates = rows.batch.coded(rows.batch.roles("by")[-1])
+    return np.asarray(
+        np.array([sides.get(rolled_up(name, unit), 2) for name in dates.spellings], np.int64)[dates.codes]
+    )
+
+
+def _by_side(sides: Mapping[str, int], unit: str, prices: Prices | None, scores: Floats, rows: Rows) -> Floats:
+    """The sums by layer and cell, in the earlier periods and in the latest."""
+    return layers_by_cell(prices, scores, rows, sides_of(sides, unit, rows), 3)[:2]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from tallymark.catalogue.calibration import ECE
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import has_averages
-from tallymark.catalogue.kinds import Definition, MatrixMetric
+from tallymark.catalogue.kinds import Definition, MatrixMetric, RegressionMetric
 from tallymark.catalogue.results import Value
 from tallymark.core.errors import OptionError
 from tallymark.core.labels import spelling_of
 from tallymark.core.text import Message
-from tallymark.tasks.results import Classification, Evaluation, Segment
+from tallymark.tasks.results import Classification, Evaluation, Regression, Segment
 
 
 class Found(NamedTuple):
@@ -73,6 +73,8 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
 def _needs(result: Evaluation, metric: Definition) -> str:
     if isinstance(metric, MatrixMetric) and metric.of_invalid:
         return "invalid"
+    if isinstance(metric, RegressionMetric) and metric.further and isinstance(result, Regression):
+        return metric.further
     if metric.needs == "scores" and isinstance(result, Classification) and (result.scores or result.bands):
         return "positive"
     return metric.needs

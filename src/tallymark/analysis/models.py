@@ -18,7 +18,7 @@ from tallymark.data.files import expanded
 from tallymark.data.joins.in_parts import models_in_parts, must_go_in_parts, stacked_names_in_parts
 from tallymark.data.joins.models import Lineup, owners_in, read_together, rows_by_owner, stacked_names
 from tallymark.data.parts.chunks import Shape, chunk_of
-from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
+from tallymark.data.parts.inputs import may_go_in_parts, needs_whole_series, open_inputs
 from tallymark.data.parts.settling import Chunks, batches_of, settle
 from tallymark.data.roles.lookup import columns_meant
 from tallymark.data.tables.opening import Tables, open_table, refuse_repeats
@@ -71,6 +71,7 @@ def read_models(data: Any, options: Options, column: str | None, workspace: Work
     is_in_parts = may_go_in_parts([*inputs, *filter(None, [truth])], lineup.options) and must_go_in_parts(
         inputs, truth, lineup
     )
+    is_in_parts = is_in_parts and not needs_whole_series([*inputs, *filter(None, [truth])], lineup.options[0])
     if column is not None:
         (own,) = lineup.options
         if is_in_parts:

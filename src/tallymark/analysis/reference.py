@@ -13,7 +13,7 @@ from tallymark.analysis.drift import drift_between
 from tallymark.analysis.evaluation import with_rows
 from tallymark.analysis.routes import evaluate_any, measure_any, read_input, stored_in
 from tallymark.core.errors import OptionError, TallymarkError
-from tallymark.core.options import Options, flag
+from tallymark.core.options import OF_FORECASTS, Options, flag
 from tallymark.core.text import Message, Notice
 from tallymark.data import Reading
 from tallymark.data.files import STANDARD_INPUT, identities
@@ -31,6 +31,7 @@ _FOR_BOTH = ("beta", "metric", "undefined", "confidence", "auc_interval", "seed"
 _OF_THE_ROWS = ("labels", "drop_missing", "missing", "where", "map", "score_of", "invalid", "task_of_metrics")
 _OF_A_FORMAT = ("sheet", "encoding", "delimiter", "decimal", "no_header")
 _COLUMNS = (*ROLES, "probability", "probabilities", "by", "cluster")
+_OF_FORECASTS = (*OF_FORECASTS, "moment")
 # The refusals that a table meets if it has no column of the truth, or an empty one.
 _NO_COLUMN = ("no_truth_column", "no_truth_given", "no_such_column", "no_such_column_near")
 _A_GAP = ("empty_cell", "missing_label", "missing_number")
@@ -145,6 +146,8 @@ def _for_reference(data: Any, options: Options, result: Evaluation | None) -> Op
     if not stored_in(options.reference):
         names += [*_OF_THE_ROWS, "task"]
         names += [name for name in _COLUMNS if are_all_named(Options(**{name: getattr(options, name)}))]
+        if are_all_named(Options(**{name: getattr(options, name) for name in _OF_FORECASTS})):
+            names += _OF_FORECASTS
         names += _OF_A_FORMAT if _formats_of(options.reference) == _formats_of(data) else ()
     if not paths_in(options.reference):
         names.remove("memory")
@@ -179,7 +182,7 @@ def _predictions_in(data: Any, options: Options, like: Input | None, cleanup: Ex
     if like is not None and like.shape.has_predicted:
         task = "regression" if like.shape.is_regression else "classification"
     unread: dict[str, Any] = dict.fromkeys(
-        ("truth", "truth_file", "truth_sheet", "id", "by", "bands", "cluster", "time", "every")
+        ("truth", "truth_file", "truth_sheet", "id", "by", "bands", "cluster", "time", "every", *_OF_FORECASTS)
     )
     options = replace(options, **unread, date_order=None, threshold=None, cost=None, task=task, lacks_truth=True)
     if task is None:

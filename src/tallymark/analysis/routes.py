@@ -18,7 +18,7 @@ from tallymark.data.joins.models import Lineup
 from tallymark.data.parts.chunks import Shape
 from tallymark.data.parts.engines import dask_cluster, engine_of
 from tallymark.data.parts.frames import Frame
-from tallymark.data.parts.inputs import may_go_in_parts, open_inputs
+from tallymark.data.parts.inputs import may_go_in_parts, needs_whole_series, open_inputs
 from tallymark.data.parts.of_files import Files
 from tallymark.data.parts.passes import DEFAULT_MEMORY
 from tallymark.data.parts.source import InOnePart, Source, first_pass
@@ -106,7 +106,8 @@ def source_for(data: Any, options: Options, workspace: Workspace, for_tally: boo
     if options.cluster is not None and (for_tally or options.bins):
         raise OptionError("options_conflict", option="--cluster", other="tally" if for_tally else "--bins")
     own, truth = open_inputs(data, options, workspace)
-    if may_go_in_parts([own, *filter(None, [truth])], [options]):
+    inputs = [own, *filter(None, [truth])]
+    if may_go_in_parts(inputs, [options]) and not needs_whole_series(inputs, options):
         if truth is not None:
             if must_go_in_parts([own], truth, Lineup("side by side", [""], [options])):
                 return with_truth_file(own, truth, options, workspace)

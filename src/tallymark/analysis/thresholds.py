@@ -1,13 +1,14 @@
 """The outcomes at every threshold, and the best of them for a goal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
 
 from tallymark.analysis.requirements import Requirement
+from tallymark.catalogue.cost import PRICED_OUTCOMES, Cost
 from tallymark.catalogue.curves import at_every_score
 from tallymark.catalogue.kinds import OUTCOMES, CountMetric, Definition
 from tallymark.catalogue.over_classes import OverClasses
@@ -15,6 +16,7 @@ from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.formula import compute
 from tallymark.core.kernels import SortedScores
 from tallymark.core.kernels.parallel import in_blocks
+from tallymark.tasks.results import Classification
 
 # Thresholds whose values differ by less than this share are equally good.
 _NOISE = 1e-12
@@ -53,10 +55,11 @@ class Measure:
     skip_undefined: bool
 
     def of(self, *outcomes: Any) -> Any:
-        """NaN where it is undefined."""
+        """From `PRICED_OUTCOMES`. NaN where it is undefined."""
+        outcomes, sums = outcomes[:4], outcomes[4:]
         if isinstance(self.metric, CountMetric):
-            own = outcomes[::-1] if self.of_negative else outcomes
-            return compute(self.metric.expression, {**self.metric.parameters, **dict(zip(OUTCOMES, own, strict=True))})
+            own = dict(zip(PRICED_OUTCOMES, (outcomes[::-1] if self.of_negative else outcomes) + sums, strict=False))
+            return compute(self.metric.expression, {**self.metric.parameters, **own})
         total = sum(outcomes)
         both = (
             np.stack(pair, axis=-1) / np.expand_dims(total, -1) for pair in zip(outcomes, outcomes[::-1], strict=True)
@@ -72,6 +75,24 @@ class Sweep:
     fp: Floats
     # Those of all the positives and negatives, if this is only a stretch of the whole sweep.
     totals: tuple[float, float] | None = None
+    # Where some price is a column: the sweep of each later line of `layers_of`.
+    layers: Sequence["Sweep"] = ()
+
+    @classmethod
+    def of_cells(cls, layers: Floats) -> "Sweep":
+        """From sums by layer and cell."""
+        first, *later = (cls(tp, fp) for fp, tp in np.cumsum(layers.reshape(len(layers), 2, -1), axis=2))
+        return replace(first, layers=later)
+
+    @classmethod
+    def of_class(cls, result: Classification, index: int) -> tuple[Floats, "Sweep"]:
+        """With its scores, which the result must have, whole or in bands."""
+        scores = result.scores or result.bands
+        assert scores
+        ranked, sweep = cls.of(*scores.against_rest(index))
+        if result.price_layers is None or index != result.classes.positive:
+            return ranked, sweep
+        return ranked, replace(sweep, layers=cls.of_cells(result.price_layers).layers)
 
     @classmethod
     def of(cls, positives: SortedScores, negatives: SortedScores) -> tuple[Floats, "Sweep"]:
@@ -92,8 +113,15 @@ class Sweep:
         return self.positives + self.negatives
 
     def outcomes(self, indices: Any) -> tuple[Any, ...]:
+        """TP, FP, FN and TN and, where it has layers, the rest of `PRICED_OUTCOMES`."""
         tp, fp = self.tp[indices], self.fp[indices]
-        return tp, fp, self.positives - tp, self.negatives - fp
+        sums = (*self.layers[0].outcomes(indices)[:2], *self.layers[1].outcomes(indices)[2:]) if self.layers else ()
+        return tp, fp, self.positives - tp, self.negatives - fp, *sums
+
+    def squares_between(self, first: Any, second: Any) -> Any:
+        """For layers: the variance of the difference in cost between two thresholds."""
+        squares = self.layers[2].tp + self.layers[2].fp
+        return np.abs(squares[first] - squares[second])
 
     def values(self, measure: Measure) -> Floats:
         return np.concatenate(in_blocks(lambda indices: measure.of(*self.outcomes(indices)), len(self.tp)))
@@ -106,6 +134,15 @@ class Goal:
     constraints: Sequence[tuple[Requirement, Measure]]
     # The share of the data that may be flagged.
     budget: float | None
+
+    @property
+    def is_free(self) -> bool:
+        """Whether any threshold is allowed."""
+        return self.budget is None and not self.constraints
+
+    @property
+    def is_of_cost(self) -> bool:
+        return self.measure is not None and isinstance(self.measure.metric, Cost)
 
     def merits(self, sweep: Sweep) -> Floats:
         """Higher is better."""

@@ -36,7 +36,7 @@ from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.names import find_metrics
 from tallymark.core.errors import OptionError, errors_in
 from tallymark.core.keywords import Keywords, ReportKeywords
-from tallymark.core.options import Carry, Options, checked_language, flag
+from tallymark.core.options import OF_FORECASTS, Carry, Options, checked_language, flag
 from tallymark.core.text import Notice
 from tallymark.data.files import Identity, identities
 from tallymark.data.gate_file import read_gate_file
@@ -246,7 +246,7 @@ def mistakes(
         if matrix is not None:
             raise OptionError("command_needs_rows", wording="mistakes_need_rows")
         count, shown = read_count(top), _texts(show)
-        shown += [parsed.time] if isinstance(parsed.time, str) else []
+        shown += [each for each in (parsed.series, parsed.moment, parsed.time) if isinstance(each, str)]
         parsed = replace(parsed, carry=Carry(tuple(shown), tuple(_texts(search)) or None))
         inputs, found = _input_files(data, parsed), find_mistakes(data, parsed)
         return Mistakes(found, count, parsed.confidence, checked_language(parsed.lang), inputs, parsed.all)
@@ -325,7 +325,8 @@ def tally(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) 
                 name in ("matrix", "reference") or getattr(parsed, name) != getattr(Options, name)
             ):
                 raise OptionError("option_not_for_command", option=flag(name), command="tally")
-        return holding(store_input(data, parsed), parsed, _input_files(data, parsed))
+        _refuse(parsed, "tally", *OF_FORECASTS)
+        return holding(store_input(data, replace(parsed, finds_series=False)), parsed, _input_files(data, parsed))
 
 
 def metrics(*names: str, lang: str | None = None) -> list[dict[str, Any]]:
@@ -363,6 +364,9 @@ def _for_metrics(options: Options, asked: Iterable[Definition]) -> Options:
 def _refuse(options: Options, command: str, *names: str) -> None:
     """An option that would be ignored is refused, lest the user believe that it took effect."""
     for name in names:
+        # The dates of series are read by every command.
+        if name == "date_order" and options.moment is not None:
+            continue
         if getattr(options, name) is not getattr(Options, name):
             raise OptionError("option_not_for_command", option=flag(name), command=command)
 

@@ -51,6 +51,7 @@ class Cutoff(Readable):
             tried = {"out_of_sample": document["out_of_sample"]} if document["out_of_sample"] else {}
             if forward := document["forward"]:
                 tried = {"out_of_sample": forward["from_earlier"], "best_lately": forward["best_lately"]}
+            tried |= {"by_expected_loss": document["by_expected_loss"]} if document["by_expected_loss"] else {}
             return named(document["choices"] | tried, "choice")
 
         return {"choices": choices, "deciles": listed(document, "deciles"), **report_tables(document)}

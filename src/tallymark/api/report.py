@@ -24,7 +24,15 @@ from tallymark.output.json_report import evaluation_dict, matrix_of, to_json
 from tallymark.output.markdown import to_markdown
 from tallymark.output.page.sections import report_fragment, report_page
 from tallymark.output.terminal import WIDTH, to_terminal
-from tallymark.output.tidy import Json, Tables, reference_tables, report_scalars, report_tables, whole_report
+from tallymark.output.tidy import (
+    Json,
+    Tables,
+    forecast_tables,
+    reference_tables,
+    report_scalars,
+    report_tables,
+    whole_report,
+)
 from tallymark.present.lessons.plan import plan_for
 from tallymark.present.summary import summary
 from tallymark.tasks.results import Segment
@@ -217,7 +225,7 @@ class Report(Tabular):
         return report_fragment(self._result, self._lang)
 
     def _tables(self, document: Json) -> Tables:
-        return report_tables(document) | reference_tables(document)
+        return report_tables(document) | reference_tables(document) | forecast_tables(document)
 
     def _scalars(self, document: Json, everything: bool) -> Json:
         return report_scalars(document, everything)

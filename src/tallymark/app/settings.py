@@ -1,16 +1,17 @@
 """The user's settings, and how a change to one of them carries over to the others."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from tallymark.core.options import Options
+from tallymark.core.options import CLASS_OPTIONS, Options
 from tallymark.core.text import Choice
-from tallymark.data.rows.task import CLASS_OPTIONS
 
 Settings = Mapping[str, Any]
 MODEL_ROLES = ("predicted", "score", "probability")
 PRICES = {"fp": "price_fp", "fn": "price_fn"}
 
+_BETWEEN_DIGITS = re.compile(r"(?<=[0-9])\s+(?=[0-9]{3})")
 _OF_VIEWS = ("lesson_metric", "class", "rival_column", "rival_threshold")
 _OF_MODEL = ("task", "threshold", "score_of", "map", "invalid", "labels", *_OF_VIEWS)
 _OF_TRUTH = (*_OF_MODEL, "positive", "label_case", *PRICES.values())
@@ -40,8 +41,8 @@ def keywords_of(settings: Settings) -> dict[str, Any]:
         # It then pairs the files of two models, which is for `compare` alone.
         keywords.pop("id", None)
     if all(name in settings for name in PRICES.values()):
-        # People type thousands apart, as in 1 500.
-        prices = (f"{outcome}={''.join(settings[name].split())}" for outcome, name in PRICES.items())
+        # People type thousands apart, as in 1 500. The spaces in the name of a column stay.
+        prices = (f"{outcome}={_BETWEEN_DIGITS.sub('', settings[name].strip())}" for outcome, name in PRICES.items())
         keywords["cost"] = ",".join(prices)
     return keywords
 

@@ -30,8 +30,9 @@ from tallymark.catalogue.kinds import (
     Y,
 )
 from tallymark.catalogue.ranking import RankSums
-from tallymark.core.formula import Aggregate, Call, Expr, IfZero
+from tallymark.core.formula import Aggregate, Call, Expr, IfZero, Var
 from tallymark.core.formula.tree import Const
+from tallymark.core.further import BASELINE, SCALE
 from tallymark.core.options import LARGEST_BETA
 
 
@@ -49,6 +50,10 @@ def square(term: Expr) -> Expr:
 
 def sqrt(term: Expr) -> Expr:
     return Call("sqrt", term)
+
+
+def positive_part(term: Expr) -> Expr:
+    return Call("positive_part", term)
 
 
 def ln(term: Expr) -> Expr:
@@ -177,6 +182,46 @@ REGRESSION_METRICS = (
     RMSLE,
 )
 
+# A quantile's level, and the forecasts of one quantile and of a pair.
+ALPHA, Q, Q_LOW, Q_HIGH = Var("α"), Var("q"), Var("q₁"), Var("q₂")
+_LEVEL = Parameter("level", ALPHA, 0.5, 1.0, is_required=True)
+_OF_RIVAL = mean(abs(BASELINE - Y))
+RELATIVE_MAE = RegressionMetric(
+    "relative_mae",
+    MAE.expression / _OF_RIVAL,
+    (Guard(_OF_RIVAL, "zero", "flawless_rival"),),
+    shown_as="decimal",
+    aliases=("rmae", "relmae"),
+    headline=True,
+    further="rival",
+)
+MASE = RegressionMetric("mase", mean(abs(_ERROR) / SCALE), shown_as="decimal", headline=True, further="scale")
+PINBALL = RegressionMetric(
+    "pinball",
+    mean(ALPHA * positive_part(Y - Q) + (1 - ALPHA) * positive_part(Q - Y)),
+    parameter=_LEVEL,
+    aliases=("pinball_loss", "quantile_loss"),
+    has_unit=True,
+    further="quantile",
+)
+COVERAGE = RegressionMetric(
+    "coverage",
+    mean(IfZero(positive_part(Y - Q), Const(1), Const(0))),
+    parameter=_LEVEL,
+    better="neither",
+    bounds=(0, 1),
+    shown_as="percent",
+    further="quantile",
+)
+INTERVAL_COVERAGE = replace(
+    COVERAGE,
+    name="interval_coverage",
+    family="",
+    expression=mean(IfZero(positive_part(Q_LOW - Y) + positive_part(Y - Q_HIGH), Const(1), Const(0))),
+    further="pair",
+)
+FORECAST_METRICS = (RELATIVE_MAE, MASE, PINBALL, COVERAGE, INTERVAL_COVERAGE)
+
 AVERAGES = (
     *(
         Average.of(base, how, headline=base is F1 and how == "macro")
@@ -187,7 +232,7 @@ AVERAGES = (
     Average.of(ROC_AUC, "weighted"),
 )
 
-GLOSSARY: tuple[Definition, ...] = (
+_OF_ANY_REPORT: tuple[Definition, ...] = (
     *LABEL_METRICS,
     *COUNT_METRICS,
     *AVERAGES,
@@ -197,8 +242,11 @@ GLOSSARY: tuple[Definition, ...] = (
     TOP_2_ACCURACY,
     *REGRESSION_METRICS,
 )
+GLOSSARY = (*_OF_ANY_REPORT, *FORECAST_METRICS)
 # What is measured without being asked for. A metric of the top has no value until its K is given.
-CATALOGUE: dict[str, Definition] = {metric.name: metric for metric in GLOSSARY if not isinstance(metric, TopMetric)}
+CATALOGUE: dict[str, Definition] = {each.name: each for each in _OF_ANY_REPORT if not isinstance(each, TopMetric)}
+# With those that a task adds where it has their columns.
+NAMED: dict[str, Definition] = {each.name: each for each in GLOSSARY if not isinstance(each, TopMetric)}
 
 MACRO_F1, WEIGHTED_F1 = CATALOGUE["macro_f1"], CATALOGUE["weighted_f1"]
 MACRO_ROC_AUC, SELECTION_RATE = CATALOGUE["macro_roc_auc"], CATALOGUE["selection_rate"]

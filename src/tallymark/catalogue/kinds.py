@@ -38,6 +38,8 @@ class Parameter:
     value: float
     # The value must be above 0 and at most this.
     largest: float
+    # Whether a name must give it, as there is no usual value.
+    is_required: bool = False
 
 
 @dataclass(frozen=True)
@@ -274,6 +276,8 @@ class RegressionMetric(Definition):
     better: Better = "lower"
     bounds: tuple[float, float] = (0, math.inf)
     shown_as: Literal["percent", "decimal", "amount"] = "amount"
+    # What it needs beside the truth and the prediction. Its expression is then fitted to the columns that there are.
+    further: Literal["rival", "scale", "quantile", "pair"] | None = None
 
 
 @dataclass(frozen=True)

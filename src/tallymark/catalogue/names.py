@@ -9,7 +9,7 @@ from functools import cache
 
 from tallymark.catalogue.calibration import ECE
 from tallymark.catalogue.cost import COST
-from tallymark.catalogue.definitions import CATALOGUE, FBETA, TOP_METRICS
+from tallymark.catalogue.definitions import FBETA, NAMED, TOP_METRICS
 from tallymark.catalogue.kinds import Average, Definition, Top, TopMetric
 from tallymark.core.errors import OptionError
 from tallymark.core.options import typed_number
@@ -52,9 +52,15 @@ def find_metric(name: str) -> Definition:
     The name may carry a parameter, as fbeta(2) and precision@10% do.
     """
     name = str(name)
-    if metric := CATALOGUE.get(name) or _with_top(name) or _plain(name) or _with_parameter(name):
+    if metric := NAMED.get(name) or _with_top(name) or _plain(name) or _with_parameter(name):
+        if _lacks_parameter(metric):
+            raise OptionError("bad_metric_parameter", None, "metric_needs_level", name=name, family=metric.name)
         return metric
     raise _not_found(name)
+
+
+def _lacks_parameter(metric: Definition) -> bool:
+    return bool(metric.parameter and metric.parameter.is_required and not metric.has_parameter_in_name)
 
 
 def find_judged(name: str) -> Definition:
@@ -73,7 +79,7 @@ def is_named(subject: Definition, name: str) -> bool:
 def find_entry(name: str) -> Definition:
     """An entry of the glossary, which may also be a family with no K given, such as precision@K."""
     family, top = _split_at_top(str(name))
-    return family if family and top in ("", "k", "к") else find_metric(name)
+    return family if family and top in ("", "k", "к") else _plain(str(name)) or find_metric(name)
 
 
 def _plain(name: str) -> Definition | None:
@@ -84,7 +90,7 @@ def _plain(name: str) -> Definition | None:
         base = base if base in known else _FILLER.sub("", base)
         # There is no macro or micro accuracy, though "weighted accuracy" is a name for the balanced one.
         base = "precision" if base == _TWO_WAYS and how != "weighted" else base
-        if base in known and (average := CATALOGUE.get(f"{how}_{known[base].name}")):
+        if base in known and (average := NAMED.get(f"{how}_{known[base].name}")):
             return average
     return known.get(f"{key}_accuracy") if key.endswith(_TWO_WAYS) and not _is_ambiguous(key) else None
 
@@ -198,7 +204,7 @@ def _key(name: object) -> str:
 
 @cache
 def _known() -> dict[str, Definition]:
-    return {_key(name): metric for metric in CATALOGUE.values() for name in _names_of(metric)}
+    return {_key(name): metric for metric in NAMED.values() for name in _names_of(metric)}
 
 
 def _names_of(metric: Definition) -> list[str]:

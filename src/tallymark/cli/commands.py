@@ -92,6 +92,14 @@ def _input_options(several_models: bool) -> dict[str, list[click.Parameter]]:
             _repeated("where", "COL=VALUE"),
         ],
         "time": [_single("time", "COL"), _single("every"), _single("date_order")],
+        "forecasts": [
+            _single("baseline", "COL"),
+            _repeated("quantile", "0.9=COL"),
+            _single("series", "COL"),
+            _single("season", "N"),
+            _single("origin", "COL"),
+            _single("horizon", "COL"),
+        ],
         "files": [
             _single("sheet", "NAME"),
             _switch("no_header"),
@@ -216,7 +224,7 @@ def _answer(
         raise OptionError("no_input")
     others = [options.get(name) for name in ("truth_file", "matrix", "config", "reference")]
     check_outputs(output, identities(*files, *others), extensions)
-    options |= {name: options[name] or None for name in ("bands", "reference") if name in options}
+    options |= {name: options[name] or None for name in ("bands", "reference", "quantile") if name in options}
     options |= {"intervals": not options.pop("no_intervals"), "by": options["by"] or None}
     options |= {"probability": options["probability"] or None, "lang": _language(options["lang"])}
     answer = function(files[0] if len(files) == 1 else files or None, **options)

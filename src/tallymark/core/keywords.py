@@ -42,7 +42,13 @@ class Keywords(TypedDict, total=False):
     every: Literal["day", "week", "month", "quarter", "year"] | None
     date_order: Literal["dmy", "mdy"] | None
     cluster: Any
-    cost: str | Mapping[str, float] | None
+    baseline: Any
+    quantile: Mapping[float, Any] | Iterable[str] | None
+    series: Any
+    season: int | None
+    origin: Any
+    horizon: Any
+    cost: str | Mapping[str, Any] | None
     confidence: float | str | None
     auc_interval: Literal["delong"] | None
     seed: int | None

@@ -15,6 +15,7 @@ from tallymark.core.bands import Cuts, read_bands
 from tallymark.core.errors import OptionError
 from tallymark.core.labels import LabelRules, number_in, spelling_of
 from tallymark.core.periods import UNITS
+from tallymark.core.prices import Prices, read_prices
 from tallymark.core.text import LANGUAGES, choose_language
 
 CHOICES = {
@@ -31,9 +32,7 @@ CHOICES = {
 }
 # Past this, β² leaves the range of floats; long before it, F-beta is simply recall.
 LARGEST_BETA = 1e100
-OUTCOME_NAMES = ("tp", "fp", "fn", "tn")
 MOST_ROWS_IN_WORKBOOK = 10_000
-_LARGEST_COST = 1e100
 _LEAST_MEMORY, _MOST_BINS = 10**6, 10**6
 _LONGEST_TITLE, _LONGEST_UNIT = 200, 30
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
@@ -41,6 +40,14 @@ DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|
 
 # The value of --score-of that says that a score is the confidence in the predicted label.
 CONFIDENCE = "predicted"
+OF_SERIES = ("series", "season", "origin", "horizon")
+OF_FORECASTS = ("baseline", "quantile", *OF_SERIES)
+# Options that only a classification has.
+CLASS_OPTIONS = (
+    *("score", "probability", "probabilities", "positive", "threshold", "labels", "label_case", "cost"),
+    *("map", "score_of", "invalid"),
+)
+_MOST_QUANTILES = 99
 # The ways to read NAME=VALUE. There are several if either part holds an equals sign itself, as <=50K does.
 Splits = tuple[tuple[str, str], ...]
 
@@ -103,8 +110,14 @@ class Options:
     date_order: str | None = None
     reference: Any = None
     cluster: Any = None
-    # Of each of `OUTCOME_NAMES`.
-    cost: dict[str, float] | None = None
+    baseline: Any = None
+    # The column of each level, from the lowest.
+    quantile: Mapping[float, Any] | None = None
+    series: Any = None
+    season: int | None = None
+    origin: Any = None
+    horizon: Any = None
+    cost: Prices | None = None
     confidence: float = 0.95
     auc_interval: str | None = None
     seed: int = 0
@@ -128,11 +141,16 @@ class Options:
     carry: Carry | None = None
     # Not an option: whether only the predictions are read, to see how they have shifted.
     lacks_truth: bool = False
+    # Not an option: the column of --time, where it puts the rows of series in order.
+    moment: Any = None
+    # Not an option: whether a forecasting tool's table has its series and quantiles found by their names.
+    finds_series: bool = True
 
     @classmethod
     def names(cls) -> list[str]:
         """Those that a user can give."""
-        internal = ("task_of_metrics", "wants_calibration_error", "thresholds", "carry", "lacks_truth")
+        internal: tuple[str, ...] = ("task_of_metrics", "wants_calibration_error", "thresholds", "carry", "lacks_truth")
+        internal += ("moment", "finds_series")
         return [field.name for field in fields(cls) if field.name not in internal]
 
     @classmethod
@@ -146,19 +164,37 @@ class Options:
             return cls._with_thresholds(given, several)
         options = cls(**{name: _parse(name, value) for name, value in given.items() if value is not None})
         options._refuse_conflicts(pairs_models)
-        return options
+        return options._for_forecasts()
+
+    def _for_forecasts(self) -> "Options":
+        """Their options settle the task. The dates of series put the rows in order, and make periods only if asked."""
+        if not (given := [name for name in OF_FORECASTS if getattr(self, name) is not None]):
+            return self
+        if self.task not in (None, "regression") or any(getattr(self, name) is not None for name in CLASS_OPTIONS):
+            raise OptionError("option_is_for_quantities", option=flag(given[0]))
+        for name in ("season", "origin"):
+            if name in given and self.time is None:
+                raise OptionError("option_needs_another", option=flag(name), other="--time")
+        if self.horizon is not None and self.time is None and self.baseline is None:
+            raise OptionError("option_needs_another", option="--horizon", other="--time / --baseline")
+        if not self.has_series:
+            return replace(self, task="regression")
+        return replace(self, task="regression", moment=self.time, time=None if self.every is None else self.time)
 
     def _refuse_conflicts(self, pairs_models: bool) -> None:
-        if self.probability is not None:
-            self.refuse("probabilities", beside="--probability")
-        if self.has_probabilities:
-            self.refuse("score", "score_of", beside="--probability / --probabilities")
-        if self.score_of == CONFIDENCE:
-            self.refuse("invalid", beside="--score-of predicted")
-        if self.spare_rows is not None:
-            self.refuse("matrix", "bins", beside="--spare-rows")
-        if self.matrix is not None:
-            self.refuse("time", "every", "date_order", "bands", beside="--matrix")
+        of_rows = ("time", "every", "date_order", "bands", *OF_FORECASTS)
+        conflicts = [
+            (self.probability is not None, "--probability", ["probabilities"]),
+            (self.has_probabilities, "--probability / --probabilities", ["score", "score_of"]),
+            (self.score_of == CONFIDENCE, "--score-of predicted", ["invalid"]),
+            (self.spare_rows is not None, "--spare-rows", ["matrix", "bins", *OF_FORECASTS]),
+            (self.matrix is not None, "--matrix", of_rows),
+            (bool(self.cost and self.cost.columns), "--cost fn=amount", ["matrix", "bins"]),
+            (self.origin is not None, "--origin", ["horizon"]),
+        ]
+        for is_given, option, others in conflicts:
+            if is_given:
+                self.refuse(*others, beside=option)
         if self.bands is not None and self.by is None:
             raise OptionError("option_needs_another", option="--bands", other="--by")
         if self.truth_file is None:
@@ -181,6 +217,11 @@ class Options:
         return self.probability is not None or self.probabilities is not None
 
     @property
+    def has_series(self) -> bool:
+        """Whether the rows are those of one or more series, which must then be read together."""
+        return any(getattr(self, name) is not None for name in OF_SERIES)
+
+    @property
     def label_rules(self) -> LabelRules:
         owner = None if self.score_of == CONFIDENCE else self.score_of
         return LabelRules(self.labels, self.positive, self.label_case, owner, self.invalid is not None)
@@ -188,7 +229,7 @@ class Options:
     def check_dates(self) -> None:
         """For rows, which unlike tallies have no dates unless their column is named. A search finds its own."""
         for name in ("every",) if self.carry else ("every", "date_order"):
-            if self.time is None and getattr(self, name) is not None:
+            if self.time is None and self.moment is None and getattr(self, name) is not None:
                 raise OptionError("option_needs_another", option=flag(name), other="--time")
 
     def refuse(self, *names: str, beside: str) -> None:
@@ -306,19 +347,6 @@ def _delimiter(value: object) -> str:
     return mark
 
 
-def _cost(value: Any) -> dict[str, float]:
-    """A comma parts two costs only before a name, so that fp=0,5 is a half."""
-    parts = re.split(r"[,;\s]+(?=[^\W\d]+\s*[=:])", str(value).strip(" ,;"))
-    pairs = value.items() if isinstance(value, Mapping) else [re.split("[=:]", part, maxsplit=1) for part in parts]
-    names = [str(pair[0]).strip().lower() for pair in pairs]
-    if not names or min(map(len, pairs)) < 2 or len({*names} & {*OUTCOME_NAMES}) < len(names):
-        raise OptionError("bad_cost", value=str(value))
-    costs = {name: typed_number("cost", amount) for name, (_, amount) in zip(names, pairs, strict=True)}
-    if max(map(abs, costs.values())) > _LARGEST_COST:
-        raise OptionError("bad_cost", value=str(value))
-    return dict.fromkeys(OUTCOME_NAMES, 0.0) | costs
-
-
 def _confidence(value: object) -> float:
     level = typed_number("confidence", value)
     level = level / 100 if level >= 50 else level
@@ -351,6 +379,28 @@ def _bins(value: object) -> int:
     return int(text)
 
 
+def _season(value: object) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,5}", text := str(value).strip()):
+        raise OptionError("bad_season", value=str(value))
+    return int(text)
+
+
+def _quantiles(given: Any) -> dict[float, Any] | None:
+    """From texts such as 0.9=upper, or from a mapping."""
+    pairs = given.items() if isinstance(given, Mapping) else [text.partition("=")[::2] for text in _names(given)]
+    found: dict[float, Any] = {}
+    for text, column in pairs:
+        try:
+            level = typed_number("quantile", text)
+        except OptionError:
+            level = math.nan
+        is_named = not isinstance(column, str) or column.strip()
+        if not (0 < level < 1 and is_named) or level in found or len(found) == _MOST_QUANTILES:
+            raise OptionError("bad_quantile", value=str(text), limit=_MOST_QUANTILES)
+        found[level] = column
+    return dict(sorted(found.items())) or None
+
+
 def _spare_rows(value: object) -> int:
     if not re.fullmatch("[0-9]{1,9}", text := str(value).strip()) or int(text) >= MOST_ROWS_IN_WORKBOOK:
         raise OptionError("bad_spare_rows", value=str(value), limit=MOST_ROWS_IN_WORKBOOK - 1)
@@ -369,7 +419,9 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "where": partial(_pairs, "where"),
     "map": partial(_pairs, "map"),
     "no_header": lambda value: bool(value) or None,
-    "cost": _cost,
+    "cost": lambda value: read_prices(value, partial(typed_number, "cost")),
+    "quantile": _quantiles,
+    "season": _season,
     "bands": read_bands,
     "metric": _names,
     "confidence": _confidence,

@@ -96,6 +96,19 @@ class Carried:
     passed_over: tuple[tuple[str, str], ...] = ()
 
 
+@dataclass(frozen=True)
+class Lookback:
+    """How the naive forecasts were made from earlier rows."""
+
+    # What the dates are apart by: "hour", "day", "working_day", "week", "month", "quarter", "year" or just "step".
+    step: str
+    # In steps. None where too few rows have a value one season before.
+    season: int | None
+    # MASE is scaled by the changes over so many steps, in the rows before the first forecast or else in all.
+    lag: int
+    is_scaled_by_history: bool
+
+
 @dataclass
 class Reading:
     source: Message
@@ -107,6 +120,15 @@ class Reading:
     # The name of the column that plays each part; None where the values were passed directly.
     columns: dict[str, str | None] = field(default_factory=dict)
     probability_columns: dict[str, str] = field(default_factory=dict)
+    # By their keys among the rows, the names of the columns of prices, of a baseline and of quantiles.
+    further_columns: dict[str, str] = field(default_factory=dict)
+    # The levels of those quantiles, whether they were assumed, and the one that stands in for the prediction.
+    quantile_levels: tuple[float, ...] = ()
+    is_level_assumed: bool = False
+    quantile_as_forecast: float | None = None
+    # By option, the names of the columns that place the rows of a forecast.
+    series_columns: dict[str, str] = field(default_factory=dict)
+    lookback: Lookback | None = None
     id_columns: list[str] = field(default_factory=list)
     segment_columns: list[str] = field(default_factory=list)
     # Each of those columns' values before any row was dropped, and those that then had no row left.

@@ -12,9 +12,14 @@ from tallymark.catalogue.cost import COST
 from tallymark.catalogue.results import Value
 from tallymark.core.arrays import Floats
 from tallymark.core.collector import collector_paused
+from tallymark.core.further import BASELINE, quantile_of, role_of
+from tallymark.core.prices import OUTCOME_NAMES, price_role
 from tallymark.core.text import Notice
+from tallymark.data.reading import Reading
+from tallymark.present.forecasts import rival_contests
 from tallymark.stats.results import Interval
 from tallymark.tasks.findings import Against, Decline, Disparity, Drift
+from tallymark.tasks.regression.rivalry import Contest
 from tallymark.tasks.results import Segment
 
 FORMAT_VERSION = 1
@@ -44,13 +49,46 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
         "confidence": result.intervals.confidence if result.intervals else None,
         **dict.fromkeys(("cost", "cost_interval", "saving_interval", "calibration", "bins")),
         "baseline": {
-            "answer": Value(result.mean_truth).finite if isinstance(result, Regression) else result.commonest_label,
+            "answer": _plain_answer(result),
             "metrics": {name: result.baseline.overall[name].finite for name in names},
             "cost": result.baseline.overall.get(COST.name, Value(None)).finite,
         },
+        "forecast": _forecast(result) if isinstance(result, Regression) else None,
         "warnings": warnings_list(result.notices, lang),
     }
     return document | _about_classes(result, lang) if isinstance(result, Classification) else document
+
+
+def _plain_answer(result: Evaluation) -> object:
+    if isinstance(result, Regression):
+        return None if result.guess_is else Value(result.mean_truth).finite
+    return result.commonest_label
+
+
+def _forecast(result: Regression) -> dict[str, Any] | None:
+    if (rivalry := result.rivalry) is None:
+        return None
+
+    def contest(each: Contest, **more: object) -> dict[str, Any]:
+        errors = {"mae": each.model_error, "rival_mae": each.error, "relative_mae": each.ratio}
+        return {"rows": each.rows, **{name: Value(error).finite for name, error in errors.items()}, **more}
+
+    def with_intervals(contests: Sequence[Contest]) -> dict[str, Any]:
+        return {each.name: contest(each, interval=_bounds(each.interval)) for each in contests}
+
+    lookback, series = result.reading.lookback, rivalry.series
+    return {
+        "rival": rivalry.main.name,
+        "rivals": with_intervals(rival_contests(result, rivalry)),
+        "season": lookback and lookback.season,
+        "mase_scale": lookback
+        and {"rows": "history" if lookback.is_scaled_by_history else "judged", "lag": lookback.lag},
+        "series_won": {"value": rivalry.count("won") / len(series), "interval": _bounds(rivalry.of_share_won)}
+        if series
+        else None,
+        "series": {each.name: contest(each, mase=Value(each.mase).finite) for each in series},
+        "horizons": with_intervals(rivalry.horizons),
+    }
 
 
 def input_dict(result: Evaluation | ShiftAlone) -> dict[str, Any]:
@@ -64,6 +102,7 @@ def input_dict(result: Evaluation | ShiftAlone) -> dict[str, Any]:
         "files": [{key: getattr(file, key) for key in _FILE_KEYS} for file in reading.files],
         "columns": reading.columns
         | {"probabilities": dict(reading.probability_columns) or None}
+        | _further_columns(reading)
         | ({"id": list(reading.id_columns)} if reading.id_columns else {})
         | ({"by": list(reading.segment_columns)} if reading.segment_columns else {})
         | ({"time": reading.time_column} if reading.time_column is not None else {}),
@@ -75,6 +114,14 @@ def input_dict(result: Evaluation | ShiftAlone) -> dict[str, Any]:
         about |= {"labels": list(result.classes.names), "positive": result.positive_label}
         about |= {"threshold": result.threshold, "beta": result.beta}
     return about
+
+
+def _further_columns(reading: Reading) -> dict[str, Any]:
+    prices = {name: reading.further_columns.get(price_role(name)) for name in OUTCOME_NAMES}
+    quantiles = {repr(level): reading.further_columns[role_of(quantile_of(level))] for level in reading.quantile_levels}
+    found = {"prices": prices if any(prices.values()) else None, "quantiles": quantiles, **reading.series_columns}
+    found["baseline"] = reading.further_columns.get(role_of(BASELINE))
+    return {name: each for name, each in found.items() if each}
 
 
 def warnings_list(notices: Sequence[Notice], lang: str) -> list[dict[str, str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 Json = Mapping[str, Any]
@@ -9,6 +10,7 @@ Record = dict[str, Any]
 # By name. The first is the main one.
 Tables = dict[str, Callable[[], Iterable[Record]]]
 _OF_A_METRIC = ("metric", "value", "low", "high", "reason", "method", "falls_short")
+_OF_A_CONTEST = ("rows", "mae", "rival_mae", "relative_mae")
 # So that a table which may have no rows still has its columns.
 COLUMNS = {
     "metrics": _OF_A_METRIC,
@@ -19,6 +21,9 @@ COLUMNS = {
     "drift": ("name", "reference", "share", "term"),
     "periods": ("period", "rows", "cases", "flagged", "not_judged", *_OF_A_METRIC),
     "changes": ("metric", "reference", "difference", "low", "high", "p_value", "falls_short"),
+    "rivals": ("rival", *_OF_A_CONTEST, "low", "high"),
+    "series": ("series", *_OF_A_CONTEST, "mase"),
+    "horizons": ("horizon", *_OF_A_CONTEST, "low", "high"),
     "slices": ("text", "rows", "metric", "label", "value", "others", "p_value", "is_of_class_mix"),
     "mistakes": ("row", "truth", "predicted"),
     "warnings": ("code", "message"),
@@ -66,6 +71,14 @@ def report_tables(document: Json) -> Tables:
         "fairness": lambda: named(document["fairness"], "metric"),
         "periods": lambda: of_groups("periods", "period", "cases", "flagged", "not_judged"),
     }
+
+
+def forecast_tables(document: Json) -> Tables:
+    def table(key: str, column: str) -> Iterator[Record]:
+        return named((document["forecast"] or {}).get(key, {}), column)
+
+    columns = {"rivals": "rival", "series": "series", "horizons": "horizon"}
+    return {key: partial(table, key, column) for key, column in columns.items()}
 
 
 def reference_tables(document: Json) -> Tables:

@@ -14,6 +14,7 @@ from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, BIAS, M
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
 from tallymark.core.text import Message, Notice
+from tallymark.present.forecasts import quantile_conclusion, rivalry_conclusion
 from tallymark.present.matrix import commonest_mistake, weakest_classes
 from tallymark.present.periods import time_conclusion
 from tallymark.present.reference import reference_conclusion
@@ -27,7 +28,7 @@ _ROUNDING = 1e-12
 def conclusion(result: Evaluation) -> list[Message]:
     """The terminal, the page and the workbook all open with these."""
     if isinstance(result, Regression):
-        sentences = _about_errors(result)
+        sentences = _about_quantities(result)
     elif result.confusion is None:
         sentences = _about_ranking(result)
     elif result.cost is not None:
@@ -43,9 +44,10 @@ def conclusion(result: Evaluation) -> list[Message]:
 
 
 def without_repeats(result: Evaluation, notices: Iterable[Notice]) -> list[Notice]:
-    """With prices, the conclusion has already set the model against having none."""
+    """With prices or a rival forecast, the conclusion has already set the model against having none."""
     has_costs = isinstance(result, Classification) and result.cost is not None
-    return [notice for notice in notices if not (has_costs and notice.code == "below_baseline")]
+    is_told = has_costs or (isinstance(result, Regression) and result.rivalry is not None)
+    return [notice for notice in notices if not (is_told and notice.code == "below_baseline")]
 
 
 def no_model_sentence(result: Evaluation, costs: Iterable[float]) -> Message | None:
@@ -67,6 +69,15 @@ def cost_sentence(result: Classification, cost: Expr | None = None) -> Message |
 
 def _words(key: str, **details: object) -> Message:
     return Message(f"conclusion.{key}", **details)
+
+
+def _about_quantities(result: Regression) -> Iterator[Message | None]:
+    if result.rivalry and not result.has_only_quantiles:
+        yield from rivalry_conclusion(result, result.rivalry)
+        yield _direction(result) if result.rivalry.main.model_error else None
+    elif not result.has_only_quantiles:
+        yield from _about_errors(result)
+    yield from quantile_conclusion(result)
 
 
 def _about_errors(result: Regression) -> Iterator[Message | None]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tallymark.analysis.cutoff import Choice, CutoffResult, cost_measure
+from tallymark.analysis.expected_loss import ByExpectedLoss
 from tallymark.analysis.held_out import FOLDS
 from tallymark.analysis.thresholds import Measure
-from tallymark.catalogue.cost import Cost, plain_costs
+from tallymark.catalogue.cost import Cost, cost_of
 from tallymark.catalogue.definitions import PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.results import Value
 from tallymark.core.text import Message
@@ -19,8 +20,10 @@ from tallymark.present.units import metric_title, quantity
 
 
 def cutoff_blocks(found: CutoffResult, everything: bool) -> Iterator[Block]:
-    lead, *worth = choice_blocks(found)
-    yield from (lead, *matrix_blocks(found.result, everything), *worth, *segment_blocks(found.result, everything))
+    blocks = list(choice_blocks(found))
+    start = next(index for index, block in enumerate(blocks) if isinstance(block, TextTable))
+    lead, worth = blocks[:start], blocks[start:]
+    yield from (*lead, *matrix_blocks(found.result, everything), *worth, *segment_blocks(found.result, everything))
     yield from period_blocks(found.result, everything)
     yield from decile_blocks(found)
 
@@ -30,6 +33,8 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     key = "chosen_nobody" if found.threshold is None else result.worded_by_score("chosen")
     chosen = Message(f"cutoff.{key}", threshold=found.short_threshold, label=result.positive_label)
     yield Paragraph([chosen, *_goal(found), *_expected(found), *time_conclusion(result), *_if_shifted(found)], "lead")
+    if sentences := list(_about_expected_loss(found)):
+        yield Paragraph(sentences)
 
     def row(name: str, threshold: Text, outcomes: Sequence[float]) -> list[Text]:
         values = (shown_value(measure.metric, _value(measure, outcomes)) for measure in measures)
@@ -41,6 +46,8 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     rows = [row(*_cells_of(choice)) for choice in found.choices]
     if found.held_out and not found.forward:
         rows.insert(1, row("held_out", "", found.held_out))
+    by_loss = [row("by_loss", "", found.by_loss.outcomes)] if isinstance(found.by_loss, ByExpectedLoss) else []
+    rows[2:2] = [] if found.forward else by_loss
     headers: list[Text] = [
         "",
         Message("lessons.column.threshold"),
@@ -58,7 +65,7 @@ def choice_blocks(found: CutoffResult) -> Iterator[Block]:
     if forward := found.forward:
         sides = {"earlier": span_of(forward.earlier), "latest": span_of(forward.latest)}
         yield Paragraph([Message("cutoff.forward.how", **sides)])
-        tried = [row(*_cells_of(choice)) for choice in forward.choices]
+        tried = [row(*_cells_of(choice)) for choice in forward.choices] + by_loss
         yield TextTable(headers, tried, range(1, len(headers)), wraps_headers=True)
         sentences = [Message("cutoff.forward.best_lately")]
     if found.about_as_good:
@@ -132,6 +139,7 @@ def cutoff_dict(found: CutoffResult, whole: dict[str, Any]) -> dict[str, Any]:
         "may_be_best": found.may_be_best and list(map(_strict, found.may_be_best.ends)),
         "cases_flagged": found.cases_flagged,
         "out_of_sample": found.held_out and worth(found.held_out),
+        "by_expected_loss": worth(found.by_loss.outcomes) if isinstance(found.by_loss, ByExpectedLoss) else None,
         "forward": forward
         and {"earlier": forward.earlier, "latest": forward.latest}
         | {each.name: {"threshold": _strict(each.threshold), **worth(each.outcomes)} for each in forward.choices},
@@ -180,21 +188,43 @@ def _expected(found: CutoffResult) -> Iterator[Message]:
     result = found.result
     if found.held_out is None or found.threshold is None:
         return
-    tp, fp, fn, tn = found.held_out
+    tp, fp, fn, *_ = found.held_out
     # With dates, the sentence says in which periods that was seen.
     stem, latest = ("cutoff.forward", span_of(found.forward.latest)) if found.forward else ("cutoff", None)
     if result.prices:
-        plain = plain_costs(result.prices, tp + fn, fp + tn) if found.forward else result.plain_costs
+        plain = found.plain_costs
         cost = quantity(result, float(cost_measure(result.prices).of(*found.held_out)))
         # Under a limit, flagging everybody may not be allowed, and so is no rival.
-        is_limited = bool(found.goal.constraints) or found.goal.budget is not None
-        key, guess = ("nobody", plain[0]) if is_limited else ("no_model", min(plain))
+        key, guess = ("no_model", min(plain)) if found.goal.is_free else ("nobody", plain[0])
         yield Message(f"{stem}.expected_cost.{key}", latest=latest, cost=cost, guess=quantity(result, guess))
     elif tp + fp:
         shares = {"recall": tp / (tp + fn), "precision": tp / (tp + fp)}
         yield Message(f"{stem}.expected", latest=latest, label=result.positive_label, **shares)
     elif found.forward:
         yield Message("cutoff.forward.flags_nobody", latest=latest)
+
+
+def _about_expected_loss(found: CutoffResult) -> Iterator[Message]:
+    result, by_loss = found.result, found.by_loss
+    if not isinstance(by_loss, ByExpectedLoss):
+        yield from [by_loss] if by_loss else []
+        return
+    assert result.prices
+    assert found.held_out
+    of_threshold, no_model = float(cost_of(result.prices, *found.held_out)), min(found.plain_costs)
+    amounts = {
+        "cost": by_loss.cost,
+        "of_threshold": of_threshold,
+        "saving": no_model - by_loss.cost,
+        "saving_of_threshold": no_model - of_threshold,
+    }
+    shown = {name: quantity(result, float(f"{amount:.12g}")) for name, amount in amounts.items()}
+    yield Message("cutoff.by_loss.rule", label=result.positive_label)
+    yield Message("cutoff.by_loss." + ("saves" if max(by_loss.cost, of_threshold) < no_model else "costs"), **shown)
+    gain = of_threshold - by_loss.cost
+    yield Message("cutoff.by_loss." + ("unsure" if abs(gain) <= by_loss.margin else "better" if gain > 0 else "worse"))
+    if result.calibration and result.calibration.is_poor:
+        yield Message("cutoff.by_loss.poorly_calibrated")
 
 
 def _goal(found: CutoffResult) -> Iterator[Message]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.core.prices import Prices
 from tallymark.core.text import Message, Wording
 from tallymark.data.reading import FileAccount, Reading
+from tallymark.present.forecasts import forecast_premises, forecast_provenance
 from tallymark.present.units import quantity
 
 # These notes tell which cases the report is about, how a matrix or two files were lined up, and what each model flags.
@@ -27,6 +29,8 @@ def premises(result: Evaluation) -> Iterator[Message]:
         yield Message("report.left_out.unscored", dropped=unscored, rows=reading.rows_read)
     if isinstance(result, Classification):
         yield from _about_classes(result)
+    if isinstance(result, Regression):
+        yield from forecast_premises(result)
     if reading.weighted:
         yield Message("report.weighted")
         yield from [Message("report.segments_unweighted")] if result.segments or result.timeline else []
@@ -38,6 +42,8 @@ def provenance(result: Evaluation) -> Iterator[Wording]:
     """For the footer: how the input was read, and the options that would read it otherwise."""
     reading = result.reading
     yield from _about_columns(reading)
+    if isinstance(result, Regression):
+        yield from forecast_provenance(result)
     if reading.probability_columns:
         source = "predicted" in reading.columns or (isinstance(result, Classification) and result.threshold is not None)
         key = "probabilities" if source else "probabilities_alone"
@@ -133,11 +139,18 @@ def _about_classes(result: Classification) -> Iterator[Message]:
         if "threshold" in result.reading.inferred and result.rare_class is not None and result.cost is None:
             yield Message("report.default_for_rare")
     if result.prices:
-        prices = [(name, price) for name, price in result.prices.items() if price] or [("fp", 0)]
-        shown = [Message(f"report.price.{name}", price=quantity(result, price)) for name, price in prices]
+        priced = [name for name, price in result.prices.items() if price] or ["fp"]
+        shown = [Message(f"report.price.{name}", price=_price(result, result.prices, name)) for name in priced]
         yield Message("report.prices", prices=shown)
     if result.classes.invalid is not None:
         yield Message("report.invalid", sign=result.classes.names[-1])
+
+
+def _price(result: Classification, prices: Prices, outcome: str) -> Wording:
+    if outcome not in prices.columns:
+        return quantity(result, prices[outcome])
+    key = "of_column" if prices[outcome] == 1 else "times_column"
+    return Message(f"report.price.{key}", column=prices.columns[outcome], factor=prices[outcome])
 
 
 def _has_other_grounds(reading: Reading) -> bool:

@@ -6,7 +6,18 @@ from typing import NamedTuple
 from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.segments import has_no_scale
 from tallymark.analysis.standings import leading_metrics
-from tallymark.catalogue.definitions import ACCURACY, BIAS, FPR, MACRO_F1, MAE, PRECISION, RECALL, SELECTION_RATE, WAPE
+from tallymark.catalogue.definitions import (
+    ACCURACY,
+    BIAS,
+    FPR,
+    MACRO_F1,
+    MAE,
+    PRECISION,
+    RECALL,
+    RELATIVE_MAE,
+    SELECTION_RATE,
+    WAPE,
+)
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.labels import natural_order
 from tallymark.core.text import Message
@@ -152,6 +163,7 @@ def _about_tests(result: Evaluation, has_findings: bool) -> Iterator[Message]:
 def segment_metrics(result: Evaluation, names: Collection[str], everything: bool) -> list[Definition]:
     """Of the metrics with these names, those that the tables show."""
     usual: list[Definition] = [BIAS, MAE]
+    usual[:0] = [each for each in result.metrics.values() if each.name == RELATIVE_MAE.name]
     if isinstance(result, Classification):
         of_positive = [RECALL, FPR] if result.task == "binary" else []
         usual = [*of_positive, PRECISION if PRECISION.name in names else MACRO_F1, ACCURACY]

@@ -23,6 +23,7 @@ from tallymark.present.conclusion import (
     without_repeats,
 )
 from tallymark.present.document import Block, Document, Paragraph, Text, TextTable
+from tallymark.present.forecasts import forecast_blocks, no_model_title
 from tallymark.present.frame import framed
 from tallymark.present.intervals import interval_header, methods_note, shown_interval, withheld_note
 from tallymark.present.periods import period_blocks
@@ -30,6 +31,7 @@ from tallymark.present.reference import reference_blocks
 from tallymark.present.segments import segment_blocks
 from tallymark.present.units import metric_title, quantity
 from tallymark.stats.results import Interval
+from tallymark.tasks.regression.warnings import rival_in_words
 
 
 def summary(result: Evaluation, everything: bool = False) -> Document:
@@ -42,6 +44,7 @@ def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     metrics = _shown_metrics(result, everything)
     if isinstance(result, Regression):
         yield _metric_table(result, metrics)
+        yield from forecast_blocks(result, everything)
     else:
         yield from matrix_blocks(result, everything)
         yield _metric_table(result, metrics)
@@ -84,7 +87,14 @@ def about_columns(result: Evaluation, metrics: Sequence[Definition]) -> list[Mes
 
 def _about_no_model(result: Evaluation, metrics: Sequence[Definition]) -> list[Message]:
     if isinstance(result, Regression):
-        return [Message("report.no_model.mean", mean=quantity(result, result.mean_truth))]
+        if result.guess_is:
+            return [
+                Message(
+                    "forecast.no_model", title=no_model_title(result), rival=rival_in_words(result, result.guess_is)
+                )
+            ]
+        of_quantiles = [Message("forecast.no_model_of_quantiles")] if any(each.parameter for each in metrics) else []
+        return [Message("report.no_model.mean", mean=quantity(result, result.mean_truth)), *of_quantiles]
     key = "commonest_and_shares" if LOG_LOSS.name in result.measured.overall else "commonest"
     has_cost = any(isinstance(each, Cost) for each in metrics)
     cost = [Message("report.no_model.cost")] if has_cost else []
@@ -135,7 +145,8 @@ def _metric_table(result: Evaluation, metrics: Sequence[Definition]) -> TextTabl
         rows.append(
             [metric_title(result, metric), shown_value(metric, value), *spans, shown_value(metric, guess), meaning]
         )
-    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "no_model", "meaning")]
+    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "meaning")]
+    headers.insert(2, no_model_title(result))
     headers[2:2] = [interval_header(level)] if level else []
     return TextTable(headers, rows, range(1, len(headers) - 1), wraps_headers=True)
 

@@ -34,7 +34,7 @@ def range_of(
     elif guess is not None:
         is_better = (low > guess) == (metric.better == "higher")
         against = _words("same" if interval.contains(guess) else "better" if is_better else "worse")
-    span = _span(result, metric, interval.bounds, guess)
+    span = span_of_interval(result, metric, interval.bounds, guess)
     return _words("range", metric=_words(f"of.{metric.name}"), span=span, against=against)
 
 
@@ -44,7 +44,11 @@ def rare_ranges(result: Classification, index: int) -> Message | None:
     found, true = (result.interval(metric, index) for metric in (RECALL, PRECISION))
     if not (found and found.bounds and true and true.bounds):
         return _words("unknown")
-    return _words("rare", found=_span(result, RECALL, found.bounds), true=_span(result, PRECISION, true.bounds))
+    return _words(
+        "rare",
+        found=span_of_interval(result, RECALL, found.bounds),
+        true=span_of_interval(result, PRECISION, true.bounds),
+    )
 
 
 def saving_range(result: Classification) -> Message | None:
@@ -57,14 +61,14 @@ def saving_range(result: Classification) -> Message | None:
         lost, saved = (quantity(result, abs(end)) for end in _roughly((low, high), 0))
         return _words("either", saved=saved, lost=lost)
     sizes = (low, high) if low > 0 else (-high, -low)
-    return _words("saves" if low > 0 else "loses", span=_span(result, COST, sizes, 0))
+    return _words("saves" if low > 0 else "loses", span=span_of_interval(result, COST, sizes, 0))
 
 
 def _words(key: str, **details: object) -> Message:
     return Message(f"conclusion.sure.{key}", **details)
 
 
-def _span(result: Evaluation, metric: Definition, bounds: Bounds, beside: float | None = None) -> Message:
+def span_of_interval(result: Evaluation, metric: Definition, bounds: Bounds, beside: float | None = None) -> Message:
     def shown(end: float) -> Wording:
         return quantity(result, end) if metric.has_unit else number(end, "percent")
 

@@ -1,14 +1,18 @@
 """The rows behind the metrics, kept so that their work can be shown and a workbook can hold them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tallymark.catalogue.kinds import Y_HAT, Y
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats, Integers
+from tallymark.core.formula import Expr
+from tallymark.core.further import is_further, variable_of
 from tallymark.core.options import MOST_ROWS_IN_WORKBOOK
 from tallymark.core.text import Message
 from tallymark.data.parts.summary import FEW_ROWS
@@ -31,10 +35,19 @@ class KeptRows:
     name: Callable[[int], Message]
     # The index of each row's predicted class.
     predicted: Integers | None = None
+    # The further columns of numbers, by their keys in a batch.
+    further: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def is_whole(self) -> bool:
         return len(self.truth) == self.count
+
+    @cached_property
+    def quantities(self) -> dict[Expr, Floats]:
+        """A regression's columns, by their variables."""
+        further = {variable: each for role, each in self.further.items() if (variable := variable_of(role))}
+        columns = {Y: self.truth, Y_HAT: self.model[0], **further}
+        return {variable: each.astype(np.float64, copy=False) for variable, each in columns.items()}
 
 
 @dataclass(frozen=True)
@@ -66,20 +79,20 @@ def keep(rows: Rows, in_file: bool, lasting: bool) -> KeptRows:
     if not is_regression and "predicted" in rows.batch.keys and count <= MOST_ROWS_IN_WORKBOOK:
         predicted = rows.predicted
     name: Callable[[int], Message] = IN_ORDER_OF_USE if place is None else lambda row: place(row)[1]
+    further = {role: rows.batch.numbers(role) for role in rows.batch.keys if is_further(role)}
     if not lasting:
-        return KeptRows(rows.truth, model, rows.weights, count, name, predicted)
+        return KeptRows(rows.truth, model, rows.weights, count, name, predicted, further)
     weights = None if rows.weights is None else rows.weights.copy()
-    return KeptRows(
-        rows.truth.copy(), model.copy(), weights, count, _lasting_names(name, len(rows), in_file), predicted
-    )
+    name, further = _lasting_names(name, len(rows), in_file), {role: each.copy() for role, each in further.items()}
+    return KeptRows(rows.truth.copy(), model.copy(), weights, count, name, predicted, further)
 
 
 def _lasting_names(name: Callable[[int], Message], count: int, in_file: bool) -> Callable[[int], Message]:
     if not in_file or count <= _MOST_ROWS_LOOKED_UP:
         first, last = name(0), name(count - 1)
-        for field, number in first.details.items():
-            if isinstance(number, int) and last.details == {field: number + count - 1}:
-                return Numbering(first.key, field, number)
+        for detail, number in first.details.items():
+            if isinstance(number, int) and last.details == {detail: number + count - 1}:
+                return Numbering(first.key, detail, number)
     if count <= FEW_ROWS:
         return [name(row) for row in range(count)].__getitem__
     return IN_ORDER_OF_USE

@@ -9,16 +9,18 @@ from typing import Literal
 import numpy as np
 
 from tallymark.catalogue.calibration import Calibration
-from tallymark.catalogue.cost import COST, plain_costs
+from tallymark.catalogue.cost import COST, SUMS, plain_costs
 from tallymark.catalogue.definitions import LOG_LOSS, R2
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.measures.counts import measure_counts
+from tallymark.catalogue.measures.row_costs import PriceSums
 from tallymark.catalogue.results import Cut, Intervals, Measured, Value
 from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import Classes
+from tallymark.core.prices import Prices
 from tallymark.core.text import Notice
 from tallymark.data import Reading
 from tallymark.stats.results import Interval
@@ -26,6 +28,7 @@ from tallymark.stats.sample import SampleSize
 from tallymark.stats.unpaired import Estimate
 from tallymark.tasks.findings import Against, Disparity, Timeline
 from tallymark.tasks.kept_rows import KeptRows
+from tallymark.tasks.regression.rivalry import Rivalry
 
 # A class is rare under this share of the data.
 _RARE_SHARE = 0.2
@@ -172,7 +175,10 @@ class Classification(Result):
     beta: float
     skip_undefined: bool
     # What one of each outcome costs.
-    prices: dict[str, float] | None
+    prices: Prices | None
+    # Where some price is a column: its sums and, for all the rows, their `layers_by_cell` at every distinct score.
+    price_sums: PriceSums | None = None
+    price_layers: Floats | None = None
     # The scores themselves, if they are few enough to keep. Otherwise `bands` has each as the start of its band.
     scores: ClassScores | None = None
     bands: ClassScores | None = None
@@ -192,7 +198,13 @@ class Classification(Result):
         assert self.prices
         assert self.classes.positive is not None
         rest = float(np.delete(self.support, self.classes.positive).sum())
-        return plain_costs(self.prices, float(self.support[self.classes.positive]), rest)
+        sums = self.price_sums.by_class if self.price_sums else ()
+        return plain_costs(self.prices, float(self.support[self.classes.positive]), rest, sums)
+
+    @property
+    def priced_sums(self) -> dict[Expr, float]:
+        """What the expression of the cost needs beside the outcomes."""
+        return dict(zip(SUMS.values(), self.price_sums.by_outcome, strict=True)) if self.price_sums else {}
 
     def no_model(self, metric: Definition) -> Value | None:
         """That needs no threshold, so the page and the workbook can show it before one is chosen."""
@@ -272,7 +284,7 @@ class Classification(Result):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Regression(Result):
-    """Its guess always answers the mean."""
+    """Its guess always answers the mean, unless a rival forecast takes its place."""
 
     mean_truth: float
     # Of the truth, sign aside.
@@ -284,8 +296,17 @@ class Regression(Result):
     scatter: Floats
     # It is given only where beating the mean by absolute error would say too little.
     median_guess: MedianGuess | None = None
+    # For all the rows, where a forecast has rivals.
+    rivalry: Rivalry | None = None
+    # The rival whose forecasts are the guess, if any is.
+    guess_is: str | None = None
 
     task = "regression"
+
+    @property
+    def has_only_quantiles(self) -> bool:
+        """Whether the prediction is a quantile other than the median, which is not meant to lie near the truth."""
+        return self.reading.quantile_as_forecast not in (None, 0.5)
 
     @property
     def explains_nothing(self) -> bool:

@@ -17,6 +17,7 @@ from tallymark.catalogue.measures.labels import LabelMetrics
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.results import Intervals, Measured, Value
 from tallymark.core.arrays import Floats
+from tallymark.core.prices import Prices
 from tallymark.stats.caution import Bounds, Caution
 from tallymark.stats.results import Interval
 from tallymark.stats.sample import Columns, Spread
@@ -27,7 +28,7 @@ class Costs(Kind):
 
     def __init__(self, cost: Cost, labels: LabelMetrics, positive: int) -> None:
         super().__init__([cost], labels.data)
-        self._labels, self._positive, self._by_outcome = labels, positive, dict(cost.prices)
+        self._labels, self._positive, self._by_outcome = labels, positive, Prices(dict(cost.prices))
         self._prices = np.array([price for _, price in cost.prices])
         self._totals = np.array([confusion.total for confusion in labels.confusions])
         outcomes = np.array([[amounts[positive] for amounts in each.outcomes] for each in labels.confusions])
@@ -43,7 +44,7 @@ class Costs(Kind):
         extras = [Costs(cost_metric(each), self._labels, self._positive) for each in extra_prices(self._by_outcome)]
         found = zip(*(each._of_cost() for each in (self, *extras)), strict=True)
         return [
-            Intervals(self.data.settings.confidence, own, saving=_saving(over_nobody, over_everybody))
+            Intervals(self.data.settings.confidence, own, saving=saving_between(over_nobody, over_everybody))
             for own, over_nobody, over_everybody in found
         ]
 
@@ -83,7 +84,7 @@ class Costs(Kind):
         )
 
 
-def _saving(*extras: dict[str, Interval]) -> Bounds | None:
+def saving_between(*extras: dict[str, Interval]) -> Bounds | None:
     """From the intervals of what the model costs over each fixed answer. The larger of those is over the cheaper."""
     bounds = [own[COST.name].bounds if own else None for own in extras]
     if None in bounds:

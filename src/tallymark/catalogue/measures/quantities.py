@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from tallymark.catalogue.definitions import MEAN_TRUTH, of_kind
 from tallymark.catalogue.kinds import Y_HAT, Definition, RegressionMetric, Y
+from tallymark.catalogue.measures.class_intervals import FEWEST_TELLING_CASES
 from tallymark.catalogue.measures.kind import Kind, MetricRef, Observations, Statistic
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.results import Intervals, Measured, Value
 from tallymark.core.arrays import Floats
-from tallymark.core.formula import Aggregate, Expr, aggregates, compute
+from tallymark.core.formula import Aggregate, Expr, Var, aggregates, compute, walk
 from tallymark.stats.means import MeanSums
 from tallymark.stats.sample import Columns, Spread
 from tallymark.stats.slopes import slopes_of
@@ -25,13 +26,13 @@ Known = dict[Expr, Any]
 
 
 @cache
-def _needed_by(metric: RegressionMetric) -> tuple[Aggregate, ...]:
+def needed_by(metric: RegressionMetric) -> tuple[Aggregate, ...]:
     return aggregates(metric.expression, *(guard.quantity for guard in metric.guards))
 
 
 # Every one that a regression metric or its guards need.
 REGRESSION_AGGREGATES = aggregates(
-    MEAN_TRUTH, *(part for each in of_kind(RegressionMetric) for part in _needed_by(each))
+    MEAN_TRUTH, *(part for each in of_kind(RegressionMetric) for part in needed_by(each))
 )
 
 
@@ -68,6 +69,10 @@ class QuantityMetrics(Kind):
         ]
         return _QuantityStatistic(expressions, slopes, own.values)
 
+    def least_error(self, group: int, metric: Definition, index: int | None) -> float:
+        """A share that rests on a few rows shows too little spread."""
+        return float(FEWEST_TELLING_CASES**0.5 / self.data.sizes[group].cases) if metric.bounds == (0, 1) else 0
+
     def is_discrete(self, metric: Definition) -> bool:
         return any(part.how == "median" for part in aggregates(_expression(metric)))
 
@@ -79,13 +84,17 @@ class QuantityMetrics(Kind):
         return own.sums[parts[0]].spread.scaled(_slopes(_expression(metric), own.values)[parts[0]])
 
 
+def variables_in(expressions: Iterable[Expr]) -> list[Expr]:
+    return list(dict.fromkeys(part for each in expressions for part in walk(each) if isinstance(part, Var)))
+
+
 def measure_regression(known: Known, metrics: Sequence[Definition]) -> Measured:
     """`known` holds the values of the aggregates."""
     return Measured({metric.name: _value(metric, dict(known)) for metric in of_kind(RegressionMetric, metrics)})
 
 
 def _value(metric: RegressionMetric, known: Known) -> Value:
-    if not all(part in known for part in _needed_by(metric)):
+    if not all(part in known for part in needed_by(metric)):
         return Value.undefined("needs_rows")
     for guard in metric.guards:
         quantity = compute(guard.quantity, known)
@@ -120,17 +129,21 @@ class _QuantityStatistic(Statistic):
     values: Known
 
     def columns(self, rows: Rows) -> Columns:
-        return [rows.truth.astype(np.float64, copy=False), rows.predicted.astype(np.float64, copy=False)]
+        return [rows.quantities(variable).astype(np.float64, copy=False) for variable in self._variables]
+
+    @cached_property
+    def _variables(self) -> list[Expr]:
+        return list(dict.fromkeys([Y, Y_HAT, *variables_in(self.expressions)]))
 
     def influences(self, columns: Columns) -> Iterator[Floats]:
-        known: Known = {Y: columns[0], Y_HAT: columns[1]}
+        known: Known = dict(zip(self._variables, columns, strict=True))
         centred = cache(partial(self._centred, known=known))
         for slopes in self.slopes:
             first, *rest = (centred(part) if slope == 1 else centred(part) * slope for part, slope in slopes.items())
             yield sum(rest, first)
 
     def resampled(self, columns: Columns, shares: Floats) -> Iterator[Floats]:
-        known: Known = {Y: columns[0], Y_HAT: columns[1]}
+        known: Known = dict(zip(self._variables, columns, strict=True))
         for expression in self.expressions:
             parts = aggregates(expression)
             yield _from_aggregates(expression, parts, *(self._in_resamples(part, known, shares) for part in parts))

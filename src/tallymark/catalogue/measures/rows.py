@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tallymark.catalogue.kinds import Y_HAT, Y
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.batch import CLUSTER, Batch, distinct
 from tallymark.core.errors import DataError
+from tallymark.core.formula import Expr, Var
+from tallymark.core.further import role_of
 from tallymark.core.kernels import Coded
 from tallymark.core.kernels.coded import rows_of_each
 from tallymark.core.labels import Classes
@@ -88,6 +91,11 @@ class Rows:
             likeliest: Integers = np.asarray(coding.scores.classes_by_column)[self.batch.scores.argmax(axis=0)]
             return likeliest
         return self._column("predicted")
+
+    def quantities(self, variable: Expr) -> NDArray[Any]:
+        """The column that a variable of a regression's formulas stands for."""
+        assert isinstance(variable, Var)
+        return self.batch.numbers({Y: "truth", Y_HAT: "predicted"}.get(variable) or role_of(variable))
 
     def is_of_class(self, index: int) -> Mask:
         codes, has_class = self.batch.coded("truth").codes, self.lookups["truth"] == index

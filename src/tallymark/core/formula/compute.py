@@ -1,18 +1,21 @@
 """An expression's value in NumPy, for one case or for all classes or rows at once."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tallymark.core.formula.tree import Call, Const, Expr, IfZero, Number, Operation
+from tallymark.core.formula.tree import Call, Const, Expr, IfZero, Number, Numeral, Operation
 
 _OPERATORS: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
-_FUNCTIONS: dict[str, np.ufunc] = {
+_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "negative": np.negative,
     "abs": np.abs,
     "square": np.square,
     "sqrt": np.sqrt,
     "ln": np.log,
+    "positive_part": partial(np.maximum, 0.0),
 }
 
 
@@ -35,6 +38,8 @@ def _work_out(expression: Expr, known: dict[Expr, Any]) -> Any:
     match expression:
         case Const(value) | Number(value):
             return float(value)
+        case Numeral(digits, percent):
+            return float(digits) / (100 if percent else 1)
         case Operation(operator, left, right):
             return _OPERATORS[operator](_value(left, known), _value(right, known))
         # Adding to 1 first would lose the digits of a tiny x.

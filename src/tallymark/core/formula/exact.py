@@ -93,6 +93,8 @@ def _call(function: str, argument: Number) -> Number:
             near = abs(value - 1) < Fraction(1, 10**30)
             logarithm = value - 1 if near else Fraction(_CARRIED.ln(as_decimal(value)))
             return Number(logarithm, argument.exact and value == 1)
+        case "positive_part":
+            value = max(value, Fraction(0))
         case _:
             value = -value if function == "negative" else abs(value) if function == "abs" else value * value
     return Number(value, argument.exact, argument.is_ratio)

@@ -116,7 +116,7 @@ class Operation(Expr):
 
 @dataclass(frozen=True, eq=False)
 class Call(Expr):
-    function: Literal["negative", "abs", "square", "sqrt", "ln"]
+    function: Literal["negative", "abs", "square", "sqrt", "ln", "positive_part"]
     argument: Expr
 
 

@@ -44,6 +44,8 @@ def _call(function: str, argument: Expr, lang: str) -> str:
             return f"<msup>{inside if write(argument, lang).isalnum() else _fenced(inside)}<mn>2</mn></msup>"
         case "abs":
             return _fenced(inside, "||")
+        case "positive_part":
+            return f"<mrow><mi>max</mi>{_fenced(f'<mn>0</mn><mo>;</mo>{inside}')}</mrow>"
         case "negative":
             return f"<mrow><mo>−</mo>{_fenced_if(_is_sum(argument), argument, lang)}</mrow>"
     return f"<mrow><mi>{function}</mi>{_fenced(inside)}</mrow>"

@@ -18,7 +18,7 @@ from tallymark.core.text import Message, numbers
 # How tightly each form holds together. A fraction may end a product without brackets, as in 6·6/7, and no more.
 _CASES, _SUM, _FRACTION, _PRODUCT, _ATOM = range(5)
 _OPERATORS = {"+": (" + ", _SUM), "-": (" − ", _SUM), "*": ("·", _PRODUCT), "/": (" / ", _PRODUCT)}
-_FUNCTIONS = {"abs": "|{}|", "sqrt": "√({})", "ln": "ln({})"}
+_FUNCTIONS = {"abs": "|{}|", "sqrt": "√({})", "ln": "ln({})", "positive_part": "max(0; {})"}
 
 
 def write(expression: Expr, lang: str) -> str:

@@ -86,7 +86,7 @@ def _batch_of(rows: Rows, number: tuple[int, ...]) -> Batch:
     if scores is not None:
         keys |= {f"score:{index}": column for index, column in enumerate(scores)}
     keys |= {f"by:{index}": coded for index, (_, coded) in enumerate(grouping.by)}
-    keys |= grouping.carried
+    keys |= {**rows.further, **grouping.carried}
     keys[CLUSTER] = grouping.clusters
     keys[WEIGHT] = None if grouping.weights is None else grouping.weights.astype(np.float64)
     amounts = {} if grouping.counts is None else {"cases": grouping.counts.astype(np.float64)}

@@ -18,6 +18,7 @@ from tallymark.data.parts.frames import Frame
 from tallymark.data.parts.local import LocalDataset
 from tallymark.data.parts.of_files import Files
 from tallymark.data.parts.progress import Progress
+from tallymark.data.roles.forecast_tables import forecasting_tool
 from tallymark.data.roles.needed import are_all_named
 from tallymark.data.tables.memory import MemoryTable
 from tallymark.data.tables.opening import open_table, paths_in, refuse_unused
@@ -74,6 +75,15 @@ def may_go_in_parts(inputs: Sequence[Input], models: Sequence[Options]) -> bool:
         if getattr(models[0], name) is not None:
             raise OptionError("option_needs_files", option=flag(name))
     return False
+
+
+def needs_whole_series(inputs: Sequence[Input], options: Options) -> bool:
+    """A naive forecast looks back along its series, so the rows are held in memory unless that is ruled out."""
+    in_parts = [flag(name) for name in ("memory", "scheduler") if getattr(options, name) is not None]
+    in_parts += [str(each.engine) for each in inputs if isinstance(each, Frame)]
+    if options.has_series and in_parts:
+        raise OptionError("series_need_memory", other=in_parts[0])
+    return options.has_series or (not in_parts and forecasting_tool(inputs[0].table, options) is not None)
 
 
 class Site:

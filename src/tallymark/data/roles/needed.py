@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from tallymark.core.options import CONFIDENCE, Options, splits_of
+from tallymark.data.roles.further import further_columns
 from tallymark.data.roles.lookup import columns_meant, usual_columns
 from tallymark.data.roles.names import ROLES, folded, is_weak_name, names_confidence
 from tallymark.data.roles.tools import columns_like, known_tools, layouts_of, probability_templates
@@ -76,7 +77,8 @@ def _given_probabilities(options: Options) -> list[Any]:
 def _given_columns(options: Options) -> list[Any]:
     by = options.by if isinstance(options.by, list | tuple) and len(options.by) <= _MOST_NAMES else [options.by]
     given = [*(getattr(options, role) for role in ROLES), options.probabilities, options.cluster, *by]
-    given.append(options.time)
+    given += [options.time, options.series, options.moment, options.origin, options.horizon]
+    given += [each.given for each in further_columns(options).values()]
     if options.carry:
         given += [*options.carry.shown, *(options.carry.searched or ())]
     return [each for each in given if each is not None] + _given_probabilities(options)

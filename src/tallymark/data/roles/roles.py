@@ -36,6 +36,8 @@ class Roles:
     is_confidence: bool = False
     # Every column that has a part, or is known to have none.
     taken: Collection[int] = ()
+    # The level of the quantile that stands in for the prediction, where there is no other.
+    quantile_as_forecast: float | None = None
 
 
 def pick_columns(
@@ -45,6 +47,7 @@ def pick_columns(
     search = _Search(table, options, apart or {}, ids)
     if not search.has_model:
         search.find_model()
+        search.fall_back_on_quantile()
     search.find_confidence()
     if search.needs_truth:
         search.find_truth()
@@ -69,6 +72,7 @@ class _Search:
         self.layout: Layout | None = None
         self.is_confidence = options.score_of == CONFIDENCE
         self.has_longer_names = False
+        self.stand_in: float | None = None
 
     def find_model(self) -> None:
         table, taken, found = self.table, self.taken, self.candidates
@@ -94,6 +98,12 @@ class _Search:
             # A competition's submission names its column as the truth's, or has no other.
             alone = other_columns(table, taken)
             found["predicted"] = columns_named(table, self.apart["truth"]) or (alone if len(alone) == 1 else [])
+
+    def fall_back_on_quantile(self) -> None:
+        """A table of quantiles need not have a plain forecast. The one nearest the median then takes its place."""
+        if (quantiles := self.options.quantile) and not self._found_model():
+            self.stand_in = min(quantiles, key=lambda level: round(abs(level - 0.5), 12))
+            self.known["predicted"], self.has_model = pick(self.table, "quantile", quantiles[self.stand_in]), True
 
     def find_confidence(self) -> None:
         """A confidence means nothing without its label, so the one is looked for even where the other was named."""
@@ -163,7 +173,9 @@ class _Search:
         every = {**picks, **self.arrays}
         tool = self.layout.tool if self.layout and found else None
         ordered = {role: every[role] for role in ROLES if role in every}
-        return Roles(ordered, set(found), self.probabilities, tool, self.is_confidence, self._all_taken())
+        return Roles(
+            ordered, set(found), self.probabilities, tool, self.is_confidence, self._all_taken(), self.stand_in
+        )
 
     def _found_model(self) -> bool:
         return bool(self.probabilities or self.candidates.get("predicted") or self.candidates.get("score"))

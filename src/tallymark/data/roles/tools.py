@@ -26,6 +26,11 @@ class Tool:
     ignores: Sequence[str] = ()
     yields: bool = False
     numbers_labels: bool = False
+    series: str | None = None
+    time: str | None = None
+    origin: str | None = None
+    lower: str | None = None
+    upper: str | None = None
 
 
 @dataclass(frozen=True)

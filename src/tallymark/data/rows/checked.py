@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from tallymark.core.arrays import Floats, Integers
@@ -25,6 +25,8 @@ class LabelRows:
     column_labels: tuple[str, ...]
     place: Place
     grouping: Grouping
+    # The further columns of numbers, by their keys.
+    further: Mapping[str, Floats]
 
     def take(self, rows: Integers) -> LabelRows:
         return LabelRows(
@@ -35,6 +37,7 @@ class LabelRows:
             self.column_labels,
             lambda row: self.place(int(rows[row])),
             self.grouping.take(rows),
+            {role: numbers[rows] for role, numbers in self.further.items()},
         )
 
 
@@ -45,6 +48,7 @@ class ValueRows:
     weights: Floats | None
     place: Place
     grouping: Grouping
+    further: Mapping[str, Floats]
 
     def take(self, rows: Integers) -> ValueRows:
         weights = None if self.weights is None else self.weights[rows]
@@ -54,6 +58,7 @@ class ValueRows:
             weights,
             lambda row: self.place(int(rows[row])),
             self.grouping.take(rows),
+            {role: numbers[rows] for role, numbers in self.further.items()},
         )
 
 

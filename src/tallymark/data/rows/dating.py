@@ -27,7 +27,9 @@ def settle_dates(share: Share, rows: Integers | None, options: Options, reading:
     texts = dates_alone(column.coded)
     present = (texts if rows is None else texts.take(rows)).present()
     whole.next_step()
-    order = options.date_order or whole.ask("order of dates", OrderEvidence.of(present), partial(_order, column.name))
+    order = options.date_order or whole.ask(
+        "order of dates", OrderEvidence.of(present), partial(order_of_dates, column.name)
+    )
     names = {text: read_date(text).name_in(order) for text in present}
     whole.next_step()
     missing = MissingWords(options.missing)
@@ -62,7 +64,7 @@ def check_unit(unit: str | None, names: Collection[str], column: str) -> None:
         raise OptionError("period_too_short", {"every": possible[0]}, column=column, asked=asked, own=own)
 
 
-def _order(column: str, evidence: OrderEvidence) -> str:
+def order_of_dates(column: str, evidence: OrderEvidence) -> str:
     if evidence.order is not None:
         return evidence.order
     if evidence.day_first:

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tallymark.core.arrays import Floats, Integers, Mask
+from tallymark.core.further import QUANTILE_ROLES
 from tallymark.core.kernels import Coded
 from tallymark.data.reading import Gap, Gaps
-from tallymark.data.rows.grouping import CLUSTER, TIME, is_segment
+from tallymark.data.roles.probabilities import probability_role
+from tallymark.data.rows.grouping import TIME, is_segment
 from tallymark.data.tables.column import Column
 
 # With more true values than this among the rows, they are not told apart.
@@ -19,7 +21,7 @@ def lacks_answer(gaps: Mapping[str, Mask]) -> Mask:
     """Given the gaps of each part: the rows that have their truth, and a gap in one of the model's columns."""
     found = np.zeros(len(next(iter(gaps.values()))), bool)
     for role, rows in gaps.items():
-        if role not in ("truth", "count", "weight", CLUSTER):
+        if role in ("predicted", "score") or role.startswith((probability_role(""), QUANTILE_ROLES)):
             found |= rows
     return found & ~gaps["truth"] if "truth" in gaps else found
 

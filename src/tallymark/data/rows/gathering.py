@@ -14,6 +14,7 @@ from tallymark.core.text import Message, Notice
 from tallymark.data.joins.truth import Side, pair_rows
 from tallymark.data.reading import Gaps, Reading
 from tallymark.data.roles.column_checks import column_notices, repeated_id_notices
+from tallymark.data.roles.further import further_columns
 from tallymark.data.roles.hints import check_header, hints_on
 from tallymark.data.roles.lookup import Pick, columns_meant, columns_named, find_column, pick, usual_columns
 from tallymark.data.roles.names import MAIN_ROLES, has_usual_name, is_weak_name
@@ -31,7 +32,7 @@ from tallymark.data.rows.banding import cuts_by_role, settle_bands
 from tallymark.data.rows.carrying import Plan, carrying_plan
 from tallymark.data.rows.dating import settle_dates
 from tallymark.data.rows.gaps import gaps_by_segment
-from tallymark.data.rows.grouping import CLUSTER, TIME, grouping_columns, segment_values
+from tallymark.data.rows.grouping import CLUSTER, TIME, grouping_columns, is_segment, option_of, segment_values
 from tallymark.data.rows.respelling import Respelling
 from tallymark.data.rows.screening import Screen
 from tallymark.data.rows.share import Share, owner_of
@@ -82,6 +83,7 @@ def gather(
             share.columns[role] = respelling.of_column(role, share.columns[role])
     reading.notes += respelling.notes()
     groupings = _read_groupings(model, truth, options, reading)
+    _read_further(model, truth, options, reading)
     if options.lacks_truth:
         model.columns["truth"] = _in_place_of_truth(model, roles)
     if (len(truth.columns["truth"]) or whole.is_part) and (
@@ -112,7 +114,7 @@ def gather(
 
 def _about_columns(model: Share, truth: Share, found: Found, options: Options) -> Iterator[Notice]:
     yield from column_notices(model, truth, found.ids, found.roles.is_confidence or options.score_of is not None)
-    if options.cluster is None and options.count is None:
+    if options.cluster is None and options.count is None and options.series is None:
         yield from repeated_id_notices(model, found.ids)
 
 
@@ -129,18 +131,20 @@ def _in_place_of_truth(model: Share, roles: Roles) -> Column:
 def find_roles(model: Share, truth: Share, options: Options) -> Found:
     """This looks only at the names and the first rows. The shares are one, unless the truth is apart."""
     table = model.table
+    further = further_picks(model, truth, options).values()
+    ours, theirs = ([at for own, at in further if own is share and isinstance(at, int)] for share in (model, truth))
     if truth is model:
         _place_conditions([model], options)
         with hints_on(table):
             apart = {"truth": _NO_TRUTH} if options.lacks_truth else None
-            return Found(pick_columns(table, options, apart, _only_for_choosing(model)), {}, [], [])
+            return Found(pick_columns(table, options, apart, [*ours, *_only_for_choosing(model)]), {}, [], [])
     _place_conditions([model, truth], options)
     ids, truth_ids = pick_ids(table, truth.table, options)
     with hints_on(truth.table):
-        truth_picks = pick_truth_columns(truth.table, table, [*truth_ids, *_only_for_choosing(truth)], options)
+        truth_picks = pick_truth_columns(truth.table, table, [*truth_ids, *theirs, *_only_for_choosing(truth)], options)
     with hints_on(table):
         apart = {role: truth.table.names[index] for role, index in truth_picks.items()}
-        roles = pick_columns(table, options, apart, [*ids, *_only_for_choosing(model)])
+        roles = pick_columns(table, options, apart, [*ids, *ours, *_only_for_choosing(model)])
     return Found(roles, truth_picks, ids, truth_ids)
 
 
@@ -174,6 +178,9 @@ def _account_for_roles(model: Share, truth: Share, roles: Roles, options: Option
         for share in (truth, model)
         for role, column in share.columns.items()
     }
+    if roles.quantile_as_forecast is not None:
+        reading.quantile_as_forecast = roles.quantile_as_forecast
+        reading.inferred.discard("predicted")
     if roles.tool:
         reading.notes.append(Message("report.note.tool", tool=roles.tool.name))
 
@@ -184,11 +191,26 @@ def grouping_picks(model: Share, truth: Share, options: Options) -> dict[str, tu
     for role, (name, given) in grouping_columns(options, [model.table, truth.table]).items():
         share = owner_of(given, model, truth)
         days = days_in(name, given) if role == TIME else None
-        found[role] = share, days or pick(share.table, "time" if role == TIME else role.partition(":")[0], given, name)
-    by = {role: each for role, each in found.items() if role not in (TIME, CLUSTER)}
+        found[role] = share, days or pick(share.table, option_of(role), given, name)
+    by = {role: each for role, each in found.items() if is_segment(role) and role != TIME}
     for role, cuts in cuts_by_role(by, options).items():
         found[role][0].cuts[role] = cuts
     return found
+
+
+def further_picks(model: Share, truth: Share, options: Options) -> dict[str, tuple[Share, Pick]]:
+    found = {}
+    for role, (option, given) in further_columns(options).items():
+        share = owner_of(given, model, truth)
+        found[role] = share, pick(share.table, option, given)
+    return found
+
+
+def _read_further(model: Share, truth: Share, options: Options, reading: Reading) -> None:
+    reading.quantile_levels = tuple(options.quantile or ())
+    for role, (share, given) in further_picks(model, truth, options).items():
+        share.read({role: given})
+        reading.further_columns[role] = share.columns[role].name
 
 
 def _read_groupings(model: Share, truth: Share, options: Options, reading: Reading) -> list[str]:
@@ -200,10 +222,10 @@ def _read_groupings(model: Share, truth: Share, options: Options, reading: Readi
             reading.time_column = share.columns[role].name
             continue
         share.read({role: given})
-        if role == CLUSTER:
-            reading.columns[role] = share.columns[role].name if role in share.indices else None
-        else:
+        if is_segment(role):
             reading.segment_columns.append(share.columns[role].name)
+        elif role == CLUSTER:
+            reading.columns[role] = share.columns[role].name if role in share.indices else None
     return list(picks)
 
 
@@ -290,7 +312,10 @@ def _join(
     workspace: Workspace,
 ) -> Integers:
     """Gives the positions of the predictions that were paired."""
-    if any(getattr(options, role, None) is not None and role not in model.indices for role in model.columns):
+    given = [
+        role for role in model.columns if getattr(options, role, None) is not None or role in reading.further_columns
+    ]
+    if any(role not in model.indices for role in given):
         raise OptionError("values_beside_truth_file")
     sides = []
     for share, indices in zip((model, truth), ids, strict=True):

@@ -18,6 +18,9 @@ CLUSTER = "cluster"
 _BY = "by:"
 # A row's period is kept as one more column of segments, the last. A task then groups the rows by it, or by the others.
 TIME = f"{_BY}time"
+# What places a row of a forecast. Only the series and the horizon stay with the rows once they are checked.
+_OF_SERIES = "series:"
+SERIES, MOMENT, ORIGIN, HORIZON = (f"{_OF_SERIES}{name}" for name in ("series", "time", "origin", "horizon"))
 # A list of texts this short names columns even if the first is misspelt.
 _SURELY_NAMES = 3
 
@@ -38,7 +41,8 @@ class Grouping:
     def of(cls, columns: Mapping[str, Column], positions: Integers | None) -> Grouping:
         counts, weights = (columns[role].numbers if role in columns else None for role in ("count", "weight"))
         by = tuple((column.name, column.coded) for role, column in columns.items() if is_segment(role))
-        return cls(counts, weights, columns[CLUSTER].coded if CLUSTER in columns else None, by, positions)
+        of_series = {role: column.coded for role, column in columns.items() if is_of_series(role)}
+        return cls(counts, weights, columns[CLUSTER].coded if CLUSTER in columns else None, by, positions, of_series)
 
     def take(self, rows: Integers) -> Grouping:
         return Grouping(
@@ -56,7 +60,16 @@ def is_segment(role: str) -> bool:
 
 
 def is_grouping(role: str) -> bool:
-    return role == CLUSTER or is_segment(role)
+    return role == CLUSTER or is_segment(role) or is_of_series(role)
+
+
+def is_of_series(role: str) -> bool:
+    return role.startswith(_OF_SERIES)
+
+
+def option_of(role: str) -> str:
+    """The option that names the column of a grouping."""
+    return role.partition(":")[2 if role == TIME or is_of_series(role) else 0]
 
 
 def grouping_columns(options: Options, tables: list[Table]) -> dict[str, tuple[str, Any]]:
@@ -76,6 +89,8 @@ def grouping_columns(options: Options, tables: list[Table]) -> dict[str, tuple[s
     found = {f"{_BY}{number}": pair for number, pair in enumerate(given)}
     if options.time is not None:
         found[TIME] = ("time", options.time)
+    of_series = {SERIES: options.series, MOMENT: options.moment, ORIGIN: options.origin, HORIZON: options.horizon}
+    found |= {role: (option_of(role), given) for role, given in of_series.items() if given is not None}
     return found if options.cluster is None else found | {CLUSTER: (CLUSTER, options.cluster)}
 
 

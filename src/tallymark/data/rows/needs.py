@@ -12,7 +12,8 @@ from tallymark.data.roles.needed import probability_names
 from tallymark.data.roles.stacking import suspect_columns
 from tallymark.data.roles.weak_truth import may_be_rival
 from tallymark.data.rows.carrying import carrying_plan
-from tallymark.data.rows.gathering import find_roles, grouping_picks
+from tallymark.data.rows.gathering import find_roles, further_picks, grouping_picks
+from tallymark.data.rows.grouping import is_grouping
 from tallymark.data.rows.share import Share
 from tallymark.data.tables.table import Form, Table
 from tallymark.data.tables.vectors import are_lists
@@ -59,9 +60,10 @@ def needs_of(table: Table, truth_table: Table | None, options: Options) -> tuple
             if isinstance(index, int):
                 _add(needs, share.table, index, share.form_of(role))
         needs.others += [(index, "names") for index in share.conditions]
-    for role, (share, index) in grouping_picks(model, truth, options).items():
+    for role, (share, index) in (further_picks(model, truth, options) | grouping_picks(model, truth, options)).items():
         if isinstance(index, int):
-            (ours if share is model else theirs).others.append((index, share.form_of(role)))
+            needs = ours if share is model else theirs
+            (needs.others if is_grouping(role) else needs.scored).append((index, share.form_of(role)))
     named = [index for index in _named_probabilities(table, options) if index not in ours.indices]
     for index in dict.fromkeys([*roles.probabilities.values(), *named]):
         _add(ours, table, index, "numbers")

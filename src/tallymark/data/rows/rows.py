@@ -5,12 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from tallymark.core.arrays import Floats
 from tallymark.core.errors import ColumnError, DataError, OptionError, TallymarkError
+from tallymark.core.floats import widened
+from tallymark.core.further import is_further
 from tallymark.core.kernels import Coded
-from tallymark.core.options import Options
+from tallymark.core.options import CLASS_OPTIONS, Options
 from tallymark.core.text import Message
 from tallymark.data.numbers.number_notes import account_for_styles, refuse_doubt
 from tallymark.data.reading import Reading
+from tallymark.data.roles.forecast_tables import with_tool_columns
 from tallymark.data.roles.probabilities import probability_role
 from tallymark.data.rows.carrying import carried_keys
 from tallymark.data.rows.checked import LabelRows, Rows, ValueRows
@@ -20,13 +24,14 @@ from tallymark.data.rows.grouping import CLUSTER, is_grouping, segment_values
 from tallymark.data.rows.last_row import last_row_notices
 from tallymark.data.rows.precision import in_common_width, precision_notices
 from tallymark.data.rows.screening import Screen
-from tallymark.data.rows.task import CLASS_OPTIONS, Meaning, asks_for_classes, have_units, meaning_of
+from tallymark.data.rows.task import Meaning, asks_for_classes, have_units, meaning_of
 from tallymark.data.rows.words import word_labels, word_notices, words_seen
+from tallymark.data.series.settling import settle_series
 from tallymark.data.tables.column import MOST_CLASSES
 from tallymark.data.tables.opening import Tables
 from tallymark.data.tables.profile import Profile, profile
 from tallymark.data.tables.workspace import Workspace
-from tallymark.data.whole import Texts, Whole
+from tallymark.data.whole import Texts, Whole, texts_in
 
 _SIDES = ("truth", "predicted")
 _NO_ROWS = ("empty_table", "nothing_left", "all_weights_zero")
@@ -50,19 +55,28 @@ def _read(tables: Tables, options: Options, workspace: Workspace, whole: Whole, 
         raise OptionError("rows_without_matrix")
     if options.task == "regression":
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
+    options = with_tool_columns(tables[0], options, reading, whole.is_part)
     screen, plan = gather(*tables, options, workspace, reading, whole)
     rows = _screened(screen, options, whole, reading)
     if plan is None:
         return rows
-    return replace(rows, grouping=replace(rows.grouping, carried=carried_keys(plan, screen, options, reading)))
+    return replace(
+        rows,
+        grouping=replace(
+            rows.grouping, carried={**rows.grouping.carried, **carried_keys(plan, screen, options, reading)}
+        ),
+    )
 
 
 def _screened(screen: Screen, options: Options, whole: Whole, reading: Reading) -> Rows:
     screen.columns = {role: in_common_width(role, column, whole) for role, column in screen.columns.items()}
+    if options.has_series:
+        settle_series(screen, options, reading)
     screen.leave_out_weightless()
     reading.segments_read = segment_values(screen.columns) | reading.segments_read
     _judge_words(screen, reading, options, "predicted" in screen.columns)
     about_words = word_notices(reading.words_seen, screen.missing, whole)
+    _fill_unpriced_classes(screen)
     if options.drop_missing and "predicted" in screen.columns:
         # A row that will be left out must have no say in the task.
         screen.leave_out_plain_gaps(screen.columns.keys() - (reading.inferred & {"score"}))
@@ -133,7 +147,7 @@ def _take_prediction_for_score(screen: Screen, reading: Reading) -> None:
         other = [
             column.name
             for role, column in columns.items()
-            if role not in ("truth", "predicted", "count", "weight") and not is_grouping(role)
+            if role not in ("truth", "predicted", "count", "weight", *reading.further_columns) and not is_grouping(role)
         ]
         raise ColumnError("predicted_is_second_score", retry, column=columns["predicted"].name, other=other)
     columns["score"], reading.columns["score"] = columns.pop("predicted"), reading.columns.pop("predicted")
@@ -188,7 +202,13 @@ def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows
     truth, predicted = screen.columns["truth"].numbers, screen.columns["predicted"].numbers
     reading.notices += last_row_notices([truth, predicted], screen)
     reading.notices += precision_notices(((role, screen.columns[role]) for role in _SIDES), screen.whole)
-    return ValueRows(truth, predicted, screen.weights(), screen.place, screen.grouping())
+    return ValueRows(truth, predicted, screen.weights(), screen.place, screen.grouping(), _further(screen, reading))
+
+
+def _further(screen: Screen, reading: Reading) -> dict[str, Floats]:
+    for role in reading.further_columns:
+        screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
+    return {role: column.numbers for role, column in screen.columns.items() if is_further(role)}
 
 
 def _refuse_many_classes(refusal: DataError, labels: Texts) -> None:
@@ -224,6 +244,20 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
     if options.invalid is not None and "predicted" not in columns:
         raise OptionError("invalid_needs_labels")
     predicted = columns["predicted"].coded if "predicted" in columns else None
-    return LabelRows(
-        columns["truth"].coded, predicted, scores, screen.weights(), column_labels, screen.place, screen.grouping()
-    )
+    # A price of 19.99 in a narrow float is still 19.99.
+    prices = {role: widened(numbers) for role, numbers in _further(screen, reading).items()}
+    weights, grouping = screen.weights(), screen.grouping()
+    return LabelRows(columns["truth"].coded, predicted, scores, weights, column_labels, screen.place, grouping, prices)
+
+
+def _fill_unpriced_classes(screen: Screen) -> None:
+    """A loss is often on record only for the frauds. A class with no price in any row is given 0, and has no gap."""
+    for role in [role for role in screen.columns if role.startswith("price:")]:
+        truth, column = screen.columns["truth"].coded, screen.columns[role]
+        is_blank = np.isnan(column.numbers)
+        priced = Texts.of(truth.take(np.flatnonzero(~is_blank)).present())
+        in_doubt = truth.take(np.flatnonzero(is_blank)).present()
+        have_prices = screen.whole.which(f"classes with {role}", priced, texts_in, in_doubt)
+        if is_blank.any():
+            is_unpriced = np.array([text not in have_prices for text in truth.spellings])[truth.codes]
+            screen.columns[role] = replace(column, data=np.where(is_blank & is_unpriced, 0.0, column.numbers))

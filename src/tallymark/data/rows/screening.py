@@ -16,7 +16,7 @@ from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.reading import FileAccount, Reading
 from tallymark.data.roles.probabilities import SUM_TOLERANCE, probability_role
 from tallymark.data.rows.gaps import gaps_by_segment, lacks_answer
-from tallymark.data.rows.grouping import CLUSTER, Grouping, is_segment
+from tallymark.data.rows.grouping import CLUSTER, Grouping, is_of_series, is_segment
 from tallymark.data.tables.column import Column
 from tallymark.data.tables.missing import MissingWords, is_error_cell
 from tallymark.data.tables.table import Table
@@ -103,6 +103,10 @@ class Screen:
             self._leave_out(zero, "zero_weight" if role == "weight" else None)
             if zero.all():
                 raise DataError("all_weights_zero", source=self.table.title, column=self.columns[role].name)
+
+    def leave_out_history(self, rows: Mask) -> None:
+        """The rows of a series that come before its first forecast are no gaps."""
+        self._leave_out(rows, "history")
 
     def leave_out_plain_gaps(self, roles: Iterable[str]) -> None:
         """Those that are gaps whether the truth and the predictions are labels or numbers."""
@@ -220,7 +224,7 @@ class Screen:
             else self.missing.among_numbers(self.columns[role].numbers)
             # A blank is a segment like any other.
             for role in roles
-            if not is_segment(role)
+            if not (is_segment(role) or is_of_series(role))
         }
         return {role: rows for role, rows in found.items() if rows is not None}
 

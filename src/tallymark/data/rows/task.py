@@ -13,7 +13,7 @@ from tallymark.core.arrays import Floats, Integers
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
 from tallymark.core.labels import natural_order, polarity
-from tallymark.core.options import Options
+from tallymark.core.options import CLASS_OPTIONS, Options
 from tallymark.data.numbers.numerals import unit_in_name
 from tallymark.data.roles.names import names_classes
 from tallymark.data.rows.screening import Screen
@@ -23,11 +23,6 @@ from tallymark.data.tables.profile import FEW_VALUES, Profile, few_of_both, prof
 from tallymark.data.whole import Texts, Whole
 
 Meaning = Literal["labels", "score", "quantity"]
-# Options that only a classification has.
-CLASS_OPTIONS = (
-    *("score", "probability", "probabilities", "positive", "threshold", "labels", "label_case", "cost"),
-    *("map", "score_of", "invalid"),
-)
 # Whole numbers are judged by this many first rows.
 _ROWS_JUDGED = 10_000
 

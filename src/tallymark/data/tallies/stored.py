@@ -10,7 +10,7 @@ from typing import Any
 from tallymark.core.batch import Batch
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.labels import label_key, polarity
-from tallymark.core.options import Options, Percent, flag
+from tallymark.core.options import OF_FORECASTS, Options, Percent, flag
 from tallymark.core.text import Message
 from tallymark.data import Reading
 from tallymark.data.parts.bins import edges_of
@@ -38,6 +38,7 @@ _OF_READING = (
     "map",
     "no_header",
     "date_order",
+    *OF_FORECASTS,
 )
 
 
@@ -163,6 +164,8 @@ def _refuse_other_reading(first: Stored, options: Options) -> None:
         for name in ("positive", "threshold", "labels", "label_case", "cost", "bins", "invalid")
         if first.shape.is_regression and getattr(options, name) is not None
     ]
+    if options.cost and options.cost.columns:
+        raise OptionError("prices_need_rows", source=first.reading.source)
     if other:
         raise OptionError("tally_cannot_change", option=flag(other[0]), source=first.reading.source)
 

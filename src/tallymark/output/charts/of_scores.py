@@ -41,7 +41,7 @@ class Scored:
         self.result, self.class_index, self.label = result, index, result.classes.names[index]
         self.oriented = scores.oriented
         # From the likeliest of this class to the least: as they rank, and in the file's own units.
-        self.ranked, self.sweep = Sweep.of(*scores.against_rest(index))
+        self.ranked, self.sweep = Sweep.of_class(result, index)
         self.scores: Floats = scores.oriented(self.ranked)
         self.in_unit_range = scores.in_unit_range
 
@@ -57,7 +57,7 @@ class Scored:
         if confusion is None or threshold is None or self.class_index != self.result.classes.positive:
             return None
         amounts = (float(outcome[self.class_index]) for outcome in confusion.outcomes)
-        return {THRESHOLD: threshold, **dict(zip(OUTCOMES, amounts, strict=True))}
+        return {THRESHOLD: threshold, **dict(zip(OUTCOMES, amounts, strict=True)), **self.result.priced_sums}
 
     def flagged_at(self, thresholds: Floats) -> Integers:
         """The indices in the sweep of thresholds in the file's own units."""
@@ -104,7 +104,7 @@ def score_charts(result: Classification, index: int | None, scored: Scored | Non
 
 def curve(name: str, label: str, sweep: Sweep) -> Chart:
     drawn = thinned(sweep.tp, sweep.fp)
-    x, y = (compute(part, dict(zip(OUTCOMES, sweep.outcomes(drawn), strict=True))) for part in _CURVES[name])
+    x, y = (compute(part, dict(zip(OUTCOMES, sweep.outcomes(drawn), strict=False))) for part in _CURVES[name])
     chance = (0.0, 1.0)
     if name == "precision_recall":
         # Each case is found at the precision that follows it, which is how average precision adds up.

@@ -58,6 +58,12 @@ function variablesAt(asked) {
     const outcomes = { TP: tp[place], FP: fp[place], FN: tp.at(-1) - tp[place], TN: fp.at(-1) - fp[place] };
     for (const [name, amount] of Object.entries(outcomes)) variables[name + (group || "")] = amount;
   }
+  // Where a price is a column, the page has its running sums: of the prices if flagged, and of those if not.
+  if (live.prices) {
+    const [[tp, fp], [fn, tn]] = live.prices;
+    const [upTo, rest] = [(sums) => sums[place] ?? 0, (sums) => (sums.at(-1) ?? 0) - (sums[place] ?? 0)];
+    Object.assign(variables, { sumTP: upTo(tp), sumFP: upTo(fp), sumFN: rest(fn), sumTN: rest(tn) });
+  }
   return variables;
 }
 

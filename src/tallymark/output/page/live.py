@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tallymark.core.formula import Call, Expr, IfZero, Number, Operation, Var
+from tallymark.catalogue.cost import SUMS
+from tallymark.core.formula import Call, Expr, IfZero, Number, Operation, Term, Var
 from tallymark.core.formula.tree import Brackets, Const, rewritten
 from tallymark.core.text import Message
 from tallymark.output.html.blocks import math
 from tallymark.output.html.markup import Html, joined, said, tag
 from tallymark.present.document import Text
+
+# What the script calls the sums of the columns of prices.
+_SUM_VARIABLES = {term: f"sum{name.upper()}" for name, term in SUMS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +92,8 @@ class Live:
         match expression:
             case Var(symbol):
                 return ["variable", symbol]
+            case Term() if expression in _SUM_VARIABLES:
+                return ["variable", _SUM_VARIABLES[expression]]
             case Const(value) | Number(value):
                 return ["constant", float(value)]
             case Operation(sign, left, right):

@@ -33,6 +33,7 @@ from tallymark.present.classes import (
     taken_for,
 )
 from tallymark.present.document import Block, Heading, Matrix, Paragraph, Staircase, Text, TextTable, number
+from tallymark.present.forecasts import forecast_blocks, no_model_title
 from tallymark.present.frame import heading
 from tallymark.present.intervals import interval_header
 from tallymark.present.matrix import widest_matrix
@@ -87,6 +88,8 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
         # Under the slider, this note cannot shift it in the hand.
         yield figures.unmoved("overview")
     yield from _results(figures)
+    if blocks := list(forecast_blocks(result, everything=False)):
+        yield from (Heading(Message("forecast.section"), 2), *blocks)
     yield from reference_section(figures, _metrics(figures, everything=False))
     yield from period_section(figures)
     if isinstance(result, Classification) and result.confusion:
@@ -140,7 +143,7 @@ def _metric_table(figures: Figures, metrics: Sequence[Definition]) -> Html:
         ]
         for metric in metrics
     ]
-    headers = [Message(f"report.column.{name}") for name in ("metric", "model", "no_model")]
+    headers = [Message("report.column.metric"), Message("report.column.model"), no_model_title(result)]
     headers[2:2] = [interval_header(level)] if level else []
     return tag("div", figures.footnoted(TextTable(headers, rows, range(1, len(headers)))), class_="metrics")
 

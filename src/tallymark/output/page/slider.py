@@ -11,7 +11,7 @@ import numpy as np
 
 from tallymark.analysis import Classification
 from tallymark.analysis.cutoff import Cheapest, cheapest_threshold
-from tallymark.analysis.thresholds import as_typed, short_threshold
+from tallymark.analysis.thresholds import Sweep, as_typed, short_threshold
 from tallymark.core.arrays import Floats
 from tallymark.core.text import Message
 from tallymark.output.charts.axes import Axis, tidy
@@ -64,12 +64,14 @@ class Slider:
 
     def data(self) -> dict[str, Any]:
         """Each threshold flags more than the last. The gains of all the rows come first, then those of the segments."""
+        layers = self.scored.sweep.layers
         return {
             "thresholds": [
                 each if math.isfinite(each) else "-" * (each < 0) + "Infinity"
                 for each in map(as_typed, self._thresholds)
             ],
             "gains": [self._gains(self.scored), *self.segments.values()],
+            **({"prices": [self._running_sums(layer) for layer in layers[:2]]} if layers else {}),
             "stops": self._stops,
             "holdsAll": self._holds_all,
             "direction": self.scored.oriented(1),
@@ -144,8 +146,14 @@ class Slider:
 
     def _gains(self, scored: Scored) -> Gains:
         """The last gain is what no threshold flags. A negative number stands for so many zeros."""
-        places = [0, *scored.flagged_at(self._thresholds), len(scored.scores)]
-        return [_compact(np.diff(side[places])) for side in (scored.sweep.tp, scored.sweep.fp)]
+        return [_compact(np.diff(side[self._places(scored)])) for side in (scored.sweep.tp, scored.sweep.fp)]
+
+    def _running_sums(self, layer: Sweep) -> list[list[float]]:
+        """Of a column of prices, whose gains may be negative. A side that has no column has no sums."""
+        return [side[self._places(self.scored)].tolist() if side.any() else [] for side in (layer.tp, layer.fp)]
+
+    def _places(self, scored: Scored) -> list[int]:
+        return [0, *scored.flagged_at(self._thresholds), len(scored.scores)]
 
 
 def _compact(amounts: Floats) -> list[float]:

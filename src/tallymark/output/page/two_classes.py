@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tallymark.analysis import Classification
-from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.cost import SUMS, Cost
 from tallymark.catalogue.definitions import ACCURACY, total
 from tallymark.catalogue.kinds import (
     ALL_CASES,
@@ -77,6 +77,7 @@ class TwoClasses:
 
     def _filled(self, metric: Definition, expression: Expr, index: int | None) -> Expr:
         slots: dict[Expr, Expr] = dict(zip(OUTCOMES, map(Slot, self.outcomes(index)), strict=True))
+        slots |= {term: Slot(term) for term in SUMS.values()}
         return rewritten(expression, (_parameter_slots(metric) | slots).get)
 
     def _from_sums(self, metric: Definition, formula: Expr) -> Iterator[Line]:

@@ -10,6 +10,7 @@ from tallymark.core.text import plain_wording
 from tallymark.output.workbook.book import Book
 from tallymark.output.workbook.cases import cases_of, room_for_classes
 from tallymark.output.workbook.classification import sheets_for, write_classification
+from tallymark.output.workbook.forecast_sheet import write_forecast
 from tallymark.output.workbook.formula_sheet import write_formulas
 from tallymark.output.workbook.metric_sheet import write_metrics
 from tallymark.output.workbook.period_sheet import write_periods
@@ -30,6 +31,7 @@ def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) ->
     if isinstance(result, Regression):
         pairs, notes = pairs_of(result)
         sheets = ["errors", "data"] if pairs else ["errors"]
+        sheets += ["forecast"] if result.rivalry else []
     elif len(result.classes.names) > MOST_CLASSES:
         raise DataError("too_many_classes_for_workbook", classes=len(result.classes.names), limit=MOST_CLASSES)
     else:
@@ -42,6 +44,8 @@ def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) ->
     summary = Summary(book, result)
     if isinstance(result, Regression):
         sources = write_regression(book, result, pairs)
+        if result.rivalry:
+            write_forecast(book, result, result.rivalry)
     else:
         sources = write_classification(book, result, cases, room)
     if result.segments:

@@ -50,6 +50,8 @@ class Book:
         self.no_model: dict[str, Formula] = {}
         # The TP, FP, FN and TN of the positive class.
         self.counts: dict[str, Formula] = {}
+        # For each of those that is priced by a column, the sum of that column over its rows.
+        self.charged: dict[str, Formula] = {}
         # The column of each metric of one class, with a row for each class.
         self.class_columns: dict[str, Block] = {}
         # A chart can stand in one place only, so these make one for the summary.

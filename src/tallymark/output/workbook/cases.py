@@ -1,17 +1,20 @@
 """What the data sheet of a classification holds: the rows themselves or, past a limit, grouped counts."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from tallymark.analysis import Classification
+from tallymark.analysis.thresholds import Sweep, reaching
 from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.kernels import SortedScores
 from tallymark.core.options import MOST_ROWS_IN_WORKBOOK
+from tallymark.core.prices import OUTCOME_NAMES, price_role
 from tallymark.core.text import Message
 from tallymark.output.workbook.book import LARGEST, words
 from tallymark.output.workbook.digits import held_scores
@@ -35,6 +38,8 @@ class Cases:
     # A line for each of `scored`, the classes that have a column. They are oriented: each grows with its class.
     scores: Floats
     scored: tuple[int, ...] = ()
+    # For each outcome that is priced by a column: its values, or for grouped lines their means.
+    prices: Mapping[str, Floats] = field(default_factory=dict)
 
 
 def cases_of(result: Classification) -> tuple[Cases | None, list[Message]]:
@@ -48,20 +53,46 @@ def cases_of(result: Classification) -> tuple[Cases | None, list[Message]]:
         scored = tuple(sorted(scores.columns, key=scores.columns.__getitem__)) if scores else ()
         lines = scores.oriented(rows.model) if scores else rows.model
         cases = Cases("rows", rows.truth.astype(np.int64), rows.predicted, rows.weights, lines, scored)
+        columns = result.prices.columns if result.prices else {}
+        cases = replace(cases, prices={outcome: rows.further[price_role(outcome)] for outcome in columns})
     elif scores and result.classes.positive in scores.columns and np.count_nonzero(result.support) <= 2:
         cases = _grouped_scores(scores, result.classes.positive, threshold)
     elif result.bands and result.classes.positive is not None:
         cases = _of_bands(result.bands, result.classes.positive)
-    elif confusion and confusion.size > MOST_CLASSES_IN_TYPED_MATRIX and _fits(len(confusion.amounts), confusion.size):
+    elif (
+        confusion
+        and not result.price_sums
+        and confusion.size > MOST_CLASSES_IN_TYPED_MATRIX
+        and _fits(len(confusion.amounts), confusion.size)
+    ):
         cells = confusion.rows, confusion.columns, confusion.amounts
         cases = Cases("groups", *cells, scores=np.empty((0, len(confusion.amounts))))
     else:
         return None, [limit, words("held.counts")] if limit else []
+    if cases.form != "rows" and result.price_sums:
+        cases = replace(cases, prices=_mean_prices(result, cases))
     held, notes = held_scores(cases.scores, threshold)
     grouping = [] if cases.form == "rows" else [*([limit] if limit else []), words(f"held.{cases.form}")]
     if cases.form == "bands" and has_threshold(result):
         grouping.append(words("held.band_threshold"))
     return replace(cases, scores=held), [*grouping, *notes]
+
+
+def _mean_prices(result: Classification, cases: Cases) -> dict[str, Floats]:
+    """Each line has the rows of one class, from its own score up to that of the line before."""
+    positive = result.classes.positive
+    assert result.prices
+    assert positive is not None
+    assert cases.amounts is not None
+    ranked, sweep = Sweep.of_class(result, positive)
+    layers = dict(zip(OUTCOME_NAMES, (side for each in sweep.layers[:2] for side in (each.tp, each.fp)), strict=True))
+    found: dict[str, Floats] = {}
+    for outcome in result.prices.columns:
+        lines = np.flatnonzero((cases.truth == positive) == (outcome in ("tp", "fn")))
+        sums = np.zeros(len(cases.truth))
+        sums[lines] = np.diff(layers[outcome][reaching(ranked, cases.scores[0][lines])], prepend=0)
+        found[outcome] = sums / cases.amounts
+    return found
 
 
 def room_for_classes(result: Classification, spare_rows: int) -> int:

@@ -7,7 +7,7 @@ from tallymark.analysis import Classification
 from tallymark.catalogue.cost import COST, PRICES
 from tallymark.catalogue.kinds import BETA, OUTCOMES
 from tallymark.core.formula import Expr
-from tallymark.core.options import OUTCOME_NAMES
+from tallymark.core.prices import OUTCOME_NAMES
 from tallymark.output.workbook.book import Book, words
 from tallymark.output.workbook.cases import Cases, has_threshold
 from tallymark.output.workbook.class_list import ClassList
@@ -38,7 +38,8 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
     """`room` is how many classes the reader may list, in a workbook with spare rows."""
     labels = Labels(book, result.classes) if room is None else ClassList(book, result.classes, room)
     positive = result.classes.positive
-    if has_threshold(result) or result.prices:
+    live_prices = result.prices if result.prices and (cases or not result.prices.columns) else {}
+    if has_threshold(result) or live_prices:
         book.summary.section(words("section.try"))
     if has_threshold(result):
         threshold = None if result.threshold is None else held_threshold(result.threshold)
@@ -49,7 +50,7 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
         book.threshold_warning = choose(is_number(book.threshold), NOTHING, book.text("threshold.missing"))
     # All four outcomes have a cell, as the reader may give a price to one that had none.
     prices: dict[Expr, Formula] = {
-        PRICES[name]: _add_price(book, result, name, price) for name, price in (result.prices or {}).items()
+        PRICES[name]: _add_price(book, result, name, price) for name, price in live_prices.items()
     }
     beta = book.add_setting(
         book.metric_sheet, "beta", words("beta.title"), result.beta, words("beta.meaning"), positive=True
@@ -62,9 +63,13 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
     if positive is not None:
         counts = {name: outcomes[name].at(positive) for name in OUTCOMES}
         book.counts = dict(zip(OUTCOME_NAMES, counts.values(), strict=True))
-        if prices:
+        sums = {name: charged for name, (charged, _) in data.price_sums.items()} if data else {}
+        # Without the rows, a column of prices cannot follow the matrix, and the cost keeps its value.
+        if result.prices and sums.keys() == result.prices.columns.keys():
+            book.charged = sums
+            charged = dict(zip(OUTCOMES, (book.counts | sums).values(), strict=True))
             book.results[COST.name] = book.shown(
-                book.or_undefined(from_expression(COST.expression, prices | counts)), of_matrix=True
+                book.or_undefined(from_expression(COST.expression, prices | charged)), of_matrix=True
             )
     exact_scores, exact_ranked = None, None
     if data and cases and (scores := result.scores or result.bands):
@@ -87,5 +92,8 @@ def write_classification(book: Book, result: Classification, cases: Cases | None
 
 def _add_price(book: Book, result: Classification, outcome: str, price: float) -> Formula:
     title = words(f"price.{outcome}")
+    if result.prices and outcome in result.prices.columns:
+        meaning = words("price.factor", column=result.prices.columns[outcome])
+        return book.add_setting(book.summary, f"cost_{outcome}", title, price, meaning)
     caption = with_unit(result, title) if result.unit else None
     return book.add_setting(book.summary, f"cost_{outcome}", title, price, "", caption=caption)

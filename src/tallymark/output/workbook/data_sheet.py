@@ -49,6 +49,8 @@ class Data:
     own_probability: Block | None
     # Where low scores are the positive ones: the score with the other sign, by which the rows are ranked.
     negated: Block | None
+    # For each outcome that is priced by a column: its sum over the rows that have the outcome, and over its class.
+    price_sums: dict[str, tuple[Formula, Formula]]
     # The column of each metric that is a mean over the rows, by the metric's name.
     terms: dict[str, Block] = field(default_factory=dict)
 
@@ -68,6 +70,7 @@ def write_data(book: Book, result: Classification, cases: Cases, labels: Labels)
             side, words(f"column.{side}"), [texts[place] for place in indices.tolist()], labels
         )
     scores = _add_probabilities(rows, cases, labels) if has_probabilities else _add_score(book, rows, cases, result)
+    prices = {outcome: _add_prices(rows, result, cases, outcome) for outcome in cases.prices}
     rows.add_amounts(result, cases.amounts)
     numbers = {side: _add_class_numbers(book, rows, side, names, labels) for side, names in typed.items()}
     truth, predicted = numbers["truth"], numbers.get("predicted")
@@ -105,7 +108,30 @@ def write_data(book: Book, result: Classification, cases: Cases, labels: Labels)
         )
         own = rows.table.add(words("column.own_probability"), choose(counted.each > 0, found, NOTHING), width=16)
     columns = probabilities, column_classes, rows.used_columns
-    return Data(rows.table, labels, truth, predicted, counted, scores, *columns, own, negated)
+    sums = {}
+    if predicted and positive is not None:
+        for name, column in prices.items():
+            is_own = _is_class(truth.each, labels.numbers[positive], name in ("tp", "fn"))
+            at_stake = choose(counted.each > 0, choose(is_own, column.each * counted.each, 0), 0)
+            stakes = rows.table.add(words("column.at_stake", outcome=name.upper()), at_stake, width=16)
+            has_outcome = _is_class(predicted.each, labels.numbers[positive], name in ("tp", "fp"))
+            incurred = choose(is_number(predicted.each), choose(has_outcome, stakes.each, 0), 0)
+            charged = rows.table.add(words("column.charged", outcome=name.upper()), incurred, width=16)
+            sums[name] = total(charged.all), total(stakes.all)
+    return Data(rows.table, labels, truth, predicted, counted, scores, *columns, own, negated, sums)
+
+
+def _add_prices(rows: Rows, result: Classification, cases: Cases, outcome: str) -> Block:
+    assert result.prices
+    key = "column.row_price" if cases.form == "rows" else "column.mean_price"
+    header = words(key, outcome=outcome.upper(), column=result.prices.columns[outcome])
+    prices = rows.add_numbers(f"price_{outcome}", header, cases.prices[outcome])
+    rows.require(is_number(prices.each), "not_number")
+    return prices
+
+
+def _is_class(numbers: Formula, positive: int, is_positive: bool) -> Formula:
+    return numbers.equals(positive) if is_positive else numbers.differs(positive)
 
 
 def _start_rows(book: Book, cases: Cases, has_probabilities: bool) -> Rows:

@@ -36,6 +36,7 @@ from tallymark.catalogue.kinds import (
 from tallymark.catalogue.ranking import RankSums
 from tallymark.core.formula import Expr, Operation, aggregates, write
 from tallymark.core.formula.tree import walk
+from tallymark.core.prices import OUTCOME_NAMES
 from tallymark.core.text import Message
 from tallymark.output.workbook import styles
 from tallymark.output.workbook.book import words
@@ -138,7 +139,13 @@ def _of_counts(parts: _Parts, metric: CountMetric) -> Formula:
 
 
 def _of_cost(parts: _Parts, _metric: Cost) -> Formula:
-    return from_expression(COST.expression, {**parts.sources.prices, **parts.outcomes()})
+    amounts = parts.outcomes()
+    for name, charged in parts.book.charged.items():
+        meaning = words("part.charged", outcome=name.upper())
+        amounts[OUTCOMES[OUTCOME_NAMES.index(name)]] = parts.named(
+            f"amount_of_{name.upper()}", charged, meaning=meaning, of_matrix=True
+        )
+    return from_expression(COST.expression, {**parts.sources.prices, **amounts})
 
 
 def _of_matrix(parts: _Parts, metric: MatrixMetric) -> Formula | None:

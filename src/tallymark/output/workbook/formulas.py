@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.core.formula.tree import Call, Const, Expr, IfZero, Operation
+from tallymark.core.formula import compute
+from tallymark.core.formula.tree import Call, Const, Expr, IfZero, Numeral, Operation
 
 ERROR = "#N/A"
 # How tightly each form holds together.
@@ -178,8 +179,8 @@ def from_expression(expression: Expr, known: Mapping[Expr, Operand]) -> Formula:
         return lifted(known[expression])
     parts = [from_expression(part, known) for part in vars(expression).values() if isinstance(part, Expr)]
     match expression:
-        case Const(value):
-            return lifted(value)
+        case Const() | Numeral():
+            return lifted(compute(expression, {}))
         case Operation(sign):
             return _operation(sign, *parts)
         case Call("negative"):
@@ -187,6 +188,8 @@ def from_expression(expression: Expr, known: Mapping[Expr, Operand]) -> Formula:
         case Call("square"):
             # In LibreOffice the power of a tiny number is an error, where the product is 0.
             return parts[0] * parts[0]
+        case Call("positive_part"):
+            return call("MAX", np.maximum(parts[0].value, 0), 0, parts[0])
         case Call(function):
             return of_each(function.upper(), parts[0])
         case IfZero(test) if isinstance(constant := known.get(test), int):

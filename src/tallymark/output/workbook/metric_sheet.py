@@ -18,6 +18,7 @@ from tallymark.output.workbook.results import Sources
 from tallymark.output.workbook.sheets import Block
 from tallymark.output.workbook.styles import Style
 from tallymark.present.document import Text, joined_words
+from tallymark.present.forecasts import no_model_title
 from tallymark.present.glossary import formula_in_symbols
 from tallymark.present.intervals import interval_header, shown_interval
 from tallymark.present.provenance import about_reading, provenance
@@ -56,7 +57,8 @@ def write_metrics(sources: Sources, result: Evaluation) -> dict[str, MetricCells
     sheet.page.freeze_panes(_TITLE_ROWS, 0)
     metrics = [metric for metric in result.metrics.values() if metric.name in result.measured.overall | book.results]
     averages: list[Definition] = [metric for metric in metrics if isinstance(metric, Average)]
-    plain = [*([COST] if COST.name in book.results else []), *(metric for metric in metrics if metric not in averages)]
+    has_cost = COST.name in book.results or COST.name in result.measured.overall
+    plain = [*([COST] if has_cost else []), *(metric for metric in metrics if metric not in averages)]
     cells = _table(book, result, words("section.metrics"), plain) | _table(
         book, result, words("section.averages"), averages
     )
@@ -117,7 +119,7 @@ def _table(book: Book, result: Evaluation, title: Message, metrics: Sequence[Def
         (words("column.meaning"), styles.INDENTED),
         (Message("report.column.model"), styles.RIGHT),
         (interval_title(result), styles.RIGHT),
-        (Message("report.column.no_model"), styles.RIGHT),
+        (no_model_title(result), styles.RIGHT),
         (words("column.formula"), styles.INDENTED),
     )
     return {metric.name: _row(book, result, metric) for metric in metrics}
@@ -146,7 +148,10 @@ def _row(book: Book, result: Evaluation, metric: Definition) -> MetricCells:
         (then, look | styles.FIXED),
         (interval, styles.FITTED | styles.FIXED),
         (live_guess, look) if live_guess else (book.dated(fixed(guess)), look | styles.FIXED),
-        (formula_in_symbols(metric, book.lang), styles.NOTE | styles.INDENTED),
+        (
+            formula_in_symbols(result.extras[COST.name] if metric is COST and book.charged else metric, book.lang),
+            styles.NOTE | styles.INDENTED,
+        ),
     )
     book.named(defined_name(metric.name), put[_VALUE])
     for column in (_VALUE, _EXPORTED, _NO_MODEL):

@@ -76,8 +76,10 @@ class NoModel:
                 book.no_model[name] = book.shown(book.or_undefined(GUESSES[type(metric)](self, metric)))
         if prices:
             own, rest = self._sides()
-            nobody: dict[Expr, Operand] = {TP: 0, FP: 0, FN: own, TN: rest}
-            everybody: dict[Expr, Operand] = {TP: own, FP: rest, FN: 0, TN: 0}
+            whole = {"tp": own, "fp": rest, "fn": own, "tn": rest}
+            whole |= {name: at_stake for name, (_, at_stake) in self.data.price_sums.items()}
+            nobody: dict[Expr, Operand] = {TP: 0, FP: 0, FN: whole["fn"], TN: whole["tn"]}
+            everybody: dict[Expr, Operand] = {TP: whole["tp"], FP: whole["fp"], FN: 0, TN: 0}
             costs = [from_expression(COST.expression, {**prices, **counts}) for counts in (nobody, everybody)]
             book.no_model[COST.name] = book.shown(call("MIN", min(cost.value for cost in costs), *costs))
 

@@ -1,7 +1,7 @@
 """A regression's sheets: each row's terms, the sums that the metrics are made of, and the errors in bands."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from tallymark.analysis import Regression
 from tallymark.catalogue.definitions import BIAS, MEAN_TRUTH, MSE, VARIANCE, of_kind
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
+from tallymark.catalogue.measures.quantities import variables_in
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Aggregate, Call, Expr, aggregates, write
 from tallymark.core.formula.tree import rewritten, walk
@@ -42,6 +43,7 @@ from tallymark.output.workbook.results import Sources, add_results, regression_f
 from tallymark.output.workbook.row_checks import Rows
 from tallymark.output.workbook.sheets import Block, CellTable
 from tallymark.output.workbook.spare_rows import SpareRows
+from tallymark.present.forecasts import meaning_of_variable
 from tallymark.present.summary import chosen_metrics
 from tallymark.tasks.kept_rows import MOST_KEPT_NUMBERS
 
@@ -61,6 +63,8 @@ class Pairs:
     truth: Floats
     predicted: Floats
     amounts: Floats | None
+    # The further columns, by their variables.
+    further: Mapping[Expr, Floats] = field(default_factory=dict)
 
 
 def pairs_of(result: Regression) -> tuple[Pairs | None, list[Message]]:
@@ -69,14 +73,24 @@ def pairs_of(result: Regression) -> tuple[Pairs | None, list[Message]]:
     if rows is None:
         return None, [words("held.tally")]
     if rows.is_whole and rows.count <= MOST_ROWS_IN_WORKBOOK:
-        return Pairs(rows.truth, rows.model[0], rows.weights), []
+        needed = variables_in(metric.expression for metric in _measured(result))
+        further = {variable: rows.quantities[variable] for variable in needed if variable not in (Y, Y_HAT)}
+        return Pairs(rows.truth, rows.model[0], rows.weights, further), []
     limit = too_many_rows(rows.count)
     if not rows.is_whole:
         return None, [limit, words("held.sums", limit=MOST_KEPT_NUMBERS)]
     distinct, indices = np.unique(rows.truth + 1j * rows.model[0].astype(np.float64), return_inverse=True)
-    if len(distinct) > MOST_ROWS_IN_WORKBOOK:
+    if len(distinct) > MOST_ROWS_IN_WORKBOOK or rows.further:
         return None, [limit, words("held.error_bands")]
     return Pairs(distinct.real, distinct.imag, np.bincount(indices, rows.weights) + 0.0), [limit, words("held.groups")]
+
+
+def _measured(result: Regression) -> list[RegressionMetric]:
+    return [each for each in of_kind(RegressionMetric, result.metrics.values()) if each.name in result.measured.overall]
+
+
+def _header(result: Regression, variable: Expr) -> Message:
+    return Message("forecast.header", symbol=write(variable, "en"), meaning=meaning_of_variable(result, variable))
 
 
 class _Terms:
@@ -88,12 +102,17 @@ class _Terms:
         rows = (SpareRows if book.has_room else Rows)(book, len(pairs.truth))
         self.truth = rows.add_numbers("truth", words("column.true_value"), pairs.truth)
         self.predicted = rows.add_numbers("predicted", words("column.predicted_value"), pairs.predicted)
-        for side in (self.truth, self.predicted):
+        further = {
+            variable: rows.add_numbers(None, _header(result, variable), values)
+            for variable, values in pairs.further.items()
+        }
+        for side in (self.truth, self.predicted, *further.values()):
             rows.require(is_number(side.each), "not_number")
         rows.add_amounts(result, pairs.amounts)
         self.book, self.table, self.counted = book, rows.table, rows.close_inputs()
         self.is_weighted = pairs.amounts is not None
         self.known: dict[Expr, Formula] = {Y: self.truth.each, Y_HAT: self.predicted.each}
+        self.known |= {variable: column.each for variable, column in further.items()}
         self._columns: dict[Expr, Block] = {}
         # The sum behind each mean and each variance.
         self.sums: dict[Expr, Formula] = {}
@@ -135,7 +154,7 @@ class _Terms:
 
 
 def write_regression(book: Book, result: Regression, pairs: Pairs | None) -> Sources:
-    sheet, metrics = book.sheets["errors"], of_kind(RegressionMetric, result.metrics.values())
+    sheet, metrics = book.sheets["errors"], _measured(result)
     quantities = (guard.quantity for metric in metrics for guard in metric.guards)
     parts = aggregates(_MEAN_ERROR, *(metric.expression for metric in metrics), *quantities)
     # A variance is taken about the mean, which must stand before it.
@@ -184,7 +203,10 @@ def _add_no_model(book: Book, result: Regression, terms: _Terms, own: dict[Expr,
 
     known = {part: cell for part, cell in own.items() if Y_HAT not in walk(part)}
     known |= {BIAS.expression: lifted(0), MSE.expression: own[VARIANCE]}
-    for metric in of_kind(RegressionMetric, chosen_metrics(result, result.metrics)):
+    # With no model, a quantile is not answered by the mean, so it keeps the value that it had.
+    for metric in (
+        each for each in of_kind(RegressionMetric, chosen_metrics(result, result.metrics)) if not each.further
+    ):
         for part in aggregates(metric.expression, *(guard.quantity for guard in metric.guards)):
             if part not in known:
                 term = rewritten(part.term, lambda each: MEAN_TRUTH if each == Y_HAT else None)

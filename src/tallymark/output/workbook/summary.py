@@ -26,6 +26,7 @@ from tallymark.present.classes import (
     taken_for,
 )
 from tallymark.present.document import Text, joined_words
+from tallymark.present.forecasts import no_model_title
 from tallymark.present.summary import about_columns, chosen_metrics
 
 _WIDTHS = (37, 12, 16, 15, 14, 62)
@@ -90,7 +91,7 @@ class Summary:
             (Message("report.column.metric"), {}),
             (Message("report.column.model"), styles.RIGHT),
             (interval_title(result), styles.RIGHT),
-            (Message("report.column.no_model"), styles.RIGHT),
+            (no_model_title(result), styles.RIGHT),
             (choose(has_earlier, book.text("when_made"), NOTHING), styles.RIGHT),
             (words("column.meaning"), styles.INDENTED),
         )

@@ -20,6 +20,7 @@ from tallymark.catalogue.definitions import (
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
 from tallymark.present.document import number
+from tallymark.present.forecasts import rivalry_conclusion
 from tallymark.present.lessons.sheet import Sheet, has_scores, words
 from tallymark.present.matrix import weakest_classes
 from tallymark.present.units import quantity
@@ -209,15 +210,25 @@ def _judge_absolute_error(result: Regression, mae: float | None, sides: _Sides) 
     return False
 
 
+def _judge_against_rivals(result: Regression, mae: float | None, sides: _Sides) -> list[bool]:
+    """Returns whether the model wins by each measure that was tried."""
+    if rivalry := result.rivalry:
+        wins = rivalry.main.model_error < rivalry.main.error
+        (sides.strong if wins else sides.weak).extend(rivalry_conclusion(result, rivalry))
+        return [wins, not result.explains_nothing]
+    beats = [_judge_absolute_error(result, mae, sides), _beats_no_model(result, RMSE)]
+    if beats[0] != beats[1]:
+        _compare(result, RMSE, sides)
+    return beats
+
+
 def _judge_quantities(result: Regression, sides: _Sides) -> None:
     mae, rmse, bias, largest = (_value(result, metric) for metric in (MAE, RMSE, BIAS, MAX_ERROR))
     if mae == 0:
         sides.strong.append(words("strong.flawless"))
         sides.advice.append(words("advice.too_good"))
         return
-    beats = [_judge_absolute_error(result, mae, sides), _beats_no_model(result, RMSE)]
-    if beats[0] != beats[1]:
-        _compare(result, RMSE, sides)
+    beats = _judge_against_rivals(result, mae, sides)
     if mae is None or bias is None:
         return
     if not any(beats):

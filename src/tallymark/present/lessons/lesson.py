@@ -12,6 +12,7 @@ from tallymark.catalogue.definitions import (
     PRECISION,
     R2,
     RECALL,
+    RELATIVE_MAE,
     RMSE,
     ROC_AUC,
     SPECIFICITY,
@@ -43,7 +44,8 @@ def write_lesson(sheet: Sheet, chosen: int | None) -> None:
         sheet.say(words("by_weight"))
     if isinstance(result, Regression):
         relative = WAPE if result.measured.overall[MAPE.name].reason else MAPE
-        taught = [_teach(sheet, Item(metric)) for metric in (MAE, RMSE, R2, relative)]
+        against = [result.metrics[RELATIVE_MAE.name]] if result.rivalry else []
+        taught = [_teach(sheet, Item(metric)) for metric in (MAE, RMSE, R2, relative, *against)]
     else:
         chosen = result.classes.positive if chosen is None else chosen
         index = weakest_classes(result)[0] if chosen is None else chosen

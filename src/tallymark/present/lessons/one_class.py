@@ -1,6 +1,6 @@
 """The metrics of one class against the rest."""
 
-from tallymark.catalogue.cost import Cost
+from tallymark.catalogue.cost import SUMS, Cost
 from tallymark.catalogue.definitions import F1, FBETA, PRECISION, RECALL, square
 from tallymark.catalogue.kinds import BETA, TP, CountMetric
 from tallymark.core.formula import Expr, Number, Operation, Term, Var
@@ -75,6 +75,12 @@ def _upside_down(rate: CountMetric) -> Expr:
 def work_cost(sheet: Sheet, metric: Cost, index: int) -> None:
     show_class(sheet, index)
     sheet.say(words("cost.how"))
-    sheet.step(metric, index, metric.expression, sheet.counts.known_for(metric, index))
+    known, prices = sheet.counts.known_for(metric, index), sheet.classification.prices
+    for name, column in prices.columns.items() if prices else ():
+        # Sums of money in floats are off in their last digits.
+        known[SUMS[name]] = Number.typed(float(f"{sheet.classification.priced_sums[SUMS[name]]:.13g}"))
+        sheet.say(words("cost.of_column", column=column, outcome=name.upper()))
+        sheet.equate(SUMS[name], known[SUMS[name]])
+    sheet.step(metric, index, metric.expression, known)
     if sentence := cost_sentence(sheet.classification):
         sheet.say(sentence, style="lead")

@@ -9,11 +9,14 @@ import numpy as np
 from tallymark.analysis import Regression
 from tallymark.catalogue.definitions import MEAN_TRUTH, mean, square
 from tallymark.catalogue.kinds import Y_HAT, RegressionMetric, Y
+from tallymark.catalogue.measures.quantities import variables_in
 from tallymark.core.arrays import Floats, Integers
-from tallymark.core.formula import Aggregate, Expr, Number, Var, aggregates, compute
+from tallymark.core.formula import Aggregate, Expr, Number, Var, aggregates, compute, walk, write
 from tallymark.core.formula.equation import Figure
 from tallymark.core.formula.exact import substitute, work_out
+from tallymark.core.text import Message
 from tallymark.present.document import Text
+from tallymark.present.forecasts import meaning_of_variable
 from tallymark.present.lessons.amounts import Grain
 from tallymark.present.lessons.row_sums import (
     N,
@@ -35,6 +38,11 @@ def work_regression(sheet: Sheet, metric: RegressionMetric) -> None:
     assert isinstance(result, Regression)
     if sheet.is_new("regression symbols"):
         sheet.say(words("rows.symbols"))
+    for variable in variables_in([metric.expression]):
+        if variable not in (Y, Y_HAT) and sheet.is_new("symbol", variable):
+            sheet.say(
+                Message("forecast.symbol", symbol=write(variable, "en"), meaning=meaning_of_variable(result, variable))
+            )
     parts = aggregates(metric.expression)
     reason = sheet.measured(metric, None).reason
     if (reason and reason.key == "reasons.negative_values") or not all(
@@ -121,17 +129,20 @@ def _with_weight_so_far(terms: RowTerms, order: Integers, weights: Floats) -> Ro
 
 def _terms(result: Regression, term: Expr, centre: Number | None = None) -> RowTerms:
     rows = _rows(result)
-    truth, predicted = rows.truth.astype(np.float64, copy=False), rows.model[0].astype(np.float64, copy=False)
+    columns = {variable: each for variable, each in rows.quantities.items() if variable in (Y, *walk(term))}
+    # The truth and the prediction stand together in any table that needs no further column.
+    columns = columns if columns.keys() - {Y, Y_HAT} else {side: rows.quantities[side] for side in (Y, Y_HAT)}
 
     def known(row: int) -> dict[Expr, Expr]:
-        numbers: dict[Expr, Expr] = {Y: Number.typed(truth[row]), Y_HAT: Number.typed(predicted[row])}
+        numbers: dict[Expr, Expr] = {variable: Number.typed(each[row]) for variable, each in columns.items()}
         return numbers | {_CENTRE: centre} if centre else numbers
 
     def cells(row: int) -> list[Text]:
-        return [Figure(Number.typed(side[row]), is_data=True) for side in (truth, predicted)]
+        return [Figure(Number.typed(side[row]), is_data=True) for side in columns.values()]
 
-    sizes = compute(term, {Y: truth, Y_HAT: predicted, _CENTRE: result.mean_truth})
-    headers = [words("column.truth_y"), words("column.predicted_y")]
+    sizes = compute(term, {**columns, _CENTRE: result.mean_truth})
+    titles: dict[Expr, Text] = {Y: words("column.truth_y"), Y_HAT: words("column.predicted_y")}
+    headers = [titles.get(variable) or write(variable, "en") for variable in columns]
     return RowTerms(rows, term, headers, cells, lambda row: substitute(term, known(row)), sizes)
 
 

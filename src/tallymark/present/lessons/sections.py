@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from tallymark.analysis import Evaluation, Regression
 from tallymark.catalogue.cost import cost_metric
-from tallymark.catalogue.definitions import ACCURACY, PRECISION, RECALL, ROC_AUC, has_averages
+from tallymark.catalogue.definitions import ACCURACY, MAE, MSE, PRECISION, RECALL, RMSE, ROC_AUC, has_averages
 from tallymark.catalogue.kinds import (
     TP,
     Average,
@@ -37,6 +37,7 @@ from tallymark.present.lessons.whole_matrix import show_lazy_accuracy, work_matr
 from tallymark.present.lessons.wilson import show_wilson
 from tallymark.present.summary import by_sign, details_of
 from tallymark.present.units import quantity
+from tallymark.tasks.regression.warnings import rival_in_words
 
 # The work behind each kind of metric. It takes the sheet and the metric, and for a kind of one class that class too.
 LESSONS: dict[type[Definition], Callable[..., None]] = {
@@ -120,6 +121,17 @@ def _meaning(result: Evaluation, metric: Definition, index: int | None, value: V
     assert value.number is not None
     guess = result.baseline.overall.get(metric.name)
     numbers = {"value": abs(value.number), "signed": value.number, "guess": (guess and guess.number) or 0}
+    if isinstance(result, Regression) and result.guess_is and metric in (MAE, RMSE, MSE):
+        # The usual sentences of these three set them against the mean.
+        amounts = {
+            name: quantity(result, numbers[name]) if metric.has_unit else numbers[name] for name in ("value", "guess")
+        }
+        return Message(
+            "forecast.beside_rival",
+            metric=metric.words("short"),
+            rival=rival_in_words(result, result.guess_is),
+            **amounts,
+        )
     return metric.words(
         "sentence" + by_sign(metric, value.number),
         shown=shown_value(metric, value),

@@ -13,24 +13,27 @@ import numpy as np
 
 from tallymark.catalogue.calibration import ECE, calibration_from
 from tallymark.catalogue.cost import COST, cost_metric, plain_costs
+from tallymark.catalogue.curves import at_every_score
 from tallymark.catalogue.kinds import Definition
 from tallymark.catalogue.measures.cells import Cells, sample_sizes
 from tallymark.catalogue.measures.costs import Costs
 from tallymark.catalogue.measures.counts import measure_counts
-from tallymark.catalogue.measures.kind import Kind
+from tallymark.catalogue.measures.kind import Kind, Observations
 from tallymark.catalogue.measures.labels import LabelMetrics
 from tallymark.catalogue.measures.means import MeanTerms
 from tallymark.catalogue.measures.ranks import guess_at_ranks
+from tallymark.catalogue.measures.row_costs import PriceSums, RowCosts, layers_by_cell
 from tallymark.catalogue.measures.rows import Coding
 from tallymark.catalogue.measures.tops import guess_at_tops
 from tallymark.catalogue.results import Intervals, Measured, Value
-from tallymark.catalogue.scores import ScoreColumns
+from tallymark.catalogue.scores import ClassScores, ScoreColumns
 from tallymark.core.arrays import Floats
 from tallymark.core.batch import Batch
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import Classes, settle
 from tallymark.core.options import MOST_ROWS_IN_WORKBOOK, Options
+from tallymark.core.prices import Prices, price_role
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Notice
 from tallymark.data.parts.survey import Input
@@ -80,8 +83,11 @@ class ClassificationTask(Task):
         if classes.positive is not None and options.positive is None:
             self.reading.inferred.add("positive")
         self.extras: dict[str, Definition] = {ECE.name: ECE} if options.wants_calibration_error else {}
+        self.prices = None
         if options.cost is not None:
-            self.extras[COST.name] = cost_metric(options.cost)
+            names = {outcome: self.reading.further_columns[price_role(outcome)] for outcome in options.cost.columns}
+            self.prices = Prices(options.cost, names)
+            self.extras[COST.name] = cost_metric(self.prices)
 
     def measure(self, is_compared: bool = False) -> Model:
         has_matrix, metrics = self._has_matrix, list(self.metrics.values())
@@ -94,6 +100,7 @@ class ClassificationTask(Task):
             scores = ScorePass(self.ranges, data, metrics, self.given, self.options, is_compared)
         kinds: list[Kind] = []
         confusions: Sequence[Confusion | None] = [None] * self.groups
+        price_sums: Sequence[PriceSums | None] = [None] * self.groups
         if has_matrix:
             cells = (
                 scores.cells
@@ -102,16 +109,24 @@ class ClassificationTask(Task):
             )
             kinds.append(labels := LabelMetrics(metrics, data, cells, clusters, self._skips_undefined))
             confusions = labels.confusions
-            if self.options.cost is not None and self.classes.positive is not None:
-                # A cost is a function of the counts too, so its own kind must be the first to be asked.
-                kinds.insert(0, Costs(cost_metric(self.options.cost), labels, self.classes.positive))
+            # A cost is a function of the counts too, so its own kind must be the first to be asked.
+            if self.prices and self.prices.columns:
+                kinds.insert(0, costs := RowCosts(self.prices, data))
+                price_sums = costs.sums
+            elif self.prices and self.classes.positive is not None:
+                kinds.insert(0, Costs(cost_metric(self.prices), labels, self.classes.positive))
         kinds += scores.kinds if scores else []
 
         results = []
         for group, size in enumerate(data.sizes):
             measured = reduce(operator.or_, (kind.values[group] for kind in kinds))
             views = scores.views(group) if scores else {}
-            results.append(self._result(group, measured, self._guess(group), size, confusions[group], **views))
+            if sums := price_sums[group]:
+                views |= {
+                    "price_sums": sums,
+                    "price_layers": self._price_layers(data, views) if group == WHOLE else None,
+                }
+            results.append(self._result(group, measured, self._guess(group, sums), size, confusions[group], **views))
         if scores and scores.calibration is not None:
             whole = results[WHOLE]
             label = whole.scored_classes[1] if self.columns and self.classes.positive in self.columns.columns else None
@@ -159,9 +174,18 @@ class ClassificationTask(Task):
     def _skips_undefined(self) -> bool:
         return self.options.undefined == "skip"
 
-    def _guess(self, group: int) -> Guess:
+    def _guess(self, group: int, sums: PriceSums | None = None) -> Guess:
         settled = self.metrics, self.classes, self.columns, self.support[group]
-        return Guess(partial(_guess, *settled, self._has_matrix, self._skips_undefined, self.options.cost))
+        return Guess(partial(_guess, *settled, self._has_matrix, self._skips_undefined, self.prices, sums))
+
+    def _price_layers(self, data: Observations, views: Mapping[str, Any]) -> Floats | None:
+        scores: ClassScores | None = views.get("scores") or views.get("bands")
+        positive = self.classes.positive
+        if scores is None or positive is None or positive not in scores.columns:
+            return None
+        assert data.rows
+        ranked, _, _ = at_every_score(*scores.against_rest(positive))
+        return np.asarray(data.rows.fold(partial(layers_by_cell, self.prices, ranked), operator.add)[0])
 
     def _result(
         self, group: int, measured: Measured, guess: Guess, size: SampleSize, confusion: Confusion | None, **views: Any
@@ -183,7 +207,7 @@ class ClassificationTask(Task):
             threshold=self.threshold,
             beta=self.options.beta,
             skip_undefined=self._skips_undefined,
-            prices=self.options.cost,
+            prices=self.prices,
             **views,
         )
 
@@ -219,13 +243,14 @@ def _guess(
     support: Floats,
     has_matrix: bool,
     skip: bool,
-    prices: Mapping[str, float] | None,
+    prices: Prices | None,
+    sums: PriceSums | None,
 ) -> Measured:
     """Always answer the commonest class, with the classes' shares as the scores. A cost is the cheaper answer's."""
     measured, metrics, positive = Measured(), list(by_name.values()), classes.positive
-    sides = () if positive is None else (float(support[positive]), float(np.delete(support, positive).sum()))
+    sides = None if positive is None else (float(support[positive]), float(np.delete(support, positive).sum()))
     if prices is not None and sides:
-        measured.overall[COST.name] = Value(min(plain_costs(prices, *sides)))
+        measured.overall[COST.name] = Value(min(plain_costs(prices, *sides, sums.by_class if sums else ())))
     if has_matrix:
         present = np.flatnonzero(support)
         matrix = Confusion(
@@ -236,6 +261,6 @@ def _guess(
         columns = replace(columns, is_reversed=False)
         measured |= guess_at_ranks(metrics, columns, positive, support)
         measured |= MeanTerms.of(metrics, columns, positive, with_spread=False).guess(support)
-        if positive is not None and positive in columns.columns:
+        if sides and positive is not None and positive in columns.columns:
             measured |= guess_at_tops(metrics, classes.names[positive], *sides)
     return measured

@@ -13,6 +13,7 @@ from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import number_in
 from tallymark.core.options import CONFIDENCE, Options, Percent
+from tallymark.core.prices import OUTCOME_NAMES
 from tallymark.core.text import Choice, Message, Notice
 from tallymark.data.parts.summary import ScoreFacts
 from tallymark.data.rows.task import are_near_misses
@@ -38,6 +39,7 @@ def warnings_for(
         yield from _about_scores(result, scores, facts, options)
     yield from _about_areas(result)
     yield from _about_tops(result)
+    yield from _about_prices(result)
     if binning := result.binning:
         yield Notice.of(
             "scores_in_bins",
@@ -63,6 +65,18 @@ def _about_tops(result: Classification) -> Iterator[Notice]:
         if not metric.top.is_share and weighs_unlike_rows(result):
             mean = result.total / result.cases
             yield Notice.of("top_is_weight.metric", name=metric.words("title"), top=metric.top.amount, mean=mean)
+
+
+def _about_prices(result: Classification) -> Iterator[Notice]:
+    """A column may be on record for the other class alone, or may show payments with a minus."""
+    if not (result.prices and result.price_sums):
+        return
+    for index, outcome in enumerate(OUTCOME_NAMES):
+        column, total = result.prices.columns.get(outcome), result.price_sums.by_class[index]
+        if column is not None and not total:
+            yield Notice.of("price_column_is_zero", column=column, outcome=outcome.upper())
+        elif column is not None and outcome in ("fp", "fn") and total * result.prices[outcome] < 0:
+            yield Notice.of("mistakes_earn_money", column=column, outcome=outcome.upper(), name=outcome)
 
 
 def _about_answers(result: Classification, confusion: Confusion, options: Options) -> Iterator[Notice]:

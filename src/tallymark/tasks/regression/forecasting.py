@@ -1,0 +1,153 @@
+"""Which metrics and rivals a forecast has, and how it fares against the main one in each series and at each horizon."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from tallymark.catalogue.definitions import MASE, RELATIVE_MAE
+from tallymark.catalogue.forecasts import errors_beside, forecasts_of, mase_of, of_quantiles, on_columns, relative_to
+from tallymark.catalogue.kinds import Y_HAT, Definition, RegressionMetric
+from tallymark.catalogue.measures.quantities import Known
+from tallymark.core.arrays import Floats, Integers
+from tallymark.core.batch import CLUSTER, Batch
+from tallymark.core.formula import Var
+from tallymark.core.further import BASELINE, HAS_NAIVE, NAIVE, SCALE, SEASONAL, role_of
+from tallymark.core.kernels.coded import rows_of_each
+from tallymark.core.kernels.counts import sums_by
+from tallymark.core.labels.spelling import natural_order
+from tallymark.data.reading import Reading
+from tallymark.data.rows.grouping import HORIZON, SERIES
+from tallymark.stats.resampling import by_formula
+from tallymark.stats.results import Interval
+from tallymark.stats.sample import FEWEST_UNITS, Spread
+from tallymark.stats.wilson import wilson_bounds
+from tallymark.tasks.regression.rivalry import Contest, Rival, Rivalry
+
+_RIVALS = {"baseline": BASELINE, "naive": NAIVE, "seasonal_naive": SEASONAL}
+
+
+class Forecasting:
+    def __init__(self, reading: Reading, batch: Batch | None) -> None:
+        """`batch` has every row, wherever there are series."""
+        self._reading, self._batch = reading, batch
+        self.rivals = ["baseline"] if role_of(BASELINE) in reading.further_columns else []
+        # The rows that have a naive forecast, if some lack one.
+        self._with_naive: Integers | None = None
+        if reading.lookback and batch and (has_naive := batch.numbers(role_of(HAS_NAIVE))).any():
+            self._with_naive = None if has_naive.all() else np.flatnonzero(has_naive)
+            naive = [name for name in ("naive", "seasonal_naive") if role_of(_RIVALS[name]) in batch.keys]
+            self.rivals += sorted(naive, key=lambda name: _errors(batch, _RIVALS[name])[has_naive > 0].sum())
+        # The relative MAE against each rival but the main one, which has the metric's own name.
+        self.extras: dict[str, Definition] = {
+            f"against_{name}": replace(self._relative(name), name=f"against_{name}") for name in self.rivals[1:]
+        }
+
+    @property
+    def guess(self) -> Var | None:
+        """The column that takes the place of having no model. It must have a forecast for every row."""
+        return _RIVALS[self.rivals[0]] if self.rivals and not self._is_partial(self.rivals[0]) else None
+
+    def fitted(self, asked: Mapping[str, Definition]) -> dict[str, RegressionMetric]:
+        """The metrics of forecasts that these columns allow: the usual ones, and any others that are asked for."""
+        found, levels = {}, self._reading.quantile_levels
+        if self.rivals:
+            found[RELATIVE_MAE.name] = self._relative(self.rivals[0])
+        if self._reading.lookback and self._batch:
+            found[MASE.name] = mase_of(not self._batch.numbers(role_of(SCALE)).all())
+        others = [each for each in asked.values() if isinstance(each, RegressionMetric) and each.parameter]
+        for metric in (*of_quantiles(levels), *others):
+            if forecasts := forecasts_of(metric, levels):
+                found.setdefault(metric.name, on_columns(metric, forecasts))
+        return found
+
+    def rivalry(self, known: Known, rows: int, confidence: float | None) -> Rivalry | None:
+        """`known` are the aggregates of all the rows. With no `confidence` there are no intervals."""
+        if not self.rivals:
+            return None
+        batch, rivals = self._batch, []
+        for name in self.rivals:
+            own, other = (known[part] for part in errors_beside(_RIVALS[name], self._is_partial(name)))
+            metric, share, count = self.extras.get(f"against_{name}") or self._relative(name), 1.0, rows
+            assert isinstance(metric, RegressionMetric)
+            if batch and self._with_naive is not None and self._is_partial(name):
+                share = float(batch.amount("mass")[self._with_naive].sum() / batch.amount("mass").sum())
+                count = len(self._with_naive)
+            rivals.append(Rival(name, metric, count, own / share, other / share))
+        if batch is None:
+            return Rivalry(rivals, [], [], None)
+        scaled = _mase_by_series(batch)
+        if self._with_naive is not None and self._is_partial(self.rivals[0]):
+            batch = batch.take(self._with_naive)
+        series = [
+            each._replace(mase=scaled.get(each.name)) for each in _contests(batch, SERIES, _RIVALS[self.rivals[0]])
+        ]
+        series.sort(key=lambda each: (-_ratio_for_order(each), each.error - each.model_error, each.name))
+        horizons = {each.name: each for each in _contests(batch, HORIZON, _RIVALS[self.rivals[0]], confidence)}
+        of_share = _share_won(series, confidence) if series and confidence else None
+        return Rivalry(rivals, series, [horizons[name] for name in natural_order(horizons)], of_share)
+
+    def _is_partial(self, rival: str) -> bool:
+        return rival != "baseline" and self._with_naive is not None
+
+    def _relative(self, rival: str) -> RegressionMetric:
+        return relative_to(_RIVALS[rival], self._is_partial(rival))
+
+
+def _errors(batch: Batch, side: Var) -> Floats:
+    """Each row's absolute error, times its weight."""
+    said = batch.numbers("predicted" if side == Y_HAT else role_of(side))
+    return np.asarray(np.abs(np.subtract(said, batch.numbers("truth"), dtype=np.float64)) * batch.amount("mass"))
+
+
+def _ratio_for_order(contest: Contest) -> float:
+    """Against a flawless rival, any error at all is the worst."""
+    return contest.ratio if contest.ratio is not None else math.inf if contest.model_error else 1.0
+
+
+def _mase_by_series(batch: Batch) -> dict[str, float]:
+    if not {SERIES, role_of(SCALE)} <= batch.keys.keys():
+        return {}
+    series = batch.coded(SERIES)
+    errors, scales = _errors(batch, Y_HAT), batch.numbers(role_of(SCALE)) * batch.amount("mass")
+    sums = (sums_by(series.codes, terms, len(series.spellings)).tolist() for terms in (errors, scales))
+    return {name: error / scale for name, error, scale in zip(series.spellings, *sums, strict=True) if scale}
+
+
+def _contests(batch: Batch, role: str, rival: Var, confidence: float | None = None) -> list[Contest]:
+    """For each value of this column, if it has several."""
+    if role not in batch.keys or len(batch.coded(role).present()) < 2:
+        return []
+    column, own, other = batch.coded(role), _errors(batch, Y_HAT), _errors(batch, rival)
+    terms = None, batch.amount("mass"), own, other
+    sums = zip(column.spellings, *(sums_by(column.codes, each).tolist() for each in terms), strict=False)
+    found = [
+        Contest(name, int(rows), ours / (weight or 1), theirs / (weight or 1))
+        for name, rows, weight, ours, theirs in sums
+    ]
+    if confidence:
+        units = batch.coded(CLUSTER).codes if CLUSTER in batch.keys else np.arange(len(batch))
+        found = [
+            each._replace(interval=_of_ratio(own[rows], other[rows], units[rows], confidence))
+            for each, rows in zip(found, rows_of_each(column.codes), strict=True)
+        ]
+    return [each for each in found if each.rows]
+
+
+def _of_ratio(own: Floats, other: Floats, units: Integers, confidence: float) -> Interval | None:
+    """The large-sample interval of a ratio of two sums over the same units."""
+    if not other.sum():
+        return None
+    ratio = float(own.sum() / other.sum())
+    moves = sums_by(np.unique(units, return_inverse=True)[1], (own - ratio * other) / other.sum())
+    if len(moves) < 2:
+        return Interval.withheld("one_unit")
+    spread = Spread(float((moves**2).sum()), float((moves**3).sum()))
+    return by_formula(ratio, spread, len(moves), RELATIVE_MAE.bounds, confidence).short_if(len(moves) < FEWEST_UNITS)
+
+
+def _share_won(series: list[Contest], confidence: float) -> Interval:
+    share = sum(each.outcome == "won" for each in series) / len(series)
+    low, high = wilson_bounds(share, len(series), confidence)
+    return Interval((float(low), float(high)), "wilson")
