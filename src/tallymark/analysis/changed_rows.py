@@ -51,5 +51,5 @@ def _in_part(
             elif sign < 0:
                 # The mistakes that the first model was surest of are those most worth having put right.
                 severity = sure[0].of_rows(before)[0]
-            found.append(WorstRows.of(own, sureness, limit, {BEFORE: labelled(before, before.predicted)}, severity))
+            found.append(WorstRows.of(own, sureness, limit, {BEFORE: labelled(before, "predicted")}, severity))
     return found

@@ -11,7 +11,7 @@ from tallymark.stats.distributions import holm, two_sided
 from tallymark.stats.results import Interval
 from tallymark.stats.unpaired import Estimate, difference_of
 from tallymark.tasks.findings import Change
-from tallymark.tasks.results import Classification, Evaluation
+from tallymark.tasks.results import Evaluation, Labelled
 
 
 def counterparts(result: Evaluation, reference: Evaluation) -> Iterator[tuple[str | None, Evaluation, Evaluation]]:
@@ -57,7 +57,7 @@ def estimates_of(
 
 
 def _index_of(result: Evaluation, label: str | None) -> int | None:
-    return result.classes.find(label) if label is not None and isinstance(result, Classification) else None
+    return result.classes.find(label) if label is not None and isinstance(result, Labelled) else None
 
 
 def judged_changes(result: Evaluation) -> dict[str | None, list[tuple[Change, str]]]:

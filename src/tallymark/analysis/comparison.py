@@ -16,7 +16,7 @@ from tallymark.catalogue.results import Value
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Notice
 from tallymark.stats.distributions import holm
-from tallymark.tasks.results import Classification, Evaluation
+from tallymark.tasks.results import Classification, Evaluation, Labelled, Multilabel
 
 Subject = tuple[Definition, str | None]
 Verdict = Literal["better", "worse", "differs", "cannot_tell"]
@@ -98,7 +98,7 @@ def compare_models(paired: PairedModels, asked: Sequence[Subject], top: Top | No
         deciding,
         _lead(paired, subjects[deciding], values_of(whole[deciding])),
         dict(zip(paired.models[0].task.segments.names, of_segments, strict=True)),
-        [result.threshold if isinstance(result, Classification) else None for result in results],
+        [result.threshold if isinstance(result, Labelled) else None for result in results],
         [result.measured.overall.get(SELECTION_RATE.name, Value(None)).number for result in results],
         list(map(coarse_sweep, results)),
     )
@@ -127,7 +127,9 @@ def _has_rare_positives(result: Evaluation) -> bool:
 def _usual_subjects(results: Sequence[Evaluation], top: Top | None) -> list[Subject]:
     shared = set.intersection(*({*result.measured.overall} for result in results))
     area = "roc_auc" if "roc_auc" in shared else "macro_roc_auc"
-    if top:
+    if isinstance(results[0], Multilabel):
+        wanted = ["micro_f1", "macro_f1", "exact_match", "hamming_loss", "macro_average_precision"]
+    elif top:
         wanted = [*(metric.name for metric in top_metrics(top)), area]
     else:
         wanted = [area, "accuracy", "f1" if "f1" in shared else "macro_f1"]

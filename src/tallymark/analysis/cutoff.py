@@ -270,6 +270,8 @@ def _task(data: Any, options: Options, cleanup: ExitStack) -> tuple[Classificati
     """With the options that tallies remember."""
     if options.matrix is not None:
         raise OptionError("cutoff_needs_scores")
+    if options.separator is not None or options.task == "multilabel":
+        raise OptionError("cutoff_needs_two_classes", wording="cutoff_of_sets")
     if tallies := stored_in(data):
         options = agreed(tallies, options)
         if summed := [each for each in tallies if each.summary]:

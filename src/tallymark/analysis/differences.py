@@ -16,7 +16,7 @@ from tallymark.core.arrays import Floats
 from tallymark.core.batch import Batch
 from tallymark.core.dataset import Dataset
 from tallymark.stats.results import Interval
-from tallymark.tasks.results import Classification
+from tallymark.tasks.results import Labelled
 from tallymark.tasks.task import Model
 
 
@@ -113,7 +113,7 @@ def _untested(first: Model, second: Model, question: Question) -> tuple[Differen
         find_value(model.results[group], question.metric, label, f"{name}[…]") for model in (first, second)
     )
     metric, result = before.metric, first.result
-    if isinstance(result, Classification) and before.class_index is not None:
+    if isinstance(result, Labelled) and before.class_index is not None:
         label = result.classes.names[before.class_index]
     difference = partial(Difference, metric, label, before.value, after.value)
     if before.value.finite is None or after.value.finite is None:

@@ -35,6 +35,8 @@ def drift_between(reference: Input, present: Input, threshold: float | None) -> 
     sizes = [_effective_cases(side.summary.counts) for side in sides]
     if any(side.reading.rows_read is None for side in sides):
         return Message("reference.no_drift.no_size")
+    if any(side.shape.has_sets for side in sides):
+        return Message("sets.no_drift")
     roles = _roles_of_numbers(reference, present)
     if roles is None:
         if not all("predicted" in side.summary.counts.keys and not side.shape.is_regression for side in sides):

@@ -1,6 +1,6 @@
 """From the first pass to the whole report on one model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -15,13 +15,20 @@ from tallymark.core.text import Message, Notice
 from tallymark.data.parts.survey import Input
 from tallymark.data.value_order import are_quantities
 from tallymark.tasks.classification.task import ClassificationTask
+from tallymark.tasks.multilabel.task import MultilabelTask
 from tallymark.tasks.regression.task import RegressionTask
 from tallymark.tasks.results import Evaluation, Segment
 from tallymark.tasks.task import Model, Task
 
+_TASKS: dict[str, Callable[[Input, Options, ExitStack], Task]] = {
+    "classification": ClassificationTask,
+    "regression": RegressionTask,
+    "multilabel": MultilabelTask,
+}
+
 
 def task_for(given: Input, options: Options, cleanup: ExitStack) -> Task:
-    return (RegressionTask if given.shape.is_regression else ClassificationTask)(given, options, cleanup)
+    return _TASKS[given.shape.task](given, options, cleanup)
 
 
 def in_full(model: Model, for_report: bool = False) -> Evaluation:

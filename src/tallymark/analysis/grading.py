@@ -13,12 +13,15 @@ from tallymark.core.arrays import Floats
 from tallymark.core.errors import OptionError
 from tallymark.data.roles.names import names_confidence
 from tallymark.stats.excess import LEAST_RATIO
-from tallymark.tasks.results import Classification, Regression
+from tallymark.tasks.results import Classification, Multilabel, Regression
 from tallymark.tasks.task import Model
 
 
 def errors_in(rows: Rows) -> Floats:
-    """Each row's absolute error, or 1 for a wrong class and 0 for a right one."""
+    """Each row's absolute error, or 1 for a wrong class and 0 for a right one, or how many labels are wrong."""
+    if rows.coding.labels:
+        _, added, missed = rows.overlap.by_row()
+        return (added + missed).astype(np.float64)
     if rows.coding.classes is None:
         with np.errstate(over="ignore"):
             return np.asarray(np.abs(np.subtract(rows.predicted, rows.truth, dtype=np.float64)))
@@ -29,7 +32,7 @@ def errors_in(rows: Rows) -> Floats:
 class Yardstick:
     """A rate: the sum of the rows' losses over the sum of their exposures."""
 
-    # It is "error_rate", "fnr", "mae" or "wape".
+    # It is "error_rate", "fnr", "mae", "wape" or, for sets, "label_error_rate", which is 1 less micro F1.
     name: str
     # For "fnr", the class whose misses count.
     index_of_class: int | None = None
@@ -40,6 +43,8 @@ class Yardstick:
         if self.index_of_class is not None:
             exposure = rows.is_of_class(self.index_of_class).astype(np.float64)
             loss *= exposure
+        elif rows.coding.labels:
+            exposure = (rows.overlap.truth.sizes + rows.overlap.predicted.sizes).astype(np.float64)
         else:
             exposure = np.abs(rows.truth, dtype=np.float64) if self.name == "wape" else np.ones(len(rows))
         return (loss, exposure) if weights is None else (loss * weights, exposure * weights)
@@ -49,6 +54,8 @@ def yardsticks_for(model: Model) -> list[Yardstick]:
     result = model.result
     if isinstance(result, Regression):
         return [Yardstick("wape" if _errors_grow_with_size(model, result) else "mae")]
+    if isinstance(result, Multilabel):
+        return [Yardstick("label_error_rate")]
     # Every case of a rare class could be missed, and the share of wrong answers would hardly move.
     return [Yardstick("error_rate"), *([] if result.rare_class is None else [Yardstick("fnr", result.rare_class)])]
 
@@ -73,7 +80,7 @@ def _by_size_of_prediction(usual: float, rows: Rows) -> Floats:
 class Sureness:
     """What orders the mistakes."""
 
-    # It is "error", "probability", "score", "confidence", or "none" where the model gives only classes.
+    # It is "error", "labels", "probability", "score", "confidence", or "none" where the model gives only classes.
     by: str
     # For "score", the score that is least sure. For "confidence", the key of the column that has it.
     middle: float = 0
@@ -83,7 +90,7 @@ class Sureness:
     def of(cls, model: Model) -> Sureness:
         result, columns = model.result, model.data.coding.scores
         if not isinstance(result, Classification):
-            return cls("error")
+            return cls("labels" if isinstance(result, Multilabel) else "error")
         if result.confusion is None:
             raise OptionError("mistakes_need_threshold")
         if columns is None:

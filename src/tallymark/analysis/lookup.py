@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from tallymark.catalogue.calibration import ECE
 from tallymark.catalogue.cost import Cost
-from tallymark.catalogue.definitions import has_averages
+from tallymark.catalogue.definitions import FORECAST_METRICS, MEAN_AVERAGE_PRECISION, SET_METRICS, has_averages
 from tallymark.catalogue.kinds import Definition, MatrixMetric, RegressionMetric
+from tallymark.catalogue.measures.set_ranks import SetRanks
 from tallymark.catalogue.results import Value
 from tallymark.core.errors import OptionError
 from tallymark.core.labels import spelling_of
 from tallymark.core.text import Message
-from tallymark.tasks.results import Classification, Evaluation, Regression, Segment
+from tallymark.tasks.results import Classification, Evaluation, Labelled, Multilabel, Regression, Segment
 
 
 class Found(NamedTuple):
@@ -24,6 +25,9 @@ def own_metric(result: Evaluation, metric: Definition) -> Definition:
     """The result's metric of that name. Its fbeta differs from the catalogue's where --beta was given."""
     if metric.name in result.definitions:
         return result.definitions[metric.name]
+    if metric in SET_METRICS or metric is MEAN_AVERAGE_PRECISION or metric in FORECAST_METRICS:
+        # These are known only to the task that has them, and the caller will say what they need.
+        return metric
     if isinstance(metric, Cost):
         raise OptionError("cost_needs_prices")
     if metric is ECE:
@@ -51,17 +55,17 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
     name, measured = metric.name, result.measured
     is_positive = False
     if label is not None:
-        result, index = find_class(result, label, option)
+        labelled, index = find_class(result, label, option)
         if name in measured.by_class:
             return Found(metric, index, measured.by_class[name][index])
-        is_positive = index == result.classes.positive and metric.group == "scores"
+        is_positive = index == labelled.classes.positive and metric.group == "scores"
         if name in measured.overall and not is_positive:
             wording = "score_is_for_positive" if metric.is_of_one_class else None
-            details = {"name": name, "label": result.classes.names[index], "positive": result.positive_label}
+            details = {"name": name, "label": labelled.classes.names[index], "positive": labelled.positive_label}
             raise OptionError("metric_has_no_class", None, wording, option=option, **details)
     if name in measured.overall:
         return Found(metric, None, measured.overall[name])
-    if name in measured.by_class and isinstance(result, Classification):
+    if name in measured.by_class and isinstance(result, Labelled):
         wording = None if has_averages(metric) else "metric_without_average"
         raise OptionError("metric_needs_label", None, wording, name=name, labels=result.classes.names, option=option)
     available = [known for known in result.metrics if known in measured.overall]
@@ -71,6 +75,8 @@ def find_value(result: Evaluation, metric: Definition, label: object, option: st
 
 
 def _needs(result: Evaluation, metric: Definition) -> str:
+    if isinstance(result, Multilabel) and metric.needs != "regression":
+        return "scores_of_labels" if SetRanks.takes(metric) else "one_label"
     if isinstance(metric, MatrixMetric) and metric.of_invalid:
         return "invalid"
     if isinstance(metric, RegressionMetric) and metric.further and isinstance(result, Regression):
@@ -80,8 +86,8 @@ def _needs(result: Evaluation, metric: Definition) -> str:
     return metric.needs
 
 
-def find_class(result: Evaluation, label: object, option: str = "label=…") -> tuple[Classification, int]:
-    if not isinstance(result, Classification):
+def find_class(result: Evaluation, label: object, option: str = "label=…") -> tuple[Labelled, int]:
+    if not isinstance(result, Labelled):
         raise OptionError("regression_has_no_classes", option=option)
     if (index := result.classes.find(spelling_of(label))) is None:
         raise OptionError("unknown_label", label=spelling_of(label), labels=result.classes.names)

@@ -39,6 +39,8 @@ def measure_models(
     names, each, shapes, readings, batches = read_models(data, options, column, workspace)
     start = partial(_summaries, shapes, readings, options, batches.is_in_memory)
     summaries = batches.fold(start, lambda first, second: list(map(add, first, second)))
+    if shapes[0].has_sets:
+        summaries = _with_same_labels(summaries, options)
     models, thresholds = [], _thresholds(options, names, shapes)
     for index, (own, shape, reading, summary) in enumerate(zip(each, shapes, readings, summaries, strict=True)):
         given = Input(shape, reading, summary, batches.map(itemgetter(index)))
@@ -49,6 +51,14 @@ def measure_models(
     if len({model.result.positive_label for model in models if isinstance(model.result, Classification)}) > 1:
         raise DataError("models_differ_in_positive")
     return PairedModels(names, models, batches)
+
+
+def _with_same_labels(summaries: Sequence[Summary], options: Options) -> list[Summary]:
+    """The Hamming loss is a share of all the labels, so a model must not gain by making some up."""
+    if options.thresholds is not None:
+        raise OptionError("threshold_for_one_model", wording="sets_have_one_threshold")
+    every = dict.fromkeys((label for each in summaries for label in each.labels[1]), 0.0)
+    return [replace(each, labels=(each.labels[0], {**every, **each.labels[1]})) for each in summaries]
 
 
 def _thresholds(options: Options, names: Sequence[str], shapes: Sequence[Shape]) -> Sequence[float | None]:

@@ -23,12 +23,22 @@ from tallymark.data.roles.names import ROLES
 from tallymark.data.roles.needed import are_all_named
 from tallymark.data.tables.opening import paths_in
 from tallymark.tasks.findings import Against, Drift
-from tallymark.tasks.results import Classification, Evaluation
+from tallymark.tasks.results import Classification, Evaluation, Labelled, Multilabel
 from tallymark.tasks.task import Model
 
 # The options that say what the values mean and what to report. They are all that a tally takes from the others.
 _FOR_BOTH = ("beta", "metric", "undefined", "confidence", "auc_interval", "seed", "intervals", "lang", "label_case")
-_OF_THE_ROWS = ("labels", "drop_missing", "missing", "where", "map", "score_of", "invalid", "task_of_metrics")
+_OF_THE_ROWS = (
+    "labels",
+    "drop_missing",
+    "missing",
+    "where",
+    "map",
+    "score_of",
+    "invalid",
+    "separator",
+    "task_of_metrics",
+)
 _OF_A_FORMAT = ("sheet", "encoding", "delimiter", "decimal", "no_header")
 _COLUMNS = (*ROLES, "probability", "probabilities", "by", "cluster")
 _OF_FORECASTS = (*OF_FORECASTS, "moment")
@@ -156,6 +166,8 @@ def _for_reference(data: Any, options: Options, result: Evaluation | None) -> Op
         return replace(own, by=None, cluster=None, intervals=False)
     if own.by is not None:
         own = replace(own, bands=result.reading.band_edges or None)
+    if isinstance(result, Multilabel):
+        return replace(own, task="multilabel", threshold=result.threshold)
     if not isinstance(result, Classification):
         return replace(own, task="regression")
     return replace(own, task="classification", positive=result.positive_label, threshold=result.threshold)
@@ -180,11 +192,13 @@ def _predictions_in(data: Any, options: Options, like: Input | None, cleanup: Ex
     """With no regard to the truth. `like` tells whether predicted numbers are classes or quantities."""
     task = options.task
     if like is not None and like.shape.has_predicted:
-        task = "regression" if like.shape.is_regression else "classification"
+        task = like.shape.task
     unread: dict[str, Any] = dict.fromkeys(
         ("truth", "truth_file", "truth_sheet", "id", "by", "bands", "cluster", "time", "every", *_OF_FORECASTS)
     )
-    options = replace(options, **unread, date_order=None, threshold=None, cost=None, task=task, lacks_truth=True)
+    # Sets may come from their scores, and then need their threshold.
+    threshold = options.threshold if task == "multilabel" else None
+    options = replace(options, **unread, date_order=None, threshold=threshold, cost=None, task=task, lacks_truth=True)
     if task is None:
         # Fractions under the name of a prediction are then read as quantities, which suits a score as well.
         options = replace(options, positive=None)
@@ -204,9 +218,9 @@ def _about_differences(result: Evaluation, reference: Evaluation | None) -> Iter
     """Where a metric does not mean quite the same on the two sides."""
     if reference and result.segments and not reference.segments:
         yield Notice.of("reference_differs.segments", columns=result.reading.segment_columns)
-    if not (isinstance(result, Classification) and isinstance(reference, Classification)):
+    if not (isinstance(result, Labelled) and isinstance(reference, Labelled)):
         return
-    if result.confusion and reference.confusion and (result.threshold is None) != (reference.threshold is None):
+    if result.counts and reference.counts and (result.threshold is None) != (reference.threshold is None):
         yield Notice.of("reference_differs.threshold")
     lacking = [name for name in result.classes.names if reference.classes.find(name) is None]
     lacking += [name for name in reference.classes.names if result.classes.find(name) is None]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.catalogue.definitions import ACCURACY, BIAS, FPR, MAE, RECALL, ROC_AUC, VARIANCE, WAPE
+from tallymark.catalogue.definitions import ACCURACY, BIAS, FPR, MAE, MICRO_F1, RECALL, ROC_AUC, VARIANCE, WAPE
 from tallymark.catalogue.kinds import Definition
-from tallymark.tasks.results import Evaluation, Regression
+from tallymark.tasks.results import Evaluation, Multilabel, Regression
 
 # With fewer independent units than this, a segment's share is tested exactly, and any other metric not at all.
 FEWEST_TESTED = 10
@@ -27,6 +27,8 @@ def leading_metrics(result: Evaluation) -> list[Definition]:
     measured = result.measured.overall
     if isinstance(result, Regression):
         return [MAE if measured[WAPE.name].number is None else WAPE]
+    if isinstance(result, Multilabel):
+        return [MICRO_F1]
     of_labels = (RECALL, FPR) if result.task == "binary" and result.classes.positive is not None else (ACCURACY,)
     return [metric for metric in (ROC_AUC, *of_labels) if metric.name in measured]
 
@@ -53,6 +55,9 @@ def basis_of(result: Evaluation, metric: Definition) -> Basis:
     size = result.size
     if isinstance(result, Regression):
         return Basis(size.effective_units, size.weight * (result.mean_size if metric is WAPE else 1))
+    if isinstance(result, Multilabel) and metric is MICRO_F1:
+        tp, fp, fn, _ = result.counts.outcomes
+        return Basis(size.effective_units, float((2 * tp + fp + fn).sum()))
     if (positive := result.classes.positive) is None or not metric.is_of_one_class:
         return Basis(size.effective_units, size.weight)
     if metric not in (RECALL, FPR):

@@ -49,7 +49,7 @@ class WorstRows:
         """All these rows are listed. `severity` orders them, if the model's sureness is not to."""
         own, scores = sureness.of_rows(rows)
         keys = {role: key for role, key in rows.batch.keys.items() if role in (ORDER, ROW, SOURCE) or "shown:" in role}
-        keys |= {"truth": labelled(rows, rows.truth), "predicted": labelled(rows, rows.predicted)}
+        keys |= {side: labelled(rows, side) for side in ("truth", "predicted")}
         keys |= {_SEVERITY: own if severity is None else severity, **({} if scores is None else {"score": scores})}
         keys |= {f"more:{name}": key for name, key in more.items()}
         return cls([Batch(keys)], len(rows), limit)._within(2 * limit)
@@ -101,8 +101,11 @@ def rows_to_keep(options: Options) -> int:
     return max(_USUALLY_KEPT, (options.memory or 0) // (_BYTES_A_CELL * cells))
 
 
-def labelled(rows: Rows, column: Any) -> Key:
-    """Classes by their names, or quantities as they are."""
+def labelled(rows: Rows, side: str) -> Key:
+    """Classes by their names, or sets and quantities as they are."""
+    if rows.coding.labels:
+        return rows.batch.keys[side]
+    column = rows.truth if side == "truth" else rows.predicted
     return column if rows.coding.classes is None else Coded(column.astype(np.int32), tuple(rows.coding.classes.names))
 
 

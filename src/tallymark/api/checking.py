@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Evaluation, Labelled
 from tallymark.api.explanation import exact_text
 from tallymark.api.readable import Readable
 from tallymark.catalogue.results import Value
@@ -59,7 +59,7 @@ class Check(Readable):
         moves: bool,
     ) -> None:
         self._verdicts = judge_all(result, claims)
-        self._labels = result.classes.names if isinstance(result, Classification) else ()
+        self._labels = result.classes.names if isinstance(result, Labelled) else ()
         blocks = verdict_blocks(result, self._verdicts, everything, moves)
         super().__init__(result, framed(result, "check", blocks, lesson_notices(result), everything), lang, inputs)
 

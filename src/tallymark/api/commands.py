@@ -326,7 +326,7 @@ def tally(data: Any = None, *, matrix: Any = None, **options: Unpack[Keywords]) 
             ):
                 raise OptionError("option_not_for_command", option=flag(name), command="tally")
         _refuse(parsed, "tally", *OF_FORECASTS)
-        return holding(store_input(data, replace(parsed, finds_series=False)), parsed, _input_files(data, parsed))
+        return holding(store_input(data, replace(parsed, for_tally=True)), parsed, _input_files(data, parsed))
 
 
 def metrics(*names: str, lang: str | None = None) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any, Literal
 
-from tallymark.analysis import Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.changed_rows import ChangedRows
 from tallymark.analysis.comparison import Finding, Standings
 from tallymark.api.readable import Readable
@@ -155,7 +155,8 @@ class Comparison(Readable):
         return found
 
     def _changed_rows(self) -> Iterator[Record]:
-        empty = ["score"] if isinstance(self._result, Regression) else ["error"]
+        empty = [] if isinstance(self._result, Classification) else ["score"]
+        empty += [] if isinstance(self._result, Regression) else ["error"]
         empty += [] if self._changed[0].broken.has_sources else ["file"]
         for name, own in zip(self._names[1:], self._changed, strict=True):
             for kind, rows in own._asdict().items():

@@ -91,7 +91,7 @@ class Mistakes(Readable):
     def _rows(self, count: int | None = None) -> Iterator[Record]:
         found = self._found
         empty = [] if found.worst.has_sources else ["file"]
-        empty += ["score"] if found.sureness.by in ("error", "none") else []
+        empty += ["score"] if found.sureness.by in ("error", "labels", "none") else []
         empty += [] if isinstance(found.result, Regression) else ["error"]
         return with_shown(mistake_records(found, count), [*empty, *([] if found.search.slices else [SLICES])])
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Classification, Evaluation, Labelled
 from tallymark.analysis.lookup import find_class, find_period, find_segment, find_value
 from tallymark.api.explanation import Explanation
 from tallymark.api.readable import Tabular
@@ -103,18 +103,19 @@ class Report(Tabular):
         self._in_memory = in_memory
         self._spare_rows = spare_rows
         self._classification = result if isinstance(result, Classification) else None
+        self._labelled = result if isinstance(result, Labelled) else None
         self._lang = lang
         self._everything = everything
         self._inputs = inputs
 
     @property
     def task(self) -> str:
-        """One of binary, multiclass and regression."""
+        """One of binary, multiclass, multilabel and regression."""
         return self._result.task
 
     @property
     def labels(self) -> list[str] | None:
-        return list(self._classification.classes.names) if self._classification else None
+        return list(self._labelled.classes.names) if self._labelled else None
 
     @property
     def positive(self) -> str | None:
@@ -123,7 +124,7 @@ class Report(Tabular):
     @property
     def threshold(self) -> float | None:
         """The threshold that gave the matrix, if one did."""
-        return self._classification.threshold if self._classification else None
+        return self._labelled.threshold if self._labelled else None
 
     @property
     def matrix(self) -> list[list[float]] | None:
@@ -246,7 +247,7 @@ class Report(Tabular):
         reason = value.reason or (interval.reason if interval else None)
         metric = Metric(
             name=name,
-            label=self._classification.classes.names[index] if self._classification and index is not None else None,
+            label=self._labelled.classes.names[index] if self._labelled and index is not None else None,
             value=value.number,
             interval=interval.bounds if interval else None,
             reason=reason.text(self._lang) if reason else None,

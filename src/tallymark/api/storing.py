@@ -60,6 +60,9 @@ def store_chunk(chunk: Chunk, options: Options) -> Stored:
     if chunk.shape.is_regression or options.bins:
         return _stored(chunk.shape, _summary(chunk, options), options)
     batch = chunk.batch.pooled()
+    if chunk.shape.has_sets:
+        # As text, equal sets are one row, and no longer depend on the caller's arrays.
+        batch = Batch.joining([batch]).pooled()
     return _stored(chunk.shape, Summary(chunk.reading, batch, exact=batch), options)
 
 
@@ -71,6 +74,8 @@ def _summary(chunk: Chunk, options: Options) -> Summary:
 
 def _stored(shape: Shape, summary: Summary, options: Options) -> Stored:
     settings = settings_in(options)
+    if summary.reading.set_threshold is not None:
+        settings["threshold"] = summary.reading.set_threshold
     stored = Stored(
         shape,
         summary.reading,
@@ -79,7 +84,7 @@ def _stored(shape: Shape, summary: Summary, options: Options) -> Stored:
     )
     if shape.is_regression or options.bins:
         return replace(stored, summary=summary)
-    batch = summary.exact or (None if shape.has_scores else summary.counts)
+    batch = summary.exact or (None if shape.has_scores or shape.has_sets else summary.counts)
     return replace(stored, blocks=[Block.of(batch)] if batch else [])
 
 
@@ -114,10 +119,10 @@ def together(tallies: Sequence[Stored], options: Options) -> Stored:
 
 def _tidied(blocks: list[Block], shape: Shape) -> list[Block]:
     """Small blocks are pooled once they are many, so that labels take no more room as batches come."""
-    small = [block for block in blocks if block.size <= MOST_POOLED or not shape.has_scores]
+    small = [block for block in blocks if block.size <= MOST_POOLED or not (shape.has_scores or shape.has_sets)]
     if len(small) <= _MOST_LOOSE_BLOCKS:
         return blocks
     batch = Batch.joining([block.load() for block in small]).pooled()
-    if len(batch) > MOST_POOLED and not shape.has_scores:
+    if len(batch) > MOST_POOLED and not (shape.has_scores or shape.has_sets):
         batch = batch.without_weights().pooled()
     return [*(block for block in blocks if block not in small), Block.of(batch)]

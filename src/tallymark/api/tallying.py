@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Unpack
@@ -23,7 +24,9 @@ from tallymark.data import Reading, Workspace
 from tallymark.data.files import Identity
 from tallymark.data.numbers.styling import NumberRules
 from tallymark.data.parts.chunks import MAY_BE_SCORE, Chunk, added, read_chunk
+from tallymark.data.rows.set_columns import are_sets
 from tallymark.data.tables.memory import MemoryTable, as_table
+from tallymark.data.tables.vectors import Vectors
 from tallymark.data.tallies.stored import SETTINGS, Stored, settings_in
 from tallymark.data.tallies.tally_file import write_tally
 from tallymark.data.whole import Whole
@@ -92,6 +95,7 @@ class Tally:
                     *SETTINGS,
                     *OF_REPORT,
                     "task",
+                    "separator",
                     "map",
                     "lang",
                     "every",
@@ -116,9 +120,15 @@ class Tally:
     ) -> None:
         """Add a batch, whole or not at all. A `score` with a column for each class stands for `probabilities`."""
         with errors_in(self._options.lang), Workspace() as workspace:
+            has_sets = self._has_sets(truth, predicted)
             if probabilities is None and _width(score) > 1:
                 score, probabilities = None, score
-            if self._options.labels is None and _width(probabilities) and as_table(probabilities) is None:
+            if (
+                self._options.labels is None
+                and _width(probabilities)
+                and as_table(probabilities) is None
+                and not has_sets
+            ):
                 probabilities = dict(enumerate(np.asarray(probabilities).T))
             columns = {
                 "truth": truth,
@@ -129,13 +139,13 @@ class Tally:
                 "weight": weight,
             }
             columns = {role: [each] if np.isscalar(each) else each for role, each in columns.items()}
-            task = self._options.task or self._task(truth, predicted)
-            options = replace(self._options, **columns, by=by, time=time, task=task)
+            task = "multilabel" if has_sets else self._options.task or self._task(truth, predicted)
+            options = replace(self._options, **columns, by=by, time=time, task=task, for_tally=True)
             table = MemoryTable({}, [])
             number = self._counted.batches
             table.title, table.rules = Message("places.batch", number=number + 1), NumberRules.of(options)
             chunk = read_chunk((number,), (table, None), options, Whole(keeps_words="always"), workspace)
-            if chunk.batch is not None and self._options.task is None and predicted is not None:
+            if chunk.batch is not None and self._options.task is None and predicted is not None and not has_sets:
                 _account_for_task(chunk, options)
             more = chunk.reading if chunk.batch is None else store_chunk(chunk, options)
             with _adding:
@@ -166,7 +176,7 @@ class Tally:
         reading = stored.reading
         return {
             "format_version": FORMAT_VERSION,
-            "task": "regression" if stored.shape.is_regression else "classification",
+            "task": stored.shape.task,
             "rows": {"read": reading.rows_read, "used": reading.rows_used},
             "left_out": reading.left_out,
             "warnings": warnings_list(reading.notices, checked_language(self._options.lang)),
@@ -226,6 +236,13 @@ class Tally:
     def _settings(self) -> dict[str, Any]:
         return settings_in(self._options)
 
+    def _has_sets(self, truth: Any, predicted: Any) -> bool:
+        """A later batch may happen to have one label in every row."""
+        if content := self._counted.content:
+            return content.shape.has_sets
+        sides = (Vectors.of("", side) or _first_cells(side) for side in (truth, predicted) if side is not None)
+        return are_sets(sides, self._options)
+
     def _task(self, truth: Any, predicted: Any) -> str | None:
         """A batch is too small to tell a score from a quantity, so here predictions with fractions are quantities."""
         if predicted is None:
@@ -250,6 +267,14 @@ def _account_for_task(chunk: Chunk, options: Options) -> None:
     if ((truth == 0) | (truth == 1)).all():
         # `evaluate` would take these predictions for scores. Adding a batch with another true value drops the warning.
         chunk.reading.notices.append(Notice.of(MAY_BE_SCORE))
+
+
+def _first_cells(values: Any) -> Sequence[str]:
+    """Only of what can be read twice, and may hold lists."""
+    kind = getattr(getattr(values, "dtype", None), "kind", "O")
+    if kind in "biuf" or isinstance(values, str) or not hasattr(values, "__getitem__") or np.isscalar(values):
+        return ()
+    return MemoryTable({"": values}, [""]).first_cells(0)
 
 
 def _width(values: Any) -> int:

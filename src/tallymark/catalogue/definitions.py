@@ -24,6 +24,7 @@ from tallymark.catalogue.kinds import (
     Parameter,
     RankingMetric,
     RegressionMetric,
+    RowAverage,
     TopMetric,
     TopTwo,
     TruthAverage,
@@ -232,23 +233,40 @@ AVERAGES = (
     Average.of(ROC_AUC, "weighted"),
 )
 
-_OF_ANY_REPORT: tuple[Definition, ...] = (
+EXACT_MATCH = RowAverage(
+    "exact_match", IfZero(FP + FN, Const(1), Const(0)), shown_as="percent", aliases=("subset_accuracy",)
+)
+HAMMING_LOSS = RowAverage(
+    "hamming_loss", (FP + FN) / ALL_CASES, better="lower", shown_as="percent", aliases=("hamming",)
+)
+SET_METRICS: tuple[Definition, ...] = (
+    EXACT_MATCH,
+    HAMMING_LOSS,
+    *(
+        RowAverage(f"samples_{base.name}", base.expression, shown_as=base.shown_as)
+        for base in (F1, PRECISION, RECALL, JACCARD)
+    ),
+)
+MEAN_AVERAGE_PRECISION = replace(Average.of(AVERAGE_PRECISION, "macro"), needs="sets", aliases=("map",))
+
+GLOSSARY: tuple[Definition, ...] = (
     *LABEL_METRICS,
     *COUNT_METRICS,
     *AVERAGES,
+    MEAN_AVERAGE_PRECISION,
     *SCORE_METRICS,
     *TOP_METRICS,
     OVO_ROC_AUC,
     TOP_2_ACCURACY,
     *REGRESSION_METRICS,
+    *FORECAST_METRICS,
+    *SET_METRICS,
 )
-GLOSSARY = (*_OF_ANY_REPORT, *FORECAST_METRICS)
-# What is measured without being asked for. A metric of the top has no value until its K is given.
-CATALOGUE: dict[str, Definition] = {each.name: each for each in _OF_ANY_REPORT if not isinstance(each, TopMetric)}
-# With those that a task adds where it has their columns.
+# A metric of the top has no value until its K is given.
 NAMED: dict[str, Definition] = {each.name: each for each in GLOSSARY if not isinstance(each, TopMetric)}
-
-MACRO_F1, WEIGHTED_F1 = CATALOGUE["macro_f1"], CATALOGUE["weighted_f1"]
+# What every report knows without being asked. Forecasts and sets add their own.
+CATALOGUE = {name: each for name, each in NAMED.items() if each not in FORECAST_METRICS and each.needs != "sets"}
+MACRO_F1, WEIGHTED_F1, MICRO_F1 = (CATALOGUE[f"{how}_f1"] for how in ("macro", "weighted", "micro"))
 MACRO_ROC_AUC, SELECTION_RATE = CATALOGUE["macro_roc_auc"], CATALOGUE["selection_rate"]
 
 Kind = TypeVar("Kind", bound=Definition)

@@ -21,8 +21,9 @@ ALL_CASES = TP + FP + FN + TN
 Y, Y_HAT, P = Var("y"), Var("ŷ"), Var("p")
 
 
-# What the input must have: predicted labels, a score for the positive class, each class's probability, or quantities.
-Needs = Literal["labels", "scores", "probabilities", "regression"]
+# What the input must have: predicted labels, a score for the positive class, each class's probability, quantities,
+# or sets of labels.
+Needs = Literal["labels", "scores", "probabilities", "regression", "sets"]
 # A metric that only describes the answers, and does not judge them, is better in neither direction.
 Better = Literal["higher", "lower", "zero", "neither"]
 Averaging = Literal["macro", "weighted", "micro"]
@@ -79,8 +80,8 @@ class Definition:
             object.__setattr__(self, "family", self.name)
 
     @property
-    def task(self) -> Literal["classification", "regression"]:
-        return "regression" if self.needs == "regression" else "classification"
+    def task(self) -> str:
+        return {"regression": "regression", "sets": "multilabel"}.get(self.needs, "classification")
 
     @property
     def needs_scores(self) -> bool:
@@ -89,7 +90,7 @@ class Definition:
     @property
     def steps_need_rows(self) -> bool:
         """Whether its worked steps go through the rows, which data that came in parts does not keep."""
-        return self.needs != "labels"
+        return self.needs not in ("labels", "sets")
 
     @property
     def worst(self) -> float:
@@ -319,6 +320,16 @@ class TruthAverage(Definition):
 
     group = "labels"
     base: CountMetric
+
+
+@dataclass(frozen=True)
+class RowAverage(Definition):
+    """For sets of labels: the mean over the rows of an expression in one row's own TP, FP, FN and TN."""
+
+    group = "sets"
+    expression: Expr
+    _: KW_ONLY
+    needs: Needs = "sets"
 
 
 def _spelt(number: float) -> str:

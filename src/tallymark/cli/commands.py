@@ -114,6 +114,7 @@ def _input_options(several_models: bool) -> dict[str, list[click.Parameter]]:
             _single("positive", "LABEL"),
             of_model("threshold", "X"),
             _single("score_of", "LABEL|predicted"),
+            _single("separator", "MARK"),
             _single("labels", "A,B,C"),
             _repeated("map", "FROM=TO"),
             _single("label_case"),

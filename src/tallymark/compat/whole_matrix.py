@@ -69,7 +69,7 @@ def confusion_matrix(
 
 def _right_rows(pair: Pair, normalize: bool) -> float:
     if isinstance(pair, ManyLabels):
-        return share_of((pair.truth == pair.predicted).all(axis=1), pair.weights, normalize)
+        return share_of(pair.wrong_by_row() == 0, pair.weights, normalize)
     if not normalize:
         return float(pair.confusion.outcomes.tp.sum())
     require_total(pair.confusion.total)
@@ -87,7 +87,7 @@ def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_
     """The share of rows that are not wholly right, or without `normalize` their number."""
     pair = read_pair(y_true, y_pred, sample_weight)
     if isinstance(pair, ManyLabels):
-        loss = share_of((pair.truth != pair.predicted).any(axis=1), pair.weights, normalize)
+        loss = share_of(pair.wrong_by_row() > 0, pair.weights, normalize)
     else:
         loss = _wrong_rows(pair, normalize)
     return loss if normalize or sample_weight is None else np.float64(loss)
@@ -98,7 +98,7 @@ def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> f
     """The share of labels that are wrong; each cell of an indicator matrix is one label."""
     pair = read_pair(y_true, y_pred, sample_weight)
     if isinstance(pair, ManyLabels):
-        loss = share_of(np.count_nonzero(pair.truth != pair.predicted, axis=1), pair.weights) / len(pair.classes)
+        loss = share_of(pair.wrong_by_row(), pair.weights) / len(pair.classes)
         return loss if sample_weight is None else np.float64(loss)
     return _wrong_rows(pair, normalize=True)
 

@@ -16,7 +16,7 @@ class Keywords(TypedDict, total=False):
     weight: Any
     positive: object
     threshold: float | Sequence[float] | Mapping[str, float] | None
-    task: Literal["classification", "regression"] | None
+    task: Literal["classification", "regression", "multilabel"] | None
     rows: Literal["truth", "predicted"] | None
     labels: Iterable[object] | None
     drop_missing: bool
@@ -26,6 +26,7 @@ class Keywords(TypedDict, total=False):
     map: Mapping[Any, Any] | Iterable[str] | None
     score_of: object
     invalid: Literal["wrong"] | None
+    separator: str | None
     no_header: bool
     truth_file: Any
     id: Any

@@ -19,7 +19,7 @@ from tallymark.core.prices import Prices, read_prices
 from tallymark.core.text import LANGUAGES, choose_language
 
 CHOICES = {
-    "task": ("classification", "regression"),
+    "task": ("classification", "regression", "multilabel"),
     "rows": ("truth", "predicted"),
     "label_case": ("fold", "keep"),
     "undefined": ("zero", "skip"),
@@ -38,6 +38,7 @@ _LONGEST_TITLE, _LONGEST_UNIT = 200, 30
 DELIMITER_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
 
 
+_MARKS_BY_NAME = {name: mark for mark, name in DELIMITER_NAMES.items()} | {"\\t": "\t", "pipe": "|"}
 # The value of --score-of that says that a score is the confidence in the predicted label.
 CONFIDENCE = "predicted"
 OF_SERIES = ("series", "season", "origin", "horizon")
@@ -45,8 +46,9 @@ OF_FORECASTS = ("baseline", "quantile", *OF_SERIES)
 # Options that only a classification has.
 CLASS_OPTIONS = (
     *("score", "probability", "probabilities", "positive", "threshold", "labels", "label_case", "cost"),
-    *("map", "score_of", "invalid"),
+    *("map", "score_of", "invalid", "separator"),
 )
+NOT_FOR_SETS = ("positive", "cost", "score_of", "invalid", "matrix", "bins", "spare_rows", "auc_interval")
 _MOST_QUANTILES = 99
 # The ways to read NAME=VALUE. There are several if either part holds an equals sign itself, as <=50K does.
 Splits = tuple[tuple[str, str], ...]
@@ -91,6 +93,7 @@ class Options:
     map: tuple[Splits, ...] | None = None
     score_of: str | None = None
     invalid: str | None = None
+    separator: str | None = None
     no_header: bool | None = None
     truth_file: Any = None
     id: tuple[str, ...] | None = None
@@ -143,14 +146,14 @@ class Options:
     lacks_truth: bool = False
     # Not an option: the column of --time, where it puts the rows of series in order.
     moment: Any = None
-    # Not an option: whether a forecasting tool's table has its series and quantiles found by their names.
-    finds_series: bool = True
+    # Not an option: whether the rows go into a tally, which keeps neither series nor the scores of sets.
+    for_tally: bool = False
 
     @classmethod
     def names(cls) -> list[str]:
         """Those that a user can give."""
         internal: tuple[str, ...] = ("task_of_metrics", "wants_calibration_error", "thresholds", "carry", "lacks_truth")
-        internal += ("moment", "finds_series")
+        internal += ("moment", "for_tally")
         return [field.name for field in fields(cls) if field.name not in internal]
 
     @classmethod
@@ -190,6 +193,9 @@ class Options:
             (self.spare_rows is not None, "--spare-rows", ["matrix", "bins", *OF_FORECASTS]),
             (self.matrix is not None, "--matrix", of_rows),
             (bool(self.cost and self.cost.columns), "--cost fn=amount", ["matrix", "bins"]),
+            (self.separator is not None, "--separator", NOT_FOR_SETS),
+            (self.task == "multilabel", "--task multilabel", NOT_FOR_SETS),
+            (self.task == "classification", "--task classification", ["separator"]),
             (self.origin is not None, "--origin", ["horizon"]),
         ]
         for is_given, option, others in conflicts:
@@ -340,8 +346,7 @@ def _encoding(value: object) -> str:
 
 
 def _delimiter(value: object) -> str:
-    by_name = {name: mark for mark, name in DELIMITER_NAMES.items()} | {"\\t": "\t", "pipe": "|"}
-    mark = by_name.get(str(value).lower(), str(value))
+    mark = _MARKS_BY_NAME.get(str(value).lower(), str(value))
     if len(mark) != 1 or mark.isalnum() or mark in '"\r\n\0':
         raise OptionError("bad_delimiter", value=str(value))
     return mark
@@ -377,6 +382,15 @@ def _bins(value: object) -> int:
     if not re.fullmatch("[0-9]{1,9}", text := str(value).strip()) or not 2 <= int(text) <= _MOST_BINS:
         raise OptionError("bad_bins", value=str(value), limit=_MOST_BINS)
     return int(text)
+
+
+def _separator(value: object) -> str:
+    mark = _MARKS_BY_NAME.get(str(value).lower(), str(value))
+    # The spaces around a label are dropped anyway.
+    mark = mark.strip() or mark[:1]
+    if not mark or any(map(str.isalnum, mark)):
+        raise OptionError("bad_separator", value=str(value))
+    return mark
 
 
 def _season(value: object) -> int:
@@ -422,6 +436,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "cost": lambda value: read_prices(value, partial(typed_number, "cost")),
     "quantile": _quantiles,
     "season": _season,
+    "separator": _separator,
     "bands": read_bands,
     "metric": _names,
     "confidence": _confidence,

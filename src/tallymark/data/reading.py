@@ -129,6 +129,8 @@ class Reading:
     # By option, the names of the columns that place the rows of a forecast.
     series_columns: dict[str, str] = field(default_factory=dict)
     lookback: Lookback | None = None
+    # Where each label's scores gave the predicted sets, the threshold at which they were cut.
+    set_threshold: float | None = None
     id_columns: list[str] = field(default_factory=list)
     segment_columns: list[str] = field(default_factory=list)
     # Each of those columns' values before any row was dropped, and those that then had no row left.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Labelled, Multilabel, Regression
 from tallymark.analysis.reference import ShiftAlone
 from tallymark.catalogue.calibration import Calibration
 from tallymark.catalogue.cost import COST
@@ -38,9 +38,9 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
         **input_dict(result),
         **dict.fromkeys(("matrix", "cells")),
         "metrics": _entries(result, None, lang),
-        "classes": {},
+        "classes": _of_each_class(result, lang),
         "segments": {
-            segment.name: _segment(result, segment, lang) | {"changes": _changes(result.against, segment.name)}
+            segment.name: _segment(segment, lang) | {"changes": _changes(result.against, segment.name)}
             for segment in result.segments
         },
         "fairness": {each.metric.name: _disparity(each) for each in result.disparities},
@@ -53,6 +53,7 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
             "metrics": {name: result.baseline.overall[name].finite for name in names},
             "cost": result.baseline.overall.get(COST.name, Value(None)).finite,
         },
+        "label_outcomes": _label_outcomes(result) if isinstance(result, Multilabel) else None,
         "forecast": _forecast(result) if isinstance(result, Regression) else None,
         "warnings": warnings_list(result.notices, lang),
     }
@@ -62,7 +63,7 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
 def _plain_answer(result: Evaluation) -> object:
     if isinstance(result, Regression):
         return None if result.guess_is else Value(result.mean_truth).finite
-    return result.commonest_label
+    return list(result.commonest_set) if isinstance(result, Multilabel) else result.commonest_label
 
 
 def _forecast(result: Regression) -> dict[str, Any] | None:
@@ -110,7 +111,7 @@ def input_dict(result: Evaluation | ShiftAlone) -> dict[str, Any]:
         **dict.fromkeys(("labels", "positive", "threshold", "beta")),
         "low_scores_are_positive": isinstance(result, Classification) and result.classes.is_reversed,
     }
-    if isinstance(result, Classification):
+    if isinstance(result, Labelled):
         about |= {"labels": list(result.classes.names), "positive": result.positive_label}
         about |= {"threshold": result.threshold, "beta": result.beta}
     return about
@@ -148,11 +149,10 @@ def _about_classes(result: Classification, lang: str) -> dict[str, Any]:
         "saving_interval": list(result.intervals.saving) if result.intervals and result.intervals.saving else None,
         "bins": result.binning and {"count": result.binning.bins, "roc_auc": [result.binning.low, result.binning.high]},
         "calibration": _calibration(result.calibration),
-        "classes": {label: _entries(result, index, lang) for index, label in enumerate(names[: result.classes.count])},
     }
 
 
-def _amounts(amounts: Floats, result: Classification) -> list[Any]:
+def _amounts(amounts: Floats, result: Evaluation) -> list[Any]:
     return list((amounts if result.reading.weighted else amounts.astype("int64")).tolist())
 
 
@@ -180,14 +180,24 @@ def _entries(part: Evaluation, index: int | None, lang: str) -> dict[str, Any]:
     }
 
 
-def _segment(result: Evaluation, segment: Segment, lang: str) -> dict[str, Any]:
-    labels = result.classes.names[: result.classes.count] if isinstance(result, Classification) else ()
+def _of_each_class(part: Evaluation, lang: str) -> dict[str, Any]:
+    labels = part.classes.names[: part.classes.count] if isinstance(part, Labelled) else ()
+    return {label: _entries(part, index, lang) for index, label in enumerate(labels)}
+
+
+def _label_outcomes(result: Multilabel) -> dict[str, Any]:
+    columns = (_amounts(amounts, result) for amounts in result.counts.outcomes)
+    rows = zip(result.classes.names, *columns, strict=True)
+    return {label: dict(zip(OUTCOME_NAMES, own, strict=True)) for label, *own in rows}
+
+
+def _segment(segment: Segment, lang: str) -> dict[str, Any]:
     return {
         "values": list(segment.values),
         "rows": {"read": segment.rows, "used": segment.rows},
         "cases": segment.result.cases,
         "metrics": _entries(segment.result, None, lang),
-        "classes": {label: _entries(segment.result, index, lang) for index, label in enumerate(labels)},
+        "classes": _of_each_class(segment.result, lang),
         "cost": segment.cost,
         "flagged": bool(segment.shortfalls),
         "shortfalls": [asdict(shortfall) for shortfall in segment.shortfalls],
@@ -228,7 +238,7 @@ def _about_time(result: Evaluation, lang: str) -> dict[str, Any]:
     doubts = {name: doubt.kind for name, doubt in timeline.doubts.items()}
     return {
         "periods": {
-            each.name: _segment(result, each, lang) | {"not_judged": doubts.get(each.name)} for each in timeline.periods
+            each.name: _segment(each, lang) | {"not_judged": doubts.get(each.name)} for each in timeline.periods
         },
         "time": {
             "every": timeline.unit,

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tallymark.analysis import Classification, Evaluation
-from tallymark.catalogue.definitions import F1, FBETA, MACRO_F1, PRECISION, RECALL, SPECIFICITY
+from tallymark.analysis import Classification, Labelled, Multilabel, Result
+from tallymark.catalogue.definitions import F1, FBETA, MACRO_F1, PRECISION, RECALL, ROC_AUC, SPECIFICITY
 from tallymark.catalogue.kinds import BETA, Average, Definition
 from tallymark.catalogue.results import Intervals, Value
 from tallymark.core.kernels import Confusion
@@ -36,13 +36,13 @@ def shown_value(metric: Definition, value: Value | None) -> Text:
     return "—" if value.number is None else number(value.number, metric.shown_as)
 
 
-def f_score_of(result: Evaluation) -> Definition:
+def f_score_of(result: Result) -> Definition:
     """The F-score that a report shows: F1, unless --beta has made F-beta differ from it."""
     fbeta = result.metrics[FBETA.name]
     return F1 if fbeta.parameters[BETA] == 1 else fbeta
 
 
-def asked_metrics(result: Evaluation) -> list[Definition]:
+def asked_metrics(result: Result) -> list[Definition]:
     return [result.metrics[name] for name in result.asked]
 
 
@@ -51,31 +51,44 @@ def class_and_rest(result: Classification, index: int) -> tuple[float, float]:
     return float(result.support[index]), float(np.delete(result.support, index).sum())
 
 
-def class_columns(result: Classification) -> list[list[Definition]]:
+def class_columns(result: Labelled) -> list[list[Definition]]:
     """The metrics of each short table of the classes. Those that do not fit in the first one get further tables."""
-    wanted = dict.fromkeys([RECALL, PRECISION, SPECIFICITY, f_score_of(result), *asked_metrics(result)])
+    # Among many labels, nearly every row is rightly without any one of them, so specificity tells nothing.
+    usual = (
+        [RECALL, PRECISION, f_score_of(result), ROC_AUC]
+        if isinstance(result, Multilabel)
+        else [RECALL, PRECISION, SPECIFICITY, f_score_of(result)]
+    )
+    wanted = dict.fromkeys([*usual, *asked_metrics(result)])
     metrics = [metric for metric in wanted if metric.name in result.measured.by_class]
     size = _METRICS_IN_SHORT_TABLE
     return [metrics[start : start + size] for start in range(0, len(metrics), size)]
 
 
-def has_class_table(result: Classification) -> bool:
+def class_title(result: Labelled) -> Message:
+    return Message("sets.label" if isinstance(result, Multilabel) else "report.column.class")
+
+
+def has_class_table(result: Labelled) -> bool:
     """With a positive class among two, the table of metrics already says it all."""
-    return result.confusion is not None and (result.task == "multiclass" or result.classes.positive is None)
+    return result.counts is not None and (result.classes.count > 2 or result.classes.positive is None)
 
 
-def listed_classes(result: Classification) -> list[int]:
-    """Every class in its order, or the weakest if they are too many."""
+def listed_classes(result: Labelled) -> list[int]:
+    """Every class in its order, or the weakest if they are too many. The weakest labels would all be rare ones."""
     size = result.classes.count
+    if isinstance(result, Multilabel) and size > MOST_CLASSES_IN_WIDE_MATRIX:
+        return list(np.argsort(-result.support, kind="stable")[:_WEAKEST_LISTED].tolist())
     return list(range(size)) if size <= MOST_CLASSES_IN_WIDE_MATRIX else weakest_classes(result)[:_WEAKEST_LISTED]
 
 
-def listing_note(result: Classification) -> list[Message]:
+def listing_note(result: Labelled) -> list[Message]:
     listed, size = len(listed_classes(result)), result.classes.count
-    return [Message("report.weakest_listed", listed=listed, classes=size)] if listed < size else []
+    key = "sets.commonest_listed" if isinstance(result, Multilabel) else "report.weakest_listed"
+    return [Message(key, listed=listed, classes=size)] if listed < size else []
 
 
-def average_of(result: Evaluation, metric: Definition, how: str) -> Definition | None:
+def average_of(result: Result, metric: Definition, how: str) -> Definition | None:
     """None where that average of the metric was not measured."""
     return next(
         (
@@ -88,13 +101,13 @@ def average_of(result: Evaluation, metric: Definition, how: str) -> Definition |
     )
 
 
-def taken_for(result: Classification) -> dict[int, Message]:
+def taken_for(result: Labelled) -> dict[int, Message]:
     """For each weak class among those listed, from the weakest: what it is most often taken for.
 
     A class is weak if it has mistakes, and its F1 is no higher than the average or its recall is low.
     """
-    confusion = result.confusion
-    if confusion is None or result.classes.count <= 2:
+    confusion = result.counts
+    if not isinstance(confusion, Confusion) or result.classes.count <= 2:
         return {}
     f1, recall = (result.measured.by_class[metric.name].numbers for metric in (F1, RECALL))
     average = result.measured.overall[MACRO_F1.name].number or 0
@@ -117,8 +130,8 @@ def matrix_blocks(result: Classification, everything: bool) -> Iterator[Block]:
         yield Matrix(result.classes.names, result.confusion.dense().tolist())
 
 
-def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
-    confusion, size = result.confusion, result.classes.count
+def class_blocks(result: Labelled, everything: bool) -> Iterator[Block]:
+    confusion, size = result.counts, result.classes.count
     if confusion is None:
         return
     if everything:
@@ -136,7 +149,7 @@ def class_blocks(result: Classification, everything: bool) -> Iterator[Block]:
     if mistakes := taken_for(result):
         headers = [Message("report.column.weak_class"), Message("report.column.taken_for")]
         yield TextTable(headers, [[result.classes.names[index], other] for index, other in mistakes.items()])
-    if not _shows_matrix(confusion, everything):
+    if isinstance(confusion, Confusion) and not _shows_matrix(confusion, everything):
         yield from confusion_blocks(confusion, result.classes.names)
 
 
@@ -147,9 +160,7 @@ def _shows_matrix(confusion: Confusion, everything: bool) -> bool:
     return confusion.size <= _MOST_CLASSES_IN_MATRIX and confusion.size * (cell + 2) <= _MATRIX_CHARACTERS
 
 
-def _class_table(
-    result: Classification, names: Sequence[str], indices: Sequence[int], hows: Sequence[str]
-) -> TextTable:
+def _class_table(result: Labelled, names: Sequence[str], indices: Sequence[int], hows: Sequence[str]) -> TextTable:
     metrics = [result.metrics[name] for name in names]
     rows: list[list[Text]] = [
         [
@@ -164,12 +175,12 @@ def _class_table(
         if any(averages):
             values = [shown_value(each, result.measured.overall[each.name]) if each else "" for each in averages]
             rows.append([Message(f"glossary.average.{how}"), "", *values])
-    headers = [Message("report.column.class"), Message("report.column.support")]
+    headers = [class_title(result), Message("report.column.support")]
     headers += [metric.words("short") for metric in metrics]
     return TextTable(headers, rows, range(1, len(headers)), wraps_headers=True)
 
 
-def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[Block]:
+def _class_intervals(result: Labelled, intervals: Intervals) -> Iterator[Block]:
     metrics = RECALL, PRECISION, F1
     rows: list[list[Text]] = [
         [
@@ -184,7 +195,7 @@ def _class_intervals(result: Classification, intervals: Intervals) -> Iterator[B
         for index, label in enumerate(result.classes.names[: result.classes.count])
     ]
     yield Paragraph([Message("intervals.of_classes", level=intervals.confidence * 100)])
-    yield TextTable([Message("report.column.class"), *(metric.words("short") for metric in metrics)], rows, (1, 2, 3))
+    yield TextTable([class_title(result), *(metric.words("short") for metric in metrics)], rows, (1, 2, 3))
 
 
 def confusion_blocks(confusion: Confusion, names: Sequence[str]) -> Iterator[Block]:

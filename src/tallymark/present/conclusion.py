@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Multilabel, Regression
 from tallymark.analysis.cutoff import cheapest_threshold
 from tallymark.catalogue.cost import COST
 from tallymark.catalogue.definitions import ACCURACY, BALANCED_ACCURACY, BIAS, MAE, RECALL, ROC_AUC
@@ -18,6 +18,7 @@ from tallymark.present.forecasts import quantile_conclusion, rivalry_conclusion
 from tallymark.present.matrix import commonest_mistake, weakest_classes
 from tallymark.present.periods import time_conclusion
 from tallymark.present.reference import reference_conclusion
+from tallymark.present.sets import set_conclusion
 from tallymark.present.sureness import range_of, rare_ranges, saving_range
 from tallymark.present.units import quantity
 
@@ -29,6 +30,8 @@ def conclusion(result: Evaluation) -> list[Message]:
     """The terminal, the page and the workbook all open with these."""
     if isinstance(result, Regression):
         sentences = _about_quantities(result)
+    elif isinstance(result, Multilabel):
+        sentences = set_conclusion(result)
     elif result.confusion is None:
         sentences = _about_ranking(result)
     elif result.cost is not None:
@@ -74,7 +77,9 @@ def _words(key: str, **details: object) -> Message:
 def _about_quantities(result: Regression) -> Iterator[Message | None]:
     if result.rivalry and not result.has_only_quantiles:
         yield from rivalry_conclusion(result, result.rivalry)
-        yield _direction(result) if result.rivalry.main.model_error else None
+        # The opening is long enough without a lean that may be chance.
+        interval = result.interval(BIAS)
+        yield _direction(result) if interval and interval.holds and not interval.contains(0) else None
     elif not result.has_only_quantiles:
         yield from _about_errors(result)
     yield from quantile_conclusion(result)

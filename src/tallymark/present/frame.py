@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PureWindowsPath
 from typing import Literal
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Multilabel, Regression
 from tallymark.core.labels.spelling import PAIRS
 from tallymark.core.text import Message, Notice
 from tallymark.data.roles.names import has_usual_name, place_named
@@ -50,7 +50,9 @@ def subtitle(result: Evaluation) -> Message:
     task = (
         Message("report.regression")
         if isinstance(result, Regression)
-        else Message("report.classes", classes=result.classes.count)
+        else Message(
+            "sets.labels" if isinstance(result, Multilabel) else "report.classes", classes=result.classes.count
+        )
     )
     source = without_folders(reading.source)
     if reading.rows_used is None:

@@ -16,6 +16,7 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    RowAverage,
     TopMetric,
     TopTwo,
     TruthAverage,
@@ -105,6 +106,10 @@ def _from_term(metric: LossMetric, lang: str) -> str:
     return write(Aggregate("mean", metric.term), lang)
 
 
+def _from_row(metric: RowAverage, lang: str) -> str:
+    return Message("sets.formula", term=write(metric.expression, lang)).text(lang)
+
+
 def _from_words(metric: Definition, lang: str) -> str:
     return metric.words("formula").text(lang)
 
@@ -122,4 +127,5 @@ FORMULAS: dict[type[Definition], Callable[[Any, str], str]] = {
     PairwiseArea: _from_words,
     TopTwo: _from_words,
     RegressionMetric: _from_expression,
+    RowAverage: _from_row,
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallymark.analysis import Classification
+from tallymark.analysis import Classification, Labelled
 from tallymark.catalogue.definitions import F1
 from tallymark.core.kernels import Confusion
 from tallymark.core.text import Message
@@ -13,7 +13,7 @@ MOST_CLASSES_IN_WIDE_MATRIX = 40
 _MOST_CLASSES_BESIDE_THE_REST = 30
 
 
-def weakest_classes(result: Classification) -> list[int]:
+def weakest_classes(result: Labelled) -> list[int]:
     """The classes from the lowest F1 up, and of equals the larger first. Those that the truth lacks come last.
 
     Every sentence, table and matrix that picks weak classes takes them from here, so that all name the same ones.

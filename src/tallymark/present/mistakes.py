@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Classification, Evaluation, Multilabel
 from tallymark.analysis.mistakes import SLICES, MistakesFound
 from tallymark.analysis.slices.conditions import Bands, Condition, Values
 from tallymark.analysis.slices.finding import WeakSlice
@@ -45,11 +45,16 @@ def mistake_blocks(found: MistakesFound, top: int, confidence: float) -> Iterato
 
 
 def _order(found: MistakesFound) -> str:
-    return {"error": "largest", "none": "first"}.get(found.sureness.by, "surest")
+    return {"error": "largest", "labels": "largest", "none": "first"}.get(found.sureness.by, "surest")
 
 
 def _about_count(found: MistakesFound) -> Message:
     result = found.result
+    if isinstance(result, Multilabel) and found.worst.count:
+        _, added, missed, _ = (float(each.sum()) for each in result.counts.outcomes)
+        return Message(
+            "mistakes.count.sets", wrong=found.worst.count, rows=result.size.rows, missed=missed, added=added
+        )
     if not isinstance(result, Classification):
         largest = next(found.worst.first(1), None)
         if largest is None:
@@ -76,7 +81,9 @@ def search_notes(found: MistakesFound, confidence: float) -> Iterator[Message]:
         yield Message("mistakes.searched", columns=search.searched)
         yield Message("mistakes.allows_for_search" if search.slices else "mistakes.may_be_hidden", level=1 - confidence)
         yield from (
-            Message(f"mistakes.judged_by.{each.name}") for each in search.yardsticks if each.name in ("mae", "wape")
+            Message(f"mistakes.judged_by.{each.name}")
+            for each in search.yardsticks
+            if each.name in ("mae", "wape", "label_error_rate")
         )
     else:
         yield Message("mistakes.nothing_to_search")

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Multilabel, Regression
 from tallymark.core.prices import Prices
 from tallymark.core.text import Message, Wording
 from tallymark.data.reading import FileAccount, Reading
 from tallymark.present.forecasts import forecast_premises, forecast_provenance
+from tallymark.present.sets import set_premises
 from tallymark.present.units import quantity
 
 # These notes tell which cases the report is about, how a matrix or two files were lined up, and what each model flags.
@@ -31,11 +32,15 @@ def premises(result: Evaluation) -> Iterator[Message]:
         yield from _about_classes(result)
     if isinstance(result, Regression):
         yield from forecast_premises(result)
+    if isinstance(result, Multilabel):
+        yield from set_premises(result)
     if reading.weighted:
         yield Message("report.weighted")
         yield from [Message("report.segments_unweighted")] if result.segments or result.timeline else []
     elif "count" in reading.columns:
-        yield Message("report.counted", total=result.total if isinstance(result, Regression) else result.support.sum())
+        yield Message(
+            "report.counted", total=result.support.sum() if isinstance(result, Classification) else result.total
+        )
 
 
 def provenance(result: Evaluation) -> Iterator[Wording]:
@@ -44,7 +49,9 @@ def provenance(result: Evaluation) -> Iterator[Wording]:
     yield from _about_columns(reading)
     if isinstance(result, Regression):
         yield from forecast_provenance(result)
-    if reading.probability_columns:
+    if reading.probability_columns and isinstance(result, Multilabel):
+        yield Message("sets.scores", labels=list(reading.probability_columns))
+    elif reading.probability_columns:
         source = "predicted" in reading.columns or (isinstance(result, Classification) and result.threshold is not None)
         key = "probabilities" if source else "probabilities_alone"
         yield Message(f"report.{key}", labels=list(reading.probability_columns))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Multilabel, Regression
 from tallymark.analysis.segments import has_no_scale
 from tallymark.analysis.standings import leading_metrics
 from tallymark.catalogue.definitions import (
@@ -26,10 +26,12 @@ from tallymark.present.classes import asked_metrics, shown_value
 from tallymark.present.document import Block, Paragraph, Text, TextTable, number, segment_name
 from tallymark.present.fairness import fairness_blocks
 from tallymark.present.intervals import shown_interval
+from tallymark.present.sets import USUAL_METRICS
 from tallymark.present.units import metric_title, with_unit
 from tallymark.tasks.results import Segment, Shortfall
 
 _MOST_SEGMENTS_LISTED, _MOST_IN_OWN_ORDER, _METRICS_IN_A_TABLE = 12, 31, 2
+_OF_SETS_IN_BRIEF = 3
 
 
 class Fact(NamedTuple):
@@ -167,7 +169,9 @@ def segment_metrics(result: Evaluation, names: Collection[str], everything: bool
     if isinstance(result, Classification):
         of_positive = [RECALL, FPR] if result.task == "binary" else []
         usual = [*of_positive, PRECISION if PRECISION.name in names else MACRO_F1, ACCURACY]
-    if everything:
+    if isinstance(result, Multilabel):
+        usual = [result.metrics[name] for name in USUAL_METRICS[: None if everything else _OF_SETS_IN_BRIEF]]
+    elif everything:
         usual = [metric for metric in result.metrics.values() if metric.headline]
     wanted = dict.fromkeys([*leading_metrics(result), *usual, *asked_metrics(result)])
     return [metric for metric in wanted if metric.name in names]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Labelled, Multilabel, Regression
 from tallymark.analysis.lookup import class_of
 from tallymark.catalogue.cost import COST, Cost
 from tallymark.catalogue.definitions import BIAS, LOG_LOSS, R2, TOP_2_ACCURACY
@@ -29,8 +29,10 @@ from tallymark.present.intervals import interval_header, methods_note, shown_int
 from tallymark.present.periods import period_blocks
 from tallymark.present.reference import reference_blocks
 from tallymark.present.segments import segment_blocks
+from tallymark.present.sets import USUAL_METRICS, mistake_lists
 from tallymark.present.units import metric_title, quantity
 from tallymark.stats.results import Interval
+from tallymark.tasks.multilabel.warnings import set_in_words
 from tallymark.tasks.regression.warnings import rival_in_words
 
 
@@ -45,6 +47,8 @@ def _blocks(result: Evaluation, everything: bool) -> Iterator[Block]:
     if isinstance(result, Regression):
         yield _metric_table(result, metrics)
         yield from forecast_blocks(result, everything)
+    elif isinstance(result, Multilabel):
+        yield from (_metric_table(result, metrics), *class_blocks(result, everything), *mistake_lists(result))
     else:
         yield from matrix_blocks(result, everything)
         yield _metric_table(result, metrics)
@@ -95,6 +99,8 @@ def _about_no_model(result: Evaluation, metrics: Sequence[Definition]) -> list[M
             ]
         of_quantiles = [Message("forecast.no_model_of_quantiles")] if any(each.parameter for each in metrics) else []
         return [Message("report.no_model.mean", mean=quantity(result, result.mean_truth)), *of_quantiles]
+    if isinstance(result, Multilabel):
+        return [Message("sets.no_model", answer=set_in_words(result.commonest_set))]
     key = "commonest_and_shares" if LOG_LOSS.name in result.measured.overall else "commonest"
     has_cost = any(isinstance(each, Cost) for each in metrics)
     cost = [Message("report.no_model.cost")] if has_cost else []
@@ -116,12 +122,16 @@ def _shown_metrics(result: Evaluation, everything: bool) -> list[Definition]:
         return [*costs, *chosen_metrics(result, names)]
     # The averages stand under their classes instead, unless they were asked for.
     measured = [metric for metric in result.metrics.values() if metric.name in names]
-    return [*costs, *(metric for metric in measured if metric.name in result.asked or not isinstance(metric, Average))]
+    usual = chosen_metrics(result, names) if isinstance(result, Multilabel) else []
+    others = (metric for metric in measured if metric.name in result.asked or not isinstance(metric, Average))
+    return list(dict.fromkeys([*costs, *usual, *others]))
 
 
 def chosen_metrics(result: Evaluation, names: Collection[str]) -> list[Definition]:
     """Of the metrics with these names, a short report shows the usual ones and then those that were asked for."""
     usual = [metric for metric in result.metrics.values() if _is_usual(result, metric)]
+    if isinstance(result, Multilabel):
+        usual = [result.metrics[name] for name in USUAL_METRICS]
     return [metric for metric in dict.fromkeys([*usual, *asked_metrics(result)]) if metric.name in names]
 
 
@@ -156,6 +166,8 @@ def meaning_of(result: Evaluation, metric: Definition) -> Message:
     details = details_of(result, metric, class_of(result, metric, None))
     number = value.number or 0
     size = quantity(result, abs(number)) if metric.has_unit else abs(number)
+    if isinstance(result, Multilabel) and isinstance(metric, Average) and not value.reason:
+        return Message(f"sets.meaning.{metric.how}")
     return value.reason or metric.words("meaning" + by_sign(metric, number), value=size, signed=number, **details)
 
 
@@ -171,18 +183,18 @@ def details_of(result: Evaluation, metric: Definition, index: int | None) -> dic
     if isinstance(result, Regression):
         return {}
     details = class_details(result, index)
-    if index is not None and (cut := result.cuts.get(metric.name)):
+    if index is not None and isinstance(result, Classification) and (cut := result.cuts.get(metric.name)):
         details |= outcome_details(*cut.outcomes(*class_and_rest(result, index)))
     return details
 
 
-def class_details(result: Classification, index: int | None) -> dict[str, object]:
+def class_details(result: Labelled, index: int | None) -> dict[str, object]:
     """What a metric's meaning may speak of."""
     details: dict[str, object] = {"label": None if index is None else result.classes.names[index]}
-    if result.confusion:
-        details |= {"right": result.confusion.outcomes.tp.sum(), "total": result.confusion.total}
+    if counts := result.counts:
+        details |= {"right": counts.outcomes.tp.sum(), "total": counts.total}
         if index is not None:
-            details |= outcome_details(*(counts[index] for counts in result.confusion.outcomes))
+            details |= outcome_details(*(amounts[index] for amounts in counts.outcomes))
     return details
 
 

@@ -4,7 +4,7 @@ import math
 
 from tallymark.analysis import Classification, Evaluation
 from tallymark.catalogue.cost import COST
-from tallymark.catalogue.definitions import PRECISION, RECALL
+from tallymark.catalogue.definitions import MICRO_F1, PRECISION, RECALL
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message, Wording
 from tallymark.present.document import number
@@ -70,7 +70,7 @@ def _words(key: str, **details: object) -> Message:
 
 def span_of_interval(result: Evaluation, metric: Definition, bounds: Bounds, beside: float | None = None) -> Message:
     def shown(end: float) -> Wording:
-        return quantity(result, end) if metric.has_unit else number(end, "percent")
+        return quantity(result, end) if metric.has_unit else number(end, "exact" if metric is MICRO_F1 else "percent")
 
     low, high = map(shown, _roughly(bounds, beside))
     return _words("span", low=low, high=high)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tallymark.analysis import Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Regression
 from tallymark.analysis.changed_rows import BEFORE, ChangedRows
 from tallymark.analysis.worst_rows import WrongRow
 from tallymark.catalogue.results import Value
@@ -65,7 +65,7 @@ def changed_records(rows: Iterator[WrongRow], result: Evaluation) -> Iterator[di
 
 def changed_blocks(result: Evaluation, names: Sequence[str], changed: Sequence[ChangedRows]) -> Iterator[Block]:
     """`names` are those of the models, from the first."""
-    task = "values" if isinstance(result, Regression) else "classes"
+    task = "classes" if isinstance(result, Classification) else "values"
     for name, own in zip(names[1:], changed, strict=True):
         counts = {"broken": own.broken.count, "mended": own.mended.count}
         yield Paragraph([Message(f"mistakes.changed.{task}.counts", a=names[0], b=name, **counts)], "lead")

@@ -98,6 +98,19 @@ class SampleSize:
         return float(self.class_cases[is_present].min()), float(self.class_effective[is_present].min())
 
 
+class SetSize(SampleSize):
+    """For rows of sets. What is said of classes is then of labels, which do not add up to the rows."""
+
+    def rarer(self, index: int | None = None) -> tuple[float, float]:
+        """Of all the rows, or of the rarer of those with one label and those without it."""
+        if index is None:
+            return self.cases, self.effective_units
+        own = float(self.class_cases[index])
+        if own <= self.cases / 2:
+            return own, float(self.class_effective[index])
+        return self.cases - own, (1 - own / self.cases) * self.effective_units
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Rows that are few enough to be held and drawn from."""

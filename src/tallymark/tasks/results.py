@@ -1,5 +1,6 @@
 """The results of an evaluation, in no language yet. Every kind of output is made from these."""
 
+from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -17,8 +18,11 @@ from tallymark.catalogue.measures.row_costs import PriceSums
 from tallymark.catalogue.results import Cut, Intervals, Measured, Value
 from tallymark.catalogue.scores import ClassScores
 from tallymark.core.arrays import Floats
+from tallymark.core.batch import Batch
 from tallymark.core.formula import Expr
 from tallymark.core.kernels import Confusion
+from tallymark.core.kernels.confusion import LabelCounts
+from tallymark.core.kernels.sets import Overlap
 from tallymark.core.labels import Classes
 from tallymark.core.prices import Prices
 from tallymark.core.text import Notice
@@ -164,16 +168,49 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Classification(Result):
-    """Its guess always answers the commonest class, with the classes' shares as its scores."""
+class Labelled(Result, ABC):
+    """What has a value for each class against the rest, whether a row has one class or a set of them."""
 
     classes: Classes
     # How much of the truth each class has.
     support: Floats
-    confusion: Confusion | None
     threshold: float | None
     beta: float
     skip_undefined: bool
+
+    @property
+    @abstractmethod
+    def counts(self) -> Confusion | LabelCounts | None:
+        """Each class's outcomes, unless there are only scores."""
+
+    @property
+    def positive_label(self) -> str | None:
+        return None if self.classes.positive is None else self.classes.names[self.classes.positive]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Multilabel(Labelled):
+    """Its guess always answers the commonest set of labels."""
+
+    label_counts: LabelCounts
+    # The rows pooled by their own TP, FP and FN.
+    mixes: Batch
+    commonest_set: tuple[str, ...]
+    # Every row, where they are few enough for a workbook: its true and predicted sets, and its weight.
+    sets: tuple[Overlap, Floats | None] | None = None
+
+    task = "multilabel"
+
+    @property
+    def counts(self) -> LabelCounts:
+        return self.label_counts
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classification(Labelled):
+    """Its guess always answers the commonest class, with the classes' shares as its scores."""
+
+    confusion: Confusion | None
     # What one of each outcome costs.
     prices: Prices | None
     # Where some price is a column: its sums and, for all the rows, their `layers_by_cell` at every distinct score.
@@ -267,8 +304,8 @@ class Classification(Result):
         return f"{key}_of_probability" if self.score_kind == "probability" else self.worded(key)
 
     @property
-    def positive_label(self) -> str | None:
-        return None if self.classes.positive is None else self.classes.names[self.classes.positive]
+    def counts(self) -> Confusion | None:
+        return self.confusion
 
     @property
     def scored_classes(self) -> tuple[list[int], str]:
@@ -315,4 +352,4 @@ class Regression(Result):
         return r2 is not None and r2 <= _ROUNDING
 
 
-Evaluation = Classification | Regression
+Evaluation = Classification | Regression | Multilabel

@@ -23,6 +23,7 @@ from tallymark.catalogue.results import Intervals
 from tallymark.core.arrays import Floats
 from tallymark.core.batch import POWERS, WEIGHT, Batch
 from tallymark.core.dataset import Dataset, InMemory
+from tallymark.core.errors import DataError
 from tallymark.core.options import Options
 from tallymark.core.ranges import WHOLE
 from tallymark.core.text import Notice
@@ -38,6 +39,8 @@ from tallymark.tasks.segments import settle_periods, settle_segments
 
 # Within this factor of 1, the fourth power of a weight is still well inside the range of floats.
 _ORDINARY_WEIGHT = 1e40
+# A report has a dozen values for each class in each segment, and past this many pairs it would take gigabytes.
+MOST_CLASSES_TIMES_SEGMENTS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,7 @@ class Task(ABC):
     def __init__(self, given: Input, options: Options, cleanup: ExitStack, by_period: bool = False) -> None:
         """Its groups are the segments, or else the periods. What must be given up after the work goes to `cleanup`."""
         self.given, self.options, self._cleanup = given, options, cleanup
+        self._groups_are = "periods" if by_period else "segments"
         reading = replace(given.reading, inferred=set(given.reading.inferred))
         self.segments, self.reading = settle_segments(given.summary.counts, reading)
         if by_period:
@@ -104,6 +108,11 @@ class Task(ABC):
     def by_period(self) -> Task:
         """The same model on the same rows, with the periods for its groups."""
         return type(self)(self.given, self.options, self._cleanup, by_period=True)
+
+    def refuse_too_many_groups(self, classes: int) -> None:
+        if classes * len(self.segments.names) > MOST_CLASSES_TIMES_SEGMENTS:
+            sizes = {"classes": classes, "segments": len(self.segments.names), "limit": MOST_CLASSES_TIMES_SEGMENTS}
+            raise DataError(f"too_many_{self._groups_are}", None, f"too_many_classes_in_{self._groups_are}", **sizes)
 
     @property
     def groups(self) -> int:

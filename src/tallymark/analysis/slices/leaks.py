@@ -63,7 +63,7 @@ class Leaks:
         is_rival = self._rows.coding.scores and reason == "prediction" and _are_probabilities(numbers[is_known])
         if is_rival and strength >= _RIVAL:
             return reason
-        if reason == "prediction" and self._rows.coding.classes is None and not is_named:
+        if reason == "prediction" and self._rows.coding.is_regression and not is_named:
             # A model's main input follows its predictions too, but on a scale of its own.
             predicted = self._rows.predicted[self._ranked][is_known]
             if np.median(np.abs(numbers[is_known] - predicted)) > _SAME_SCALE * np.std(predicted):
@@ -73,7 +73,9 @@ class Leaks:
     @cached_property
     def _ranks_of_model(self) -> list[tuple[str, Floats]]:
         rows = self._rows.take(self._ranked)
-        if rows.coding.classes is None:
+        if rows.coding.labels:
+            found = [("mistakes", errors_in(rows))]
+        elif rows.coding.is_regression:
             errors = errors_in(rows)
             with np.errstate(all="ignore"):
                 of_errors = [errors, np.copysign(errors, rows.predicted - rows.truth), errors / np.abs(rows.truth)]
@@ -84,7 +86,8 @@ class Leaks:
             scores = rows.batch.scores
             own = scores[0] if len(scores) <= 2 else scores.max(axis=0)
             found = [("prediction", own), ("prediction", np.abs(own - 0.5))]
-            if (positive := rows.coding.classes.positive) in rows.coding.scores.columns and positive is not None:
+            positive = rows.coding.classes.positive if rows.coding.classes else None
+            if positive is not None and positive in rows.coding.scores.columns:
                 found.append(("mistakes", np.abs(rows.is_of_class(positive) - rows.scores_of(positive))))
         return [(reason, _ranks(numbers)) for reason, numbers in found]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tallymark.catalogue.kinds import OUTCOMES, CountMetric
 from tallymark.catalogue.measures.cells import Cells
-from tallymark.core.arrays import Floats
+from tallymark.core.arrays import Floats, Integers
 from tallymark.core.dataset import Dataset
 from tallymark.core.formula import Expr, Operation, compute
 from tallymark.core.kernels.counts import sums_by
@@ -38,23 +38,34 @@ def hits_and_misses(expression: Expr, parameters: dict[Expr, float]) -> tuple[Fl
 
 
 class ClassTotals:
-    def __init__(
-        self, shares: Floats, cells: Cells, clusters: Dataset[Cells] | None, totals: Floats, sizes: Sequence[SampleSize]
-    ) -> None:
-        """`shares` are by outcome, group and class, and `totals` are the groups' weights."""
-        self._shares, self._sizes, classes = shares, sizes, shares.shape[-1]
-        self._cubes = np.zeros(shares.shape)
-        # For each pair of outcomes, the sum over the independent units of the product of their shares in those two.
+    def __init__(self, shares: Floats, products: Floats, cubes: Floats, sizes: Sequence[SampleSize]) -> None:
+        """`shares` are by outcome, group and class, and so are the sums of the `cubes` of the units' shares.
+
+        For each pair of outcomes, `products` has the sum over the independent units of their shares in those two.
+        """
+        self._shares, self._products, self._cubes, self._sizes = shares, products, cubes, sizes
+
+    @classmethod
+    def of_cases(cls, shares: Floats, squares: Floats, cubes: Floats, sizes: Sequence[SampleSize]) -> "ClassTotals":
+        """Without clusters, a unit has only one outcome."""
+        return cls(shares, np.einsum("ab,agk->abgk", np.eye(len(OUTCOMES)), squares), cubes, sizes)
+
+    @classmethod
+    def of_cells(
+        cls, shares: Floats, cells: Cells, clusters: Dataset[Cells] | None, totals: Floats, sizes: Sequence[SampleSize]
+    ) -> "ClassTotals":
+        """`totals` are the groups' weights."""
+        classes = shares.shape[-1]
         if clusters is not None:
-            self._products = clusters.fold(partial(_cluster_products, totals, classes), operator.add)
-            return
+            products = clusters.fold(partial(_cluster_products, totals, classes), operator.add)
+            return cls(shares, products, np.zeros(shares.shape), sizes)
         cell_shares = cells.weights / totals[cells.groups]
         case_shares = cell_shares if cells.cases is None else cell_shares / cells.cases
-        squares, self._cubes = (
+        squares, cubes = (
             np.array([each.outcomes for each in cells.confusions(amounts, classes, None)]).swapaxes(0, 1)
             for amounts in (cell_shares * case_shares, cell_shares * case_shares**2)
         )
-        self._products = np.einsum("ab,agk->abgk", np.eye(len(OUTCOMES)), squares)
+        return cls.of_cases(shares, squares, cubes, sizes)
 
     @np.errstate(all="ignore")
     def intervals(self, metric: CountMetric, confidence: float) -> Callable[[int, int], Interval]:
@@ -151,18 +162,27 @@ def _cluster_products(totals: Floats, classes: int, cells: Cells) -> Floats:
     # A row is a TP or an FN of its true class. If it is wrong, it is also an FP of its predicted one.
     outcomes = np.append(np.where(is_wrong, 2, 0), np.ones(np.count_nonzero(is_wrong), int))
     amounts = sums_by(outcomes * len(pairs) + indices, np.append(shares, shares[is_wrong]), 4 * len(pairs))
-    amounts = amounts.reshape(4, -1)
-
     wholes, groups = sums_by(cells.clusters, shares), cells.groups_of_clusters()
+    return products_of_pairs(pairs, amounts.reshape(4, -1), wholes, groups, (len(totals), classes))
+
+
+def products_of_pairs(
+    pairs: Integers, amounts: Floats, wholes: Floats, groups: Integers, shape: tuple[int, int]
+) -> Floats:
+    """Each pair is a cluster's number times the classes, plus a class. Its `amounts` lack the last line, of TN.
+
+    `wholes` and `groups` are those of each cluster, and `shape` is how many groups and classes there are.
+    """
+    count, classes = shape
     owners, of_class = np.divmod(pairs, classes)
     rest = wholes[owners] - amounts.sum(axis=0)
     amounts[3] = rest * (rest > _NOISE * wholes[owners])
 
     def by_class(terms: Any) -> Floats:
-        sums = sums_by(groups[owners] * classes + of_class, terms, len(totals) * classes)
+        sums = sums_by(groups[owners] * classes + of_class, terms, count * classes)
         return sums.reshape(-1, classes)
 
     products = np.array([[by_class(first * second) for first in amounts] for second in amounts])
-    squares, counts = (sums_by(groups, terms, len(totals))[:, np.newaxis] for terms in (wholes**2, None))
+    squares, counts = (sums_by(groups, terms, count)[:, np.newaxis] for terms in (wholes**2, None))
     products[3, 3] += (squares - by_class(wholes[owners] ** 2)) * (by_class(None) < counts)
     return products

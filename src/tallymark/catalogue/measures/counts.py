@@ -14,6 +14,7 @@ from tallymark.catalogue.results import ClassValues, Measured, Value
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr, Operation, compute, walk, write
 from tallymark.core.kernels import Confusion
+from tallymark.core.kernels.confusion import LabelCounts
 from tallymark.core.text import Message
 
 # What it means when the counts in a denominator are all 0.
@@ -27,7 +28,7 @@ _CAUSES: dict[frozenset[Expr], str] = {
 
 
 def measure_counts(
-    confusion: Confusion,
+    confusion: Confusion | LabelCounts,
     names: Sequence[str],
     positive: int | None,
     metrics: Iterable[Definition],
@@ -37,7 +38,7 @@ def measure_counts(
 
 
 def measure_matrices(
-    confusions: Sequence[Confusion],
+    confusions: Sequence[Confusion | LabelCounts],
     names: Sequence[str],
     positive: int | None,
     metrics: Iterable[Definition],
@@ -90,7 +91,7 @@ def zero_denominator(expression: Expr, counts: Mapping[Expr, Any], label: str) -
     return Message("reasons.out_of_range")
 
 
-def _why_no_value(metric: Definition, confusion: Confusion, names: Sequence[str]) -> Value:
+def _why_no_value(metric: Definition, confusion: Confusion | LabelCounts, names: Sequence[str]) -> Value:
     if not isinstance(metric, MatrixMetric):
         return Value.undefined("nothing_to_average")
     tp, fp, fn, _ = confusion.outcomes

@@ -318,8 +318,7 @@ class ResampledTest(PairedTest):
     floor: float = 0
     # A mean over the rows does not mind how few cases some class has.
     is_plain_mean: bool = False
-
-    resamples = True
+    resamples: bool = True
 
     def falls_short(self, size: SampleSize, index: int | None) -> bool:
         if self.is_plain_mean:
@@ -332,7 +331,7 @@ class ResampledTest(PairedTest):
     @np.errstate(all="ignore")
     def result(self, gap: Gap, spreads: Sequence[Spread], rows: tuple[Rows, Rows] | None) -> Paired:
         draws, settings = None, gap.settings
-        if rows:
+        if rows and self.resamples:
             first = self.earlier.columns(rows[0])
             sample, columns = sample_of(rows[0]).merged([*first, *self.later.columns(rows[1])])
             shares = sample.resampled(settings.resamples, settings.seed)

@@ -5,17 +5,17 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from tallymark.catalogue.definitions import ACCURACY, ANSWERED, of_kind
-from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TP, Average, CountMetric, Definition, TruthAverage
+from tallymark.catalogue.kinds import OUTCOMES, CountMetric, Definition
 from tallymark.catalogue.measures.cells import Cells
-from tallymark.catalogue.measures.class_intervals import FEWEST_TELLING_CASES, ClassTotals
-from tallymark.catalogue.measures.counts import measure_matrices
+from tallymark.catalogue.measures.class_intervals import ClassTotals
 from tallymark.catalogue.measures.kind import Gap, Kind, MetricRef, Observations, PairedTest, ResampledTest, Statistic
+from tallymark.catalogue.measures.outcomes import OutcomeMetrics
 from tallymark.catalogue.measures.rows import Rows
 from tallymark.catalogue.over_classes import OverClasses, is_of_labels
 from tallymark.catalogue.results import Intervals
@@ -25,20 +25,15 @@ from tallymark.core.formula import Expr
 from tallymark.core.kernels import Confusion
 from tallymark.core.kernels.counts import sums_by
 from tallymark.core.ranges import WHOLE
-from tallymark.stats.caution import Caution
 from tallymark.stats.paired import Paired, by_mcnemar
 from tallymark.stats.results import Interval
 from tallymark.stats.sample import Columns, SampleSize, Spread
-from tallymark.stats.slopes import STEP
 from tallymark.stats.wilson import ShareIntervals, share_intervals
 
 _MOST_NUMBERS_AT_ONCE = 1 << 18
-# A class's value from n cases is biased by about 1/n, and a mean over classes keeps that bias while its spread shrinks.
-# Past this sum of 1/n over the classes, the bias is too large for the interval.
-_MOST_BIAS = 5
 
 
-class LabelMetrics(Kind):
+class LabelMetrics(OutcomeMetrics):
     def __init__(
         self,
         metrics: Sequence[Definition],
@@ -47,24 +42,18 @@ class LabelMetrics(Kind):
         clusters: Dataset[Cells] | None,
         skip_undefined: bool,
     ) -> None:
-        super().__init__(metrics, data)
         assert data.coding.classes
-        self._classes = classes = data.coding.classes
-        self._cells, self._clusters, self._skip_undefined = cells, clusters, skip_undefined
+        classes = data.coding.classes
+        self._cells, self._clusters = cells, clusters
         self.confusions = cells.confusions(cells.weights, len(classes.names), classes.invalid)
-        self.values = measure_matrices(self.confusions, classes.names, classes.positive, self.metrics, skip_undefined)
-        self._totals = np.array([confusion.total for confusion in self.confusions])
-        self._known_slopes: dict[tuple[str, int | None], Floats] = {}
-        # Each of these is worked out for all the groups at once, when the first group needs it.
-        self._known_floors: dict[tuple[str, int | None], list[float]] = {}
-        self._known_units: dict[str, list[list[float]]] = {}
+        super().__init__(metrics, data, classes, self.confusions, skip_undefined)
 
     takes = staticmethod(is_of_labels)
 
     def intervals(self) -> list[Intervals]:
         data, positive = self.data, self._classes.positive
         found = [Intervals(data.settings.confidence) for _ in data.groups]
-        totals = ClassTotals(self._shares, self._cells, self._clusters, self._totals, data.sizes)
+        totals = ClassTotals.of_cells(self._shares, self._cells, self._clusters, self._totals, data.sizes)
         for metric in of_kind(CountMetric, self.metrics):
             of_class = totals.intervals(metric, data.settings.confidence)
             for group, intervals in enumerate(found):
@@ -91,38 +80,13 @@ class LabelMetrics(Kind):
         spreads = cache(lambda name: self._spreads(refs[name]))
         return self.general_intervals(metrics, known=lambda group, metric: spreads(metric.name)[group])
 
-    def least_error(self, group: int, metric: Definition, index: int | None) -> float:
-        if (key := (metric.name, index)) not in self._known_floors:
-            self._known_floors[key] = self._floors(MetricRef(metric, index))
-        return self._known_floors[key][group]
-
-    def caution(self, group: int, metric: Definition, index: int | None, spread: Spread) -> Caution:
-        if metric.name not in self._known_units:
-            values = np.array([each.overall[metric.name].number for each in self.values], np.float64)
-            slopes, (low, high) = self._slopes(MetricRef(metric)), metric.bounds
-            with np.errstate(all="ignore"):
-                sides = (values - low) / self._furthest_move(-slopes), (high - values) / self._furthest_move(slopes)
-            self._known_units[metric.name] = np.transpose(sides).tolist()
-        down, up = self._known_units[metric.name][group]
-        return Caution(self._value(group, metric), spread, metric.bounds, (down, up))
-
-    def most_bias(self, group: int, metric: Definition) -> float:
-        if not (isinstance(metric, TruthAverage) or (isinstance(metric, Average) and metric.how != "micro")):
-            return 0
-        # A class with no value has no slope either, so nothing tells how far one more case would move it.
-        gaps = self.values[group].gaps_in_averages.get(metric.base.name, ()) if isinstance(metric, Average) else ()
-        if not gaps and self._biases[group] <= _MOST_BIAS:
-            return 0
-        classes = np.count_nonzero(self.data.sizes[group].class_cases)
-        return (self._biases[group] + len(gaps)) / int(classes) * (metric.bounds[1] - metric.bounds[0])
-
     def statistic(self, group: int, refs: Sequence[MetricRef]) -> Statistic:
         return _LabelStatistic([self._over_classes(ref) for ref in refs], [self._slopes(ref)[group] for ref in refs])
 
     def paired_test(self, later: Kind, group: int, ref: MetricRef, later_ref: MetricRef) -> PairedTest:
         assert isinstance(later, LabelMetrics)
         if self._is_accuracy(ref.metric) and self.data.sizes[group].is_plain:
-            return _McNemarTest()
+            return McNemarTest(_has_right_class)
         floor = max(self.least_error(group, *ref), later.least_error(group, *later_ref))
         return ResampledTest(
             self.statistic(group, [ref]), later.statistic(group, [later_ref]), floor, self._is_accuracy(ref.metric)
@@ -135,25 +99,7 @@ class LabelMetrics(Kind):
             sums = cells.fold(lambda own: own.spreads(influence(own), totals), operator.add)
         return [Spread(*pair) for pair in sums.T.tolist()]
 
-    @cached_property
-    def _shares(self) -> Floats:
-        """By outcome, group and class."""
-        return np.asarray(
-            np.array([each.outcomes for each in self.confusions]).swapaxes(0, 1) / self._totals[:, np.newaxis]
-        )
-
-    @cached_property
-    def _class_units(self) -> Floats:
-        """By group and class, Kish's number. It is infinite for a class that the truth lacks."""
-        units = np.array([size.class_effective for size in self.data.sizes])
-        return np.where(units > 0, units, np.inf)
-
-    @cached_property
-    def _biases(self) -> list[float]:
-        return list((1 / self._class_units).sum(axis=1).tolist())
-
     def _furthest_move(self, slopes: Floats) -> Floats:
-        """For each group, how far one more unit can raise a metric that has these slopes."""
         tp, fp, fn, tn = np.nan_to_num(slopes).swapaxes(0, 1)
         of_all, as_answer = tn.sum(axis=1, keepdims=True), fp - tn
         # A case is taken for the class that moves the metric most, unless that is its own.
@@ -163,9 +109,6 @@ class LabelMetrics(Kind):
         # A cluster may hold cases of every class.
         of_cluster = moves.sum(axis=1) * [size.has_clusters / size.effective_units for size in self.data.sizes]
         return np.asarray(np.maximum((moves / self._class_units).max(axis=1), of_cluster))
-
-    def _over_classes(self, ref: MetricRef) -> OverClasses:
-        return OverClasses(ref.metric, self._skip_undefined, ref.index_of_class, self._classes.invalid)
 
     def _is_accuracy(self, metric: Definition) -> bool:
         return _equals_accuracy(metric, self._classes.invalid is not None)
@@ -190,43 +133,13 @@ class LabelMetrics(Kind):
         slopes = self._slopes(ref)
         return self.spreads_by_cell(lambda cells: _influence(slopes, cells.groups, cells.truth, cells.predicted))
 
-    @np.errstate(all="ignore")
-    def _slopes(self, ref: MetricRef) -> Floats:
-        """The metric's derivatives by group, outcome and class. They are complex-step derivatives."""
-        key = ref.metric.name, ref.index_of_class
-        if key not in self._known_slopes:
-            metric = self._over_classes(ref)
-            steps = np.eye(len(OUTCOMES))[:, :, np.newaxis, np.newaxis] * (STEP * 1j)
-            terms = np.array(metric.terms({name: self._shares[at] + steps[at] for at, name in enumerate(OUTCOMES)}))
-            # The metric is a function of a few sums over the classes, so the chain rule goes through those.
-            sums = terms[:, 0].real.sum(axis=-1)
-            stepped = sums[:, np.newaxis] + np.eye(len(sums))[:, :, np.newaxis] * (STEP * 1j)
-            by_sums = np.imag(metric.from_sums(list(stepped))) / STEP
-            self._known_slopes[key] = np.einsum("sg,sogk->gok", by_sums, terms.imag / STEP)
-        return self._known_slopes[key]
-
-    @np.errstate(all="ignore")
-    def _floors(self, ref: MetricRef) -> list[float]:
-        """For each group, the least standard error that is believable."""
-        metric, shares = self._over_classes(ref), dict(zip(OUTCOMES, self._shares, strict=True))
-        # No case has an invalid answer for its truth.
-        is_seen = (shares[TP] + shares[FP] + shares[FN] > 0) & (np.arange(len(self._classes.names)) != metric.invalid)
-        one_case = is_seen / np.array([[size.cases] for size in self.data.sizes])
-        terms = metric.terms(shares)
-        sums = [term.sum(axis=-1, keepdims=True) for term in terms]
-        moves = []
-        for outcome in (TP, FP, FN):
-            changed = metric.terms(shares | {outcome: shares[outcome] + one_case})
-            # For all classes at once, this is the value where that class alone has one more case.
-            moved = metric.from_sums(
-                [total + (new - old) for total, old, new in zip(sums, terms, changed, strict=True)]
-            )
-            moves.append(np.abs(moved - metric.from_sums(sums)))
-        return list((np.nan_to_num(moves).max(axis=(0, 2)) * FEWEST_TELLING_CASES**0.5).tolist())
-
 
 def _is_right(cells: Cells) -> Mask:
     return np.asarray(cells.truth == cells.predicted)
+
+
+def _has_right_class(rows: Rows) -> Mask:
+    return np.asarray(rows.truth == rows.predicted)
 
 
 def _is_answered(invalid: int, cells: Cells) -> Mask:
@@ -294,7 +207,11 @@ def _counts_in_resamples(truth: Integers, predicted: Integers, classes: int, sha
     return dict(zip(OUTCOMES, (tp, fp, fn, tn * (tn > 1e-13)), strict=True))
 
 
-class _McNemarTest(PairedTest):
+@dataclass(frozen=True)
+class McNemarTest(PairedTest):
+    # Whether each row's answer is right.
+    is_right: Callable[[Rows], Mask]
+
     def falls_short(self, size: SampleSize, index: int | None) -> bool:
         return False
 
@@ -302,7 +219,7 @@ class _McNemarTest(PairedTest):
         return 2
 
     def influences(self, earlier: Rows, later: Rows) -> Sequence[Floats]:
-        was_right, is_right = (rows.truth == rows.predicted for rows in (earlier, later))
+        was_right, is_right = map(self.is_right, (earlier, later))
         return [(was_right & ~is_right).astype(np.float64), (is_right & ~was_right).astype(np.float64)]
 
     def result(self, gap: Gap, spreads: Sequence[Spread], rows: tuple[Rows, Rows] | None) -> Paired:

@@ -100,7 +100,8 @@ class PriceSums(NamedTuple):
 
 
 class _State(NamedTuple):
-    # By group: the priced outcomes, and the sums by class; the lowest price, and the highest negated.
+    # By group: the priced outcomes, and the sums by class; the lowest price and the highest negated, and then the
+    # same for what flagging a row adds to its cost.
     sums: Floats
     extremes: Floats
 
@@ -109,14 +110,15 @@ class _State(NamedTuple):
 
 
 def _state_of(prices: Prices, groups: int, rows: Rows) -> _State:
-    state = _State(np.zeros((groups, 12)), np.full((groups, 2), np.inf))
+    state = _State(np.zeros((groups, 12)), np.full((groups, 4), np.inf))
     for group, indices in rows.groups(lambda _: True):
         own = rows.take(indices)
         is_flagged = np.asarray(own.predicted == _positive_of(own))
         everybody, nobody = (priced_outcomes(own, np.full(len(own), answer)) for answer in (True, False))
         state.sums[group] = [*priced_outcomes(own, is_flagged), *(everybody + nobody)[4:]]
         possible = by_answer(row_prices(prices, own), own)
-        state.extremes[group] = possible.min(), -possible.max()
+        added = possible[0] - possible[1]
+        state.extremes[group] = possible.min(), -possible.max(), added.min(), -added.max()
     return state
 
 
@@ -130,7 +132,9 @@ class RowCosts(Kind):
         self._state = state or data.rows.fold(partial(_state_of, prices, len(data.sizes)), _State.plus)
         self.sums = [
             PriceSums(tuple(sums[4:8]), tuple(sums[8:]), lowest, -highest)
-            for sums, (lowest, highest) in zip(self._state.sums.tolist(), self._state.extremes.tolist(), strict=True)
+            for sums, (lowest, highest, *_) in zip(
+                self._state.sums.tolist(), self._state.extremes.tolist(), strict=True
+            )
         ]
         self._costs = list(map(self._cost, self._state.sums.tolist()))
         self.values = [Measured({cost.name: Value(own + 0.0)}) for own in self._costs]
@@ -169,7 +173,9 @@ class RowCosts(Kind):
     def _limits(self, group: int) -> tuple[float, float]:
         _, _, lowest, highest = self.sums[group]
         if self._less != "nothing":
-            lowest, highest = lowest - highest, highest - lowest
+            least, most = (self._state.extremes[group, 2:] * [1, -1]).tolist()
+            lowest, highest = (least, most) if self._less == "nobody" else (-most, -least)
+            lowest, highest = min(lowest, 0), max(highest, 0)
         return lowest * self.data.sizes[group].weight, highest * self.data.sizes[group].weight
 
 

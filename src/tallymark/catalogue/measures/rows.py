@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,8 +20,11 @@ from tallymark.core.formula import Expr, Var
 from tallymark.core.further import role_of
 from tallymark.core.kernels import Coded
 from tallymark.core.kernels.coded import rows_of_each
+from tallymark.core.kernels.sets import LabelSets, Overlap, sets_of_rows
 from tallymark.core.labels import Classes
 from tallymark.core.ranges import WHOLE
+
+_SIDES = ("truth", "predicted")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +37,19 @@ class Coding:
     scores: ScoreColumns | None = None
     # If there is one, the predicted class comes from it.
     threshold: float | None = None
+    # Where each row has a set of them, these stand in place of the classes.
+    labels: Classes | None = None
+
+    @property
+    def is_regression(self) -> bool:
+        return self.classes is None and self.labels is None
 
     def rows(self, batch: Batch) -> Rows:
+        if self.labels:
+            sides = {role: self._settled(key) for role in _SIDES if isinstance(key := batch.keys[role], Coded)}
+            return Rows(replace(batch, keys={**batch.keys, **sides}), self, {})
         lookups = {}
-        for role in ("truth", "predicted"):
+        for role in _SIDES:
             if self.classes and role in batch.keys:
                 lookups[role] = self._lookup(self.classes.indices_of(batch.coded(role).spellings))
         return Rows(batch, self, lookups)
@@ -52,6 +64,13 @@ class Coding:
             return self._lookup([self.segments[values] for values in combinations])[indices]
         except KeyError:
             raise DataError("input_changed") from None
+
+    def _settled(self, column: Coded) -> Coded:
+        assert self.labels
+        sets, names = LabelSets.spelled(column.spellings), self.labels.names
+        return Coded(
+            column.codes, sets if sets.labels == names else sets.relabelled(names, self.labels.indices_of(sets.labels))
+        )
 
     @staticmethod
     def _lookup(numbers: list[int]) -> Integers:
@@ -71,7 +90,8 @@ class Rows:
         return len(self.batch)
 
     def take(self, rows: Integers | slice) -> Rows:
-        return Rows(self.batch.take(rows), self.coding, self.lookups)
+        is_all = isinstance(rows, slice) and rows == slice(None)
+        return self if is_all else Rows(self.batch.take(rows), self.coding, self.lookups)
 
     @property
     def truth(self) -> NDArray[Any]:
@@ -91,6 +111,11 @@ class Rows:
             likeliest: Integers = np.asarray(coding.scores.classes_by_column)[self.batch.scores.argmax(axis=0)]
             return likeliest
         return self._column("predicted")
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        """For sets of labels."""
+        return Overlap.of(*(sets_of_rows(self.batch.coded(role)) for role in _SIDES))
 
     def quantities(self, variable: Expr) -> NDArray[Any]:
         """The column that a variable of a regression's formulas stands for."""

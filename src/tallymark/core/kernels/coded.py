@@ -16,10 +16,13 @@ _NOT_WORTH_COMPACTING = 32
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """Each row holds the index of its raw spelling. The spellings are distinct; some may have no row."""
+    """Each row holds the index of its raw spelling. The spellings are distinct, unless they are `LabelSets`.
+
+    Some may have no row.
+    """
 
     codes: Integers
-    spellings: tuple[str, ...]
+    spellings: Sequence[str]
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -29,6 +29,20 @@ class Outcomes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class LabelCounts:
+    """Where a row may have any number of labels there is no matrix, but each label still has its outcomes."""
+
+    outcomes: Outcomes
+    # The weight of the rows.
+    total: float
+    invalid = None
+
+    @property
+    def amounts(self) -> Floats:
+        return np.concatenate(self.outcomes)
+
+
+@dataclass(frozen=True, eq=False)
 class Confusion:
     """The non-empty cells of a square matrix whose rows are the truth."""
 

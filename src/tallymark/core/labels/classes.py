@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 
 from tallymark.core.errors import DataError, OptionError
@@ -69,9 +70,17 @@ class Classes:
             self.names += (INVALID * (1 + max(name.count(INVALID) for name in names)),)
         self.notices = tuple(notices)
         self._merging = merging
-        self._places = {merging.key(name): index for index, name in enumerate(names)}
         self.positive = None if positive is None else self.find(positive)
         self.is_reversed = rules.reverses_scores
+
+    @classmethod
+    def of_columns(cls, names: Sequence[str]) -> "Classes":
+        """The labels of indicators that are simply numbered, which have no spellings to settle."""
+        return cls(names, _Merging(fold_case=False, merge_pairs=False), None, (), LabelRules())
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {self._merging.key(name): index for index, name in enumerate(self.names[: self.count])}
 
     def find(self, spelling: str) -> int | None:
         return self._places.get(self._merging.key(spelling))
@@ -121,6 +130,23 @@ def settle(truth: Mapping[str, float], model: Mapping[str, float], rules: LabelR
     if rules.score_of is not None and merging.key(rules.score_of) not in map(merging.key, ordered):
         ordered = _with_absent_class(ordered, rules.score_of, rules, "unknown_score_of")
     return Classes(ordered, merging, positive, notices, rules)
+
+
+def settle_labels(truth: Mapping[str, float], model: Mapping[str, float], rules: LabelRules) -> Classes:
+    """The same for the labels of sets. No two of those are each other's opposite, and none is the positive one."""
+    if list(truth) == list(model) == list(map(str, range(len(truth)))) and rules.labels is None:
+        return Classes.of_columns(list(truth))
+    fold_case = rules.label_case == "fold" or (rules.label_case is None and not _case_twins(rules.labels or ()))
+    if fold_case and rules.label_case is None and (twins := _case_twins(set(map(label_key, truth)))):
+        raise DataError("case_is_ambiguous", labels=twins).offering({"label_case": "fold"}, {"label_case": "keep"})
+    merging = _Merging(fold_case, merge_pairs=False)
+    in_truth, in_model = _group(truth, merging.key), _group(model, merging.key)
+    if truth and model and rules.labels is None and not in_truth.keys() & in_model.keys():
+        raise DataError("no_common_labels", _likely_map(truth, model), truth=_listed(truth), predicted=_listed(model))
+    names = {key: _name(spellings, model) for key, spellings in in_model.items()}
+    names |= {key: _name(spellings, truth) for key, spellings in in_truth.items()}
+    ordered = _declared_order(rules.labels, names, merging) if rules.labels else natural_order(names.values())
+    return Classes(ordered, merging, None, _merge_notices(_group([*truth, *model], merging.key), names), rules)
 
 
 def _likely_map(truth: Iterable[str], model: Iterable[str]) -> dict[str, object] | None:

@@ -139,11 +139,13 @@ class _Piece(Table):
 
     def read(self, wanted: Wanted) -> list[Column]:
         new = [key for key in dict.fromkeys(wanted) if key not in self._read]
-        values = [(index, form) for index, form in new if form != "names"]
+        values = [(index, form) for index, form in new if form not in ("names", "sets")]
         for key, whole in zip(values, self._file.whole_columns(values), strict=True):
             self._read[key] = whole[self._rows]
         for index, form in new:
-            if form == "names":
+            if form == "sets":
+                self._read[index, form] = as_names(self.read_as_spelled([(index, form)])[0])
+            elif form == "names":
                 self._read[index, form], is_filled = self._file.names_in(index, self._rows)
                 if is_filled:
                     self._notes.append(note_on_filling(self.names[index]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -88,7 +88,7 @@ class WholeColumn:
     # Indices into `spellings`, or else numbers.
     values: Values
     # None if the column was read as numbers.
-    spellings: tuple[str, ...] | None = None
+    spellings: Sequence[str] | None = None
     style: NumberStyle = PLAIN
     # For a column of numbers, this gives the text of a slice of its rows.
     original: Callable[[slice], Original] | None = None

@@ -113,7 +113,7 @@ class Bucket(Table):
         # Any column can be seen both as labels and as numbers, so any form of it will do.
         key = (index, form) if (index, form) in dealt else next(key for key in dealt if key[0] == index)
         column = _joined([fragment.columns[key] for fragment in fragments])
-        return as_names(column) if form == "names" and key[1] != "names" else column
+        return as_names(column) if form in ("names", "sets") and key[1] != form else column
 
 
 def _joined(columns: Sequence[Column]) -> Column:

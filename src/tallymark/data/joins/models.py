@@ -16,6 +16,7 @@ import numpy as np
 from tallymark.core.arrays import Integers, Mask
 from tallymark.core.errors import ColumnError, DataError, TallymarkError
 from tallymark.core.kernels import Coded
+from tallymark.core.kernels.sets import LabelSets
 from tallymark.core.labels import label_key, polarity
 from tallymark.core.options import Options
 from tallymark.core.text import Message
@@ -242,7 +243,8 @@ def _ids(
 
 def _refuse_other_tasks(models: Sequence[ModelRows], whole: Whole) -> None:
     whole.next_step()
-    if len({type(model.rows) for model in models if not isinstance(model.rows, TallymarkError)}) > 1:
+    found = [model.rows.truth for model in models if not isinstance(model.rows, TallymarkError)]
+    if len({(isinstance(each, Coded), isinstance(getattr(each, "spellings", None), LabelSets)) for each in found}) > 1:
         raise DataError("models_differ_in_task")
 
 

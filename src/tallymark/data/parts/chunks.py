@@ -11,6 +11,7 @@ import numpy as np
 
 from tallymark.core.batch import CLUSTER, WEIGHT, Batch, Key
 from tallymark.core.errors import DataError, TallymarkError
+from tallymark.core.kernels.sets import LabelSets
 from tallymark.core.options import Options, flag
 from tallymark.core.text import Message, Notice
 from tallymark.data import LabelRows, Reading, Rows, Workspace
@@ -36,6 +37,11 @@ class Shape(NamedTuple):
     segment_columns: tuple[str, ...]
     weighted: bool
     has_time: bool = False
+    has_sets: bool = False
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.is_regression else "multilabel" if self.has_sets else "classification"
 
     @property
     def has_scores(self) -> bool:
@@ -74,8 +80,9 @@ def chunk_of(number: tuple[int, ...], rows: Rows | TallymarkError, reading: Read
         by,
         reading.weighted,
         reading.time_column is not None,
+        isinstance(rows, LabelRows) and isinstance(rows.truth.spellings, LabelSets),
     )
-    if isinstance(rows, LabelRows) and rows.scores is not None:
+    if isinstance(rows, LabelRows) and rows.scores is not None and not shape.has_sets:
         reading.score_sizes = frozenset({rows.scores.itemsize})
     return Chunk(number, reading, shape, _batch_of(rows, number))
 

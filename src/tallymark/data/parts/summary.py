@@ -6,6 +6,7 @@ import operator
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from tallymark.core.dataset import merge_by_key
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.kernels import Coded
 from tallymark.core.kernels.parallel import BLOCK, in_blocks
+from tallymark.core.kernels.sets import sets_of_rows
 from tallymark.core.options import Options
 from tallymark.data import Reading
 from tallymark.data.parts.bins import bands_of, edges_of
@@ -100,6 +102,8 @@ class Summary:
     exact: Batch | None = None
     sampled: Sampled | None = None
     head: Batch | None = None
+    # For sets: how many rows have each label, in the truth and in the predictions.
+    labels: tuple[Mapping[str, float], ...] = ()
 
     def __add__(self, other: Summary) -> Summary:
         sums = merge_by_key(operator.add, self.sums or {}, other.sums or {})
@@ -112,6 +116,7 @@ class Summary:
             _if_few(self.exact + other.exact) if self.exact and other.exact else None,
             self.sampled and other.sampled and self.sampled + other.sampled,
             Batch.joining(heads).take(slice(FEW_ROWS)) if heads else None,
+            _few_labels(tuple(map(partial(merge_by_key, operator.add), self.labels, other.labels)), self.reading),
         )
 
     @classmethod
@@ -135,6 +140,10 @@ def summary_of(
     summary = Summary(reading, _within_limits(counts, reading))
     if options.bins:
         return Summary.of_saved(reading, counts, sums_of(batch, with_powers=True))
+    if shape.has_sets:
+        return replace(
+            summary, labels=_few_labels(tuple(_rows_by_label(batch, role) for role in ("truth", "predicted")), reading)
+        )
     if shape.is_regression:
         summary = replace(summary, sums=sums_of(batch, with_powers=is_saved))
     columns = [
@@ -155,7 +164,7 @@ def summary_of(
 def count_rows(batch: Batch, shape: Shape, options: Options) -> tuple[Batch, float]:
     """The batch counted by its labels and segments, and how many rows had a tie for the likeliest class."""
     segments = {role: batch.coded(role) for role in batch.roles("by")}
-    if shape.is_regression:
+    if shape.is_regression or shape.has_sets:
         counts = batch.counted({"truth": Coded(np.broadcast_to(np.uint8(0), len(batch)), ("",)), **segments})
         nothing = np.zeros(len(counts))
         return replace(counts, keys={**counts.keys, "truth": nothing, "predicted": nothing}), 0
@@ -169,6 +178,20 @@ def count_rows(batch: Batch, shape: Shape, options: Options) -> tuple[Batch, flo
     bands = Coded(bands_of(batch.numbers(SCORE), edges, is_reversed), ("",) * len(edges))
     counts = batch.counted(columns | {SCORE: bands} | segments)
     return replace(counts, keys={**counts.keys, SCORE: edges[counts.coded(SCORE).codes]}), 0
+
+
+def _rows_by_label(batch: Batch, role: str) -> dict[str, float]:
+    """A label that is a column of indicators is here even if no row has it."""
+    sets = sets_of_rows(batch.coded(role))
+    return dict(zip(sets.labels, sets.by_label(batch.amounts.get("rows")).tolist(), strict=True))
+
+
+def _few_labels(labels: tuple[Mapping[str, float], ...], reading: Reading) -> tuple[Mapping[str, float], ...]:
+    for role, own in zip(("truth", "predicted"), labels, strict=False):
+        if len(own) > MOST_CLASSES:
+            column = reading.columns.get(role) or role
+            raise DataError("too_many_classes", None, "too_many_labels", column=column, limit=MOST_CLASSES)
+    return labels
 
 
 def _likeliest(batch: Batch, labels: tuple[str, ...]) -> tuple[Coded, float]:

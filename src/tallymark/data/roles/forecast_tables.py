@@ -19,7 +19,7 @@ def forecasting_tool(table: Table, options: Options) -> Tool | None:
     is_of_classes = options.task not in (None, "regression") or options.task_of_metrics not in (None, "regression")
     if is_of_classes or any(getattr(options, name) is not None for name in CLASS_OPTIONS):
         return None
-    if options.lacks_truth or options.spare_rows is not None or not options.finds_series:
+    if options.lacks_truth or options.spare_rows is not None or options.for_tally:
         return None
     return next((tool for tool in known_tools() if tool.time and any(layouts_of(tool, table, ()))), None)
 

@@ -31,7 +31,9 @@ def pick_probabilities(
     """Each class's column, in the order in which ties are won. `labels` are those seen or declared."""
     given = options.probabilities if options.probability is None else options.probability
     if isinstance(given, str):
-        pairs: list[tuple[str, Pick]] = [*_with_prefix(table, given, labels, taken, whole)]
+        pairs: list[tuple[str, Pick]] = [
+            *_with_prefix(table, given, labels, taken, whole, options.task != "multilabel")
+        ]
     elif isinstance(given, Mapping):
         pairs = [_pair(table, spelling_of(label), values) for label, values in given.items()]
     elif options.probability is not None:
@@ -114,7 +116,7 @@ def _side_by_side(given: Any, labels: tuple[str, ...] | None) -> list[tuple[str,
 
 
 def _with_prefix(
-    table: Table, prefix: str, labels: Iterable[str], taken: Collection[int], whole: Whole
+    table: Table, prefix: str, labels: Iterable[str], taken: Collection[int], whole: Whole, add_up: bool
 ) -> list[tuple[str, int]]:
     endings = {
         index: name.strip()[len(prefix) :].strip()
@@ -124,20 +126,22 @@ def _with_prefix(
     keys = {index: label_key(ending).lower() for index, ending in endings.items()}
     seen = Texts.of({label_key(label).lower() for label in labels}.intersection(keys.values()))
     heads = {index: table.head(index).numbers for index in endings}
-    indices = whole.ask("prefixed columns", seen, partial(_prefixed_classes, bool(prefix), keys, heads))
+    indices = whole.ask("prefixed columns", seen, partial(_prefixed_classes, bool(prefix), add_up, keys, heads))
     if not indices:
         raise ColumnError("no_prefixed_columns", source=table.title, prefix=prefix, columns=listed(table, endings))
     return [(endings[index], index) for index in indices]
 
 
 def _prefixed_classes(
-    has_prefix: bool, keys: Mapping[int, str], heads: Mapping[int, Floats], seen: Texts
+    has_prefix: bool, add_up: bool, keys: Mapping[int, str], heads: Mapping[int, Floats], seen: Texts
 ) -> tuple[int, ...]:
     """`keys` are the labels that the columns' names end in, and `heads` their first rows."""
     known = [index for index, key in keys.items() if key in seen.texts]
     # The rest may be classes that the truth lacks, or other columns that begin alike (p_value): the sums tell which.
     others = [index for index in keys if index not in known and _could_be_probabilities(heads[index])]
     choices = [known + others, known] if has_prefix else [known, known + others]
+    if not add_up:
+        return tuple(sorted(choices[0]))
     return tuple(sorted(min(choices, key=lambda choice: _miss([heads[index] for index in choice]))))
 
 

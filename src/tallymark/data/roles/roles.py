@@ -20,7 +20,7 @@ from tallymark.data.roles.probabilities import find_probabilities
 from tallymark.data.roles.suggestions import Questions
 from tallymark.data.roles.tools import Layout, Tool, known_tools, layouts_of, probability_templates
 from tallymark.data.tables.table import Table
-from tallymark.data.tables.vectors import Vectors, is_array_of_vectors
+from tallymark.data.tables.vectors import Vectors
 
 
 @dataclass
@@ -59,9 +59,9 @@ class _Search:
         self.table, self.options, self.apart = table, options, apart
         given = {role: value for role in ROLES if role not in apart and (value := getattr(options, role)) is not None}
         self.arrays = {
-            role: Vectors(role, value)
+            role: vectors
             for role, value in given.items()
-            if role in MAIN_ROLES and is_array_of_vectors(value)
+            if role in MAIN_ROLES and (vectors := Vectors.of(role, value))
         }
         self.known = {role: pick(table, role, value) for role, value in given.items() if role not in self.arrays}
         self.taken = [index for index in self.known.values() if isinstance(index, int)] + list(ids)

@@ -8,6 +8,7 @@ import numpy as np
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.further import QUANTILE_ROLES
 from tallymark.core.kernels import Coded
+from tallymark.core.kernels.sets import LabelSets
 from tallymark.data.reading import Gap, Gaps
 from tallymark.data.roles.probabilities import probability_role
 from tallymark.data.rows.grouping import TIME, is_segment
@@ -34,7 +35,10 @@ def gaps_by_segment(columns: Mapping[str, Column], rows: Integers, lacks: str, b
         for role in ("count", "weight")
     )
     truth = columns["truth"]
-    may_be_classes = isinstance(truth.data, Coded) or not np.nan_to_num(truth.numbers[rows] % 1).any()
+    if isinstance(truth.data, Coded):
+        may_be_classes = not isinstance(truth.data.spellings, LabelSets)
+    else:
+        may_be_classes = not np.nan_to_num(truth.numbers[rows] % 1).any()
     labels = Column(truth.name, truth.take(rows).data).coded if may_be_classes else None
     return count_gaps(by if len(by) == by_columns else [], labels, counts, counts * weights, lacks)
 

@@ -1,6 +1,7 @@
 """Read the used columns, from one table or two, and leave out the rows that are not data or were not asked for."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from tallymark.core.arrays import Integers
 from tallymark.core.errors import ColumnError, OptionError
 from tallymark.core.kernels import Coded
 from tallymark.core.labels import label_key
-from tallymark.core.options import Options
+from tallymark.core.options import NOT_FOR_SETS, Options
 from tallymark.core.text import Message, Notice
 from tallymark.data.joins.truth import Side, pair_rows
 from tallymark.data.reading import Gaps, Reading
@@ -35,12 +36,13 @@ from tallymark.data.rows.gaps import gaps_by_segment
 from tallymark.data.rows.grouping import CLUSTER, TIME, grouping_columns, is_segment, option_of, segment_values
 from tallymark.data.rows.respelling import Respelling
 from tallymark.data.rows.screening import Screen
+from tallymark.data.rows.set_columns import are_sets, labels_of
 from tallymark.data.rows.share import Share, owner_of
 from tallymark.data.tables.column import Column
 from tallymark.data.tables.memory import days_in
 from tallymark.data.tables.missing import MissingWords
 from tallymark.data.tables.table import Table
-from tallymark.data.tables.vectors import are_lists
+from tallymark.data.tables.vectors import Vectors, are_lists
 from tallymark.data.tables.workspace import Workspace
 from tallymark.data.whole import Whole
 
@@ -68,25 +70,26 @@ def gather(
     model = Share(table, options, whole)
     truth = model if truth_table is None else Share(truth_table, options, whole.about("truth file"))
     roles, truth_picks, ids, truth_ids = found = find_roles(model, truth, options)
+    if model.has_sets:
+        options.refuse(*NOT_FOR_SETS, beside="--task multilabel")
     if truth_table is not None:
         reading.inferred |= {name for name in ("truth", "id") if getattr(options, name) is None}
         reading.notices += check_header(truth_table, truth_picks)
         truth.read(truth_picks)
     reading.notices += check_header(table, {role: at for role, at in roles.picks.items() if isinstance(at, int)})
     model.read(roles.picks)
-    if "truth" in roles.inferred and "truth" in model.columns and is_weak_name(model.columns["truth"].name):
-        reading.notices += weak_truth_notices(model, roles)
-    _account_for_roles(model, truth, roles, options, reading)
     respelling = Respelling(options, roles.tool, whole)
-    for share, role in ((truth, "truth"), (model, "predicted")):
-        if role in share.columns:
-            share.columns[role] = respelling.of_column(role, share.columns[role])
+    if not model.has_sets:
+        _look_at_labels(model, truth, roles, respelling, reading)
+    _account_for_roles(model, truth, roles, options, reading)
     reading.notes += respelling.notes()
     groupings = _read_groupings(model, truth, options, reading)
     _read_further(model, truth, options, reading)
     if options.lacks_truth:
         model.columns["truth"] = _in_place_of_truth(model, roles)
-    if (len(truth.columns["truth"]) or whole.is_part) and (
+    if model.has_sets:
+        _read_label_scores(model, truth, ids, options, reading)
+    elif (len(truth.columns["truth"]) or whole.is_part) and (
         picks := _find_probabilities(model, truth, ids, roles, options)
     ):
         by_label = {respelling.of_label(label): given for label, given in picks.items()}
@@ -109,7 +112,34 @@ def gather(
     # The columns of segments stay in the order in which they were named, whichever table has each.
     columns |= {role: columns.pop(role) for role in groupings}
     plan = carrying_plan(model, truth, found.taken, options)
-    return Screen(table, columns, missing, tables, reading, whole), plan
+    return Screen(table, columns, missing, tables, reading, whole, model.has_sets), plan
+
+
+def _look_at_labels(model: Share, truth: Share, roles: Roles, respelling: Respelling, reading: Reading) -> None:
+    if "truth" in roles.inferred and "truth" in model.columns and is_weak_name(model.columns["truth"].name):
+        reading.notices += weak_truth_notices(model, roles)
+    for share, role in ((truth, "truth"), (model, "predicted")):
+        if role in share.columns:
+            share.columns[role] = respelling.of_column(role, share.columns[role])
+
+
+def _read_label_scores(model: Share, truth: Share, ids: list[int], options: Options, reading: Reading) -> None:
+    """Those that one array or one column of lists holds, or those that the options name."""
+    if vectors := Vectors.of("probabilities", options.probabilities):
+        model.read({"score": vectors})
+    picks: Mapping[str, Pick] = {}
+    for vectors in model.probability_vectors.values():
+        picks = {label: vectors.as_numbers(position) for position, label in enumerate(vectors.labels(options))}
+    if not picks and options.has_probabilities:
+        seen = [*labels_of(truth.columns["truth"], options), *(options.labels or ())]
+        picks = pick_probabilities(
+            model.table, replace(options, task="multilabel"), seen, model.taken + ids, model.whole
+        )
+    if "score" in reading.inferred and "predicted" in model.columns:
+        model.forget("score")
+        reading.columns.pop("score", None)
+    model.read({probability_role(label): given for label, given in picks.items()})
+    reading.probability_columns = {label: model.columns[probability_role(label)].name for label in picks}
 
 
 def _about_columns(model: Share, truth: Share, found: Found, options: Options) -> Iterator[Notice]:
@@ -129,7 +159,19 @@ def _in_place_of_truth(model: Share, roles: Roles) -> Column:
 
 
 def find_roles(model: Share, truth: Share, options: Options) -> Found:
-    """This looks only at the names and the first rows. The shares are one, unless the truth is apart."""
+    """This looks only at the names and the first rows. The shares are one, unless the truth is apart.
+
+    They learn whether their cells are sets.
+    """
+    found = _roles_in(model, truth, options)
+    every = {**found.roles.picks, **found.truth_picks}
+    picks = [(share, every[role]) for share, role in ((truth, "truth"), (model, "predicted")) if role in every]
+    sides = (given if isinstance(given, Vectors) else share.first_cells(given) for share, given in picks)
+    model.has_sets = truth.has_sets = are_sets(sides, options)
+    return found
+
+
+def _roles_in(model: Share, truth: Share, options: Options) -> Found:
     table = model.table
     further = further_picks(model, truth, options).values()
     ours, theirs = ([at for own, at in further if own is share and isinstance(at, int)] for share in (model, truth))

@@ -79,7 +79,7 @@ def needs_of(table: Table, truth_table: Table | None, options: Options) -> tuple
 
 
 def _add(needs: Needs, table: Table, index: int, form: Form) -> None:
-    if are_lists(dict.fromkeys(table.first_cells(index)), table.rules.named):
+    if form != "sets" and are_lists(dict.fromkeys(table.first_cells(index)), table.rules.named):
         needs.others.append((index, "names"))
     else:
         needs.scored.append((index, form))

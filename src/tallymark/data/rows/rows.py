@@ -24,6 +24,7 @@ from tallymark.data.rows.grouping import CLUSTER, is_grouping, segment_values
 from tallymark.data.rows.last_row import last_row_notices
 from tallymark.data.rows.precision import in_common_width, precision_notices
 from tallymark.data.rows.screening import Screen
+from tallymark.data.rows.sets import set_rows
 from tallymark.data.rows.task import Meaning, asks_for_classes, have_units, meaning_of
 from tallymark.data.rows.words import word_labels, word_notices, words_seen
 from tallymark.data.series.settling import settle_series
@@ -74,8 +75,14 @@ def _screened(screen: Screen, options: Options, whole: Whole, reading: Reading) 
         settle_series(screen, options, reading)
     screen.leave_out_weightless()
     reading.segments_read = segment_values(screen.columns) | reading.segments_read
+    if screen.has_sets:
+        # A whole cell is no label, so a tally has nothing to judge later.
+        screen.whole.keeps_words = "never"
     _judge_words(screen, reading, options, "predicted" in screen.columns)
     about_words = word_notices(reading.words_seen, screen.missing, whole)
+    if screen.has_sets:
+        reading.notices += about_words
+        return set_rows(screen, reading, options)
     _fill_unpriced_classes(screen)
     if options.drop_missing and "predicted" in screen.columns:
         # A row that will be left out must have no say in the task.

@@ -46,9 +46,10 @@ class Screen:
         tables: Mapping[str, Table],
         reading: Reading,
         whole: Whole,
+        has_sets: bool = False,
     ) -> None:
         """`tables` has the parts that may come from another table than the predictions."""
-        self.table, self.whole = table, whole
+        self.table, self.whole, self.has_sets = table, whole, has_sets
         self._tables = tables
         self.columns = dict(columns)
         self.missing = missing
@@ -154,7 +155,7 @@ class Screen:
             return Message("errors.advice.mend"), None
         if not lacks_answer(gaps).any():
             return Message("errors.advice.drop"), {"drop_missing": True}
-        if "predicted" in label_roles and gaps.keys() <= {*_SIDES}:
+        if "predicted" in label_roles and not self.has_sets and gaps.keys() <= {*_SIDES}:
             return Message("errors.advice.count_as_wrong"), {"invalid": "wrong"}
         return Message("errors.advice.drop_answers"), None
 

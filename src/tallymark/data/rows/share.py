@@ -21,6 +21,7 @@ from tallymark.data.reading import Reading
 from tallymark.data.roles.lookup import Pick, columns_named
 from tallymark.data.roles.names import MAIN_ROLES
 from tallymark.data.rows.grouping import is_grouping
+from tallymark.data.rows.set_columns import of_indicators, vectors_among
 from tallymark.data.rows.task import asks_for_classes
 from tallymark.data.tables.column import Column, as_names
 from tallymark.data.tables.table import HEAD_ROWS, Form, Table
@@ -43,6 +44,8 @@ class Share:
         self.conditions: dict[int, list[str]] = {}
         # For --bands: how each of these parts is cut.
         self.cuts: dict[str, Cuts] = {}
+        # Whether the truth and the predictions are sets of labels.
+        self.has_sets = False
         self._wanted: dict[str, tuple[int, Form]] = {}
         self._forms: dict[str, Form] = {}
         if options.task != "regression":
@@ -53,11 +56,14 @@ class Share:
         return [*self.indices.values(), *self.conditions]
 
     def form_of(self, role: str) -> Form:
+        if self.has_sets and role in ("truth", "predicted"):
+            return "sets"
         return "names" if is_grouping(role) and role not in self.cuts else self._forms.get(role, "numbers")
 
     def read(self, picks: Mapping[str, Pick | Vectors]) -> None:
         self.indices |= {role: index for role, index in picks.items() if isinstance(index, int)}
-        picks = {role: self._unpacked(role, given) if role in MAIN_ROLES else given for role, given in picks.items()}
+        unpacked = self._as_sets if self.has_sets else self._unpacked
+        picks = {role: unpacked(role, given) if role in MAIN_ROLES else given for role, given in picks.items()}
         forms = {role: self.form_of(role) for role in picks}
         wanted = {role: (index, forms[role]) for role, index in picks.items() if isinstance(index, int)}
         read = dict(zip(wanted, self.table.read(list(wanted.values())), strict=True))
@@ -67,6 +73,8 @@ class Share:
                 self.probability_vectors[role] = given
             elif isinstance(given, int):
                 self.columns[role] = read[role]
+            elif forms[role] == "sets":
+                self.columns[role] = given
             elif forms[role] == "names":
                 self.columns[role] = as_names(given)
             else:
@@ -93,6 +101,9 @@ class Share:
         left_out = Counter(reading.left_out) + Counter(fillers.apart)
         keep = np.ones(self.table.row_count if fillers.among_rows else 0, bool)
         for reason, rows in fillers.among_rows.items():
+            # In a table of nothing else, two empty cells are a row that rightly has no labels.
+            if reason == "blank" and self._options.separator and len(self.table.names) == len(self._wanted):
+                continue
             left_out[reason] += int(keep[rows].sum())
             keep[rows] = False
         reading.left_out = dict(+left_out)
@@ -122,9 +133,11 @@ class Share:
     def _unpacked(self, role: str, given: Pick | Vectors) -> Pick | Vectors:
         """A column of lists as the numbers or the classes that they mean. Only probabilities stay vectors."""
         table, options, text = self.table, self._options, None
+        if isinstance(given, Vectors) and given.is_sparse:
+            raise DataError("not_one_dimensional", None, "array_of_lists", name=role, shape=str(given.cells.shape))
         if isinstance(given, Vectors):
             vectors: Vectors | None = replace(given, cells=given.cells.astype(np.result_type(given.cells, np.float32)))
-        elif are_lists(self._first_cells(given), table.rules.named):
+        elif are_lists(self.first_cells(given), table.rules.named):
             text = table.read([(given, "names")])[0] if isinstance(given, int) else given
             vectors = vectors_in(text)
         else:
@@ -142,7 +155,23 @@ class Share:
         refuse_lists(text, table.title, options)
         return given
 
-    def _first_cells(self, given: Pick) -> Sequence[str]:
+    def _as_sets(self, role: str, given: Pick | Vectors) -> Pick | Vectors:
+        """Indicators become sets, and scores stay vectors. Text is split later, once its gaps are known."""
+        first = given if isinstance(given, Vectors) else vectors_among(self.first_cells(given))
+        if first is None or not (
+            isinstance(given, Vectors) or first.are_indicators or first.have_fractions or role == "score"
+        ):
+            return given
+        if not isinstance(given, Vectors):
+            text = self.table.read([(given, "sets")])[0] if isinstance(given, int) else given
+            if (vectors := vectors_in(text)) is None:
+                raise DataError("not_indicators", name=text.name)
+            given = vectors
+        if role == "truth" or given.is_sparse or (role == "predicted" and first.are_indicators):
+            return of_indicators(given, self._options)
+        return replace(given, cells=given.cells.astype(np.result_type(given.cells, np.float32), copy=False))
+
+    def first_cells(self, given: Pick) -> Sequence[str]:
         if isinstance(given, int):
             return list(dict.fromkeys(self.table.first_cells(given)))
         return given.data.spellings[:HEAD_ROWS] if isinstance(given.data, Coded) else ()

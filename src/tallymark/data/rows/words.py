@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 
 from tallymark.core.kernels import Coded
+from tallymark.core.kernels.sets import LabelSets
 from tallymark.core.options import Options
 from tallymark.core.text import Notice
 from tallymark.data.reading import WordsSeen
@@ -22,6 +23,8 @@ def words_seen(columns: Mapping[str, Coded], column_labels: Collection[str], mis
         return frozenset(text.strip() for text in texts if text.strip().lower() in lowered)
 
     def in_column(role: str) -> frozenset[str]:
+        if role in columns and isinstance(columns[role].spellings, LabelSets):
+            return frozenset()
         # The spellings are at hand, while finding those that occur takes a count of the rows.
         return among(columns[role].present()) if role in columns and among(columns[role].spellings) else frozenset()
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tallymark.core.arrays import Floats, Mask
 from tallymark.core.kernels import Coded
+from tallymark.core.kernels.sets import LabelSets
 from tallymark.core.labels import number_in
 from tallymark.core.labels.spelling import whole_number
 
@@ -60,7 +61,7 @@ class MissingWords:
         """`labels` are the doubtful words, in lower case, that count as labels in this data."""
         if role == "predicted" and self.answers_may_lack:
             return None
-        if self._surely_none_among(column.spellings):
+        if isinstance(column.spellings, LabelSets) or self._surely_none_among(column.spellings):
             return None
         if role != "truth":
             labels = labels | _MAYBE_TRUTHS

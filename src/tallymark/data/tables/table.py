@@ -22,7 +22,8 @@ from tallymark.data.tables.workspace import Workspace
 
 # What a column is wanted as. It only chooses the quickest way to read: any Column can be seen both ways.
 # "names" is text that is never a number and may have any number of values, as segments and clusters do.
-Form = Literal["labels", "numbers", "either", "names"]
+# "sets" is the same, but its empty cells are never filled from above.
+Form = Literal["labels", "numbers", "either", "names", "sets"]
 Wanted = Sequence[tuple[int, Form]]
 HEAD_ROWS = 2048
 
@@ -94,7 +95,7 @@ class Table(ABC):
     def read(self, wanted: Wanted) -> list[Column]:
         """The columns at these indices, each with its number style. Fillers are still among the rows."""
         for index, form in wanted:
-            if form == "names" and (index, form) not in self._read:
+            if form in ("names", "sets") and (index, form) not in self._read:
                 self._read[index, form] = as_names(self.read_as_names(index))
                 self.row_count = len(self._read[index, form])
         if new := [key for key in dict.fromkeys(wanted) if key not in self._read]:

@@ -6,18 +6,21 @@ Position i stands for the class i, as in Spark and Keras, unless `--labels` name
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Floats
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
 from tallymark.core.options import Options
 from tallymark.core.text import Message
 from tallymark.data.tables.column import Column
+from tallymark.data.tables.memory import as_table, library_of
 
-_LIST = re.compile(r"""(?s)\s*(?:\[.*\]|\{.*\}|\(\d+,\s*\[.*\]\)|\(['"].*\)|(?:array|tensor|\w+Vector)\(.*\))\s*""")
+_LIST = re.compile(
+    r"""(?s)\s*(?:\[.*\]|\{.*\}|\(\d+,\s*\[.*\]\)|\(['"].*\)|\(\)|(?:array|tensor|set|frozenset|\w+Vector)\(.*\))\s*"""
+)
 # What NumPy, PyTorch and Spark write around the numbers.
 _WRAPPING = re.compile(r"np\.\w+|,\s*dtype=[\w.]+|^\s*(?:array|tensor|DenseVector)|[\[\](),]")
 _SPARSE = re.compile(r"\s*\((\d+),\s*(\[[^\]]*\]),\s*(\[[^\]]*\])\)\s*")
@@ -29,13 +32,49 @@ _LONGEST_VECTOR = 50_000
 @dataclass(frozen=True, eq=False)
 class Vectors:
     name: str
-    # A row for each of the table's, with NaN where it has no such list.
-    cells: Floats
+    # A row for each of the table's, with NaN where it has no such list. Indicators may be in a sparse matrix.
+    cells: Any
+    # Those of the columns, if it was a data frame.
+    names: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, name: str, values: Any) -> "Vectors | None":
+        """None unless the values are a matrix of numbers with several columns."""
+        table = as_table(values) if getattr(values, "ndim", 2) == 2 and library_of(values) else None
+        if table and len(table.names) > 1:
+            columns = [
+                column.data for column in table.read_as_spelled([(at, "numbers") for at in range(len(table.names))])
+            ]
+            are_numbers = not any(isinstance(column, Coded) for column in columns)
+            return cls(name, np.column_stack(columns), table.names) if are_numbers else None  # type: ignore[arg-type]
+        is_matrix = (isinstance(values, np.ndarray) or hasattr(values, "tocsr")) and values.ndim == 2
+        if not (is_matrix and values.shape[1] > 1 and values.dtype.kind in "biuf"):
+            return None
+        return cls(name, values.tocsr() if hasattr(values, "tocsr") else np.asarray(values))
+
+    @property
+    def is_sparse(self) -> bool:
+        return hasattr(self.cells, "tocsr")
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self._stored.dtype.kind == "f" and np.isnan(self._stored).any())
+
+    @cached_property
+    def are_indicators(self) -> bool:
+        stored = self._stored
+        if stored.dtype.kind != "f":
+            return bool(stored.min(initial=0) >= 0 and stored.max(initial=0) <= 1)
+        return bool(((stored == 0) | (stored == 1) | np.isnan(stored)).all())
+
+    @property
+    def _stored(self) -> Any:
+        return self.cells.data if self.is_sparse else self.cells
 
     @property
     def are_one_hot(self) -> bool:
-        known = self.cells[~np.isnan(self.cells).any(axis=1)]
-        return bool(((known == 0) | (known == 1)).all() and (known.sum(axis=1) == 1).all())
+        sums = self.cells.sum(axis=1)
+        return self.are_indicators and bool(((sums == 1) | np.isnan(sums)).all())
 
     @property
     def have_fractions(self) -> bool:
@@ -43,7 +82,9 @@ class Vectors:
 
     def labels(self, options: Options) -> list[str]:
         width = self.cells.shape[1]
-        return list(options.labels) if len(options.labels or ()) == width else list(map(str, range(width)))  # type: ignore[arg-type]
+        if options.labels and len(options.labels) == width:
+            return list(options.labels)
+        return list(self.names or map(str, range(width)))
 
     def as_classes(self, options: Options) -> Column:
         is_gap, labels = np.isnan(self.cells).any(axis=1), self.labels(options)
@@ -52,10 +93,6 @@ class Vectors:
 
     def as_numbers(self, position: int) -> Column:
         return Column(self.name, np.ascontiguousarray(self.cells[:, position]))
-
-
-def is_array_of_vectors(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] > 1 and values.dtype.kind in "biuf"
 
 
 def looks_like_list(text: str) -> bool:
@@ -88,7 +125,8 @@ def refuse_lists(column: Column, source: Message, options: Options) -> None:
     several = (text for text in column.coded.present() if looks_like_list(text) and _has_not_one_item(text))
     if (example := next(several, None)) is not None and options.task != "classification":
         wording = "records_in_cells" if "{" in example[:2] else "lists_of_labels"
-        raise DataError("not_one_dimensional", None, wording, source=source, column=column.name, value=example)
+        error = DataError("not_one_dimensional", None, wording, source=source, column=column.name, value=example)
+        raise error.offering(*([{"task": "multilabel"}] if wording == "lists_of_labels" else []))
 
 
 def _has_not_one_item(text: str) -> bool:

@@ -62,7 +62,7 @@ def _with_words(reading: Reading, batch: Batch, shape: Shape, missing: MissingWo
 def _read_block(chunk: Chunk, options: Options, whole: Whole) -> Chunk:
     shape, batch, missing = chunk.shape, chunk.batch, MissingWords(options.missing, options.invalid is not None)
     assert shape
-    if shape.is_regression:
+    if shape.is_regression or shape.has_sets:
         return chunk
     reading = _with_words(chunk.reading, batch, shape, missing) if batch else chunk.reading
     seen = reading.words_seen

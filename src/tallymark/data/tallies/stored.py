@@ -10,7 +10,7 @@ from typing import Any
 from tallymark.core.batch import Batch
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.labels import label_key, polarity
-from tallymark.core.options import OF_FORECASTS, Options, Percent, flag
+from tallymark.core.options import NOT_FOR_SETS, OF_FORECASTS, Options, Percent, flag
 from tallymark.core.text import Message
 from tallymark.data import Reading
 from tallymark.data.parts.bins import edges_of
@@ -139,7 +139,7 @@ def _is_reversed(tally: Stored) -> bool:
 def _refuse_other_reading(first: Stored, options: Options) -> None:
     """The same options may be repeated, but no others can take effect."""
     by = [options.by] if isinstance(options.by, str) else options.by
-    task = "regression" if first.shape.is_regression else "classification"
+    task = first.shape.task
     other = [name for name in _OF_READING if getattr(options, name) is not None]
     other += [
         role
@@ -159,15 +159,21 @@ def _refuse_other_reading(first: Stored, options: Options) -> None:
         other.append("task")
     if options.score_of not in (None, first.settings.get("score_of")):
         other.append("score_of")
-    other += [
-        name
-        for name in ("positive", "threshold", "labels", "label_case", "cost", "bins", "invalid")
-        if first.shape.is_regression and getattr(options, name) is not None
-    ]
+    other += _not_for_task(first, options)
     if options.cost and options.cost.columns:
         raise OptionError("prices_need_rows", source=first.reading.source)
     if other:
         raise OptionError("tally_cannot_change", option=flag(other[0]), source=first.reading.source)
+
+
+def _not_for_task(first: Stored, options: Options) -> list[str]:
+    names: Sequence[str] = ["separator"]
+    if first.shape.is_regression:
+        names = [*names, "positive", "threshold", "labels", "label_case", "cost", "bins", "invalid"]
+    elif first.shape.has_sets:
+        # Its scores were cut when it was counted.
+        names = [*NOT_FOR_SETS, *([] if options.threshold == first.settings.get("threshold") else ["threshold"])]
+    return [name for name in names if getattr(options, name) is not None]
 
 
 def _side(label: str | None) -> object:

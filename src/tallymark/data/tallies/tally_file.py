@@ -17,6 +17,7 @@ from tallymark.core.errors import FileError, TallymarkError
 from tallymark.core.formula import Aggregate, Expr
 from tallymark.core.kernels import Coded, Moments
 from tallymark.core.kernels.moments import Deviations
+from tallymark.core.kernels.sets import LabelSets
 from tallymark.core.locks import ForkSafeLock
 from tallymark.core.options import Percent
 from tallymark.core.periods import period_named
@@ -30,7 +31,7 @@ from tallymark.data.parts.sums import SUMMED, ScoreSums, Sums, ValueSums
 from tallymark.data.reading import FileAccount, Gap, Gaps, WordsSeen
 from tallymark.data.tallies.stored import Block, Stored
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # Format 2 is format 1 with these settings. A release that does not know them must refuse the file, not pass them over.
 _SETTINGS_OF_FORMAT_2 = {"score_of", "invalid"}
 _MANIFEST = "tally.json"
@@ -69,6 +70,8 @@ def is_tally(name: str) -> bool:
 
 def format_of(stored: Stored) -> int:
     """The oldest that can hold it."""
+    if stored.shape.has_sets:
+        return 4
     if stored.shape.has_time:
         return 3
     return 2 if stored.settings.keys() & _SETTINGS_OF_FORMAT_2 else 1
@@ -101,8 +104,12 @@ def write_tally(stored: Stored, file: IO[bytes]) -> None:
             put(f"sums/{number}", np.array([each[name] for each in sums.values()], np.float64))
         manifest = {
             "format_version": format_of(stored),
-            # The earlier formats have no place for this field.
-            "shape": {name: value for name, value in stored.shape._asdict().items() if name != "has_time" or value},
+            # The earlier formats have no place for the fields that have a default.
+            "shape": {
+                name: value
+                for name, value in stored.shape._asdict().items()
+                if value or name not in Shape._field_defaults
+            },
             "settings": stored.settings,
             "threshold_in_percent": isinstance(stored.settings.get("threshold"), Percent),
             "positive": stored.positive,
@@ -155,8 +162,10 @@ def read_tally(name: str) -> Stored:
         settings, positive = _with_tuples(manifest["settings"]), manifest["positive"]
         if manifest.get("threshold_in_percent"):
             settings["threshold"] = Percent(settings["threshold"])
+        reading.set_threshold = settings.get("threshold") if shape.has_sets else None
         blocks = [
-            Block(int(each["size"]), _InFile(stamp, number, each)) for number, each in enumerate(manifest["blocks"])
+            Block(int(each["size"]), _InFile(stamp, number, each, shape.has_sets))
+            for number, each in enumerate(manifest["blocks"])
         ]
         if not manifest["groups"]:
             return Stored(shape, reading, settings, [blocks[0], *blocks[1:]], None, positive)
@@ -212,6 +221,7 @@ class _InFile:
     stamp: Stamp
     number: int
     about: Mapping[str, Any]
+    has_sets: bool
 
     def __call__(self) -> Batch:
         with _opened(self.stamp) as archive:
@@ -225,6 +235,8 @@ class _InFile:
                     spellings is not None and not 0 <= values.min() <= values.max() < len(spellings)
                 ):
                     raise ValueError(role)
+                if self.has_sets and role in ("truth", "predicted"):
+                    keys[role] = Coded(values.astype(np.int64), LabelSets.spelled(spellings))
             amounts = {name: _array(archive, f"{self.number}/{name}") for name in self.about["amounts"]}
             if {len(each) for each in (*keys.values(), *amounts.values())} != {self.about["size"]}:
                 raise ValueError(self.number)

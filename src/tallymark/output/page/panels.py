@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Classification, Evaluation, Labelled
 from tallymark.analysis.lookup import class_of
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.kinds import Definition
@@ -73,7 +73,7 @@ class Panels:
     @cached_property
     def _counts(self) -> Counts | None:
         result = self._result
-        return Counts(result.confusion) if isinstance(result, Classification) and result.confusion else None
+        return Counts(result.counts) if isinstance(result, Labelled) and result.counts else None
 
     def _title(self, subject: _Subject) -> Message:
         title = name_of(self._result, Item(subject.metric, subject.class_index))

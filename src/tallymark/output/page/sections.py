@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Classification, Evaluation, Labelled, Multilabel
 from tallymark.catalogue.cost import Cost, cost_metric
 from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import FN, FP, TN, TP, Average, Definition
@@ -25,6 +25,7 @@ from tallymark.present.classes import (
     AVERAGES_SHOWN,
     average_of,
     class_columns,
+    class_title,
     confusion_blocks,
     has_class_table,
     listed_classes,
@@ -38,6 +39,7 @@ from tallymark.present.frame import heading
 from tallymark.present.intervals import interval_header
 from tallymark.present.matrix import widest_matrix
 from tallymark.present.provenance import provenance
+from tallymark.present.sets import mistake_lists
 from tallymark.present.summary import chosen_metrics, footnotes, interval_methods
 from tallymark.present.units import metric_title
 
@@ -92,8 +94,10 @@ def _sections(figures: Figures, opening: Sequence[Block], closing: Sequence[Bloc
         yield from (Heading(Message("forecast.section"), 2), *blocks)
     yield from reference_section(figures, _metrics(figures, everything=False))
     yield from period_section(figures)
-    if isinstance(result, Classification) and result.confusion:
+    if isinstance(result, Labelled) and result.counts:
         yield figures.footnoted(*_classes(figures, result))
+    if isinstance(result, Multilabel):
+        yield from mistake_lists(result)
     yield from _charts(figures)
     yield from segment_section(figures)
     yield from _staircase(figures)
@@ -184,20 +188,20 @@ def _matrix(figures: Figures, result: Classification) -> Iterator[Part]:
         yield from confusion_blocks(result.confusion, result.classes.names)
 
 
-def _classes(figures: Figures, result: Classification) -> Iterator[Part]:
+def _classes(figures: Figures, result: Labelled) -> Iterator[Part]:
     def cell(metric: Definition | None, index: int | None) -> Text:
         if metric is None:
             return ""
         value, interval = (said(show(metric, index), figures.lang) for show in (figures.value, figures.interval))
         return joined([value, tag("small", interval)])
 
-    yield Heading(Message("page.classes"), 2)
+    yield Heading(Message("sets.section" if isinstance(result, Multilabel) else "page.classes"), 2)
     if note := listing_note(result):
         yield Paragraph(note, "note")
     names, listed = result.classes.names, listed_classes(result)
     mistakes = taken_for(result)
     for place, metrics in enumerate(class_columns(result)):
-        headers = [Message("report.column.class"), Message("report.column.support")]
+        headers = [class_title(result), Message("report.column.support")]
         headers += [metric.words("short") for metric in metrics]
         numeric = range(1, len(headers))
         rows: list[list[Text]] = [

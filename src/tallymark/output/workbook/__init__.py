@@ -4,7 +4,7 @@ import io
 
 import xlsxwriter  # type: ignore[import-untyped]
 
-from tallymark.analysis import Evaluation, Regression
+from tallymark.analysis import Evaluation, Multilabel, Regression
 from tallymark.core.errors import DataError, OptionError
 from tallymark.core.text import plain_wording
 from tallymark.output.workbook.book import Book
@@ -17,6 +17,7 @@ from tallymark.output.workbook.period_sheet import write_periods
 from tallymark.output.workbook.reference_sheet import write_reference
 from tallymark.output.workbook.regression import pairs_of, write_regression
 from tallymark.output.workbook.segment_sheet import write_segments
+from tallymark.output.workbook.sets import set_notes, write_sets
 from tallymark.output.workbook.summary import Summary
 
 __all__ = ["to_workbook"]
@@ -34,6 +35,8 @@ def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) ->
         sheets += ["forecast"] if result.rivalry else []
     elif len(result.classes.names) > MOST_CLASSES:
         raise DataError("too_many_classes_for_workbook", classes=len(result.classes.names), limit=MOST_CLASSES)
+    elif isinstance(result, Multilabel):
+        notes, sheets = set_notes(result), ["label_counts", "classes", "data"]
     else:
         room = None if spare_rows is None else room_for_classes(result, spare_rows)
         cases, notes = cases_of(result)
@@ -44,22 +47,28 @@ def to_workbook(result: Evaluation, lang: str, spare_rows: int | None = None) ->
     summary = Summary(book, result)
     if isinstance(result, Regression):
         sources = write_regression(book, result, pairs)
-        if result.rivalry:
-            write_forecast(book, result, result.rivalry)
+    elif isinstance(result, Multilabel):
+        sources = write_sets(book, result)
     else:
         sources = write_classification(book, result, cases, room)
-    if result.segments:
-        write_segments(book, result)
-    if result.timeline:
-        write_periods(book, result, result.timeline)
-    if result.against:
-        write_reference(book, result, result.against)
+    _write_fixed_sheets(book, result)
     cells = write_metrics(sources, result)
     write_formulas(sources, summary.metrics, cells)
     summary.close(sources, cells)
     book.close()
     workbook.close()
     return file.getvalue()
+
+
+def _write_fixed_sheets(book: Book, result: Evaluation) -> None:
+    if isinstance(result, Regression) and result.rivalry:
+        write_forecast(book, result, result.rivalry)
+    if result.segments:
+        write_segments(book, result)
+    if result.timeline:
+        write_periods(book, result, result.timeline)
+    if result.against:
+        write_reference(book, result, result.against)
 
 
 def _in_order(result: Evaluation, own: list[str], has_room: bool) -> list[str]:

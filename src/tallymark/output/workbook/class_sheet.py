@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tallymark.analysis import Classification
+from tallymark.analysis import Labelled, Multilabel
 from tallymark.catalogue.definitions import PRECISION, RECALL, ROC_AUC, of_kind
 from tallymark.catalogue.kinds import FN, FP, TP, Average, CountMetric, MatrixMetric, RankingMetric, TruthAverage
 from tallymark.catalogue.over_classes import counts_invalid
@@ -26,6 +26,7 @@ from tallymark.output.workbook.formulas import (
 from tallymark.output.workbook.labels import Labels, label_width
 from tallymark.output.workbook.probabilities import class_areas
 from tallymark.output.workbook.sheets import Block, CellTable
+from tallymark.present.classes import class_title
 from tallymark.present.glossary import formula_in_symbols
 
 _AVERAGES = ("macro", "weighted", "micro")
@@ -36,7 +37,7 @@ class ClassSheet:
     def __init__(
         self,
         book: Book,
-        result: Classification,
+        result: Labelled,
         labels: Labels,
         outcomes: Mapping[Expr, Block],
         settings: Mapping[Expr, Formula],
@@ -55,7 +56,7 @@ class ClassSheet:
         table.freeze(columns=2)
         table.add(words("column.number"), labels.numbers, styles.NOTE | styles.CENTRE, 6)
         width = max(label_width(labels.texts, 44), 22)
-        table.add(Message("report.column.class"), labels.names, styles.STRONG | styles.WORDS, width)
+        table.add(class_title(result), labels.names, styles.STRONG | styles.WORDS, width)
         support = labels.if_listed(self.shown(self.each[TP] + self.each[FN]))
         self.support = table.add(Message("report.column.support"), support, styles.COUNT, 15)
         self.columns: dict[str, Block] = {}
@@ -164,6 +165,7 @@ class ClassSheet:
             seen = terms.add(words("column.is_averaged"), self.shown(is_seen.each * is_class.each), width=14).all
         self.filled, self.seen = filled, seen
         of_matrix = of_kind(MatrixMetric, self.result.metrics.values())
+        of_matrix = [] if isinstance(self.result, Multilabel) else of_matrix
         self.matrix_metrics = [metric for metric in of_matrix if invalid is not None or not metric.of_invalid]
         self.terms: dict[Expr, Formula] = {}
         for part in aggregates(*(metric.expression for metric in self.matrix_metrics)):

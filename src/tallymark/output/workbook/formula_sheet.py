@@ -30,6 +30,7 @@ from tallymark.catalogue.kinds import (
     MatrixMetric,
     RankingMetric,
     RegressionMetric,
+    RowAverage,
     TopTwo,
     TruthAverage,
 )
@@ -216,6 +217,14 @@ def _of_rows(parts: _Parts, metric: LossMetric | TopTwo) -> Formula:
     return above / parts.named("scored_cases", total(data.counted.all))
 
 
+def _of_row_average(parts: _Parts, metric: RowAverage) -> Formula:
+    earned, counted = parts.sources.row_sums[metric.name]
+    above = parts.named(
+        defined_name(metric.name, "sum_of"), earned, meaning=words("part.rows", metric=metric.words("short"))
+    )
+    return above / parts.named(defined_name(metric.name, "cases_in"), counted, meaning=words("part.scored_cases"))
+
+
 def _of_regression(parts: _Parts, metric: RegressionMetric) -> Formula | None:
     sources = parts.sources
     assert sources.cases
@@ -252,4 +261,5 @@ PLAIN_FORMULAS: dict[type[Definition], Callable[[_Parts, Any], Formula | None]] 
     LossMetric: _of_rows,
     TopTwo: _of_rows,
     RegressionMetric: _of_regression,
+    RowAverage: _of_row_average,
 }

@@ -14,11 +14,12 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    RowAverage,
     TopMetric,
     TopTwo,
     TruthAverage,
 )
-from tallymark.core.formula import Expr
+from tallymark.core.formula import Expr, aggregates
 from tallymark.output.workbook.book import Book
 from tallymark.output.workbook.class_sheet import ClassSheet
 from tallymark.output.workbook.data_sheet import Data
@@ -43,6 +44,8 @@ class Sources:
     # For each of those that is a mean, the sum before it is divided; and the sum of the rows' weights.
     sums: Mapping[Expr, Formula] = field(default_factory=dict)
     cases: Formula | None = None
+    # For sets: by the name of each mean over the rows, its sum and the number of rows that count in it.
+    row_sums: Mapping[str, tuple[Formula, Formula]] = field(default_factory=dict)
     # With spare rows: what having no model answers, as the details of the sentences that tell of it.
     guess: Mapping[str, Formula] = field(default_factory=dict)
 
@@ -67,7 +70,7 @@ def _of_average(sources: Sources, metric: Average) -> Formula | None:
 
 
 def _of_truth_average(sources: Sources, metric: TruthAverage) -> Formula | None:
-    return sources.classes.mean_over_truth(metric) if sources.classes else None
+    return sources.classes.mean_over_truth(metric) if sources.classes and not sources.row_sums else None
 
 
 def _of_ranking(sources: Sources, metric: RankingMetric) -> Formula | None:
@@ -93,7 +96,15 @@ def _of_top_two(sources: Sources, metric: TopTwo) -> Formula | None:
 
 
 def _of_regression(sources: Sources, metric: RegressionMetric) -> Formula | None:
-    return regression_formula(sources.book, metric, sources.aggregates) if sources.aggregates else None
+    has_sums = sources.aggregates.keys() >= {*aggregates(metric.expression)}
+    return regression_formula(sources.book, metric, sources.aggregates) if has_sums else None
+
+
+def _of_row_average(sources: Sources, metric: RowAverage) -> Formula | None:
+    if metric.name not in sources.row_sums:
+        return None
+    earned, counted = sources.row_sums[metric.name]
+    return sources.book.shown(sources.book.or_undefined(earned / counted))
 
 
 def regression_formula(book: Book, metric: RegressionMetric, aggregates: Mapping[Expr, Formula]) -> Formula:
@@ -117,4 +128,5 @@ FORMULAS: dict[type[Definition], Callable[[Sources, Any], Formula | None]] = {
     PairwiseArea: _of_pairwise_area,
     TopTwo: _of_top_two,
     RegressionMetric: _of_regression,
+    RowAverage: _of_row_average,
 }

@@ -49,6 +49,9 @@ class Rows:
         labels.offer(block)
         return block
 
+    def add_text(self, name: str, header: Formula | Text, texts: Sequence[str]) -> Block:
+        return self._add_input(name, header, texts, styles.LABEL, label_width(list(texts), 44))
+
     def add_numbers(self, name: str | None, header: Formula | Text, values: Floats) -> Block:
         block = self._add_input(name, header, values, styles.NUMBER, 13)
         block.allow(validate="decimal", criteria=">", value=-2 * LARGEST)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Classification, Evaluation, Labelled
 from tallymark.catalogue.cost import COST
 from tallymark.catalogue.kinds import Definition
 from tallymark.core.text import Message
@@ -20,6 +20,7 @@ from tallymark.present.classes import (
     AVERAGES_SHOWN,
     average_of,
     class_columns,
+    class_title,
     has_class_table,
     listed_classes,
     listing_note,
@@ -66,7 +67,7 @@ class Summary:
             for index, make in enumerate(book.charts):
                 sheet.page.insert_chart(sheet.row + 1, 0, make(), {"x_offset": index * (charts.WIDTH + 10)})
             sheet.row += charts.ROWS
-        if sources.classes and isinstance(result, Classification) and has_class_table(result):
+        if sources.classes and isinstance(result, Labelled) and has_class_table(result):
             self._class_table(result, sources.classes.labels, cells)
         sheet.row += 1
         has_inputs = bool(sources.classes) or "data" in book.sheets
@@ -132,13 +133,13 @@ class Summary:
             cell.refine(own.look)
         interval.highlight(f'{was.first_cell}<>""', {"font_strikeout": True})
 
-    def _class_table(self, result: Classification, labels: Labels, cells: Mapping[str, MetricCells]) -> None:
+    def _class_table(self, result: Labelled, labels: Labels, cells: Mapping[str, MetricCells]) -> None:
         book, sheet, columns = self.book, self.sheet, self.book.class_columns
-        metrics, mistakes = class_columns(result)[0], taken_for(result)
+        metrics, mistakes = [each for each in class_columns(result)[0] if each.name in columns], taken_for(result)
         sheet.section(words("section.classes"))
         sheet.say(*([] if book.has_room else listing_note(result)))
         sheet.headers(
-            (Message("report.column.class"), {}),
+            (class_title(result), {}),
             *((metric.words("short"), styles.RIGHT) for metric in metrics),
             (book.dated(Message("report.column.taken_for") if mistakes else ""), styles.INDENTED),
         )
@@ -155,9 +156,7 @@ class Summary:
         if not book.has_room:
             self._average_rows(result, metrics, cells)
 
-    def _average_rows(
-        self, result: Classification, metrics: Sequence[Definition], cells: Mapping[str, MetricCells]
-    ) -> None:
+    def _average_rows(self, result: Labelled, metrics: Sequence[Definition], cells: Mapping[str, MetricCells]) -> None:
         sheet = self.sheet
         for how in AVERAGES_SHOWN:
             averages = [cells[each.name] for metric in metrics if (each := average_of(result, metric, how))]

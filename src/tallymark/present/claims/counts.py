@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Evaluation, Labelled
 from tallymark.catalogue.kinds import FN, FP, TN, TP, Definition
 from tallymark.catalogue.names import is_named
 from tallymark.catalogue.results import ClassValues, Measured
 from tallymark.core.formula import Var
 from tallymark.core.formula.equation import Equation, Figure
 from tallymark.core.kernels import Confusion
+from tallymark.core.kernels.confusion import LabelCounts
 from tallymark.core.text import Message
 from tallymark.present.lessons.matrix import show_class
 from tallymark.present.lessons.sheet import Sheet, WorkedStep
@@ -33,12 +34,12 @@ def find_count(name: str) -> Count | None:
 
 def with_counts(result: Evaluation) -> Evaluation:
     measured = result.measured
-    if isinstance(result, Classification) and result.confusion:
-        measured |= measure_outcomes(result.confusion, result.classes.positive)
+    if isinstance(result, Labelled) and result.counts:
+        measured |= measure_outcomes(result.counts, result.classes.positive)
     return replace(result, measured=measured, extras=result.extras | {count.name: count for count in COUNTS})
 
 
-def measure_outcomes(confusion: Confusion, positive: int | None) -> Measured:
+def measure_outcomes(confusion: Confusion | LabelCounts, positive: int | None) -> Measured:
     # A count is never undefined, so its reason is never asked for.
     by_class = {
         count.name: ClassValues(amounts, lambda _: Message("claims.undefined"))

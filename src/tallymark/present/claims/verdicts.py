@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Evaluation, Labelled, Regression
 from tallymark.analysis.lookup import class_of, find_value
 from tallymark.catalogue.definitions import BIAS, MAE
 from tallymark.catalogue.kinds import (
@@ -19,6 +19,7 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    RowAverage,
     TopMetric,
     TopTwo,
     TruthAverage,
@@ -76,7 +77,7 @@ def show_work(sheet: Sheet, metric: Definition, index: int | None) -> None:
 
 
 def _judge(result: Evaluation, claim: TypedClaim) -> Verdict:
-    classes = result.classes if isinstance(result, Classification) else None
+    classes = result.classes if isinstance(result, Labelled) else None
     label = claim.label if classes and classes.find(claim.label or "") is not None else claim.bare_label
     metric, index, measured = find_value(result, claim.metric, label, "[…]")
     index = class_of(result, metric, index)
@@ -145,4 +146,5 @@ JUDGES: dict[type[Definition], Callable[[Evaluation, Definition, Stated, Number]
     PairwiseArea: _is_rounded,
     TopTwo: _is_rounded,
     RegressionMetric: _is_within_float_noise,
+    RowAverage: _is_rounded,
 }

@@ -12,6 +12,7 @@ from tallymark.core.arrays import Floats
 from tallymark.core.formula import Expr, Number
 from tallymark.core.formula.exact import work_out
 from tallymark.core.kernels import Confusion
+from tallymark.core.kernels.confusion import LabelCounts
 
 _MOST_PLACES = 9
 # Sums of floats are off by about this share at most, which under this total is far less than a unit.
@@ -44,22 +45,28 @@ def _are_whole(parts: tuple[Floats, ...], scale: int) -> bool:
 
 
 class Counts:
-    """A confusion matrix in the numbers that its formulas take."""
+    """Each class's outcomes, in the numbers that the formulas take."""
 
-    def __init__(self, confusion: Confusion) -> None:
-        self.confusion = confusion
-        self.number = cache(Grain(confusion.amounts).number)
+    def __init__(self, counts: Confusion | LabelCounts) -> None:
+        self._counts = counts
+        self.number = cache(Grain(counts.amounts).number)
         self._worked: dict[tuple[object, ...], dict[tuple[float, ...], Number]] = {}
+
+    @property
+    def confusion(self) -> Confusion:
+        """Sets of labels have none."""
+        assert isinstance(self._counts, Confusion)
+        return self._counts
 
     @cached_property
     def seen(self) -> list[int]:
         """The classes that the truth or the predictions have."""
-        return [place for place in self.filled if place != self.confusion.invalid]
+        return [place for place in self.filled if place != self._counts.invalid]
 
     @cached_property
     def filled(self) -> list[int]:
         """Those classes, and the column of invalid answers if it has any."""
-        tp, fp, fn, _ = self.confusion.outcomes
+        tp, fp, fn, _ = self._counts.outcomes
         return np.flatnonzero(tp + fp + fn > 0).tolist()
 
     def summed_by(self, metric: Definition) -> list[int]:
@@ -82,7 +89,7 @@ class Counts:
 
     @cached_property
     def _outcomes(self) -> list[tuple[float, ...]]:
-        return list(map(tuple, np.column_stack(self.confusion.outcomes).tolist()))
+        return list(map(tuple, np.column_stack(self._counts.outcomes).tolist()))
 
     def known_for(self, metric: Definition, place: int) -> dict[Expr, Number]:
         """The class's outcomes and the metric's parameters: all that its expression takes."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Multilabel, Regression
 from tallymark.catalogue.definitions import (
     ACCURACY,
     BALANCED_ACCURACY,
@@ -14,6 +14,7 @@ from tallymark.catalogue.definitions import (
     MACRO_ROC_AUC,
     MAE,
     MAX_ERROR,
+    MICRO_F1,
     RMSE,
     ROC_AUC,
 )
@@ -23,7 +24,9 @@ from tallymark.present.document import number
 from tallymark.present.forecasts import rivalry_conclusion
 from tallymark.present.lessons.sheet import Sheet, has_scores, words
 from tallymark.present.matrix import weakest_classes
+from tallymark.present.sets import commonest_mistakes
 from tallymark.present.units import quantity
+from tallymark.tasks.multilabel.warnings import set_in_words
 
 # With fewer cases than this, one of them moves a class's recall by more than three points.
 _FEW_CASES = 30
@@ -44,6 +47,8 @@ def show_assessment(sheet: Sheet) -> None:
     result, sides = sheet.result, _Sides()
     if isinstance(result, Regression):
         _judge_quantities(result, sides)
+    elif isinstance(result, Multilabel):
+        _judge_sets(result, sides)
     elif np.count_nonzero(result.support) < 2:
         sheet.say(words("weak.one_class", label=result.commonest_label))
         return
@@ -197,6 +202,16 @@ def _about_threshold(result: Classification, area: float | None) -> Message:
     return words(
         "advice.find_more" if fn >= fp else "advice.fewer_alarms", label=result.classes.names[index], move=move
     )
+
+
+def _judge_sets(result: Multilabel, sides: _Sides) -> None:
+    value, guess = (side.overall[MICRO_F1.name].number or 0 for side in (result.measured, result.baseline))
+    sentence = Message("sets.lead.f1", f1=value, guess=guess, answer=set_in_words(result.commonest_set))
+    (sides.strong if _beats_no_model(result, MICRO_F1) else sides.weak).append(sentence)
+    for kind, amounts in (("missed", result.counts.outcomes.fn), ("added", result.counts.outcomes.fp)):
+        for index in commonest_mistakes(result, kind)[:1]:
+            sides.weak.append(Message(f"sets.{kind}.sentence", label=result.classes.names[index], times=amounts[index]))
+            sides.advice.append(Message(f"sets.{kind}.advice", label=result.classes.names[index]))
 
 
 def _judge_absolute_error(result: Regression, mae: float | None, sides: _Sides) -> bool:

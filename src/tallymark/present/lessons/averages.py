@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tallymark.analysis import Multilabel
 from tallymark.catalogue.definitions import PRECISION, RECALL, total
 from tallymark.catalogue.kinds import (
     FN,
@@ -29,6 +30,7 @@ from tallymark.present.lessons.descent import Descent
 from tallymark.present.lessons.matrix import listed_classes, show_outcomes
 from tallymark.present.lessons.one_class import FROM_RATES, P, R
 from tallymark.present.lessons.ranking import ALL_CELLS, UNDER
+from tallymark.present.lessons.sets import work_label_rank
 from tallymark.present.lessons.sheet import FEW, MOST_TERMS, Sheet, of_class, term, words
 from tallymark.present.lessons.whole_matrix import sum_over_classes
 
@@ -46,7 +48,9 @@ class _Share(NamedTuple):
 def work_average(sheet: Sheet, metric: Average | TruthAverage) -> None:
     base, how = metric.base, metric.how if isinstance(metric, Average) else "macro"
     if isinstance(base, RankingMetric):
-        _mean_of(sheet, metric, how, class_areas(sheet, base))
+        _mean_of(
+            sheet, metric, how, (label_ranks if isinstance(sheet.result, Multilabel) else class_areas)(sheet, base)
+        )
     elif how == "micro":
         _pool(sheet, metric, base)
     else:
@@ -84,10 +88,10 @@ def class_values(sheet: Sheet, base: CountMetric, indices: Sequence[int]) -> lis
 
 def _averaged_classes(sheet: Sheet, in_truth: bool) -> list[int]:
     """Says which classes take no part."""
-    support, seen = sheet.classification.support, sheet.counts.seen
+    support, seen = sheet.labelled.support, sheet.counts.seen
     if absent := [sheet.label(index) for index in seen if in_truth and not support[index]]:
         sheet.say(words("average.not_in_truth", labels=absent))
-    unseen = sorted({*range(sheet.classification.classes.count)} - {*seen})
+    unseen = sorted({*range(sheet.labelled.classes.count)} - {*seen})
     if unseen and sheet.is_new("unseen classes"):
         sheet.say(words("average.unseen", labels=list(map(sheet.label, unseen))))
     return [index for index in seen if support[index] or not in_truth]
@@ -157,9 +161,22 @@ def class_areas(sheet: Sheet, base: RankingMetric) -> list[_Share]:
     return shares
 
 
+def label_ranks(sheet: Sheet, base: RankingMetric) -> list[_Share]:
+    """For sets of labels."""
+    result = sheet.labelled
+    present, size = np.flatnonzero(result.support).tolist(), Grain(result.support).number
+    for index in listed_classes(sheet, present):
+        work_label_rank(sheet, base, index, of_class(base, sheet.label(index)))
+    values = (sheet.measured(base, index).number for index in present)
+    return [
+        _Share(index, None if value is None else Number.typed(value, exact=False), size(result.support[index]))
+        for index, value in zip(present, values, strict=True)
+    ]
+
+
 def _counted(sheet: Sheet, base: Definition, shares: list[_Share]) -> list[tuple[_Share, Number]]:
     """The classes that take part, each with the value that it counts as. Says what became of those with none."""
-    skips = sheet.classification.skip_undefined or isinstance(base, RankingMetric)
+    skips = sheet.labelled.skip_undefined or isinstance(base, RankingMetric)
     undefined = [sheet.label(share.class_index) for share in shares if share.value is None]
     if undefined and sheet.is_new("undefined", base.name, *undefined):
         fate = words("average.skipped" if skips else "average.worst", labels=undefined, worst=base.worst)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallymark.analysis import Classification, Regression
+from tallymark.analysis import Classification, Multilabel, Regression
 from tallymark.catalogue.definitions import (
     ACCURACY,
     F1,
@@ -35,6 +35,8 @@ from tallymark.present.lessons.wilson import show_wilson
 from tallymark.present.matrix import weakest_classes
 from tallymark.present.units import with_unit
 
+_TAUGHT_OF_SETS = ("micro_f1", "macro_f1", "samples_f1", "exact_match", "hamming_loss")
+
 
 def write_lesson(sheet: Sheet, chosen: int | None) -> None:
     """`chosen` is the class that the user asked to see in full."""
@@ -46,6 +48,12 @@ def write_lesson(sheet: Sheet, chosen: int | None) -> None:
         relative = WAPE if result.measured.overall[MAPE.name].reason else MAPE
         against = [result.metrics[RELATIVE_MAE.name]] if result.rivalry else []
         taught = [_teach(sheet, Item(metric)) for metric in (MAE, RMSE, R2, relative, *against)]
+    elif isinstance(result, Multilabel):
+        index = int(result.support.argmax()) if chosen is None else chosen
+        sheet.say(Message("sets.lesson.opening", label=sheet.label(index)))
+        items = [Item(metric, index) for metric in (PRECISION, RECALL, F1)]
+        items += [Item(result.metrics[name]) for name in _TAUGHT_OF_SETS]
+        taught = [_teach(sheet, item) for item in items]
     else:
         chosen = result.classes.positive if chosen is None else chosen
         index = weakest_classes(result)[0] if chosen is None else chosen

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tallymark.analysis import Multilabel
 from tallymark.catalogue.kinds import FN, FP, OUTCOMES, TN, TP
 from tallymark.core.formula import write
 from tallymark.core.formula.equation import Figure
 from tallymark.core.kernels import Confusion
+from tallymark.core.prices import OUTCOME_NAMES
+from tallymark.core.text import Message
 from tallymark.present.document import Text, TextTable, number
 from tallymark.present.lessons.sheet import FEW, Sheet, words
 from tallymark.present.matrix import pooled_matrix, weakest_classes
@@ -17,7 +20,7 @@ _ROOM, _ROOM_WITH_ALL = 56, 400
 
 
 def show_matrix(sheet: Sheet) -> None:
-    if not sheet.is_new("matrix"):
+    if isinstance(sheet.result, Multilabel) or not sheet.is_new("matrix"):
         return
     confusion = sheet.counts.confusion
     invalid = [] if confusion.invalid is None else [confusion.invalid]
@@ -33,6 +36,17 @@ def show_class(sheet: Sheet, index: int) -> None:
     if not sheet.is_new("class", index):
         return
     counts, label = sheet.counts, sheet.label(index)
+    if isinstance(sheet.result, Multilabel):
+        sheet.say(Message("sets.lesson.one_label", label=label))
+        rows = zip(OUTCOME_NAMES, counts.of(index).values(), strict=True)
+        sheet.add(
+            TextTable(
+                None,
+                [[name.upper(), Figure(count), Message(f"sets.outcome.{name}", label=label)] for name, count in rows],
+                [1],
+            )
+        )
+        return
     kept = _fitting(sheet, _by_confusion_with(counts.confusion, index), mark=len(" TP"))
     matrix = pooled_matrix(sheet.classification, kept, index)
     pooled = [words("matrix.pooled_class")] if len(kept) < counts.confusion.size else []
@@ -56,7 +70,7 @@ def show_outcomes(sheet: Sheet, indices: Sequence[int]) -> None:
     """TP, FP, FN and TN of each of these classes."""
     if not sheet.is_new("outcomes", *indices):
         return
-    sheet.say(words("matrix.each_class"))
+    sheet.say(Message("sets.lesson.each_label") if isinstance(sheet.result, Multilabel) else words("matrix.each_class"))
     rows: list[list[Text]] = [
         [sheet.label(index), *(Figure(sheet.counts.of(index)[name]) for name in OUTCOMES)] for index in indices
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tallymark.analysis import Classification, Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Labelled, Multilabel, Regression
 from tallymark.analysis.lookup import find_class, find_value, own_metric
 from tallymark.catalogue.kinds import Definition, LossMetric
 from tallymark.catalogue.names import find_metric, find_topic
@@ -39,7 +39,7 @@ def plan_for(result: Evaluation, subjects: Sequence[Definition | str], label: ob
 
 def can_work_out(result: Evaluation, metric: Definition) -> bool:
     """Not where the data came in parts and left only its sums, and not a loss in a segment, which keeps no rows."""
-    if not metric.steps_need_rows:
+    if not metric.steps_need_rows or isinstance(result, Multilabel):
         return True
     if isinstance(result, Regression):
         return result.rows is not None
@@ -55,7 +55,7 @@ def _item(result: Evaluation, subject: Definition | str, index: int | None, opti
         raise OptionError("steps_need_rows", name=subject.name)
     if subject.name in result.measured.by_class:
         return Item(subject, positive if index is None else index)
-    if not (subject.is_of_one_class and isinstance(result, Classification)):
+    if not (subject.is_of_one_class and isinstance(result, Labelled)):
         find_value(result, subject, None, option)
         return Item(subject)
     find_value(result, subject, None if index is None else result.classes.names[index], option)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from tallymark.analysis import Evaluation, Regression
+from tallymark.analysis import Classification, Evaluation, Multilabel, Regression
 from tallymark.catalogue.cost import cost_metric
 from tallymark.catalogue.definitions import ACCURACY, MAE, MSE, PRECISION, RECALL, RMSE, ROC_AUC, has_averages
 from tallymark.catalogue.kinds import (
@@ -15,6 +15,7 @@ from tallymark.catalogue.kinds import (
     PairwiseArea,
     RankingMetric,
     RegressionMetric,
+    RowAverage,
     TopMetric,
     TopTwo,
     TruthAverage,
@@ -23,7 +24,7 @@ from tallymark.catalogue.results import Value
 from tallymark.core.text import Message, Notice
 from tallymark.present.classes import shown_value
 from tallymark.present.document import Heading, Paragraph
-from tallymark.present.lessons.averages import class_areas, class_values, work_average, work_pairwise_area
+from tallymark.present.lessons.averages import class_areas, class_values, label_ranks, work_average, work_pairwise_area
 from tallymark.present.lessons.cutoff import show_cutoffs
 from tallymark.present.lessons.matrix import show_class, show_matrix
 from tallymark.present.lessons.one_class import FROM_RATES, show_betas, work_cost, work_count_metric
@@ -31,6 +32,7 @@ from tallymark.present.lessons.plan import Item, can_work_out
 from tallymark.present.lessons.probabilities import work_loss, work_top_two
 from tallymark.present.lessons.ranking import work_ranking
 from tallymark.present.lessons.regression import work_regression
+from tallymark.present.lessons.sets import work_label_rank, work_row_average
 from tallymark.present.lessons.sheet import Sheet, words
 from tallymark.present.lessons.top import work_top
 from tallymark.present.lessons.whole_matrix import show_lazy_accuracy, work_matrix_metric
@@ -51,6 +53,7 @@ LESSONS: dict[type[Definition], Callable[..., None]] = {
     PairwiseArea: work_pairwise_area,
     TopTwo: work_top_two,
     RegressionMetric: work_regression,
+    RowAverage: work_row_average,
 }
 
 
@@ -103,7 +106,8 @@ def work(sheet: Sheet, metric: Definition, index: int | None) -> None:
     if index is None and metric.is_of_one_class:
         _work_every_class(sheet, metric)
         return
-    lesson = LESSONS[type(metric)]
+    is_rank_of_label = isinstance(sheet.result, Multilabel) and isinstance(metric, RankingMetric)
+    lesson: Callable[..., None] = work_label_rank if is_rank_of_label else LESSONS[type(metric)]
     if metric.is_of_one_class:
         lesson(sheet, metric, index)
     else:
@@ -120,6 +124,10 @@ def work(sheet: Sheet, metric: Definition, index: int | None) -> None:
 def _meaning(result: Evaluation, metric: Definition, index: int | None, value: Value) -> Message:
     assert value.number is not None
     guess = result.baseline.overall.get(metric.name)
+    if isinstance(result, Multilabel) and isinstance(metric, RankingMetric | Average):
+        # The usual sentences speak of classes, and of what no model gives one class.
+        how = Message(f"sets.meaning.{metric.how if isinstance(metric, Average) else 'one'}")
+        return Message("sets.lesson.result", metric=metric.words("title"), shown=shown_value(metric, value), how=how)
     numbers = {"value": abs(value.number), "signed": value.number, "guess": (guess and guess.number) or 0}
     if isinstance(result, Regression) and result.guess_is and metric in (MAE, RMSE, MSE):
         # The usual sentences of these three set them against the mean.
@@ -144,7 +152,10 @@ def _work_every_class(sheet: Sheet, metric: Definition) -> None:
     """A metric of one class is worked out for each, where none is named and none is positive."""
     if isinstance(metric, CountMetric):
         show_matrix(sheet)
-        class_values(sheet, metric, range(len(sheet.classification.classes.names)))
+        class_values(sheet, metric, range(len(sheet.labelled.classes.names)))
+    elif isinstance(sheet.result, Multilabel):
+        assert isinstance(metric, RankingMetric)
+        label_ranks(sheet, metric)
     else:
         assert metric is ROC_AUC
         class_areas(sheet, ROC_AUC)
@@ -162,7 +173,12 @@ def _aside(sheet: Sheet, metric: Definition, index: int | None) -> None:
         is_wanted = metric.parameter or sheet.everything
         if is_wanted and sheet.counts.of(index)[TP].value and sheet.is_new("betas", index):
             show_betas(sheet, index)
-    elif metric in (PRECISION, RECALL):
-        result = sheet.classification
-        if result.threshold is not None and result.scores and index == result.classes.positive:
-            show_cutoffs(sheet, index)
+    elif metric in (PRECISION, RECALL) and _is_cut_by_score(sheet, index):
+        show_cutoffs(sheet, index)
+
+
+def _is_cut_by_score(sheet: Sheet, index: int) -> bool:
+    result = sheet.result
+    if not isinstance(result, Classification):
+        return False
+    return result.threshold is not None and bool(result.scores) and index == result.classes.positive

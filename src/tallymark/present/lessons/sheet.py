@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Classification, Evaluation, Labelled
 from tallymark.catalogue.cost import Cost
 from tallymark.catalogue.definitions import ROC_AUC
 from tallymark.catalogue.kinds import Definition
@@ -63,13 +63,18 @@ class Sheet:
         assert isinstance(self.result, Classification)
         return self.result
 
+    @property
+    def labelled(self) -> Labelled:
+        assert isinstance(self.result, Labelled)
+        return self.result
+
     @cached_property
     def counts(self) -> Counts:
-        assert self.classification.confusion
-        return Counts(self.classification.confusion)
+        assert self.labelled.counts
+        return Counts(self.labelled.counts)
 
     def label(self, index: int) -> str:
-        return self.classification.classes.names[index]
+        return self.labelled.classes.names[index]
 
     def about_scores(self, key: str, /, **details: object) -> Message:
         """Words that call the scores probabilities where they are. Russian needs the genitive too."""

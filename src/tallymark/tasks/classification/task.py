@@ -47,9 +47,6 @@ from tallymark.tasks.kept_rows import KeptRows, keep
 from tallymark.tasks.results import Classification, Evaluation, Guess
 from tallymark.tasks.task import Model, Task
 
-# A report has a dozen values for each class in each segment, and past this many pairs it would take gigabytes.
-MOST_CLASSES_TIMES_SEGMENTS = 200_000
-
 
 class ClassificationTask(Task):
     def __init__(self, given: Input, options: Options, cleanup: ExitStack, by_period: bool = False) -> None:
@@ -58,12 +55,7 @@ class ClassificationTask(Task):
         labels = given.shape.column_labels
         model = dict.fromkeys(labels, 0.0) | _amounts(self.counts, "predicted")
         self.classes = classes = settle(_amounts(self.counts, "truth"), model, options.label_rules)
-        if len(classes.names) * len(self.segments.names) > MOST_CLASSES_TIMES_SEGMENTS:
-            sizes = {"classes": classes.count, "segments": len(self.segments.names)}
-            groups = "periods" if by_period else "segments"
-            raise DataError(
-                f"too_many_{groups}", None, f"too_many_classes_in_{groups}", limit=MOST_CLASSES_TIMES_SEGMENTS, **sizes
-            )
+        self.refuse_too_many_groups(len(classes.names))
         self.coding = Coding(self.segments.groups, classes)
         # By group and class.
         self.support = self._support()

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from tallymark.core.labels import number_in
 from tallymark.core.options import CONFIDENCE, Options, Percent
 from tallymark.core.prices import OUTCOME_NAMES
 from tallymark.core.text import Choice, Message, Notice
+from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.parts.summary import ScoreFacts
 from tallymark.data.rows.task import are_near_misses
 from tallymark.data.tables.profile import FEW_VALUES
+from tallymark.tasks.averages import about_averages
 from tallymark.tasks.classification.settling import are_percents
 from tallymark.tasks.results import Classification
 
@@ -40,6 +43,10 @@ def warnings_for(
     yield from _about_areas(result)
     yield from _about_tops(result)
     yield from _about_prices(result)
+    if options.task is None and (mark := _separator_in(result.classes.names)):
+        yield Notice.of(
+            "may_be_sets", mark=mark, example=next(name for name in result.classes.names if mark in name)
+        ).offering({"separator": mark})
     if binning := result.binning:
         yield Notice.of(
             "scores_in_bins",
@@ -52,7 +59,7 @@ def warnings_for(
     if result.confusion:
         yield from _about_answers(result, result.confusion, options)
         yield from _about_matrix(result, result.confusion, round(facts.tied_rows) if facts else 0)
-        yield from _about_averages(result)
+        yield from about_averages(result)
 
 
 def weighs_unlike_rows(result: Classification) -> bool:
@@ -65,6 +72,18 @@ def _about_tops(result: Classification) -> Iterator[Notice]:
         if not metric.top.is_share and weighs_unlike_rows(result):
             mean = result.total / result.cases
             yield Notice.of("top_is_weight.metric", name=metric.words("title"), top=metric.top.amount, mean=mean)
+
+
+def _separator_in(names: Sequence[str]) -> str | None:
+    """A mark that parts several classes into pieces, where those pieces are found in other classes too."""
+    together = "".join(names)
+    for mark in (mark for mark in "|;," if together.count(mark) > 1):
+        pieces = [{piece.strip() for piece in name.split(mark)} for name in names]
+        uses = Counter(piece for own in pieces for piece in own)
+        are_shared = [all(uses[piece] > 1 for piece in own) for own in pieces if len(own) > 1]
+        if 2 * sum(are_shared) > len(are_shared) > 1 and not all(map(is_numeral, names)):
+            return mark
+    return None
 
 
 def _about_prices(result: Classification) -> Iterator[Notice]:
@@ -178,16 +197,6 @@ def _about_matrix(result: Classification, confusion: Confusion, tied_rows: int) 
     # Between two classes a tie goes to the positive one by rule, as at a threshold.
     if tied_rows and result.threshold is None and (result.classes.positive is None or result.task == "multiclass"):
         yield Notice.of("tied_probabilities", rows=tied_rows)
-
-
-def _about_averages(result: Classification) -> Iterator[Notice]:
-    names = result.classes.names
-    gaps = [
-        Message("warnings.gap", metric=result.metrics[name].words("short"), labels=[names[at] for at in indices])
-        for name, indices in result.measured.gaps_in_averages.items()
-    ]
-    if gaps:
-        yield Notice.of(f"undefined_in_average.{'skip' if result.skip_undefined else 'zero'}", gaps=gaps)
 
 
 def _about_scores(

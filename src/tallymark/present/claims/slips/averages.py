@@ -9,8 +9,8 @@ from tallymark.present.lessons.one_class import FROM_RATES, P, R
 
 
 def other_average(case: Case) -> Tries:
-    base = case.base.name
-    family = [f"{how}_{base}" for how in ("macro", "weighted", "micro")]
+    base = case.base.name.removeprefix("samples_")
+    family = [f"{how}_{base}" for how in ("macro", "weighted", "micro", "samples")]
     if case.metric.is_roc_area:
         family = ["macro_roc_auc", "weighted_roc_auc", "ovo_roc_auc"]
     if case.metric in (ACCURACY, BALANCED_ACCURACY):
@@ -25,12 +25,7 @@ def other_average(case: Case) -> Tries:
 
 def f_of_averages(case: Case) -> Tries:
     metric, overall = case.metric, case.result.measured.overall
-    if (
-        case.classes
-        and isinstance(metric, Average)
-        and isinstance(metric.base, CountMetric)
-        and metric.base.family in FROM_RATES
-    ):
+    if isinstance(metric, Average) and isinstance(metric.base, CountMetric) and metric.base.family in FROM_RATES:
         precision, recall = (overall[f"{metric.how}_{rate.name}"].number for rate in (PRECISION, RECALL))
         if precision and recall:
             rates = metric.parameters | {P: precision, R: recall}

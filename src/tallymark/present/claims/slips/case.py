@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tallymark.analysis import Classification, Evaluation
+from tallymark.analysis import Classification, Evaluation, Labelled
 from tallymark.catalogue.kinds import Average, Definition, RankingMetric
 from tallymark.catalogue.measures.counts import measure_counts
 from tallymark.catalogue.results import Measured
@@ -62,9 +62,8 @@ class Case:
     def outcomes(self, place: int | None = None) -> dict[Expr, Number] | None:
         """TP, FP, FN and TN of that class, or else of the claim's."""
         place = self.step.class_index if place is None else place
-        if not (self.classes and self.classes.confusion) or place is None:
-            return None
-        return Counts(self.classes.confusion).of(place)
+        counts = self.result.counts if isinstance(self.result, Labelled) else None
+        return None if counts is None or place is None else Counts(counts).of(place)
 
     def sides(self) -> tuple[SortedScores, SortedScores] | None:
         """The positives' scores and the negatives', for a ranking metric that has a value."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tallymark.analysis import Regression
+from tallymark.analysis import Classification, Regression
 from tallymark.catalogue.definitions import BIAS, BRIER, LOG_LOSS, MAE, MAPE, MSE, R2, RMSE, RMSLE, SMAPE, WAPE, sqrt
 from tallymark.catalogue.kinds import Y_HAT, Y
 from tallymark.catalogue.measures.quantities import REGRESSION_AGGREGATES, measure_regression
@@ -43,7 +43,7 @@ def n_minus_one(case: Case) -> Tries:
 
 
 def sum_for_mean(case: Case) -> Tries:
-    count = case.result.total if isinstance(case.result, Regression) else case.result.support.sum()
+    count = case.result.support.sum() if isinstance(case.result, Classification) else case.result.total
     yield _with_mean_times(case, Number.typed(count)), {}
 
 

@@ -1,0 +1,1 @@
+"""Any number of labels to a row."""
