@@ -4,6 +4,8 @@ import math
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from tallymark.catalogue.definitions import F1, PRECISION, RECALL
 from tallymark.compat.by_class import Average, Scoring
 from tallymark.compat.pairs import ManyLabels, read_pair
@@ -41,7 +43,8 @@ def classification_report(
         return [scoring.score(metric) for metric in (PRECISION, RECALL, F1)]
 
     each = Scoring.of(pair, labels, None, None, zero_division)
-    by_class: list[_Line] = list(zip(names, zip(*scores(each), each.support, strict=True), strict=False))
+    columns = (np.asarray(column).tolist() for column in (*scores(each), each.support))
+    by_class: list[_Line] = list(zip(names, zip(*columns, strict=True), strict=False))
     is_multilabel = isinstance(pair, ManyLabels)
     averages: list[Average] = ["micro", "macro", "weighted", "samples"]
     overall: list[_Line] = [
@@ -64,13 +67,13 @@ def _as_dict(lines: list[_Line]) -> dict[Any, Any]:
 def _as_text(by_class: list[_Line], overall: list[_Line], digits: int) -> str:
     width = max(digits, *(len(name) for name, _ in (*by_class, *overall)))
 
+    in_words = f"%{width}s  %9s %9s %9s %9s\n"
+    in_numbers = f"%{width}s {f' %9.{digits}f' * 3} %9s\n"
+
     def line(name: str, cells: tuple[Any, ...]) -> str:
-        return f"{name:>{width}} " + "".join(f" {cell:>9}" for cell in cells) + "\n"
+        if cells[0] is None:
+            return in_words % (name, "", "", f"{cells[2]:.{digits}f}", cells[3])
+        return in_numbers % (name, *cells)
 
-    def section(lines: list[_Line]) -> str:
-        return "".join(
-            line(name, (*("" if score is None else f"{score:.{digits}f}" for score in scores), support))
-            for name, (*scores, support) in lines
-        )
-
-    return "\n".join([line("", _HEADINGS), section(by_class), section(overall)])
+    sections = ("".join(line(*each) for each in lines) for lines in (by_class, overall))
+    return "\n".join([in_words % ("", *_HEADINGS), *sections])

@@ -63,7 +63,7 @@ def evaluation_dict(result: Evaluation, lang: str) -> dict[str, Any]:
 def _plain_answer(result: Evaluation) -> object:
     if isinstance(result, Regression):
         return None if result.guess_is else Value(result.mean_truth).finite
-    return list(result.commonest_set) if isinstance(result, Multilabel) else result.commonest_label
+    return list(result.best_answer) if isinstance(result, Multilabel) else result.commonest_label
 
 
 def _forecast(result: Regression) -> dict[str, Any] | None:

@@ -33,7 +33,7 @@ def set_conclusion(result: Multilabel) -> Iterator[Message | None]:
         yield _words("lead.found", tp=tp, actual=tp + fn, recall=tp / (tp + fn), precision=tp / (tp + fp))
     f1, guess = (side.overall[MICRO_F1.name].number for side in (result.measured, result.baseline))
     if f1 is not None:
-        yield _words("lead.f1", f1=f1, guess=guess or 0, answer=set_in_words(result.commonest_set))
+        yield _words("lead.f1", f1=f1, guess=guess or 0, answer=set_in_words(result.best_answer))
         yield range_of(result, MICRO_F1)
     yield _words("lead.exact", share=result.value(EXACT_MATCH).number)
 

@@ -100,7 +100,7 @@ def _about_no_model(result: Evaluation, metrics: Sequence[Definition]) -> list[M
         of_quantiles = [Message("forecast.no_model_of_quantiles")] if any(each.parameter for each in metrics) else []
         return [Message("report.no_model.mean", mean=quantity(result, result.mean_truth)), *of_quantiles]
     if isinstance(result, Multilabel):
-        return [Message("sets.no_model", answer=set_in_words(result.commonest_set))]
+        return [Message("sets.no_model", answer=set_in_words(result.best_answer))]
     key = "commonest_and_shares" if LOG_LOSS.name in result.measured.overall else "commonest"
     has_cost = any(isinstance(each, Cost) for each in metrics)
     cost = [Message("report.no_model.cost")] if has_cost else []

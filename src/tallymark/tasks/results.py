@@ -190,12 +190,13 @@ class Labelled(Result, ABC):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Multilabel(Labelled):
-    """Its guess always answers the commonest set of labels."""
+    """Its guess gives every row the same labels."""
 
     label_counts: LabelCounts
     # The rows pooled by their own TP, FP and FN.
     mixes: Batch
-    commonest_set: tuple[str, ...]
+    # The labels that get the highest micro F1 with no model.
+    best_answer: tuple[str, ...]
     # Every row, where they are few enough for a workbook: its true and predicted sets, and its weight.
     sets: tuple[Overlap, Floats | None] | None = None
 

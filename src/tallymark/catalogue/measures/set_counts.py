@@ -69,32 +69,31 @@ def _by_group(data: Dataset[Rows], count: Callable[[int, Rows], Any]) -> list[An
     return [found[group] for group in range(len(found))]
 
 
-def commonest_set(data: Dataset[Rows], labels: int) -> Integers:
-    """The labels of the true set that has the most weight. Sets are told apart by sums of random numbers."""
+def best_answer(support: Floats, total: float) -> Integers:
+    """The labels that get the highest micro F1 when they are given to every row. They are the k commonest."""
+    order = np.argsort(-support, kind="stable")
+    found = np.cumsum(support[order])
+    f1 = 2 * found / (np.arange(1, len(order) + 1) * total + found[-1])
+    return np.sort(order[: int(f1.argmax()) + 1 if found[-1] else 0])
+
+
+def weights_of_commonest_set(data: Dataset[Rows], labels: int) -> list[float]:
+    """For each group, the weight of the rows that have its commonest true set."""
+    # Sets are told apart by their sums of random numbers of 64 bits.
     marks = np.random.default_rng(0).integers(0, 2**64, labels, np.uint64)
-    weights = data.fold(partial(_weights_of_sets, marks), operator.add)
-    # Of equally common sets the smallest wins, so that the choice does not depend on the order of the rows.
-    mass = weights.amounts["mass"]
-    tied = np.flatnonzero(mass >= mass.max() * (1 - 1e-12))
-    mark = weights.codes("set")[tied[weights.codes("size")[tied].argmin()]]
-    return np.asarray(
-        data.fold(partial(_members_of, marks, mark), lambda first, second: second if first is None else first)
-    )
+
+    def count(_group: int, rows: Rows) -> Batch:
+        sets = _truth_of(rows).by_row(marks)
+        if rows.weights is not None:
+            return Batch({"set": sets}, {"mass": rows.weights}).pooled()
+        sets, cases = np.unique(sets, return_counts=True)
+        return Batch({"set": sets}, {"mass": cases.astype(np.float64)})
+
+    return [float(each.amounts["mass"].max()) for each in _by_group(data, count)]
 
 
 def _truth_of(rows: Rows) -> LabelSets:
     return sets_of_rows(rows.batch.coded("truth"))
-
-
-def _weights_of_sets(marks: Integers, rows: Rows) -> Batch:
-    truth = _truth_of(rows)
-    return Batch({"set": truth.by_row(marks), "size": truth.sizes}, {"mass": rows.batch.amount("mass")}).pooled()
-
-
-def _members_of(marks: Integers, mark: int, rows: Rows) -> Integers | None:
-    truth = _truth_of(rows)
-    found = np.flatnonzero(truth.by_row(marks) == mark)[:1]
-    return truth.take(found).members if len(found) else None
 
 
 def mixes_of_answer(data: Dataset[Rows], answer: Integers, labels: int) -> list[Batch]:

@@ -118,7 +118,8 @@ class LabelSets(Sequence[str]):
     def shared_with(self, other: LabelSets) -> LabelSets:
         """Each set's labels that the other's set at the same place has too."""
         keys = np.concatenate([self.keys(), other.keys()])
-        keys.sort()
+        # Each half is in order already, and this kind of sort only merges them.
+        keys.sort(kind="stable")
         shared = keys[1:].compress(keys[1:] == keys[:-1])
         rows = shared // len(self.labels)
         starts = np.append(0, np.cumsum(np.bincount(rows, minlength=len(self))))

@@ -9,6 +9,7 @@ import numpy as np
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
+from tallymark.core.labels.joined import separator_in
 from tallymark.core.labels.spelling import label_key, partner, polarity
 from tallymark.core.text import Choice, Message
 from tallymark.data.numbers.number_notes import refuse_doubt
@@ -137,6 +138,8 @@ class Screen:
         advice, retry = self._advice(role, gaps, label_roles)
         if code == "empty_cell" and role in label_roles and (other := self._class_of_empty_cells(label_roles)):
             advice, retry = Message("errors.advice.other_class", label=other), {"map": [f"={other}"]}
+        elif code == "empty_cell" and role in label_roles and (mark := separator_in(list(column.coded.present()))):
+            advice, retry = Message("errors.advice.several_labels", mark=mark), {"separator": mark}
         error = self._fault(role, gaps[role], code, _closer_wording(code, cell, account), retry, advice=advice)
         if not np.logical_or.reduce(list(gaps.values())).all():
             error.offering({"drop_missing": True})

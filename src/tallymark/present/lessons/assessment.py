@@ -206,7 +206,7 @@ def _about_threshold(result: Classification, area: float | None) -> Message:
 
 def _judge_sets(result: Multilabel, sides: _Sides) -> None:
     value, guess = (side.overall[MICRO_F1.name].number or 0 for side in (result.measured, result.baseline))
-    sentence = Message("sets.lead.f1", f1=value, guess=guess, answer=set_in_words(result.commonest_set))
+    sentence = Message("sets.lead.f1", f1=value, guess=guess, answer=set_in_words(result.best_answer))
     (sides.strong if _beats_no_model(result, MICRO_F1) else sides.weak).append(sentence)
     for kind, amounts in (("missed", result.counts.outcomes.fn), ("added", result.counts.outcomes.fp)):
         for index in commonest_mistakes(result, kind)[:1]:

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,10 +12,10 @@ from tallymark.catalogue.kinds import Definition, TopMetric
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import number_in
+from tallymark.core.labels.joined import about_joined_labels
 from tallymark.core.options import CONFIDENCE, Options, Percent
 from tallymark.core.prices import OUTCOME_NAMES
 from tallymark.core.text import Choice, Message, Notice
-from tallymark.data.numbers.numerals import is_numeral
 from tallymark.data.parts.summary import ScoreFacts
 from tallymark.data.rows.task import are_near_misses
 from tallymark.data.tables.profile import FEW_VALUES
@@ -43,10 +42,8 @@ def warnings_for(
     yield from _about_areas(result)
     yield from _about_tops(result)
     yield from _about_prices(result)
-    if options.task is None and (mark := _separator_in(result.classes.names)):
-        yield Notice.of(
-            "may_be_sets", mark=mark, example=next(name for name in result.classes.names if mark in name)
-        ).offering({"separator": mark})
+    if options.task is None:
+        yield from about_joined_labels(result.classes.names)
     if binning := result.binning:
         yield Notice.of(
             "scores_in_bins",
@@ -72,18 +69,6 @@ def _about_tops(result: Classification) -> Iterator[Notice]:
         if not metric.top.is_share and weighs_unlike_rows(result):
             mean = result.total / result.cases
             yield Notice.of("top_is_weight.metric", name=metric.words("title"), top=metric.top.amount, mean=mean)
-
-
-def _separator_in(names: Sequence[str]) -> str | None:
-    """A mark that parts several classes into pieces, where those pieces are found in other classes too."""
-    together = "".join(names)
-    for mark in (mark for mark in "|;," if together.count(mark) > 1):
-        pieces = [{piece.strip() for piece in name.split(mark)} for name in names]
-        uses = Counter(piece for own in pieces for piece in own)
-        are_shared = [all(uses[piece] > 1 for piece in own) for own in pieces if len(own) > 1]
-        if 2 * sum(are_shared) > len(are_shared) > 1 and not all(map(is_numeral, names)):
-            return mark
-    return None
 
 
 def _about_prices(result: Classification) -> Iterator[Notice]:

@@ -1,24 +1,26 @@
-"""Measure predicted sets of labels, and the guess of always answering the commonest set."""
+"""Measure predicted sets of labels, and the guess of giving every row the same labels."""
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.catalogue.definitions import MEAN_AVERAGE_PRECISION, SET_METRICS
+from tallymark.catalogue.definitions import EXACT_MATCH, HAMMING_LOSS, MEAN_AVERAGE_PRECISION, SET_METRICS
 from tallymark.catalogue.kinds import Average, Definition
 from tallymark.catalogue.measures.counts import measure_counts
 from tallymark.catalogue.measures.kind import Kind, Observations
 from tallymark.catalogue.measures.rows import Coding
 from tallymark.catalogue.measures.set_counts import (
     SetCounts,
+    best_answer,
     cluster_products,
-    commonest_set,
     count_sets,
     mixes_of_answer,
+    weights_of_commonest_set,
 )
 from tallymark.catalogue.measures.set_labels import SetLabelMetrics, is_of_each_label
 from tallymark.catalogue.measures.set_ranks import SetRanks
@@ -59,12 +61,15 @@ class MultilabelTask(Task):
         kinds: list[Kind] = [of_labels, RowAverages(metrics, data, [own.mixes for own in counts], skip)]
         if self.given.shape.column_labels:
             kinds.append(SetRanks(metrics, data, self._score_columns(counts[WHOLE])))
-        answer = commonest_set(data.rows, labels)
+        whole = of_labels.counts[WHOLE].outcomes
+        answer = best_answer(whole.tp + whole.fn, data.sizes[WHOLE].weight)
+        commonest = weights_of_commonest_set(data.rows, labels)
         results = []
         for group, mixes in enumerate(mixes_of_answer(data.rows, answer, labels)):
             own, size = of_labels.counts[group], data.sizes[group]
             measured = reduce(operator.or_, (kind.values[group] for kind in kinds))
             support = own.outcomes.tp + own.outcomes.fn
+            plain = _NoModel(support, size.weight, answer, mixes, commonest[group])
             results.append(
                 Multilabel(
                     reading=self.reading,
@@ -72,9 +77,7 @@ class MultilabelTask(Task):
                     asked=self.asked,
                     title=self.options.title,
                     measured=measured,
-                    guess=Guess(
-                        partial(_guess, self.metrics, measured, self.classes, support, size.weight, answer, mixes, skip)
-                    ),
+                    guess=Guess(partial(_guess, self.metrics, measured, self.classes, plain, skip)),
                     size=size,
                     total=size.weight,
                     classes=self.classes,
@@ -84,7 +87,7 @@ class MultilabelTask(Task):
                     skip_undefined=skip,
                     label_counts=own,
                     mixes=counts[group].mixes,
-                    commonest_set=tuple(self.classes.names[index] for index in answer.tolist()),
+                    best_answer=tuple(self.classes.names[index] for index in answer.tolist()),
                     sets=self._few_sets(data) if group == WHOLE else None,
                 )
             )
@@ -141,21 +144,32 @@ def _with_labels(size: SampleSize, counts: SetCounts, squares: Floats) -> Sample
     return SetSize(**vars(replace(size, class_cases=cases, class_effective=effective)))
 
 
+class _NoModel(NamedTuple):
+    """What is known of one group's truth, to tell how well one answer for all its rows would do."""
+
+    support: Floats
+    total: float
+    # The labels that get the highest micro F1, and the mixes of giving them.
+    answer: Integers
+    mixes: Batch
+    weight_of_commonest_set: float
+
+
 def _guess(
-    metrics: Mapping[str, Definition],
-    model: Measured,
-    classes: Classes,
-    support: Floats,
-    total: float,
-    answer: Integers,
-    mixes: Batch,
-    skip: bool,
+    metrics: Mapping[str, Definition], model: Measured, classes: Classes, plain: _NoModel, skip: bool
 ) -> Measured:
+    """No one answer suits every metric: giving no label does well by Hamming loss, and has an F1 of 0.
+
+    So that the model is not set against a straw man, exact match and Hamming loss each have their own best answer.
+    """
+    support, total, answer, mixes, of_commonest = plain
     is_given, rest = np.isin(np.arange(classes.count), answer), np.maximum(total - support, 0)
     counts = LabelCounts(Outcomes(support * is_given, rest * is_given, support * ~is_given, rest * ~is_given), total)
     own: Sequence[Definition] = list(metrics.values())
     guess = measure_counts(counts, classes.names, None, filter(is_of_each_label, own), skip)
     guess |= measure_mixes(mixes, own, classes.count, skip)
+    guess.overall[EXACT_MATCH.name] = Value(of_commonest / total)
+    guess.overall[HAMMING_LOSS.name] = Value(float(np.minimum(support, rest).mean() / total))
     for metric in own:
         if isinstance(metric, Average) and metric.name in model.overall and metric.name not in guess.overall:
             # With no model every pair of scores is tied, and precision is the label's share at any recall.

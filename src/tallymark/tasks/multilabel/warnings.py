@@ -6,6 +6,7 @@ import numpy as np
 
 from tallymark.catalogue.definitions import HAMMING_LOSS, MICRO_F1
 from tallymark.catalogue.measures.set_counts import MIX
+from tallymark.core.labels.joined import about_joined_labels
 from tallymark.core.options import Options
 from tallymark.core.text import Message, Notice
 from tallymark.tasks.averages import about_averages
@@ -22,10 +23,12 @@ def set_in_words(labels: tuple[str, ...]) -> Message:
 
 def warnings_for(result: Multilabel, options: Options) -> Iterator[Notice]:
     yield from result.classes.notices
+    if options.separator is None:
+        yield from about_joined_labels(result.classes.names)
     names, (tp, fp, fn, _) = result.classes.names, result.label_counts.outcomes
     f1, guess = (side.overall[MICRO_F1.name].number or 0 for side in (result.measured, result.baseline))
     if f1 <= guess + _ROUNDING:
-        yield Notice.of("below_baseline.sets", f1=f1, guess=guess, answer=set_in_words(result.commonest_set))
+        yield Notice.of("below_baseline.sets", f1=f1, guess=guess, answer=set_in_words(result.best_answer))
     elif fp.sum() >= tp.sum():
         # Giving no label at all would make only the misses, which are TP + FN.
         loss, of_none = result.value(HAMMING_LOSS).number, result.support.sum() / result.total / len(names)
