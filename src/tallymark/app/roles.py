@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tallymark.analysis import Regression
 from tallymark.app.preview import ColumnPreview, Preview
 from tallymark.app.settings import MODEL_ROLES
 from tallymark.app.situation import Situation
@@ -11,6 +12,7 @@ from tallymark.data.roles.names import MAIN_ROLES
 UNUSED, PROBABILITIES = "unused", "probability"
 _OF_MANY_COLUMNS = ("by", "id")
 _SIDE_ROLES = ("by", "time", "id", "count", "weight", "cluster")
+_OF_FORECASTS = ("baseline", "series")
 
 
 def as_list(value: Any) -> list[str]:
@@ -46,7 +48,9 @@ def _roles_in(situation: Situation, preview: Preview) -> list[str]:
     settings = situation.settings
     is_apart = "truth_file" in settings
     main = ["truth"] if preview.option == "truth_file" else [*MAIN_ROLES[is_apart:]]
-    return main + [role for role in _SIDE_ROLES if role != "id" or is_apart or "rival_file" in settings]
+    side = [role for role in _SIDE_ROLES if role != "id" or is_apart or "rival_file" in settings]
+    is_forecast = isinstance(situation.result, Regression) or settings.keys() & {*_OF_FORECASTS}
+    return [*main, *side, *(_OF_FORECASTS if is_forecast else ())]
 
 
 def _is_needed(role: str, columns: Mapping[str, Any]) -> bool:

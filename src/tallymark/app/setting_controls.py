@@ -27,6 +27,7 @@ _ENCODINGS = {
     "cp866": "DOS (866)",
     "koi8-r": "KOI8-R",
 }
+_MARKS = (("|", "bar"), (";", "semicolon"), (",", "comma"), (" ", "space"))
 _MOST_CLASSES_LISTED = 500
 _MOST_STRAY_ANSWERS = 12
 _BANDS = (2, 3, 4, USUAL_BANDS, 10)
@@ -73,6 +74,7 @@ def more_settings(situation: Situation, controls: Controls) -> Html:
     if previews:
         lists += [
             _among(situation, controls, "task"),
+            *_separator(situation, controls),
             *_filter(situation, controls),
             _among(situation, controls, "decimal"),
         ]
@@ -85,8 +87,19 @@ def more_settings(situation: Situation, controls: Controls) -> Html:
         encodings: Values = [_AUTOMATIC, *_ENCODINGS.items()]
         lists.append(_select(situation, controls, "encoding", encodings, settings.get("encoding")))
     names = ["threshold", "title", "unit"] if has_scores(situation) else ["title", "unit"]
+    names += ["season"] if {"series", "time"} <= settings.keys() else []
     fields = [controls.field(name, words(f"setting.{name}"), settings.get(name), "setting") for name in names]
     return joined([tag("div", lists, class_="row"), controls.form("settings", fields, words("data.apply"))])
+
+
+def _separator(situation: Situation, controls: Controls) -> Iterator[Html]:
+    truth, chosen = situation.column("truth"), situation.settings.get("separator")
+    if chosen or (truth and not truth.is_numeric):
+        marks: Values = [
+            (None, words("setting.no_separator")),
+            *((mark, words(f"value.{name}")) for mark, name in _MARKS),
+        ]
+        yield _select(situation, controls, "separator", marks, chosen)
 
 
 def class_names(situation: Situation) -> Sequence[str]:

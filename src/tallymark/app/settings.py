@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tallymark.core.options import CLASS_OPTIONS, Options
+from tallymark.core.options import CLASS_OPTIONS, OF_FORECASTS, Options
 from tallymark.core.text import Choice
 
 Settings = Mapping[str, Any]
@@ -13,10 +13,10 @@ PRICES = {"fp": "price_fp", "fn": "price_fn"}
 
 _BETWEEN_DIGITS = re.compile(r"(?<=[0-9])\s+(?=[0-9]{3})")
 _OF_VIEWS = ("lesson_metric", "class", "rival_column", "rival_threshold")
-_OF_MODEL = ("task", "threshold", "score_of", "map", "invalid", "labels", *_OF_VIEWS)
+_OF_MODEL = ("task", "threshold", "score_of", "map", "invalid", "labels", "separator", *_OF_VIEWS)
 _OF_TRUTH = (*_OF_MODEL, "positive", "label_case", *PRICES.values())
 _OF_COLUMNS = ("truth", *MODEL_ROLES, "by", "bands", "time", "every", "date_order", "id", "count", "weight", "cluster")
-_OF_TABLE = (*_OF_TRUTH, *_OF_COLUMNS, "shown", "where", "drop_missing")
+_OF_TABLE = (*_OF_TRUTH, *_OF_COLUMNS, *OF_FORECASTS, "shown", "where", "drop_missing")
 # For each setting, those that were answers about its old value. They would be silently wrong about a new one.
 _DEPENDENTS = {
     **dict.fromkeys(("sheet", "no_header", "delimiter", "encoding"), _OF_TABLE),
@@ -25,7 +25,9 @@ _DEPENDENTS = {
     "truth": _OF_TRUTH,
     "truth_file": (*_OF_TRUTH, "truth", "id", "truth_sheet"),
     "truth_sheet": (*_OF_TRUTH, "truth", "id"),
-    "task": _OF_VIEWS,
+    "task": (*_OF_VIEWS, "separator", *OF_FORECASTS),
+    "separator": (*_OF_VIEWS, "task", "map", "positive", "invalid", "drop_missing", *PRICES.values()),
+    "series": ("season",),
     "by": ("bands",),
     "time": ("every", "date_order"),
     "positive": ("score_of", *PRICES.values()),

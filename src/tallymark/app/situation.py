@@ -22,7 +22,7 @@ from tallymark.data.tables.table import CellPlace, Table
 from tallymark.data.tables.workspace import Workspace
 from tallymark.data.whole import Whole
 
-COLUMN_SETTINGS = ("truth", *MODEL_ROLES, "by", "time", "id", "count", "weight", "cluster")
+COLUMN_SETTINGS = ("truth", *MODEL_ROLES, "by", "time", "id", "count", "weight", "cluster", "baseline", "series")
 _LARGEST_MATRIX = 30
 _OF_READING = ("truth_file", "sheet", "truth_sheet", "encoding", "delimiter", "no_header", "decimal", "where")
 

@@ -9,6 +9,7 @@ import click
 
 from tallymark.analysis.routes import OF_PARTS, OF_TIME
 from tallymark.core.errors import OptionError
+from tallymark.core.options import OF_FORECASTS
 from tallymark.core.text import Message
 from tallymark.output.terminal import WIDTH
 
@@ -34,6 +35,18 @@ _OWN_WORDS = (
     "mistakes_top",
     "cutoff_time",
 )
+# The five options that a command's help lists first, as most people need no others.
+_OF_ONE_MODEL = ("truth", "predicted", "score")
+_FIRST = {
+    "evaluate": (*_OF_ONE_MODEL, "by", "output"),
+    "mistakes": (*_OF_ONE_MODEL, "show", "output"),
+    "explain": ("metric", "class", *_OF_ONE_MODEL),
+    "check": ("claim", *_OF_ONE_MODEL, "matrix"),
+    "cutoff": ("truth", "score", "cost", "maximize", "require"),
+    "compare": (*_OF_ONE_MODEL, "metric", "output"),
+    "gate": ("require", "config", *_OF_ONE_MODEL),
+    "tally": (*_OF_ONE_MODEL, "by", "output"),
+}
 # Options that a command takes only to say why it refuses them.
 _UNLISTED = {
     "mistakes": (
@@ -51,10 +64,11 @@ _UNLISTED = {
     ),
     "explain": ("by", "bands", *OF_TIME, *OF_PARTS),
     "check": ("by", "bands", *OF_TIME, *OF_PARTS),
-    "cutoff": OF_PARTS,
+    "cutoff": (*OF_PARTS, *OF_FORECASTS, "separator"),
     "compare": ("no_intervals", *OF_TIME, *OF_PARTS),
     "gate": ("no_intervals", *OF_TIME),
     "tally": (
+        *OF_FORECASTS,
         "matrix",
         "rows",
         "cluster",
@@ -106,13 +120,18 @@ class Command(click.Command):
         return _PLACEHOLDER.sub(lambda word: self.words(f"placeholder.{word[0]}"), option.metavar or "")
 
     def listing(self) -> dict[str, list[tuple[str, str]]]:
+        first, unlisted = (names.get(self.name or "", ()) for names in (_FIRST, _UNLISTED))
+        options = {each.name: each for each in self.params if isinstance(each, click.Option)}
+        others = options.keys() - {*first, *unlisted}
+        sections = {"first": [options[name] for name in first]} | {
+            heading: [options[each.name] for each in section if each.name in others]
+            for heading, section in self.sections.items()
+        }
         return {
             heading: [
-                (f"{', '.join(option.opts)} {self.placeholder(option)}".strip(), self.about(option))
-                for option in section
-                if isinstance(option, click.Option) and option.name not in _UNLISTED.get(self.name or "", ())
+                (f"{', '.join(each.opts)} {self.placeholder(each)}".strip(), self.about(each)) for each in section
             ]
-            for heading, section in self.sections.items()
+            for heading, section in sections.items()
         }
 
 
