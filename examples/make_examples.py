@@ -107,10 +107,50 @@ def orders(first: str, last: str, count: int, seed: int) -> pd.DataFrame:
     )
 
 
+def payments(count: int = 8000) -> pd.DataFrame:
+    """No real payments: about 3% are frauds, the probabilities are well calibrated, and a few amounts are large."""
+    random = np.random.default_rng(SEED)
+    chance = (1 / (1 + np.exp(-random.normal(-5, 2, count)))).clip(0.0001, 0.9999).round(4)
+    amount = random.lognormal(3.8, 1.3, count).round(2)
+    return pd.DataFrame({"amount": amount, "actual": np.where(random.random(count) < chance, "yes", "no"), "score": chance})
+
+
+def shops(count: int = 24, days: int = 56) -> pd.DataFrame:
+    """No real shops: four weeks of history, then four of forecasts. The model misses the weekly peak of every fourth."""
+    random, tables = np.random.default_rng(SEED), []
+    dates = pd.date_range("2026-03-02", periods=days)
+    for shop in range(1, count + 1):
+        level, week = random.lognormal(4.5, 0.6), 1 + 0.3 * np.sin(2 * np.pi * np.arange(days) / 7)
+        actual = level * (week + random.normal(0, 0.08, days))
+        forecast = level * ((week if shop % 4 else 1) + random.normal(0, 0.03, days))
+        said = {"forecast": forecast, "low": forecast - 0.1 * level, "high": forecast + 0.1 * level}
+        said["plan"] = np.full(days, actual[: days // 2].mean())
+        later = {name: np.where(np.arange(days) < days // 2, np.nan, values.round()) for name, values in said.items()}
+        tables.append(pd.DataFrame({"shop": f"shop {shop}", "date": dates, "actual": actual.round(), **later}))
+    return pd.concat(tables)
+
+
+def tickets(count: int = 1500) -> pd.DataFrame:
+    """No real tickets: each has one or more topics. The model is less sure of those that came by phone."""
+    random = np.random.default_rng(SEED)
+    shares = {"billing": 0.35, "delivery": 0.3, "login": 0.2, "refund": 0.12, "damage": 0.06, "privacy": 0.01}
+    topics, chances = np.array(list(shares)), np.array(list(shares.values()))
+    has = random.random((count, len(topics))) < chances
+    has[np.arange(count), random.choice(len(topics), count, p=chances / chances.sum())] |= ~has.any(axis=1)
+    channel = random.choice(["mail", "chat", "phone"], count)
+    noise = random.normal(0, np.where(channel == "phone", 1.8, 1)[:, None], has.shape)
+    said = 4 * has + 0.5 * np.log(chances) + noise > 1.6
+    joined = {name: ["|".join(topics[row]) for row in rows] for name, rows in (("actual", has), ("predicted", said))}
+    return pd.DataFrame({"ticket": [f"T{number:04}" for number in range(1, count + 1)], "channel": channel, **joined})
+
+
 def main() -> None:
     tables = {"breast_cancer": breast_cancer, "digits": digits, "diabetes": diabetes, "churn_synthetic": churn}
     tables |= {
         "sales": sales,
+        "payments": payments,
+        "shops": shops,
+        "tickets": tickets,
         "orders_2025": lambda: orders("2025-10-01", "2025-12-31", 1200, 5)[["actual", "score"]],
         "orders_2026": lambda: orders("2026-01-01", "2026-12-31", 6000, 6),
         "orders_2027": lambda: orders("2027-01-01", "2027-01-31", 600, 7)[["order", "score"]],
