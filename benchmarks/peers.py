@@ -6,7 +6,9 @@ Each peer imports its own library, so that no process pays for another's.
 
 import json
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -69,15 +71,19 @@ def sklearn_segments(truth: np.ndarray, score: np.ndarray, segments: np.ndarray)
     return {name: column.to_numpy() for name, column in found.items()}
 
 
-def sklearn_classes(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+def sklearn_classes(truth: Any, predicted: Any, make: Callable[..., dict] | None = None) -> dict[str, float]:
+    """`make` takes the place of scikit-learn's own function."""
     from sklearn import metrics
 
-    report = metrics.classification_report(truth, predicted, output_dict=True)
+    report = (make or metrics.classification_report)(truth, predicted, output_dict=True, zero_division=0)
     names = {"precision": "precision", "recall": "recall", "f1": "f1-score"}
     averages = {
-        f"{how}_{ours}": report[f"{how} avg"][theirs] for how in ("macro", "weighted") for ours, theirs in names.items()
+        f"{how}_{ours}": report[f"{how} avg"][theirs]
+        for how in ("micro", "macro", "weighted", "samples")
+        if f"{how} avg" in report
+        for ours, theirs in names.items()
     }
-    return {"accuracy": report["accuracy"], **averages}
+    return averages | ({"accuracy": report["accuracy"]} if "accuracy" in report else {})
 
 
 def sklearn_regression(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:

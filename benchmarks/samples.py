@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from scipy import sparse
 
 
 @lru_cache(1)
@@ -47,3 +48,13 @@ def with_probabilities(rows: int, classes: int) -> tuple[np.ndarray, np.ndarray]
     odds = random.lognormal(size=(rows, classes))
     odds[np.arange(rows), truth] *= 4
     return truth, odds / odds.sum(axis=1, keepdims=True)
+
+
+def tagged(rows: int, labels: int = 5000) -> list[sparse.csr_array]:
+    """True and predicted indicators. A row has about five labels, whose shares fall as in Zipf's law."""
+    random = np.random.default_rng(7)
+    shares = 1 / np.arange(1, labels + 1)
+    owners = np.repeat(np.arange(rows), random.poisson(4, rows) + 1)
+    true, other = random.choice(labels, (2, len(owners)), p=shares / shares.sum())
+    sides = true, np.where(random.random(len(owners)) < 0.7, true, other)
+    return [sparse.csr_array((np.ones(len(owners), bool), (owners, side)), shape=(rows, labels)) for side in sides]

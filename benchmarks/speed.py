@@ -23,6 +23,7 @@ import samples
 from harness import Case, call, measure, process, values_in
 
 import tallymark as tm
+from tallymark import compat
 
 FULL_SIZE = 10_000_000
 # The peers give no intervals, so these are timed on their own.
@@ -31,6 +32,10 @@ PLAIN_JSON = ("--json", "--no-intervals")
 
 def whole_report(intervals: bool = False, **columns: np.ndarray) -> dict[str, float]:
     return values_in(tm.evaluate(**columns, intervals=intervals).to_dict())
+
+
+def overall_values(**options: Any) -> dict[str, float]:
+    return {name: metric.value for name, metric in tm.evaluate(**options).metrics.items()}
 
 
 def with_intervals(work: str, target: float | None = 0.5, **columns: np.ndarray) -> Case:
@@ -144,10 +149,34 @@ def files(rows: int) -> Iterator[Case]:
         )
 
 
+def sets(rows: int) -> Iterator[Case]:
+    truth, predicted = samples.tagged(rows // 100)
+    theirs = call(peers.sklearn_classes, truth, predicted)
+    ours = {
+        "`compat.classification_report`": (
+            call(peers.sklearn_classes, truth, predicted, compat.classification_report),
+            5,
+        ),
+        "`evaluate`": (call(overall_values, truth=truth, predicted=predicted, intervals=False), 5),
+        "`evaluate`, with intervals": (call(overall_values, truth=truth, predicted=predicted), None),
+    }
+    for work, (run, target) in ours.items():
+        yield Case(work, run, [("`classification_report`", theirs, target)])
+    with tempfile.TemporaryDirectory() as folder:
+        sides = {"actual": truth, "predicted": predicted}
+        lists = {
+            name: [row.tolist() for row in np.split(side.indices, side.indptr[1:-1])] for name, side in sides.items()
+        }
+        pl.DataFrame(lists).write_parquet(file := Path(folder, "lists.parquet"))
+        whole = process("-m", "tallymark", "evaluate", file, "--json")
+        yield Case("lists in Parquet, whole process", whole, [("the sparse call alone", theirs, None)])
+
+
 GROUPS = {
     "reports": reports,
     "decisions": decisions,
     "files": files,
+    "sets": sets,
     "compat": drop_in.usual_shapes,
     "shapes": drop_in.awkward_shapes,
 }

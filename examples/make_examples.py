@@ -112,11 +112,13 @@ def payments(count: int = 8000) -> pd.DataFrame:
     random = np.random.default_rng(SEED)
     chance = (1 / (1 + np.exp(-random.normal(-5, 2, count)))).clip(0.0001, 0.9999).round(4)
     amount = random.lognormal(3.8, 1.3, count).round(2)
-    return pd.DataFrame({"amount": amount, "actual": np.where(random.random(count) < chance, "yes", "no"), "score": chance})
+    return pd.DataFrame(
+        {"amount": amount, "actual": np.where(random.random(count) < chance, "yes", "no"), "score": chance}
+    )
 
 
 def shops(count: int = 24, days: int = 56) -> pd.DataFrame:
-    """No real shops: four weeks of history, then four of forecasts. The model misses the weekly peak of every fourth."""
+    """No real shops: four weeks of history, then four of forecasts, which miss every fourth shop's weekly peak."""
     random, tables = np.random.default_rng(SEED), []
     dates = pd.date_range("2026-03-02", periods=days)
     for shop in range(1, count + 1):

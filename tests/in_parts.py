@@ -16,6 +16,12 @@ KINDS = {
     "probabilities": {"truth": "animal", "probabilities": "p_"},
     "regression": {"truth": "amount", "predicted": "forecast"},
 }
+# These need more of each row than a tally of the kinds above keeps.
+OF_ROWS = {
+    "priced": {"truth": "churned", "score": "p", "cost": "fp=2,fn=0.5*amount"},
+    "forecast": KINDS["regression"] | {"baseline": "budget", "quantile": {0.1: "low", 0.9: "high"}},
+    "sets": {"truth": "tags", "predicted": "tagged", "separator": "|"},
+}
 SAMPLINGS = {
     "plain": {},
     "weighted": {"weight": "w", "by": "shop"},
@@ -46,6 +52,14 @@ def table(rows, seed=0):
         "times": random.integers(0, 4, rows),
         "shop": random.choice(["north", "south", ""], rows),
         "plan": random.integers(1, 3, rows),
+    }
+    has = random.random((rows, 3)) < [0.5, 0.3, 0.2]
+    columns |= {
+        "budget": amount * random.lognormal(0, 0.4, rows),
+        "low": amount * random.lognormal(-0.3, 0.3, rows),
+        "high": amount * random.lognormal(0.3, 0.3, rows),
+        "tags": ["|".join(names[row]) for row in has],
+        "tagged": ["|".join(names[row]) for row in has ^ (random.random((rows, 3)) < 0.2)],
     }
     return pd.DataFrame(columns | {f"p_{name}": odds[:, at] / odds.sum(axis=1) for at, name in enumerate(names)})
 

@@ -19,6 +19,18 @@ def test_help_lists_every_option(command, lang):
     assert ("Параметры" in command(f"--lang={lang}", "--help").out) == (lang == "ru")
 
 
+@pytest.mark.parametrize("name", ["evaluate", "mistakes", "explain", "check", "cutoff", "compare", "gate", "tally"])
+def test_the_help_starts_with_five_options_and_lists_none_twice(command, name):
+    def options_in(text):
+        return re.findall(r"(?m)^  (?:-o, )?(--[a-z-]+)", text)
+
+    text = command(name, "--help").out
+    first = text.partition("Most often needed:")[2].partition("\n\n")[0]
+    assert options_in(first) == options_in(text)[:5]
+    assert "--truth" in options_in(first)
+    assert len(set(options_in(text))) == len(options_in(text))
+
+
 def test_no_arguments_show_the_help(command):
     assert "evaluate" in command().out
 

@@ -247,3 +247,29 @@ def test_the_order_of_dates_is_asked_for_and_numbers_are_cut_into_bands(file):
     user.press("The month comes first").give_role("age", "Segment").press("Cut the numbers into bands")
     assert user.chosen("setting-bands") == "about 5 bands"
     assert "2026-02-03" in text_of(user.page)
+
+
+def test_tags_from_the_question_to_every_view(file, command):
+    user = User(data=file((EXAMPLES / "tickets.csv").read_bytes()))
+    user.press(next(answer for answer in user.answers if "several labels" in answer))
+    assert (user.values["micro_recall"], user.chosen("setting-separator")) == (close(1805 / 1999), "vertical bar")
+    assert_code_gives_the_page(user, command)
+    for view in [change for (change, *_) in user.every_change() if "view" in change]:
+        assert user.change(view).question is None
+
+
+def test_a_forecast_gets_its_rivals_from_roles(file, command):
+    rows = "shop,date,actual,forecast,plan\n" + "".join(
+        f"{shop},2026-01-0{day},{day * 2}.5,{day * 2 + 1}.5,{day * 2 + 4}.5\n" for shop in "ab" for day in range(1, 6)
+    )
+    user = User(data=file(rows)).give_role("shop", "Series (a shop, a product)").give_role("date", "Date")
+    assert user.values["relative_mae"] == 1 / 2
+    assert user.give_role("plan", "Plan or forecast to beat").values["relative_mae"] == 1 / 4
+    assert set(user.roles) == {"shop", "date", "actual", "forecast", "plan"}
+    assert_code_gives_the_page(user, command)
+
+
+def test_a_price_may_be_a_column(file):
+    user = User(data=file("actual,score,sum\n1,0.9,10\n1,0.2,300\n0,0.6,7\n0,0.1,8\n"), price_fp="5", price_fn="sum")
+    assert user.values["cost"] == 305
+    assert "0.2" in user.change({"view": "prices"}).text("use-threshold")

@@ -98,7 +98,6 @@ def test_masked_decimal_and_mixed_values():
     [
         (np.ones((2, 2, 2)), "not_one_dimensional"),
         ([[0.1, 0.9], [0.2]], "not_one_dimensional"),
-        (pd.DataFrame(np.eye(2)), "not_one_dimensional"),
         ([[1, [2]], [1]], "not_one_dimensional"),
         (pd.MultiIndex.from_tuples([("a", 2), ("b", 4)]), "not_one_dimensional"),
         (pd.Series(pd.arrays.ArrowExtensionArray(pa.array([[1, 2], [3]]))), "not_one_dimensional"),
@@ -109,6 +108,11 @@ def test_masked_decimal_and_mixed_values():
 def test_what_is_not_a_column(score, code):
     with refused(code, "score"):
         tm.evaluate(truth=[0, 1], score=score)
+
+
+def test_a_data_frame_of_scores_is_matched_to_the_classes_by_name():
+    scores = pd.DataFrame({"yes": [0.1, 0.8, 0.7], "no": [0.9, 0.2, 0.3]})
+    assert tm.evaluate(truth=["no", "yes", "yes"], score=scores).metric("roc_auc").value == 1
 
 
 def test_inputs_are_left_as_they_were_and_may_change_afterwards():

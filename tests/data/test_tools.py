@@ -81,7 +81,7 @@ def assert_is_the_model(report, has_labels=True):
 
 
 def test_every_tool_of_the_table_is_tried():
-    assert {tool.name for tool in known_tools()} == {*LAYOUTS, *LABELS_ALONE, "Nixtla"}
+    assert {tool.name for tool in known_tools()} == {*LAYOUTS, *LABELS_ALONE, "Nixtla", "Prophet"}
 
 
 LABELS_ALONE = {
@@ -149,7 +149,9 @@ def test_a_confidence_waits_for_the_positive_class():
 def test_nixtla(file):
     rows = {"unique_id": "a", "ds": "2026-01-31", "cutoff": "2025-12-31", "y": [1.5, 4, 6]}
     one = rows | {"AutoETS": [2.5, 6, 3], "AutoETS-lo-90": [0, 1, 2], "AutoETS-hi-90": [7, 8, 9]}
-    assert tm.evaluate(pd.DataFrame(one)).metric("mae").value == 2
+    # One series cannot have three truths on one date, but the plain metrics do not depend on that.
+    report = tm.evaluate(pd.DataFrame(one))
+    assert (report.metric("mae").value, "forecast_columns_not_used" in codes(report)) == (2, True)
     with refused("two_could_be_predicted", '"AutoETS", "Naive"', "compare"):
         tm.evaluate(pd.DataFrame(one | {"Naive": [1, 1.5, 4]}))
 
@@ -258,11 +260,13 @@ def test_sparks_vectors_in_parquet_and_json(file):
 
 @pytest.mark.parametrize("cells", [[["a", "b"], ["b"], []], [[1, 0, 1], [0, 1, 0], [0, 0, 0]], [[3], [1, 4], [2]]])
 @pytest.mark.parametrize("route", ["frame", "csv", "parquet", "json"])
-def test_lists_of_labels_are_refused(file, cells, route):
+def test_lists_of_labels_are_sets(file, cells, route):
     frame = pd.DataFrame({"y_true": cells, "y_pred": cells[::-1]})
     saved = {"csv": frame.to_csv, "parquet": frame.to_parquet, "json": lambda: frame.to_json(orient="records")}
+    data = frame if route == "frame" else file(saved[route]())
+    assert tm.evaluate(data).metric("exact_match").value == close(1 / 3)
     with refused("not_one_dimensional", "holds lists"):
-        tm.evaluate(frame if route == "frame" else file(saved[route]()))
+        tm.evaluate(data, task="regression")
 
 
 def test_labels_in_brackets_are_labels(file):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dated import with_dates
-from in_parts import KINDS, SAMPLINGS, account_of, assert_same, table
+from in_parts import KINDS, OF_ROWS, SAMPLINGS, account_of, assert_same, table
 from support import library, program, refused
 
 import tallymark as tm
@@ -87,6 +87,17 @@ def test_the_workers_give_the_report_made_in_memory(frame_of, kind, sampling):
         tm.evaluate(frame_of(PARTITIONS), **options, memory="30MB"),
         tm.evaluate(TABLE, **options),
     )
+
+
+def test_the_workers_take_lists_of_labels(frame_of):
+    def as_lists(frame):
+        return frame.assign(**{name: [text.split("|") if text else [] for text in frame[name]] for name in sides})
+
+    sides = {"tags": "truth", "tagged": "predicted"}
+    found = tm.evaluate(
+        frame_of([as_lists(part) for part in PARTITIONS if len(part)]), truth="tags", predicted="tagged"
+    )
+    assert_same(found, tm.evaluate(TABLE, **OF_ROWS["sets"]))
 
 
 def test_the_workers_give_periods_a_reference_and_mistakes(frame_of):

@@ -98,6 +98,8 @@ def marks_on(page):
         ({"truth": [0, 1, 0, 1, 1], "score": [-math.inf, 2, 5, math.inf, -1], "threshold": 0}, [-9, 2, 100]),
         ({"truth": TRUTH[:300], "score": (1 - SCORE[:300]).round(2), "score_of": 0}, [0.2, 0.75, 0, 1]),
         ({"truth": TRUTH, "score": 1 - SCORE, "score_of": 0, "cost": "fp=1,fn=3"}, [0.123, 0.9]),
+        ({"data": EXAMPLES / "payments.csv", "cost": "fp=5,fn=amount,tp=-0.1*amount"}, [0.0542, 0.3, 0, 1]),
+        ({"truth": TRUTH, "score": 1 - SCORE, "score_of": 0, "cost": {"fp": SCORE[::-1] * 9, "fn": 3}}, [0.123, 0.9]),
         ({"truth": TRUTH, "score": SCORE, "count": 10**7 * (TRUTH + 1)}, [0.123, 0.9]),
     ],
 )

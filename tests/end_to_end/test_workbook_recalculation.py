@@ -48,6 +48,8 @@ class Case:
         for name, edit in self.edits.items():
             if name.startswith("cost_"):
                 options["cost"][name.removeprefix("cost_")] = edit
+            elif name.startswith("price_"):
+                options["cost"][name.removeprefix("price_")].put(list(edit), list(edit.values()))
             elif not isinstance(edit, dict):
                 options[name] = edit
             elif name == "matrix":
@@ -133,6 +135,24 @@ FOLLOWS = {
         {"truth": {2: "y"}, "probabilities": {0: [0.6, 0.4]}},
     ),
     "regression": Case(VALUES, {"truth": {0: 0}, "predicted": {1: -4}}),
+    "prices_by_the_row": Case(
+        BINARY | {"cost": {"fp": 10, "fn": np.arange(8) * 12.5}, "weight": [1, 2, 3, 0.5] * 2},
+        {"truth": {2: "yes"}, "threshold": 0.8, "price_fn": {3: 1000}, "cost_fp": 4},
+    ),
+    "forecast": Case(
+        VALUES | {"baseline": [2, 1.5, 2, 3, 4.25], "quantile": {0.1: [1, 1, 3.5, 4, 5], 0.9: [2, 3, 4, 8, 7]}},
+        {"truth": {0: 2.5}, "predicted": {1: -4}},
+    ),
+    "sets": Case(
+        {"truth": ["a|b", "", "a*", "ab", "b"], "predicted": ["b", "", "a*|a", "a", "b|ab"], "separator": "|"},
+        {"truth": {1: "ab|a"}, "predicted": {0: "b|a", 4: ""}},
+    ),
+    "sets_with_weights": Case(
+        {"truth": ["a|b", "", "c"], "predicted": ["b", "", "c|a"], "separator": "|", "weight": [1, 2, 0.5]}
+        | {"undefined": "skip"},
+        {"predicted": {1: "c"}, "weight": {0: 4}},
+        "ru",
+    ),
     "weighted_regression": Case(
         VALUES | {"weight": [0.1, 0.2, 5, 0.3, 1]}, {"weight": {2: 0, 4: 0}, "truth": {2: 0, 0: 2.25}}, "ru"
     ),

@@ -1,14 +1,16 @@
 """Every metric has an interval that is near a bootstrap's, or says why it has none."""
 
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
-from in_parts import KINDS, table
+from in_parts import KINDS, OF_ROWS, table
 
 import tallymark as tm
+from tallymark.analysis.routes import measure_any
 from tallymark.catalogue.definitions import CATALOGUE, TOP_METRICS
-from tallymark.catalogue.measures import labels, means, quantities, ranks, tops  # noqa: F401 - each defines a kind
-from tallymark.catalogue.measures.kind import Kind
 from tallymark.catalogue.names import find_metric
+from tallymark.core.options import Options
 
 TOPS = [f"{metric.stem}@{top}" for metric in TOP_METRICS for top in ("150", "30%")]
 INPUTS = {
@@ -16,6 +18,8 @@ INPUTS = {
     "probabilities": KINDS["probabilities"] | {"positive": "owl"},
     "invalid": KINDS["invalid"],
     "regression": KINDS["regression"],
+    "forecast": OF_ROWS["forecast"],
+    "sets": OF_ROWS["sets"],
 }
 ROWS, RESAMPLES = 1500, 150
 
@@ -25,9 +29,12 @@ def test_the_inputs_reach_every_metric():
     assert {name for options in INPUTS.values() for name in tm.evaluate(frame, **options).metrics} >= {*CATALOGUE}
 
 
-@pytest.mark.parametrize("name", [*CATALOGUE, *TOPS])
-def test_just_one_kind_measures_each_metric(name):
-    assert sum(kind.takes(find_metric(name)) for kind in Kind.__subclasses__()) == 1
+@pytest.mark.parametrize("kind", INPUTS)
+def test_just_one_kind_measures_each_metric(kind):
+    with ExitStack() as cleanup:
+        model, result = measure_any(table(100), Options.parse(INPUTS[kind]), cleanup)
+        for name in result.measured.overall:
+            assert sum(each.takes(result.definitions[name]) for each in model.kinds) == 1, name
 
 
 @pytest.mark.parametrize("kind", INPUTS)

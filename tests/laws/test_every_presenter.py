@@ -12,7 +12,14 @@ from support import close
 import tallymark as tm
 from tallymark.catalogue import kinds
 from tallymark.catalogue.cost import Cost
-from tallymark.catalogue.definitions import GLOSSARY, ROC_AUC, TOP_METRICS, of_kind
+from tallymark.catalogue.definitions import (
+    FORECAST_METRICS,
+    GLOSSARY,
+    MEAN_AVERAGE_PRECISION,
+    ROC_AUC,
+    TOP_METRICS,
+    of_kind,
+)
 from tallymark.catalogue.kinds import Definition, Top
 from tallymark.output.page.following import Following
 from tallymark.output.page.two_classes import LINES
@@ -26,7 +33,11 @@ from tallymark.present.lessons.sheet import Sheet
 KINDS = {kind for kind in vars(kinds).values() if isinstance(kind, type) and Definition in kind.__mro__[1:]}
 # Each metric, with a sample of its parameter where it takes one. Both tops end inside a tie.
 METRICS = [
-    *(metric for metric in GLOSSARY if metric not in TOP_METRICS),
+    *(
+        metric
+        for metric in GLOSSARY
+        if metric not in TOP_METRICS and not (metric.parameter and metric in FORECAST_METRICS)
+    ),
     *(metric.with_parameter(0.5) for metric in GLOSSARY if metric.parameter),
     *(family.at(top) for family in TOP_METRICS for top in (Top(2, is_share=False), Top(0.425, is_share=True))),
 ]
@@ -42,7 +53,18 @@ INPUTS = {
         "truth": list("abcab"),
         "probability": {"a": [0.5, 0.2, 0.1, 0.2, 0.3], "b": [0.3, 0.4, 0.1, 0.4, 0.5], "c": [0.2, 0.4, 0.8, 0.4, 0.2]},
     },
-    "regression": {"truth": [1.5, 2, 3, 4.25, 8], "predicted": [1, 2.5, 3, 7, 6.5]},
+    "regression": {
+        "truth": [1.5, 2, 3, 4.25, 8],
+        "predicted": [1, 2.5, 3, 7, 6.5],
+        "baseline": [2, 1, 5, 3, 4],
+        "quantile": {0.25: [1, 2.25, 2, 4, 6], 0.75: [2, 3, 3.5, 8, 7]},
+        "time": [1, 2, 3, 4, 5],
+        "season": 1,
+    },
+    "sets": {
+        "truth": [[1, 1, 0], [0, 1, 0], [1, 0, 1], [0, 0, 1]],
+        "score": [[0.9, 0.4, 0.1], [0.6, 0.8, 0.2], [0.6, 0.5, 0.7], [0.1, 0.3, 0.9]],
+    },
 }
 
 
@@ -120,7 +142,8 @@ def test_every_metric_has_a_formula_in_the_workbook(asked, tmp_path):
     report.save(path := tmp_path / "report.xlsx")
     values, formulas = Workbook(path), Workbook(path, formulas=True)
     for metric in metrics:
-        assert formulas[defined_name(metric.name)].startswith("=")
+        # The workbook of sets does not hold their scores.
+        assert metric is MEAN_AVERAGE_PRECISION or formulas[defined_name(metric.name)].startswith("=")
         assert values[defined_name(metric.name)] == close(report.metric(metric.name).value)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from in_parts import KINDS, assert_same, table
+from in_parts import KINDS, OF_ROWS, assert_same, table
 from strategies import KINDS as SMALL_KINDS
 from strategies import rows_of
 from support import close, library, values
@@ -68,13 +68,13 @@ def as_partitions(frame, seed):
 
 
 ROUTES = [as_chunks, as_files, as_partitions]
-CASES = [(kind, sampling) for kind in KINDS for sampling in SAMPLINGS]
+CASES = [(kind, sampling) for kind in KINDS | OF_ROWS for sampling in SAMPLINGS]
 
 
 @pytest.mark.parametrize(("kind", "sampling"), CASES)
 def test_a_report(file, kind, sampling):
     seed = CASES.index((kind, sampling))
-    frame, options = rows_for(seed), KINDS[kind] | SAMPLINGS[sampling] | {"metric": ASKED.get(kind)}
+    frame, options = rows_for(seed), (KINDS | OF_ROWS)[kind] | SAMPLINGS[sampling] | {"metric": ASKED.get(kind)}
     # Three routes and five samplings take turns, so every sampling meets every route.
     found = tm.evaluate(ROUTES[seed % 3](frame, seed), **options, memory="1MB")
     assert_same(found, tm.evaluate(frame, **options))

@@ -12,7 +12,7 @@ from support import EXAMPLES, IRIS, SPECIES, refused
 
 import tallymark as tm
 from tallymark.catalogue import definitions
-from tallymark.catalogue.kinds import FN, FP, TN, TP, CountMetric, RegressionMetric
+from tallymark.catalogue.kinds import FN, FP, TN, TP, CountMetric, RegressionMetric, RowAverage
 from tallymark.core.formula import Call, IfZero, Var
 from tallymark.output import workbook
 from tallymark.output.workbook.digits import held_scores
@@ -378,7 +378,7 @@ def test_spare_rows_that_cannot_be_had_are_refused(options, code, words):
 
 
 def test_every_kind_of_a_classification_s_metrics_has_a_formula_for_no_model():
-    assert GUESSES.keys() == FORMULAS.keys() - {RegressionMetric}
+    assert GUESSES.keys() == FORMULAS.keys() - {RegressionMetric, RowAverage}
 
 
 def test_spare_rows_need_rows_that_fit(saved):

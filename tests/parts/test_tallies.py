@@ -199,8 +199,8 @@ def test_damage_anywhere_is_refused_or_harmless(file, kind):
 
 def test_a_newer_format_is_refused_and_a_pickle_is_never_loaded(file):
     with zipfile.ZipFile("new.tally", "w") as archive:
-        archive.writestr("tally.json", json.dumps({"format_version": 4}))
-    with refused("newer_tally", "new.tally", "format 4"):
+        archive.writestr("tally.json", json.dumps({"format_version": 5}))
+    with refused("newer_tally", "new.tally", "format 5"):
         tm.evaluate("new.tally")
     with zipfile.ZipFile(STORED / "scores-format-1.tally") as source, zipfile.ZipFile("bad.tally", "w") as archive:
         for entry in source.namelist():

@@ -49,7 +49,7 @@ def test_the_english_term_always_follows_the_ambiguous_russian_one():
 
 SET_ASIDE = {
     "en": r"\bGuess\b|\b(lest|spelt|mend|fixed at export)\b",
-    "ru": r"(?i)\b(баз[аыу]|мет(к[аиуе]|ок|кам)|находк\w*|находок|полос\w*|свод(а|е|у|ов|ы)?|чуж\w+"
+    "ru": r"(?i)\b(баз[аыу]|находк\w*|находок|полос\w*|свод(а|е|у|ов|ы)?|чуж\w+"
     r"|в факте|отсе[ия]\w+|подвох\w*|оцен(к\w+|ок)(?! Брайера))\b",
 }
 
@@ -58,6 +58,13 @@ def test_each_thing_has_one_name():
     shown = {key: entry for key, entry in MESSAGES.items() if not key.endswith("synonyms")}
     found = [key for key, entry in shown.items() for lang, names in SET_ASIDE.items() if re.search(names, entry[lang])]
     assert found == []
+
+
+def test_only_what_a_row_may_have_several_of_is_called_a_label_in_russian():
+    russian = {key: entry for key, entry in MESSAGES.items() if re.search(r"(?i)\bмет(к[аиуе]|ок|кам)\b", entry["ru"])}
+    assert [
+        key for key, entry in russian.items() if not key.startswith("sets.") and "label" not in entry["en"].lower()
+    ] == []
 
 
 def test_every_key_in_the_source_has_a_message():

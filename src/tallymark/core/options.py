@@ -175,11 +175,6 @@ class Options:
             return self
         if self.task not in (None, "regression") or any(getattr(self, name) is not None for name in CLASS_OPTIONS):
             raise OptionError("option_is_for_quantities", option=flag(given[0]))
-        for name in ("season", "origin"):
-            if name in given and self.time is None:
-                raise OptionError("option_needs_another", option=flag(name), other="--time")
-        if self.horizon is not None and self.time is None and self.baseline is None:
-            raise OptionError("option_needs_another", option="--horizon", other="--time / --baseline")
         if not self.has_series:
             return replace(self, task="regression")
         return replace(self, task="regression", moment=self.time, time=None if self.every is None else self.time)
@@ -237,6 +232,14 @@ class Options:
         for name in ("every",) if self.carry else ("every", "date_order"):
             if self.time is None and self.moment is None and getattr(self, name) is not None:
                 raise OptionError("option_needs_another", option=flag(name), other="--time")
+
+    def check_series(self) -> None:
+        """It comes after a forecasting tool's table has had the chance to name its own dates."""
+        for name in ("season", "origin"):
+            if self.moment is None and getattr(self, name) is not None:
+                raise OptionError("option_needs_another", option=flag(name), other="--time")
+        if self.horizon is not None and self.moment is None and self.baseline is None:
+            raise OptionError("option_needs_another", option="--horizon", other="--time / --baseline")
 
     def refuse(self, *names: str, beside: str) -> None:
         """An option that would be ignored is refused, lest the user believe that it took effect."""

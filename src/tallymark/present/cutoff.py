@@ -220,9 +220,10 @@ def _about_expected_loss(found: CutoffResult) -> Iterator[Message]:
     }
     shown = {name: quantity(result, float(f"{amount:.12g}")) for name, amount in amounts.items()}
     yield Message("cutoff.by_loss.rule", label=result.positive_label)
-    yield Message("cutoff.by_loss." + ("saves" if max(by_loss.cost, of_threshold) < no_model else "costs"), **shown)
+    yield Message(f"cutoff.by_loss.{'saves' if max(by_loss.cost, of_threshold) < no_model else 'costs'}", **shown)
     gain = of_threshold - by_loss.cost
-    yield Message("cutoff.by_loss." + ("unsure" if abs(gain) <= by_loss.margin else "better" if gain > 0 else "worse"))
+    verdict = "unsure" if abs(gain) <= by_loss.margin else "better" if gain > 0 else "worse"
+    yield Message(f"cutoff.by_loss.{verdict}")
     if result.calibration and result.calibration.is_poor:
         yield Message("cutoff.by_loss.poorly_calibrated")
 

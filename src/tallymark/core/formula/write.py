@@ -1,5 +1,8 @@
 """An expression in symbols, as a textbook would print it."""
 
+import re
+from decimal import Decimal
+
 from tallymark.core.formula.tree import (
     Aggregate,
     Brackets,
@@ -62,7 +65,8 @@ def _text_and_binding(expression: Expr, lang: str) -> tuple[str, int]:
 def _leaf(expression: Expr, lang: str) -> tuple[str, int]:
     match expression:
         case Var(symbol):
-            return symbol, _ATOM
+            # A quantile's symbol has its level in it.
+            return re.sub(r"0\.[0-9]+", lambda level: numbers.in_formula(Decimal(level[0]), lang), symbol), _ATOM
         case Term(name):
             return name.text(lang), _ATOM
         case Const(value):

@@ -81,7 +81,9 @@ class TextTable(DuckTable):
 
     def shared_fillers(self, wanted: Wanted) -> Fillers:
         if (key := tuple(wanted)) not in self._fillers:
-            self._fillers[key] = self.fillers(wanted)
+            # Sets of labels may have more spellings than the search for totals can hold.
+            few = [(index, form) for index, form in wanted if form != "sets" or self._whole_text(index).spellings]
+            self._fillers[key] = self.fillers(few)
         return self._fillers[key]
 
     def labels_in(self, index: int, rows: slice) -> Coded:

@@ -38,7 +38,9 @@ def with_tool_columns(table: Table, options: Options, reading: Reading, is_part:
     found: dict[str, object] = {"series": named(tool.series), "quantile": _quantiles(tool, table, options, reading)}
     if options.horizon is None and named(tool.origin):
         found |= {"origin": tool.origin, "moment": tool.time}
-    elif options.series is not None or found["series"]:
+    elif options.has_series:
+        found["moment"] = tool.time
+    elif found["series"]:
         found["moment"] = options.time
     found = {name: value for name, value in found.items() if value is not None and getattr(options, name) is None}
     return replace(options, task="regression", **found)  # type: ignore[arg-type]

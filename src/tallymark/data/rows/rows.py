@@ -1,5 +1,6 @@
 """From the input and the options to rows that are ready to tally."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,8 +11,8 @@ from tallymark.core.errors import ColumnError, DataError, OptionError, Tallymark
 from tallymark.core.floats import widened
 from tallymark.core.further import is_further
 from tallymark.core.kernels import Coded
-from tallymark.core.options import CLASS_OPTIONS, Options
-from tallymark.core.text import Message
+from tallymark.core.options import CLASS_OPTIONS, OF_FORECASTS, Options
+from tallymark.core.text import Message, Notice
 from tallymark.data.numbers.number_notes import account_for_styles, refuse_doubt
 from tallymark.data.reading import Reading
 from tallymark.data.roles.forecast_tables import with_tool_columns
@@ -43,6 +44,23 @@ def rows_if_any(
 ) -> tuple[Rows | TallymarkError, Reading]:
     """One part may well have no row to use. It then gives the error that says why, and its account all the same."""
     reading = Reading(tables[0].title, 0)
+    with_tool = with_tool_columns(tables[0], options, reading, whole.is_part)
+    try:
+        return _if_any(tables, with_tool, workspace, whole, reading)
+    except DataError as error:
+        if with_tool is options or any(getattr(options, name) is not None for name in OF_FORECASTS):
+            raise
+        # Columns that nobody asked for must not stand in the way of the plain report.
+        with suppress(TallymarkError):
+            rows, reading = _if_any(tables, options, workspace, whole, Reading(tables[0].title, 0))
+            reading.notices.append(Notice.of("forecast_columns_not_used", reason=error.message))
+            return rows, reading
+        raise
+
+
+def _if_any(
+    tables: Tables, options: Options, workspace: Workspace, whole: Whole, reading: Reading
+) -> tuple[Rows | TallymarkError, Reading]:
     try:
         return _read(tables, options, workspace, whole, reading), reading
     except TallymarkError as error:
@@ -56,7 +74,7 @@ def _read(tables: Tables, options: Options, workspace: Workspace, whole: Whole, 
         raise OptionError("rows_without_matrix")
     if options.task == "regression":
         options.refuse(*CLASS_OPTIONS, beside="--task regression")
-    options = with_tool_columns(tables[0], options, reading, whole.is_part)
+    options.check_series()
     screen, plan = gather(*tables, options, workspace, reading, whole)
     rows = _screened(screen, options, whole, reading)
     if plan is None:
