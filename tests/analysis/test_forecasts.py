@@ -182,3 +182,13 @@ def test_a_table_from_prophet_needs_no_options():
 def test_refusals(options, code):
     with refused(code):
         tm.evaluate(EXAMPLES / "shops.csv", **options)
+
+
+def test_series_of_very_different_sizes_seldom_crown_an_equal_model():
+    random, series, misses = np.random.default_rng(0), np.repeat(np.arange(12), 10), 0
+    for _ in range(150):
+        size, own, other = (random.lognormal(0, spread, 12)[series] for spread in (1.5, 0.3, 0.3))
+        errors = {"predicted": size * own * random.normal(size=120), "baseline": size * other * random.normal(size=120)}
+        low, high = tm.evaluate(truth=np.zeros(120), series=series, **errors).metric("relative_mae").interval
+        misses += not low <= 1 <= high
+    assert misses <= 14

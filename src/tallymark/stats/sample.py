@@ -20,6 +20,8 @@ Columns = Sequence[NDArray[Any]]
 FEWEST_CASES = 100
 # With weights or clusters the sample's size is itself an estimate, and from fewer units than this a poor one.
 FEWEST_UNITS = 25
+# With fewer units than this, no method can be trusted for a metric that has no limits.
+FEWEST_UNITS_UNLIMITED = 10
 
 
 class Spread(NamedTuple):

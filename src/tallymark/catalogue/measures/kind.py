@@ -22,12 +22,12 @@ from tallymark.stats.caution import Bounds, Caution
 from tallymark.stats.paired import Paired, by_spread
 from tallymark.stats.resampling import Settings, by_bootstrap, by_formula
 from tallymark.stats.results import Interval
-from tallymark.stats.sample import FEWEST_UNITS, Columns, Sample, SampleSize, Spread
+from tallymark.stats.sample import FEWEST_UNITS, FEWEST_UNITS_UNLIMITED, Columns, Sample, SampleSize, Spread
 
 # With more segments than this, even the small ones get the formula, as resampling them all would take too long.
 _MOST_SEGMENTS_RESAMPLED = 30
-# A metric with no limits is beyond any method if it has fewer units than this, or is so skewed that one row decides it.
-_FEWEST_UNITS_UNLIMITED, _MOST_SKEW_UNLIMITED = 10, 0.8
+# A metric with no limits is beyond any method if it is so skewed that one row decides it.
+_MOST_SKEW_UNLIMITED = 0.8
 # A standard error under this share of the value is the noise of floats.
 _NO_ERROR = 1e-12
 # Gives a metric's spread in a group, if that needs no further pass over the rows.
@@ -231,7 +231,7 @@ class Kind(ABC):
         """Whether even the cautious interval is known to be too narrow."""
         if caution.has_limits:
             return False
-        is_few = self.data.sizes[group].effective_units < _FEWEST_UNITS_UNLIMITED
+        is_few = self.data.sizes[group].effective_units < FEWEST_UNITS_UNLIMITED
         return is_few or abs(caution.spread.skew) > _MOST_SKEW_UNLIMITED
 
     def _value(self, group: int, metric: Definition) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any
@@ -19,6 +19,7 @@ from tallymark.catalogue.results import Intervals, Measured, Value
 from tallymark.core.arrays import Floats
 from tallymark.core.formula import Aggregate, Expr, Var, aggregates, compute, walk
 from tallymark.stats.means import MeanSums
+from tallymark.stats.results import Interval
 from tallymark.stats.sample import Columns, Spread
 from tallymark.stats.slopes import slopes_of
 
@@ -48,9 +49,16 @@ class Aggregates:
 
 
 class QuantityMetrics(Kind):
-    def __init__(self, metrics: Sequence[Definition], data: Observations, groups: Sequence[Aggregates]) -> None:
+    def __init__(
+        self,
+        metrics: Sequence[Definition],
+        data: Observations,
+        groups: Sequence[Aggregates],
+        own_intervals: Callable[[Observations], Iterable[tuple[int, str, Interval]]],
+    ) -> None:
+        """`own_intervals` gives those that have a better method than the general one, each with its group and name."""
         super().__init__(metrics, data)
-        self._groups = groups
+        self._groups, self._own_intervals = groups, own_intervals
         self.values = [measure_regression(each.values, self.metrics) for each in groups]
 
     @staticmethod
@@ -59,6 +67,8 @@ class QuantityMetrics(Kind):
 
     def intervals(self) -> list[Intervals]:
         found = self.general_intervals(self.metrics, None, self._known_spread)
+        for group, name, interval in self._own_intervals(self.data):
+            found[group][name] = interval
         return [Intervals(self.data.settings.confidence, own) for own in found]
 
     def statistic(self, group: int, refs: Sequence[MetricRef]) -> Statistic:

@@ -1,7 +1,7 @@
 """Which metrics and rivals a forecast has, and how it fares against the main one in each series and at each horizon."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from tallymark.catalogue.definitions import MASE, RELATIVE_MAE
 from tallymark.catalogue.forecasts import errors_beside, forecasts_of, mase_of, of_quantiles, on_columns, relative_to
 from tallymark.catalogue.kinds import Y_HAT, Definition, RegressionMetric
+from tallymark.catalogue.measures.kind import Observations
 from tallymark.catalogue.measures.quantities import Known
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.batch import CLUSTER, Batch
@@ -19,9 +20,8 @@ from tallymark.core.kernels.counts import sums_by
 from tallymark.core.labels.spelling import natural_order
 from tallymark.data.reading import Reading
 from tallymark.data.rows.grouping import HORIZON, SERIES
-from tallymark.stats.resampling import by_formula
+from tallymark.stats.jackknife import ratio_interval
 from tallymark.stats.results import Interval
-from tallymark.stats.sample import FEWEST_UNITS, Spread
 from tallymark.stats.wilson import wilson_bounds
 from tallymark.tasks.regression.rivalry import Contest, Rival, Rivalry
 
@@ -88,6 +88,20 @@ class Forecasting:
         of_share = _share_won(series, confidence) if series and confidence else None
         return Rivalry(rivals, series, [horizons[name] for name in natural_order(horizons)], of_share)
 
+    def intervals(self, data: Observations) -> Iterator[tuple[int, str, Interval]]:
+        """Those of the relative MAEs in each group. Series differ so much in size that the usual ones fall short."""
+        rows = data.rows.sole_part if data.rows else None
+        if rows is None or not {SERIES, CLUSTER} <= rows.batch.keys.keys():
+            return
+        for group, indices in rows.groups(lambda _: True):
+            batch = rows.take(indices).batch
+            for name, rival in zip((RELATIVE_MAE.name, *self.extras), self.rivals, strict=False):
+                own = (
+                    batch.take(np.flatnonzero(batch.numbers(role_of(HAS_NAIVE)))) if self._is_partial(rival) else batch
+                )
+                if (interval := _of_ratio(own, _RIVALS[rival], data.settings.confidence)) and interval.bounds:
+                    yield group, name, interval
+
     def _is_partial(self, rival: str) -> bool:
         return rival != "baseline" and self._with_naive is not None
 
@@ -127,24 +141,20 @@ def _contests(batch: Batch, role: str, rival: Var, confidence: float | None = No
         for name, rows, weight, ours, theirs in sums
     ]
     if confidence:
-        units = batch.coded(CLUSTER).codes if CLUSTER in batch.keys else np.arange(len(batch))
         found = [
-            each._replace(interval=_of_ratio(own[rows], other[rows], units[rows], confidence))
+            each._replace(interval=_of_ratio(batch.take(rows), rival, confidence))
             for each, rows in zip(found, rows_of_each(column.codes), strict=True)
         ]
     return [each for each in found if each.rows]
 
 
-def _of_ratio(own: Floats, other: Floats, units: Integers, confidence: float) -> Interval | None:
-    """The large-sample interval of a ratio of two sums over the same units."""
-    if not other.sum():
-        return None
-    ratio = float(own.sum() / other.sum())
-    moves = sums_by(np.unique(units, return_inverse=True)[1], (own - ratio * other) / other.sum())
-    if len(moves) < 2:
-        return Interval.withheld("one_unit")
-    spread = Spread(float((moves**2).sum()), float((moves**3).sum()))
-    return by_formula(ratio, spread, len(moves), RELATIVE_MAE.bounds, confidence).short_if(len(moves) < FEWEST_UNITS)
+def _of_ratio(batch: Batch, rival: Var, confidence: float) -> Interval | None:
+    """That of the relative MAE in these rows."""
+    errors = _errors(batch, Y_HAT), _errors(batch, rival)
+    if CLUSTER not in batch.keys:
+        return ratio_interval(*errors, confidence)
+    units = np.unique(batch.coded(CLUSTER).codes, return_inverse=True)[1]
+    return ratio_interval(sums_by(units, errors[0]), sums_by(units, errors[1]), confidence)
 
 
 def _share_won(series: list[Contest], confidence: float) -> Interval:

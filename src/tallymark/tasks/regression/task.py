@@ -76,7 +76,7 @@ class RegressionTask(Task):
                 raise DataError("values_too_small", size=size)
         self._add_medians(data, groups)
         _add_aggregates(data, groups, [part for metric in further for part in needed_by(metric)])
-        kind, results = QuantityMetrics([*metrics, *further], data, groups), []
+        kind, results = QuantityMetrics([*metrics, *further], data, groups, self._forecasting.intervals), []
         of_rival = self._values_of_rival(data, kind.metrics)
         for group, (each, size) in enumerate(zip(groups, data.sizes, strict=True)):
             rows = None if group == WHOLE else self._rows_of_segment(data, group)
