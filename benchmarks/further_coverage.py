@@ -123,7 +123,7 @@ def line_for(trials: int, index: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=500)
+    parser.add_argument("--trials", type=int, default=1000)
     trials = parser.parse_args().trials
     print("| data | held the true value, % |\n| --- | --- |")
     with ProcessPoolExecutor() as pool:

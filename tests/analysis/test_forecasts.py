@@ -167,6 +167,42 @@ def test_a_table_from_prophet_needs_no_options():
     assert "80% is assumed" in words_of(report)
 
 
+def test_compare_takes_all_the_models_of_such_a_table():
+    tried = cross_validation()[1]
+    assert tm.compare(tried.assign(Theta=tried.y + 1)).best.model == "Theta"
+
+
+def test_a_filter_may_choose_series_but_not_cut_them():
+    rows = SHOPS.assign(promo=SHOPS.index % 3 == 0)
+    assert tm.evaluate(rows, **SERIES, where={"shop": "shop 4"}).to_dict()["rows"]["used"] == 28
+    with refused("where_cuts_series", "--by"):
+        tm.evaluate(rows, **SERIES, where={"promo": True})
+    assert "series_have_gaps" in codes(tm.evaluate(rows.sample(frac=0.8, random_state=0), **SERIES))
+    assert "series_have_gaps" not in codes(tm.evaluate(rows, **SERIES))
+
+
+@pytest.mark.parametrize(("dates", "origin"), [("MS", "2025-12-01"), ("MS", "2025-12-31"), ("ME", "2025-12-31")])
+def test_months_ahead_are_counted_on_the_calendar(dates, origin):
+    frame = pd.DataFrame({"month": pd.date_range("2025-11-01", periods=14, freq=dates), "actual": np.arange(14.0)})
+    frame = frame.assign(forecast=frame.actual.where(frame.index >= 2) + 0.5, known=origin)
+    horizons = tm.evaluate(frame, time="month", origin="known").to_dict()["forecast"]["horizons"]
+    assert {name: each["rival_mae"] for name, each in horizons.items()} == {str(step): step for step in range(1, 13)}
+
+
+def test_forecasts_of_the_future_are_left_out_and_counted():
+    rows = SHOPS.assign(actual=SHOPS.actual.where(SHOPS.date < SHOPS.date.max()))
+    assert tm.evaluate(rows, **SERIES).to_dict()["left_out"] == {"history": 24 * 28, "future": 24}
+
+
+def test_demand_that_is_mostly_zero():
+    truth = np.random.default_rng(0).poisson(0.2, 3000)
+    zeros = np.zeros(3000)
+    report = tm.evaluate(truth=truth, predicted=zeros, baseline=zeros + 0.2, quantile={0.1: zeros, 0.9: zeros + 1})
+    # A forecast of nothing wins by MAE. And 0 and 1 are the true quantiles, though 98% lies between them.
+    assert report.metric("relative_mae").value < 1
+    assert codes(report) & {"mostly_zeros", "coverage_is_off"} == {"mostly_zeros"}
+
+
 @pytest.mark.parametrize(
     ("options", "code"),
     [

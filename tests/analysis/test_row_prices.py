@@ -94,6 +94,16 @@ def test_suspect_columns_are_warned_of():
     assert "price_column_is_zero" in codes(tm.evaluate(ROWS.assign(amount=ROWS.amount * ~IS_FRAUD), cost=PRICES))
 
 
+def test_refunds_are_counted_aloud():
+    report = tm.evaluate(ROWS.assign(amount=ROWS.amount * np.where(ROWS.index < 100, -1, 1)), cost=PRICES)
+    assert "In 100 rows it makes a mistake count as a gain" in words_of(report)
+
+
+def test_the_rule_leads_only_where_it_is_really_ahead():
+    assert "costs less still" in words_of(tm.cutoff(ROWS, cost=PRICES))
+    assert "is ahead by more" not in words_of(tm.cutoff(ROWS.assign(amount=-ROWS.amount), cost=PRICES))
+
+
 def test_a_fraud_with_no_amount_is_refused_and_so_is_a_tally():
     with refused("empty_cell", "amount"):
         tm.evaluate(ROWS.assign(amount=ROWS.amount.mask(ROWS.index == IS_FRAUD.idxmax())), cost=PRICES)

@@ -154,6 +154,19 @@ def test_a_forgotten_separator_is_offered():
         tm.evaluate(EXAMPLES / "tickets.csv")
 
 
+def test_rows_that_may_not_be_labelled_yet_are_warned_of():
+    assert "truth_may_be_unknown" in codes(
+        tm.evaluate(truth=["a|b", "", "b"], predicted=["a", "b", "b"], separator="|")
+    )
+
+
+def test_a_mean_over_rare_labels_is_marked_as_unsure():
+    random = np.random.default_rng(0)
+    truth = random.random((3000, 300)) < 0.002
+    found = tm.evaluate(truth=truth, predicted=truth ^ (random.random(truth.shape) < 0.0005)).to_dict()["metrics"]
+    assert (found["macro_f1"]["falls_short"], found["micro_f1"]["falls_short"]) == (True, False)
+
+
 def test_an_empty_cell_among_lists_is_warned_of():
     assert "empty_cells_have_no_labels" in codes(tm.evaluate(truth=TRUTH, predicted=[None, *PREDICTED[1:]]))
 

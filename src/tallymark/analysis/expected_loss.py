@@ -3,6 +3,7 @@
 The rule is chosen on no rows, so every row is held out from it.
 """
 
+import math
 import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -32,6 +33,12 @@ class ByExpectedLoss(NamedTuple):
     cost: float
     # The standard errors by which its cost must differ from a threshold's, as money.
     margin: float
+
+    def verdict(self, cost_of_threshold: float) -> str:
+        gain = cost_of_threshold - self.cost
+        if abs(gain) <= self.margin or math.isclose(cost_of_threshold, self.cost):
+            return "unsure"
+        return "better" if gain > 0 else "worse"
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,10 @@ from tallymark.data.files import expanded
 from tallymark.data.joins.in_parts import models_in_parts, must_go_in_parts, stacked_names_in_parts
 from tallymark.data.joins.models import Lineup, owners_in, read_together, rows_by_owner, stacked_names
 from tallymark.data.parts.chunks import Shape, chunk_of
+from tallymark.data.parts.engines import engine_of
 from tallymark.data.parts.inputs import may_go_in_parts, needs_whole_series, open_inputs
 from tallymark.data.parts.settling import Chunks, batches_of, settle
+from tallymark.data.roles.forecast_tables import tool_models
 from tallymark.data.roles.lookup import columns_meant
 from tallymark.data.tables.opening import Tables, open_table, refuse_repeats
 from tallymark.data.whole import Whole
@@ -124,8 +126,18 @@ def _lineup(data: Any, options: Options, column: str | None, workspace: Workspac
         return inputs, Lineup("apart", list(map(str, names)), each, first_file=first_file)
     if is_paired:
         raise OptionError("option_needs_truth_file", option="--id")
-    listed = each_model(options)
+    listed = each_model(_with_tool_models(data, options, workspace))
     return [data], Lineup("side by side", [name for name, _ in listed], [own for _, own in listed])
+
+
+def _with_tool_models(data: Any, options: Options, workspace: Workspace) -> Options:
+    """A forecasting tool's table has a column for each model, so they need not be named."""
+    is_named = any(getattr(options, name) is not None for name in (*MODEL_OPTIONS, "matrix", "probability"))
+    # A pipe could not be read again after this look at its header.
+    if is_named or data is None or engine_of(data) or (_is_path(data) and not expanded(data).is_file()):
+        return options
+    models = tool_models(open_table(data, "data", options, workspace), options)
+    return replace(options, predicted=models) if len(models) > 1 else options
 
 
 def _have_own_columns(paths: Sequence[Any], models: Sequence[Options], workspace: Workspace) -> bool:

@@ -20,6 +20,8 @@ from tallymark.catalogue.kinds import Y_HAT, Guard, RegressionMetric, Y
 from tallymark.core.formula.tree import Aggregate, Const, Expr, IfZero, Numeral, Var, rewritten
 from tallymark.core.further import HAS_NAIVE, SCALE, quantile_of
 
+SHARE_OF_ZEROS = mean(IfZero(Y, Const(1), Const(0)))
+
 
 def errors_beside(rival: Var, is_partial: bool) -> tuple[Aggregate, Aggregate]:
     """The mean absolute errors of the model and of a rival. One that `is_partial` adds 0 for a row that it lacks."""
@@ -69,6 +71,14 @@ def forecasts_of(metric: RegressionMetric, levels: Sequence[float]) -> dict[Var,
     if level in levels:
         return {quantile_of(level): level}
     return {Y_HAT: level} if not levels or level == 0.5 else None
+
+
+def share_of_ties(metric: RegressionMetric, levels: Sequence[float]) -> Aggregate:
+    """How often the truth equals one of the quantiles that the metric takes."""
+    term: Expr = Const(0)
+    for variable in forecasts_of(metric, levels) or ():
+        term = IfZero(Y - variable, Const(1), term)
+    return mean(term)
 
 
 def on_columns(metric: RegressionMetric, forecasts: Mapping[Var, float]) -> RegressionMetric:

@@ -197,6 +197,9 @@ def _expected(found: CutoffResult) -> Iterator[Message]:
         # Under a limit, flagging everybody may not be allowed, and so is no rival.
         key, guess = ("no_model", min(plain)) if found.goal.is_free else ("nobody", plain[0])
         yield Message(f"{stem}.expected_cost.{key}", latest=latest, cost=cost, guess=quantity(result, guess))
+        by_loss = found.by_loss
+        if isinstance(by_loss, ByExpectedLoss) and by_loss.verdict(cost_of(result.prices, *found.held_out)) == "better":
+            yield Message("cutoff.by_loss.is_cheaper", cost=quantity(result, float(f"{by_loss.cost:.12g}")))
     elif tp + fp:
         shares = {"recall": tp / (tp + fn), "precision": tp / (tp + fp)}
         yield Message(f"{stem}.expected", latest=latest, label=result.positive_label, **shares)
@@ -221,9 +224,7 @@ def _about_expected_loss(found: CutoffResult) -> Iterator[Message]:
     shown = {name: quantity(result, float(f"{amount:.12g}")) for name, amount in amounts.items()}
     yield Message("cutoff.by_loss.rule", label=result.positive_label)
     yield Message(f"cutoff.by_loss.{'saves' if max(by_loss.cost, of_threshold) < no_model else 'costs'}", **shown)
-    gain = of_threshold - by_loss.cost
-    verdict = "unsure" if abs(gain) <= by_loss.margin else "better" if gain > 0 else "worse"
-    yield Message(f"cutoff.by_loss.{verdict}")
+    yield Message(f"cutoff.by_loss.{by_loss.verdict(of_threshold)}")
     if result.calibration and result.calibration.is_poor:
         yield Message("cutoff.by_loss.poorly_calibrated")
 

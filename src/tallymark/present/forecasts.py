@@ -15,7 +15,7 @@ from tallymark.present.intervals import shown_interval
 from tallymark.present.sureness import span_of_interval
 from tallymark.present.units import quantity, with_unit
 from tallymark.tasks.regression.rivalry import Contest, Rivalry
-from tallymark.tasks.regression.warnings import rival_in_words, steps_in_words
+from tallymark.tasks.regression.warnings import may_hold_level, rival_in_words, steps_in_words
 
 # So many series are listed from each end, and so many horizons.
 _SERIES_LISTED, _HORIZONS_LISTED = 5, 14
@@ -77,7 +77,9 @@ def quantile_conclusion(result: Regression) -> Iterator[Message]:
     low, high = pairs.get(level, (level, level))
     yield _words(f"covers.{metric.further}", share=share, level=level, low=low, high=high)
     if interval and interval.bounds:
-        verdict = "short" if interval.falls_short else "may_be_right" if interval.contains(level) else "is_off"
+        verdict = "short" if interval.falls_short else "may_be_right"
+        if interval.holds and not interval.contains(level):
+            verdict = "by_ties" if may_hold_level(result, metric) else "is_off"
         yield _words(
             "covers.sure",
             span=span_of_interval(result, metric, interval.bounds, level),

@@ -17,7 +17,7 @@ from tallymark.catalogue.results import Intervals
 from tallymark.core.arrays import Floats
 from tallymark.core.kernels.confusion import LabelCounts, Outcomes
 from tallymark.stats.results import Interval
-from tallymark.stats.sample import Columns
+from tallymark.stats.sample import Columns, Spread
 
 
 def is_of_each_label(metric: Definition) -> bool:
@@ -42,6 +42,12 @@ class SetLabelMetrics(OutcomeMetrics):
         super().__init__(metrics, data, data.coding.labels, self.counts, skip_undefined)
 
     takes = staticmethod(is_of_each_label)
+
+    def _trusted(
+        self, group: int, index: int | None, metric: Definition, spread: Spread | None, usual: Interval | None
+    ) -> Interval:
+        """However many the rows, a mean over rare labels is too biased for the usual interval."""
+        return super()._trusted(group, index, metric, spread, None if self.most_bias(group, metric) else usual)
 
     def intervals(self) -> list[Intervals]:
         confidence, sizes = self.data.settings.confidence, self.data.sizes

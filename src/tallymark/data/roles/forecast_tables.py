@@ -24,6 +24,14 @@ def forecasting_tool(table: Table, options: Options) -> Tool | None:
     return next((tool for tool in known_tools() if tool.time and any(layouts_of(tool, table, ()))), None)
 
 
+def tool_models(table: Table, options: Options) -> list[str]:
+    """The columns of the models in such a table, but for the user's baseline."""
+    tool = forecasting_tool(table, options)
+    models = [table.names[layout.predicted].strip() for layout in layouts_of(tool, table, ())] if tool else []
+    baseline = columns_named(table, options.baseline) if isinstance(options.baseline, str) else None
+    return [name for name in models if columns_named(table, name) != baseline]
+
+
 def with_tool_columns(table: Table, options: Options, reading: Reading, is_part: bool) -> Options:
     """What the user gave stands. A part of the data cannot see the earlier rows of its series."""
     if (tool := forecasting_tool(table, options)) is None:
@@ -48,12 +56,10 @@ def with_tool_columns(table: Table, options: Options, reading: Reading, is_part:
 
 def _quantiles(tool: Tool, table: Table, options: Options, reading: Reading) -> dict[float, str] | None:
     """The ends of the ranges of the model that is judged."""
-    models = [table.names[layout.predicted].strip() for layout in layouts_of(tool, table, ())]
+    models = tool_models(table, options)
     if options.predicted is not None:
         chosen = columns_named(table, options.predicted) if isinstance(options.predicted, str) else []
         models = [name for name in models if name in (table.names[index].strip() for index in chosen)]
-    elif isinstance(options.baseline, str):
-        models = [name for name in models if columns_named(table, name) != columns_named(table, options.baseline)]
     if len(models) != 1 or options.quantile is not None:
         return None
     found = {}

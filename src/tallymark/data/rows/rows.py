@@ -1,5 +1,6 @@
 """From the input and the options to rows that are ready to tally."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from tallymark.core.floats import widened
 from tallymark.core.further import is_further
 from tallymark.core.kernels import Coded
 from tallymark.core.options import CLASS_OPTIONS, OF_FORECASTS, Options
+from tallymark.core.prices import price_role
 from tallymark.core.text import Message, Notice
 from tallymark.data.numbers.number_notes import account_for_styles, refuse_doubt
 from tallymark.data.reading import Reading
@@ -227,13 +229,25 @@ def _value_rows(screen: Screen, reading: Reading, options: Options) -> ValueRows
     truth, predicted = screen.columns["truth"].numbers, screen.columns["predicted"].numbers
     reading.notices += last_row_notices([truth, predicted], screen)
     reading.notices += precision_notices(((role, screen.columns[role]) for role in _SIDES), screen.whole)
-    return ValueRows(truth, predicted, screen.weights(), screen.place, screen.grouping(), _further(screen, reading))
+    return ValueRows(
+        truth, predicted, screen.weights(), screen.place, screen.grouping(), _further(screen, reading, options)
+    )
 
 
-def _further(screen: Screen, reading: Reading) -> dict[str, Floats]:
+def _further(screen: Screen, reading: Reading, options: Options) -> dict[str, Floats]:
     for role in reading.further_columns:
         screen.refuse(role, np.isinf(screen.columns[role].numbers), "infinite_value")
+    for outcome in ("fp", "fn"):
+        if options.cost and (column := screen.columns.get(price_role(outcome))) is not None:
+            signs = np.sign(column.numbers * options.cost[outcome])
+            counts = Counter(gains=int((signs < 0).sum()), losses=int((signs > 0).sum()))
+            reading.notices += screen.whole.notices(f"signs of {outcome}", counts, partial(_about_signs, column.name))
     return {role: column.numbers for role, column in screen.columns.items() if is_further(role)}
+
+
+def _about_signs(column: str, rows: Counter[str]) -> list[Notice]:
+    is_mixed = rows["gains"] and rows["losses"]
+    return [Notice.of("some_prices_are_gains", column=column, rows=rows["gains"])] if is_mixed else []
 
 
 def _refuse_many_classes(refusal: DataError, labels: Texts) -> None:
@@ -270,7 +284,7 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
         raise OptionError("invalid_needs_labels")
     predicted = columns["predicted"].coded if "predicted" in columns else None
     # A price of 19.99 in a narrow float is still 19.99.
-    prices = {role: widened(numbers) for role, numbers in _further(screen, reading).items()}
+    prices = {role: widened(numbers) for role, numbers in _further(screen, reading, options).items()}
     weights, grouping = screen.weights(), screen.grouping()
     return LabelRows(columns["truth"].coded, predicted, scores, weights, column_labels, screen.place, grouping, prices)
 

@@ -106,9 +106,10 @@ class Screen:
             if zero.all():
                 raise DataError("all_weights_zero", source=self.table.title, column=self.columns[role].name)
 
-    def leave_out_history(self, rows: Mask) -> None:
-        """The rows of a series that come before its first forecast are no gaps."""
-        self._leave_out(rows, "history")
+    def leave_out_ends(self, history: Mask, future: Mask) -> None:
+        """The rows before a series' first forecast, and those after the last known truth, are no gaps."""
+        self._leave_out(history, "history")
+        self._leave_out(future[~history], "future")
 
     def leave_out_plain_gaps(self, roles: Iterable[str]) -> None:
         """Those that are gaps whether the truth and the predictions are labels or numbers."""

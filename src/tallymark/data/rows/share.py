@@ -20,7 +20,7 @@ from tallymark.data.numbers.styling import styled
 from tallymark.data.reading import Reading
 from tallymark.data.roles.lookup import Pick, columns_named
 from tallymark.data.roles.names import MAIN_ROLES
-from tallymark.data.rows.grouping import is_grouping
+from tallymark.data.rows.grouping import MOMENT, SERIES, is_grouping
 from tallymark.data.rows.set_columns import of_indicators, vectors_among
 from tallymark.data.rows.task import asks_for_classes
 from tallymark.data.tables.column import Column, as_names
@@ -115,12 +115,22 @@ class Share:
             (column,) = self.table.read([(index, "names")])
             rows = np.arange(len(column)) if rows is None else rows
             among = column.coded.take(rows)
-            rows = rows[has_value(among, values, self.whole.about(f"where {index}"))]
+            is_chosen = has_value(among, values, self.whole.about(f"where {index}"))
+            if {SERIES, MOMENT} <= self.indices.keys():
+                self._refuse_cut_series(rows, is_chosen)
+            rows = rows[is_chosen]
             reading.leave_out("where", len(among) - len(rows))
             reading.notes.append(Message("report.note.where", column=column.name, values=values))
             choice = _Choice(len(rows), Texts.of(() if len(rows) else among.present(), _MOST_LISTED))
             self.whole.check(f"where {index}", choice, partial(_refuse_no_rows, self.table.title, column.name, values))
         return rows
+
+    def _refuse_cut_series(self, rows: Integers, is_chosen: Mask) -> None:
+        """A filter may choose among the series, or among the rows of one date, but the rivals need every date."""
+        series, moments = (self.columns[role].coded.take(rows) for role in (SERIES, MOMENT))
+        dates = series.codes.astype(np.int64) * len(moments.spellings) + moments.codes
+        if (np.isin(series.codes, series.codes[is_chosen]) & ~np.isin(dates, dates[is_chosen])).any():
+            raise DataError("where_cuts_series", source=self.table.title)
 
     def keep(self, rows: Integers) -> None:
         """Values passed beside a file may be for all its rows, or for those that are data."""

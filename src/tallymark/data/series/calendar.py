@@ -14,7 +14,7 @@ DAY = 86_400
 _CLOCK = re.compile(
     r"(?i)([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)?\s?(?:([ap])m)?(?:\s?([+-])([0-9]{2}):?([0-9]{2})?)?"
 )
-_SHORTEST_MONTH, _MEAN_MONTH = 28 * DAY, 30.4375 * DAY
+_SHORTEST_MONTH = 28 * DAY
 _FIRST_DAY = np.datetime64("0001-01-01")
 # By the unit of the grid and the size of a step: what a step is called, and how many make a season.
 _STEPS: dict[tuple[str, int], tuple[str, int | None]] = {
@@ -106,13 +106,20 @@ class Grid:
     def steps_between(self, origins: Integers, moments: Integers) -> Integers:
         """How many steps ahead each forecast is. An origin need not lie on the grid."""
         if self.unit == "month":
-            # Months are up to a tenth longer or shorter than their mean.
-            return np.maximum(np.ceil(((moments - origins) / _MEAN_MONTH - 0.1) / self.step), 1).astype(np.int64)
+            # An origin's own month is still ahead if the series is dated later in the month, as on its last day.
+            is_ahead = _day_of_month(origins) < np.minimum(_day_of_month(moments), _SHORTEST_MONTH // DAY)
+            months = self.places(moments) - self.places(origins) + is_ahead
+            return np.asarray(np.maximum(-(-months // self.step), 1))
         return np.asarray(np.maximum(-((self.places(origins) - self.places(moments)) // self.step), 1))
 
 
 def _days(moments: Integers) -> np.ndarray:
     return np.asarray(_FIRST_DAY + (moments // DAY).astype("timedelta64[D]"))
+
+
+def _day_of_month(moments: Integers) -> Integers:
+    days = _days(moments)
+    return np.asarray((days - days.astype("datetime64[M]")).astype(np.int64) + 1)
 
 
 def _commonest(gaps: Integers) -> int:

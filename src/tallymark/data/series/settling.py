@@ -9,6 +9,7 @@ from tallymark.core.errors import DataError
 from tallymark.core.floats import widened
 from tallymark.core.further import HAS_NAIVE, NAIVE, SCALE, SEASONAL, role_of
 from tallymark.core.options import Options
+from tallymark.core.text import Notice
 from tallymark.data.dates import OrderEvidence
 from tallymark.data.reading import Lookback, Reading
 from tallymark.data.rows.dating import dates_alone, order_of_dates
@@ -20,6 +21,8 @@ from tallymark.data.tables.column import Column
 
 # A seasonal forecast is made if at least this share of the rows that have a naive one have a value a season before.
 _LEAST_SEASONAL = 0.25
+# Gaps in the series are warned of if they weaken the rival in more than this share of the rows.
+_MOST_STALE = 0.05
 
 
 class _Placed(NamedTuple):
@@ -63,12 +66,22 @@ def _look_back(screen: Screen, options: Options, reading: Reading) -> None:
     has_naive = last >= 0
     found = {HAS_NAIVE: has_naive * 1.0, NAIVE: np.where(has_naive, past.values[last], 0)}
 
+    # A rival that must reach further back than it should is easier to beat.
+    is_stale = has_naive & (known_places[last] < places - ahead * grid.step)
+
     if (season := options.season or grid.season) and season > 1:
-        back = past.at(known_places, series, places + (-ahead // season) * season * grid.step)
+        a_season_before = places + (-ahead // season) * season * grid.step
+        back = past.at(known_places, series, a_season_before)
         has_seasonal = (back >= 0) & (back <= last)
         found[SEASONAL] = np.where(has_seasonal, past.values[back], found[NAIVE])
         if has_seasonal[has_forecast].sum() < max(_LEAST_SEASONAL * has_naive[has_forecast].sum(), 1):
             del found[SEASONAL]
+        else:
+            first = known_places[np.searchsorted(past.series, series).clip(max=len(past.series) - 1)]
+            is_stale |= has_naive & ~has_seasonal & (first <= a_season_before)
+    stale, judged = int(is_stale[has_forecast].sum()), int(has_forecast.sum())
+    if stale > _MOST_STALE * judged:
+        reading.notices.append(Notice.of("series_have_gaps", rows=stale, all_rows=judged))
 
     lag = options.season or 1
     wanted = known_places - lag * grid.step
@@ -88,7 +101,7 @@ def _look_back(screen: Screen, options: Options, reading: Reading) -> None:
     if placed.origins is not None:
         screen.columns[HORIZON] = Column(screen.columns[ORIGIN].name, ahead, positions=like.positions)
     reading.lookback = Lookback(grid.name, season if SEASONAL in found else None, lag, by_history)
-    screen.leave_out_history(is_history)
+    screen.leave_out_ends(history=is_history, future=has_forecast & (moments > past.moments.max()))
 
 
 def _numbers(screen: Screen, role: str) -> Floats:

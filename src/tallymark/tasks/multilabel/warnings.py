@@ -42,7 +42,11 @@ def warnings_for(result: Multilabel, options: Options) -> Iterator[Notice]:
     cases = result.size.class_cases
     if 2 * (rare := np.count_nonzero((cases > 0) & (cases < _FEW_CASES))) > np.count_nonzero(cases) > _FEW_CASES:
         yield Notice.of("many_rare_labels", rare=int(rare), labels=int(np.count_nonzero(cases)), few=_FEW_CASES)
-    is_empty = np.sum([result.mixes.codes(name) for name in MIX], axis=0) == 0
+    found, added, missed = (result.mixes.codes(name) for name in MIX)
+    lacks_truth, lacks_answer = found + missed == 0, found + added == 0
+    if lacks_truth.any() and not lacks_answer.any():
+        yield Notice.of("truth_may_be_unknown", cases=result.mixes.amount("cases")[lacks_truth].sum())
+    is_empty = lacks_truth & lacks_answer
     if is_empty.any():
         key = "skip" if result.skip_undefined else "zero"
         yield Notice.of(f"rows_without_labels.{key}", cases=result.mixes.amount("cases")[is_empty].sum())

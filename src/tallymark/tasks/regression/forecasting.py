@@ -1,19 +1,34 @@
 """Which metrics and rivals a forecast has, and how it fares against the main one in each series and at each horizon."""
 
 import math
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tallymark.catalogue.definitions import MASE, RELATIVE_MAE
-from tallymark.catalogue.forecasts import errors_beside, forecasts_of, mase_of, of_quantiles, on_columns, relative_to
+from tallymark.catalogue.forecasts import (
+    SHARE_OF_ZEROS,
+    errors_beside,
+    forecasts_of,
+    mase_of,
+    of_quantiles,
+    on_columns,
+    relative_to,
+    share_of_ties,
+)
 from tallymark.catalogue.kinds import Y_HAT, Definition, RegressionMetric
 from tallymark.catalogue.measures.kind import Observations
 from tallymark.catalogue.measures.quantities import Known
+from tallymark.catalogue.measures.rows import Rows
 from tallymark.core.arrays import Floats, Integers
 from tallymark.core.batch import CLUSTER, Batch
+from tallymark.core.dataset import merge_by_key
 from tallymark.core.formula import Var
+from tallymark.core.formula.tree import Aggregate
 from tallymark.core.further import BASELINE, HAS_NAIVE, NAIVE, SCALE, SEASONAL, role_of
 from tallymark.core.kernels.coded import rows_of_each
 from tallymark.core.kernels.counts import sums_by
@@ -26,6 +41,8 @@ from tallymark.stats.wilson import wilson_bounds
 from tallymark.tasks.regression.rivalry import Contest, Rival, Rivalry
 
 _RIVALS = {"baseline": BASELINE, "naive": NAIVE, "seasonal_naive": SEASONAL}
+# Past so many units the general interval is as good as the jackknife, and needs less memory.
+_MOST_UNITS_LEFT_OUT = 100_000
 
 
 class Forecasting:
@@ -62,6 +79,15 @@ class Forecasting:
                 found.setdefault(metric.name, on_columns(metric, forecasts))
         return found
 
+    @property
+    def telling_shares(self) -> list[Aggregate]:
+        """What the warnings need to know: how often the truth is 0, and how often it is a quantile itself."""
+        levels = self._reading.quantile_levels
+        return [
+            *([SHARE_OF_ZEROS] if self.rivals else []),
+            *(share_of_ties(each, levels) for each in of_quantiles(levels)),
+        ]
+
     def rivalry(self, known: Known, rows: int, confidence: float | None) -> Rivalry | None:
         """`known` are the aggregates of all the rows. With no `confidence` there are no intervals."""
         if not self.rivals:
@@ -90,16 +116,14 @@ class Forecasting:
 
     def intervals(self, data: Observations) -> Iterator[tuple[int, str, Interval]]:
         """Those of the relative MAEs in each group. Series differ so much in size that the usual ones fall short."""
-        rows = data.rows.sole_part if data.rows else None
-        if rows is None or not {SERIES, CLUSTER} <= rows.batch.keys.keys():
+        groups = {group for group in data.groups if data.sizes[group].units <= _MOST_UNITS_LEFT_OUT}
+        if data.rows is None or not groups:
             return
-        for group, indices in rows.groups(lambda _: True):
-            batch = rows.take(indices).batch
-            for name, rival in zip((RELATIVE_MAE.name, *self.extras), self.rivals, strict=False):
-                own = (
-                    batch.take(np.flatnonzero(batch.numbers(role_of(HAS_NAIVE)))) if self._is_partial(rival) else batch
-                )
-                if (interval := _of_ratio(own, _RIVALS[rival], data.settings.confidence)) and interval.bounds:
+        for name, rival in zip((RELATIVE_MAE.name, *self.extras), self.rivals, strict=False):
+            collect = partial(_by_group_and_unit, groups, _RIVALS[rival], self._is_partial(rival))
+            for group, pieces in data.rows.fold(collect, partial(merge_by_key, operator.add)).items():
+                interval = _of_ratio(pieces, data.settings.confidence)
+                if interval and interval.bounds:
                     yield group, name, interval
 
     def _is_partial(self, rival: str) -> bool:
@@ -141,20 +165,52 @@ def _contests(batch: Batch, role: str, rival: Var, confidence: float | None = No
         for name, rows, weight, ours, theirs in sums
     ]
     if confidence:
+        # With no clusters each row stands as one, however many cases it counts.
+        units = batch.coded(CLUSTER).codes if CLUSTER in batch.keys else np.arange(len(batch))
         found = [
-            each._replace(interval=_of_ratio(batch.take(rows), rival, confidence))
+            each._replace(interval=_of_ratio([_Units(np.array([own[rows], other[rows]]), units[rows])], confidence))
             for each, rows in zip(found, rows_of_each(column.codes), strict=True)
         ]
     return [each for each in found if each.rows]
 
 
-def _of_ratio(batch: Batch, rival: Var, confidence: float) -> Interval | None:
-    """That of the relative MAE in these rows."""
-    errors = _errors(batch, Y_HAT), _errors(batch, rival)
-    if CLUSTER not in batch.keys:
-        return ratio_interval(*errors, confidence)
-    units = np.unique(batch.coded(CLUSTER).codes, return_inverse=True)[1]
-    return ratio_interval(sums_by(units, errors[0]), sums_by(units, errors[1]), confidence)
+class _Units(NamedTuple):
+    """The errors of the model and of a rival, for each case or else for each of these clusters."""
+
+    errors: Floats
+    clusters: Integers | None
+
+    @classmethod
+    def of(cls, batch: Batch, rival: Var, clusters: Integers | None) -> "_Units":
+        errors = np.array([_errors(batch, Y_HAT), _errors(batch, rival)])
+        if clusters is not None:
+            return cls(errors, clusters).pooled()
+        cases = batch.amount("cases")
+        return cls(np.repeat(errors / cases, cases.astype(np.intp), axis=1), None)
+
+    def pooled(self) -> "_Units":
+        if self.clusters is None:
+            return self
+        clusters, indices = np.unique(self.clusters, return_inverse=True)
+        return _Units(np.array([sums_by(indices, side, len(clusters)) for side in self.errors]), clusters)
+
+
+def _by_group_and_unit(groups: set[int], rival: Var, is_partial: bool, rows: Rows) -> dict[int, list[_Units]]:
+    if is_partial:
+        rows = rows.take(np.flatnonzero(rows.batch.numbers(role_of(HAS_NAIVE))))
+    clusters = rows.cluster_keys(across_parts=True) if CLUSTER in rows.batch.keys else None
+    return {
+        group: [_Units.of(rows.batch.take(indices), rival, None if clusters is None else clusters[indices])]
+        for group, indices in rows.groups(groups.__contains__)
+    }
+
+
+def _of_ratio(pieces: Sequence[_Units], confidence: float) -> Interval | None:
+    """That of the relative MAE. A cluster may be in several pieces."""
+    clusters = [each.clusters for each in pieces if each.clusters is not None]
+    errors = np.concatenate([each.errors for each in pieces], axis=1)
+    own, other = _Units(errors, np.concatenate(clusters) if clusters else None).pooled().errors
+    return ratio_interval(own, other, confidence)
 
 
 def _share_won(series: list[Contest], confidence: float) -> Interval:

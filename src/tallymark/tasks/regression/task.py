@@ -75,7 +75,11 @@ class RegressionTask(Task):
             if 0 < (size := each.values[MEAN_SIZE]) < _SMALLEST_QUANTITIES:
                 raise DataError("values_too_small", size=size)
         self._add_medians(data, groups)
-        _add_aggregates(data, groups, [part for metric in further for part in needed_by(metric)])
+        _add_aggregates(
+            data,
+            groups,
+            [*(part for metric in further for part in needed_by(metric)), *self._forecasting.telling_shares],
+        )
         kind, results = QuantityMetrics([*metrics, *further], data, groups, self._forecasting.intervals), []
         of_rival = self._values_of_rival(data, kind.metrics)
         for group, (each, size) in enumerate(zip(groups, data.sizes, strict=True)):

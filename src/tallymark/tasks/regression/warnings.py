@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from tallymark.catalogue.definitions import MAPE, WAPE, of_kind
+from tallymark.catalogue.forecasts import SHARE_OF_ZEROS, share_of_ties
 from tallymark.catalogue.kinds import RegressionMetric
 from tallymark.core.batch import Batch
 from tallymark.core.further import BASELINE, quantile_of, role_of
@@ -59,6 +60,18 @@ def _about_rival(result: Regression, rivalry: Rivalry) -> Iterator[Notice]:
     main = rivalry.main
     if main.model_error >= main.error * (1 - 1e-12) and not result.has_only_quantiles:
         yield Notice.of("below_baseline.rival", rival=rival_in_words(result, main.name))
+    if (zeros := result.aggregates[SHARE_OF_ZEROS]) >= 0.5:
+        yield Notice.of("mostly_zeros", share=zeros)
+
+
+def may_hold_level(result: Regression, metric: RegressionMetric) -> bool:
+    """A right quantile has at most its level under it, and at least its level at or under it. Ties lie between."""
+    interval = result.interval(metric)
+    assert metric.parameter
+    assert interval
+    assert interval.bounds
+    ties = result.aggregates.get(share_of_ties(metric, result.reading.quantile_levels), 0)
+    return bool(interval.bounds[0] - ties <= metric.parameter.value <= interval.bounds[1])
 
 
 def _levels_missed(result: Regression) -> Iterator[Message]:
@@ -66,7 +79,7 @@ def _levels_missed(result: Regression) -> Iterator[Message]:
         if metric.parameter is None or metric.better != "neither" or metric.name not in result.measured.overall:
             continue
         level, share, interval = metric.parameter.value, result.value(metric).finite, result.interval(metric)
-        if share is None or interval is None or not interval.holds or interval.contains(level):
+        if share is None or interval is None or not interval.holds or may_hold_level(result, metric):
             continue
         if abs(share - level) >= min(_LEAST_GAP, _LEAST_SHARE_OF_TAIL * min(level, 1 - level)):
             yield Message(f"forecast.missed.{metric.further}", level=level, share=share)
