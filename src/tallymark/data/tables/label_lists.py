@@ -11,6 +11,8 @@ from tallymark.core.labels.spelling import number_in
 _AROUND_LIST = re.compile(r"(?s)(?:array|tensor|frozenset|set)\((.*?)(?:,\s*dtype=[^)]*)?\)")
 _AROUND_ITEM = re.compile(r"""np\.\w+\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^()]*)\)""")
 _ITEM = re.compile(r"""(?s)[\s,]*(?:('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?=[\s,]|$)|([^,]+))""")
+# Numbers stay as they are spelled.
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str)
 _BRACKETS = {"[": "]", "(": ")", "{": "}"}
 _NO_ITEM = ("NULL", "null", "None", "nan", "NaN")
 
@@ -21,10 +23,9 @@ def labels_in(cell: str, separator: str | None) -> list[str] | None:
     Without a separator, a cell that is no list is one label.
     """
     text = cell.strip()
-    if text[:1] == "[":
+    if text[:1] == "[" and '"' in text:
         with suppress(ValueError, RecursionError):
-            # Numbers stay as they are spelled.
-            return _of_json(json.loads(text, parse_int=str, parse_float=str))
+            return _of_json(_JSON.decode(text))
     if found := _AROUND_LIST.fullmatch(text):
         text = found[1].strip() or "[]"
     # With a separator, "(a)|(b)" is two labels in brackets.
