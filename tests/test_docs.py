@@ -48,6 +48,18 @@ def test_python_examples(page):
     assert doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8").failed == 0
 
 
+def test_links_lead_to_headings():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [
+        (ROOT / page, *link) for page, text in TEXTS.items() for link in re.findall(r"\]\(([^)#]*)#([^)]+)\)", text)
+    ]
+    assert links
+    assert [link for link in links if link[2] not in anchors(link[0].parent / link[1] if link[1] else link[0])] == []
+
+
 def test_links_lead_somewhere():
     links = [(page, link) for page, text in TEXTS.items() for link in re.findall(r'(?:\]\(|src=")([^)#"]+)', text)]
     assert links
@@ -67,7 +79,7 @@ def test_the_guide_has_the_real_values_and_names_real_controls(page, lang):
     assert values == pytest.approx(list(map(float, numbers)), rel=1e-3)
     words = (ROOT / "src/tallymark/core/text/messages/app.toml").read_text(encoding="utf-8")
     controls = re.findall(r"\*\*(.+?)\*\*", TEXTS[page])
-    assert len(controls) == 12
+    assert len(controls) == 13
     assert [name for name in controls if f'{lang} = "{name}"' not in words] == []
 
 

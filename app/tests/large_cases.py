@@ -36,6 +36,12 @@ def columns():
         "person": (random.random(ROWS) * 70_000).astype(np.int64),
         "weight": random.random(ROWS),
         "count": np.floor(random.random(ROWS) * 100_000),
+        "tags": [f"t{one}|t{one % 7}" for one in classes.tolist()],
+        "tagged": [f"t{one}|t{row % 7}" for row, one in enumerate(classes.tolist())],
+        "rare tags": [f"t{row % 20_000}" for row in range(ROWS)],
+        "shop": np.arange(ROWS) // 100,
+        "day": np.datetime64("2026-01-01") + np.arange(ROWS) % 100,
+        "ahead": np.arange(ROWS) % 3 + 1,
         "id": np.arange(ROWS, dtype=np.int64) * 1_000_003 + 10**12,
     }
 
@@ -51,6 +57,8 @@ def calls(folder):
     scores = {"data": table, "truth": "truth", "score": "score"}
     many = {"data": table, "truth": "class", "predicted": "guess", "task": "classification"}
     amounts = {"data": table, "truth": "amount", "predicted": "forecast", "task": "regression"}
+    sets = {"data": table, "truth": "tags", "predicted": "tagged", "separator": "|"}
+    series = {**amounts, "series": "shop", "time": "day"}
     chances = np.random.default_rng(1).random((ROWS, 5)) + np.eye(5)[table["region"]] / 2
     few = {name: column[:300] for name, column in table.items()}
     backwards = {name: column[::-1] for name, column in table.items()}
@@ -81,6 +89,18 @@ def calls(folder):
         "mistakes": (tm.mistakes, {**scores, "show": "id", "search": ["region", "amount", "tied", "person"]}),
         "lesson": (tm.explain, {**scores, "metric": ["roc_auc", "mcc", "kappa", "average_precision", "ks"]}),
         "check": (tm.check, {**scores, "claim": ["roc_auc=0.3", "mcc=0.1"]}),
+        "sets": (tm.evaluate, {**sets, "by": "region", "cluster": "person"}),
+        "few sets": (tm.evaluate, {**sets, "data": few, "weight": "weight"}),
+        "sets of many labels": (tm.evaluate, {**sets, "truth": "rare tags", "intervals": False}),
+        "scored sets": (tm.evaluate, {"truth": chances[:5000] > 0.7, "score": chances[:5000].round(1) / 1.5}),
+        "compare sets": (tm.compare, {**sets, "data": few, "predicted": ["tagged", "tags"]}),
+        "mistakes of sets": (tm.mistakes, {**sets, "search": ["region", "tied"]}),
+        "lesson of sets": (tm.explain, {**sets, "data": few}),
+        "series": (tm.evaluate, {**series, "horizon": "ahead", "quantile": {0.9: "count"}, "by": "region"}),
+        "lesson of series": (tm.explain, {**series, "metric": ["mase", "relative_mae"]}),
+        "baseline": (tm.evaluate, {**amounts, "baseline": "count", "cluster": "person"}),
+        "prices": (tm.evaluate, {**scores, "cost": "fp=5,fn=amount", "by": "region"}),
+        "cutoff with prices": (tm.cutoff, {**scores, "cost": "fp=count,fn=0.001*amount"}),
         "few scores": (tm.evaluate, {**scores, "data": few, "by": "region"}),
         "few amounts": (tm.evaluate, {**amounts, "data": few}),
     }

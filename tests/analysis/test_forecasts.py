@@ -194,6 +194,17 @@ def test_forecasts_of_the_future_are_left_out_and_counted():
     assert tm.evaluate(rows, **SERIES).to_dict()["left_out"] == {"history": 24 * 28, "future": 24}
 
 
+def test_history_is_no_period_that_lacks_its_truth():
+    report = tm.evaluate(SHOPS, **SERIES, every="week")
+    assert (len(report.periods), codes(report) & {"truth_incomplete", "period_incomplete"}) == (4, set())
+
+
+def test_the_order_of_day_and_month_can_be_given_to_any_command():
+    rows = pd.DataFrame({"day": ["01/02/2026", "02/02/2026", "03/02/2026"], "actual": [1, 2, 4.0], "forecast": 3.0})
+    found = tm.gate(rows, time="day", season=1, date_order="dmy", require="relative_mae<1", point=True)
+    assert found.requirements[0].value == close(2 / 3)
+
+
 def test_demand_that_is_mostly_zero():
     truth = np.random.default_rng(0).poisson(0.2, 3000)
     zeros = np.zeros(3000)

@@ -269,6 +269,14 @@ def test_a_forecast_gets_its_rivals_from_roles(file, command):
     assert_code_gives_the_page(user, command)
 
 
+def test_series_with_a_history_can_be_named_at_once_and_explained(file):
+    user = User(data=file((EXAMPLES / "shops.csv").read_bytes()))
+    assert "history of a series" in user.text("question")
+    user.give_role("shop", "Series (a shop, a product)").give_role("date", "Date")
+    assert (user.question, user.roles["shop"]) == (None, "Series (a shop, a product)")
+    assert "MASE" in text_of(user.change({"view": "lesson", "lesson_metric": "mase"}).page)
+
+
 def test_a_price_may_be_a_column(file):
     user = User(data=file("actual,score,sum\n1,0.9,10\n1,0.2,300\n0,0.6,7\n0,0.1,8\n"), price_fp="5", price_fn="sum")
     assert user.values["cost"] == 305

@@ -31,8 +31,12 @@ from tallymark.tasks.results import Evaluation
 from tallymark.tasks.task import Model
 
 OF_PARTS = ("memory", "bins", "scheduler")
-OF_TIME = ("time", "every", "date_order")
 _BYTES_A_POOLED_ROW = 200
+
+
+def of_periods(has_series: bool) -> tuple[str, ...]:
+    """The options that a command without periods refuses. The dates of series put their rows in order, and so stay."""
+    return ("every",) if has_series else ("time", "every", "date_order")
 
 
 def stored_in(data: Any) -> list[Stored]:

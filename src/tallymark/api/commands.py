@@ -18,7 +18,7 @@ from tallymark.analysis.models import are_several, each_model, together
 from tallymark.analysis.pairing import measure_models
 from tallymark.analysis.reference import ShiftAlone, evaluate_against, with_reference
 from tallymark.analysis.requirements import read_requirement, read_subject
-from tallymark.analysis.routes import OF_PARTS, OF_TIME, evaluating_any, measure_any, reading_whole, stored_in
+from tallymark.analysis.routes import OF_PARTS, evaluating_any, measure_any, of_periods, reading_whole, stored_in
 from tallymark.analysis.worst_rows import rows_to_keep
 from tallymark.api.checking import Check
 from tallymark.api.comparing import Comparison
@@ -203,7 +203,7 @@ def compare(
     """
     with errors_in(options.get("lang")), ExitStack() as cleanup:
         parsed = Options.parse({"matrix": matrix, **options}, pairs_models=True)
-        _refuse(parsed, "compare", "intervals", "spare_rows", "reference", *OF_TIME)
+        _refuse(parsed, "compare", "intervals", "spare_rows", "reference", *of_periods(parsed.has_series))
         if mistakes or _texts(show):
             parsed = replace(parsed, carry=Carry(tuple(_texts(show))))
         _refuse_pooled(data, parsed, "compare")
@@ -287,7 +287,7 @@ def gate(
             raise OptionError("options_conflict", option="--point", other="--confidence")
         if not (point or parsed.intervals):
             raise OptionError("gate_needs_intervals")
-        _refuse(parsed, "gate", "metric", "spare_rows", *OF_TIME)
+        _refuse(parsed, "gate", "metric", "spare_rows", *of_periods(parsed.has_series))
         check_reference(requirements, parsed)
         inputs = _input_files(data, parsed) | identities(config)
         parsed = _for_metrics(replace(parsed, intervals=not point), [each.metric for each in requirements])
@@ -341,7 +341,7 @@ def _evaluated(
 ) -> Iterator[tuple[Evaluation, str, set[Identity]]]:
     """The result, the language, and the files that no output may replace."""
     options = Options.parse({"matrix": matrix, **given})
-    _refuse(options, command, "by", "metric", "spare_rows", "reference", *OF_TIME, *OF_PARTS)
+    _refuse(options, command, "by", "metric", "spare_rows", "reference", *of_periods(options.has_series), *OF_PARTS)
     options = _for_metrics(options, asked)
     if isinstance(data, Report):
         for name, value in {"matrix": matrix, **given}.items():

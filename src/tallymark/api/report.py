@@ -269,7 +269,8 @@ class Report(Tabular):
             whole = self._in_memory()
             scores = whole.scores if isinstance(whole, Classification) else None
         if scores is None:
-            raise OptionError("curve_needs_scores")
+            wording = "no_curves_for_sets" if self.task == "multilabel" else None
+            raise OptionError("curve_needs_scores", None, wording)
         if label is None and self.positive is None:
             raise OptionError("curve_needs_label", labels=self.labels)
         _, index = find_class(self._result, self.positive if label is None else label)

@@ -49,8 +49,11 @@ def _roles_in(situation: Situation, preview: Preview) -> list[str]:
     is_apart = "truth_file" in settings
     main = ["truth"] if preview.option == "truth_file" else [*MAIN_ROLES[is_apart:]]
     side = [role for role in _SIDE_ROLES if role != "id" or is_apart or "rival_file" in settings]
-    is_forecast = isinstance(situation.result, Regression) or settings.keys() & {*_OF_FORECASTS}
-    return [*main, *side, *(_OF_FORECASTS if is_forecast else ())]
+    # The rows of history, which have no forecast, raise a question until the series are named.
+    truth = situation.column("truth")
+    may_be_forecast = isinstance(situation.result, Regression) or (situation.error and truth and truth.is_numeric)
+    # They come before the cluster, which a series is too.
+    return [*main, *(_OF_FORECASTS if may_be_forecast or settings.keys() & {*_OF_FORECASTS} else ()), *side]
 
 
 def _is_needed(role: str, columns: Mapping[str, Any]) -> bool:

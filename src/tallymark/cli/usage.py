@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tallymark.analysis.routes import OF_PARTS, OF_TIME
+from tallymark.analysis.routes import OF_PARTS
 from tallymark.core.errors import OptionError
 from tallymark.core.options import OF_FORECASTS
 from tallymark.core.text import Message
@@ -35,6 +35,8 @@ _OWN_WORDS = (
     "mistakes_top",
     "cutoff_time",
 )
+# The commands that have no periods, and take dates only to put series in order.
+_WITHOUT_PERIODS = ("explain", "check", "compare", "gate")
 # The five options that a command's help lists first, as most people need no others.
 _OF_ONE_MODEL = ("truth", "predicted", "score")
 _FIRST = {
@@ -62,11 +64,11 @@ _UNLISTED = {
         "auc_interval",
         "no_intervals",
     ),
-    "explain": ("by", "bands", *OF_TIME, *OF_PARTS),
-    "check": ("by", "bands", *OF_TIME, *OF_PARTS),
+    "explain": ("by", "bands", "every", *OF_PARTS),
+    "check": ("by", "bands", "every", *OF_PARTS),
     "cutoff": (*OF_PARTS, *OF_FORECASTS, "separator"),
-    "compare": ("no_intervals", *OF_TIME, *OF_PARTS),
-    "gate": ("no_intervals", *OF_TIME),
+    "compare": ("no_intervals", "every", *OF_PARTS),
+    "gate": ("no_intervals", "every"),
     "tally": (
         *OF_FORECASTS,
         "matrix",
@@ -110,6 +112,8 @@ class Command(click.Command):
                 formatter.write(f"  {line}\n")
 
     def about(self, option: click.Option) -> str:
+        if option.name == "time" and self.name in _WITHOUT_PERIODS:
+            return self.words("option.time_of_series")
         return self.words(
             f"option.{self.name}_{option.name}"
             if f"{self.name}_{option.name}" in _OWN_WORDS

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from tallymark.analysis.routes import OF_TIME
+from tallymark.analysis.routes import of_periods
 from tallymark.app.calls import Call
 from tallymark.app.controls import words
 from tallymark.app.preview import ColumnPreview, Preview
@@ -33,7 +33,7 @@ class Compare(View):
     def call(self) -> Call | None:
         if (call := self._comparison()) is None:
             return None
-        call = call.changed(**dict.fromkeys(OF_TIME))
+        call = call.changed(**dict.fromkeys(of_periods("series" in self.settings)))
         return call.changed(mistakes=True, show=shown_columns(self.situation) or None) if self._lists_rows else call
 
     def has_workbook(self, answer: Any) -> bool:

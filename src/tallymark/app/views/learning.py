@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tallymark.analysis.routes import OF_TIME
+from tallymark.analysis.routes import of_periods
 from tallymark.app.calls import Call
 from tallymark.app.controls import Change, words
 from tallymark.app.setting_controls import class_names
@@ -14,11 +14,15 @@ from tallymark.present.document import Text
 from tallymark.present.summary import chosen_metrics
 
 # Prices would be worked out before every metric, and the prices' own view has them.
-_NOT_IN_LESSONS = dict.fromkeys(("by", "bands", "cost", *OF_TIME))
+_NOT_IN_LESSONS = ("by", "bands", "cost")
 
 
 class _OfAClass(View):
     """Where no class is positive, the user picks the one whose metrics are meant."""
+
+    @property
+    def left_out(self) -> dict[str, None]:
+        return dict.fromkeys((*_NOT_IN_LESSONS, *of_periods("series" in self.settings)))
 
     @property
     def classes(self) -> list[str]:
@@ -52,7 +56,7 @@ class Lesson(_OfAClass):
     def call(self) -> Call:
         is_of_class = self._chosen is None or self._chosen in self.result.measured.by_class
         label = self.label if is_of_class else None
-        return self.situation.call.changed("explain", **_NOT_IN_LESSONS, metric=self._chosen, label=label)
+        return self.situation.call.changed("explain", **self.left_out, metric=self._chosen, label=label)
 
     def tools(self, answer: Any) -> Content:
         items: list[tuple[Text, Change]] = [(words("lesson.short"), {"lesson_metric": None})]
@@ -78,7 +82,7 @@ class Check(_OfAClass):
     def call(self) -> Call | None:
         typed = {subject: self.settings.get(f"claim:{subject}") for subject in self._subjects}
         claims = [f"{subject}={answer}" for subject, answer in typed.items() if answer]
-        return self.situation.call.changed("check", **_NOT_IN_LESSONS, claim=claims) if claims else None
+        return self.situation.call.changed("check", **self.left_out, claim=claims) if claims else None
 
     def tools(self, answer: Any) -> Content:
         controls = self.controls

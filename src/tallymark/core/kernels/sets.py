@@ -34,7 +34,7 @@ class LabelSets(Sequence[str]):
         items = list(chain.from_iterable(lists))
         indices = {label: index for index, label in enumerate(dict.fromkeys(items))}
         members = np.fromiter(map(indices.__getitem__, items), np.int64, len(items))
-        return cls._of_pairs(tuple(indices), np.fromiter(map(len, lists), np.int64, len(lists)), members)
+        return cls._of_pairs(tuple(indices), np.fromiter(map(len, lists), np.intp, len(lists)), members)
 
     @classmethod
     def of_matrix(cls, matrix: Any, labels: Sequence[str]) -> LabelSets:
@@ -60,7 +60,8 @@ class LabelSets(Sequence[str]):
         width = max(len(labels), 1)
         keys = np.sort(np.repeat(np.arange(len(sizes), dtype=np.int64) * width, sizes) + members)
         keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
-        return cls(labels, keys.searchsorted(np.arange(len(sizes) + 1, dtype=np.int64) * width), keys % width)
+        starts = keys.searchsorted(np.arange(len(sizes) + 1, dtype=np.int64) * width)
+        return cls(labels, starts, (keys % width).astype(np.intp, copy=False))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -89,8 +90,8 @@ class LabelSets(Sequence[str]):
         """These sets, in this order."""
         if len(indices) == len(self) and (len(self) < 2 or (indices[1:] > indices[:-1]).all()):
             return self
-        firsts = self.starts[indices].astype(np.int64)
-        sizes = self.starts[indices.astype(np.int64) + 1] - firsts
+        firsts = self.starts[indices].astype(np.intp)
+        sizes = self.starts[indices.astype(np.intp) + 1] - firsts
         starts = np.append(0, np.cumsum(sizes))
         return LabelSets(
             self.labels, starts, self.members[np.repeat(firsts - starts[:-1], sizes) + np.arange(starts[-1])]
@@ -122,8 +123,12 @@ class LabelSets(Sequence[str]):
         keys.sort(kind="stable")
         shared = keys[1:].compress(keys[1:] == keys[:-1])
         rows = shared // len(self.labels)
+        members = shared - rows * len(self.labels)
+        if shared.itemsize > np.intp().itemsize:
+            # In a browser an index has only 32 bits.
+            rows, members = rows.astype(np.intp), members.astype(np.intp)
         starts = np.append(0, np.cumsum(np.bincount(rows, minlength=len(self))))
-        return LabelSets(self.labels, starts, shared - rows * len(self.labels))
+        return LabelSets(self.labels, starts, members)
 
 
 def sets_of_rows(column: Coded) -> LabelSets:

@@ -9,7 +9,6 @@ import numpy as np
 from tallymark.core.arrays import Floats, Integers, Mask
 from tallymark.core.errors import DataError
 from tallymark.core.kernels import Coded
-from tallymark.core.labels.joined import separator_in
 from tallymark.core.labels.spelling import label_key, partner, polarity
 from tallymark.core.text import Choice, Message
 from tallymark.data.numbers.number_notes import refuse_doubt
@@ -19,6 +18,7 @@ from tallymark.data.roles.probabilities import SUM_TOLERANCE, probability_role
 from tallymark.data.rows.gaps import gaps_by_segment, lacks_answer
 from tallymark.data.rows.grouping import CLUSTER, Grouping, is_of_series, is_segment
 from tallymark.data.tables.column import Column
+from tallymark.data.tables.joined_labels import separator_in
 from tallymark.data.tables.missing import MissingWords, is_error_cell
 from tallymark.data.tables.table import Table
 from tallymark.data.whole import Whole
@@ -161,7 +161,9 @@ class Screen:
             return Message("errors.advice.drop"), {"drop_missing": True}
         if "predicted" in label_roles and not self.has_sets and gaps.keys() <= {*_SIDES}:
             return Message("errors.advice.count_as_wrong"), {"invalid": "wrong"}
-        return Message("errors.advice.drop_answers"), None
+        advice = Message("errors.advice.drop_answers")
+        may_be_history = role == "predicted" and not label_roles and gaps[role][0] and not self._reading.lookback
+        return (Message("errors.advice.or_history", advice=advice) if may_be_history else advice), None
 
     def _class_of_empty_cells(self, label_roles: Collection[str]) -> str | None:
         """People mark the cases of one class, and leave the others' cells empty."""

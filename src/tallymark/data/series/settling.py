@@ -1,5 +1,6 @@
 """From the columns of series and dates to each row's naive forecasts, scale, horizon and cluster."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tallymark.core.floats import widened
 from tallymark.core.further import HAS_NAIVE, NAIVE, SCALE, SEASONAL, role_of
 from tallymark.core.options import Options
 from tallymark.core.text import Notice
-from tallymark.data.dates import OrderEvidence
+from tallymark.data.dates import OrderEvidence, read_date
 from tallymark.data.reading import Lookback, Reading
 from tallymark.data.rows.dating import dates_alone, order_of_dates
 from tallymark.data.rows.grouping import CLUSTER, HORIZON, MOMENT, ORIGIN, SERIES, is_of_series, option_of
@@ -31,7 +32,8 @@ class _Placed(NamedTuple):
     series: Integers
     moments: Integers
     origins: Floats | None
-    are_dates: bool
+    # That of the day and the month. None where the steps are numbered.
+    order: str | None
 
 
 def settle_series(screen: Screen, options: Options, reading: Reading) -> None:
@@ -54,7 +56,7 @@ def _look_back(screen: Screen, options: Options, reading: Reading) -> None:
     series, moments = placed.series, placed.moments
     truth = _numbers(screen, "truth")
     past = _past(screen, placed, truth)
-    grid, count = Grid.of(past.series, past.moments, placed.are_dates), int(series.max()) + 1
+    grid, count = Grid.of(past.series, past.moments, placed.order is not None), int(series.max()) + 1
     places, known_places = grid.places(moments), grid.places(past.moments)
 
     has_forecast = ~np.isnan(_numbers(screen, "predicted"))
@@ -101,7 +103,13 @@ def _look_back(screen: Screen, options: Options, reading: Reading) -> None:
     if placed.origins is not None:
         screen.columns[HORIZON] = Column(screen.columns[ORIGIN].name, ahead, positions=like.positions)
     reading.lookback = Lookback(grid.name, season if SEASONAL in found else None, lag, by_history)
-    screen.leave_out_ends(history=is_history, future=has_forecast & (moments > past.moments.max()))
+    is_future = has_forecast & (moments > past.moments.max())
+    if reading.rows_by_date and placed.order:
+        # Otherwise their periods would seem to be waiting for their truth.
+        ends = dates_alone(screen.columns[MOMENT].coded).take(np.flatnonzero(is_history | is_future))
+        for text, rows in ends.present().items():
+            reading.rows_by_date -= Counter({read_date(text).name_in(placed.order) or "": rows})
+    screen.leave_out_ends(is_history, is_future)
 
 
 def _numbers(screen: Screen, role: str) -> Floats:
@@ -120,7 +128,7 @@ def _placed(screen: Screen, options: Options) -> _Placed:
     moments, *origins = (moments_of(column.coded, order) for column in columns)
     screen.refuse(MOMENT, np.isnan(moments), "not_a_moment")
     series = screen.columns[SERIES].coded.codes if SERIES in screen.columns else np.zeros(len(moments))
-    return _Placed(series.astype(np.int64), moments.astype(np.int64), next(iter(origins), None), order is not None)
+    return _Placed(series.astype(np.int64), moments.astype(np.int64), next(iter(origins), None), order)
 
 
 def _past(screen: Screen, placed: _Placed, truth: Floats) -> Past:

@@ -37,7 +37,7 @@ def plot(result: Evaluation, name: str, index: int | None, axes: Any, lang: str)
                 label=result.classes.names[index],
                 names=names,
             )
-        raise OptionError("unknown_chart", name=str(name), names=names)
+        raise OptionError("unknown_chart", None, None if names else "no_charts", name=str(name), names=names)
     axes = _new_axes() if axes is None else axes
     if wanted == "matrix" and isinstance(result, Classification):
         _draw_matrix(widest_matrix(result), axes, lang)

@@ -12,12 +12,12 @@ from tallymark.catalogue.kinds import Definition, TopMetric
 from tallymark.catalogue.scores import ScoreColumns
 from tallymark.core.kernels import Confusion
 from tallymark.core.labels import number_in
-from tallymark.core.labels.joined import about_joined_labels
 from tallymark.core.options import CONFIDENCE, Options, Percent
 from tallymark.core.prices import OUTCOME_NAMES
 from tallymark.core.text import Choice, Message, Notice
 from tallymark.data.parts.summary import ScoreFacts
 from tallymark.data.rows.task import are_near_misses
+from tallymark.data.tables.joined_labels import about_joined_labels
 from tallymark.data.tables.profile import FEW_VALUES
 from tallymark.tasks.averages import about_averages
 from tallymark.tasks.classification.settling import are_percents

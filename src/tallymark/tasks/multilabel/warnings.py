@@ -6,9 +6,9 @@ import numpy as np
 
 from tallymark.catalogue.definitions import HAMMING_LOSS, MICRO_F1
 from tallymark.catalogue.measures.set_counts import MIX
-from tallymark.core.labels.joined import about_joined_labels
 from tallymark.core.options import Options
 from tallymark.core.text import Message, Notice
+from tallymark.data.tables.joined_labels import about_joined_labels
 from tallymark.tasks.averages import about_averages
 from tallymark.tasks.results import Multilabel
 
