@@ -273,3 +273,12 @@ def test_on_a_host_it_works_and_the_policy_lets_nothing_out(browser, app):
         assert len(page.workers) == 1
         server.shutdown()
     assert asked == ["/"]
+
+
+def test_tags_in_every_view(page, tmp_path):
+    choose(page, EXAMPLES / "tickets.csv")
+    press(page, "#question button:has-text('several labels')")
+    assert_shows(page.evaluate(VALUES), tm.evaluate(EXAMPLES / "tickets.csv", separator="|"))
+    assert downloaded(page, "#save-workbook", tmp_path).read_bytes().startswith(b"PK")
+    for view, words in (("mistakes", "channel = phone"), ("lesson", "Hamming loss")):
+        assert words in press(page, f"#view-{view}").inner_text("body")

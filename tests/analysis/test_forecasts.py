@@ -205,6 +205,10 @@ def test_the_order_of_day_and_month_can_be_given_to_any_command():
     assert found.requirements[0].value == close(2 / 3)
 
 
+def test_an_unreadable_value_in_the_history_is_warned_of():
+    assert "series_have_gaps" in codes(tm.evaluate(SHOPS.assign(actual=SHOPS.actual.mask(SHOPS.index == 3)), **SERIES))
+
+
 def test_demand_that_is_mostly_zero():
     truth = np.random.default_rng(0).poisson(0.2, 3000)
     zeros = np.zeros(3000)

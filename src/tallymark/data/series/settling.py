@@ -83,7 +83,7 @@ def _look_back(screen: Screen, options: Options, reading: Reading) -> None:
             is_stale |= has_naive & ~has_seasonal & (first <= a_season_before)
     stale, judged = int(is_stale[has_forecast].sum()), int(has_forecast.sum())
     if stale > _MOST_STALE * judged:
-        reading.notices.append(Notice.of("series_have_gaps", rows=stale, all_rows=judged))
+        reading.notices.append(Notice.of("series_have_gaps.in_rivals", rows=stale, all_rows=judged))
 
     lag = options.season or 1
     wanted = known_places - lag * grid.step
@@ -103,6 +103,8 @@ def _look_back(screen: Screen, options: Options, reading: Reading) -> None:
     if placed.origins is not None:
         screen.columns[HORIZON] = Column(screen.columns[ORIGIN].name, ahead, positions=like.positions)
     reading.lookback = Lookback(grid.name, season if SEASONAL in found else None, lag, by_history)
+    if unread := int((is_history & ~np.isfinite(truth)).sum()):
+        reading.notices.append(Notice.of("series_have_gaps.in_history", rows=unread))
     is_future = has_forecast & (moments > past.moments.max())
     if reading.rows_by_date and placed.order:
         # Otherwise their periods would seem to be waiting for their truth.
