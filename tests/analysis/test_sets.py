@@ -56,7 +56,7 @@ def test_values_are_scikit_learns(is_weighted):
     weight = np.random.default_rng(1).lognormal(size=len(truth)) if is_weighted else None
     expected = of_sklearn(truth, scores >= 0.5, weight) | {
         "macro_roc_auc": metrics.roc_auc_score(truth, scores, sample_weight=weight),
-        "macro_average_precision": metrics.average_precision_score(truth, scores, sample_weight=weight),
+        "mean_average_precision": metrics.average_precision_score(truth, scores, sample_weight=weight),
     }
     report = tm.evaluate(truth=truth, score=scores, weight=weight)
     assert among(report, expected) == close(expected)

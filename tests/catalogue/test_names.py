@@ -1,6 +1,7 @@
 import pytest
 from support import refused
 
+import tallymark as tm
 from tallymark.catalogue.definitions import CATALOGUE
 from tallymark.catalogue.names import find_metric, synonyms
 
@@ -86,3 +87,8 @@ def test_only_some_metrics_take_a_parameter():
         find_metric("f1@10")
     with refused("unknown_metric_near"):
         find_metric("f1(2)")
+
+
+def test_a_macro_average_of_precision_is_not_the_mean_average_precision():
+    names = ["macro_average_precision", "macro average precision", "mAP", "mean average precision"]
+    assert [tm.metrics(name)[0]["name"] for name in names] == ["macro_precision"] * 2 + ["mean_average_precision"] * 2

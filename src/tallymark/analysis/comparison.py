@@ -128,7 +128,7 @@ def _usual_subjects(results: Sequence[Evaluation], top: Top | None) -> list[Subj
     shared = set.intersection(*({*result.measured.overall} for result in results))
     area = "roc_auc" if "roc_auc" in shared else "macro_roc_auc"
     if isinstance(results[0], Multilabel):
-        wanted = ["micro_f1", "macro_f1", "exact_match", "hamming_loss", "macro_average_precision"]
+        wanted = ["micro_f1", "macro_f1", "exact_match", "hamming_loss", "mean_average_precision"]
     elif top:
         wanted = [*(metric.name for metric in top_metrics(top)), area]
     else:

@@ -364,9 +364,6 @@ def _for_metrics(options: Options, asked: Iterable[Definition]) -> Options:
 def _refuse(options: Options, command: str, *names: str) -> None:
     """An option that would be ignored is refused, lest the user believe that it took effect."""
     for name in names:
-        # The dates of series are read by every command.
-        if name == "date_order" and options.moment is not None:
-            continue
         if getattr(options, name) is not getattr(Options, name):
             raise OptionError("option_not_for_command", option=flag(name), command=command)
 

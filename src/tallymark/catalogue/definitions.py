@@ -247,7 +247,10 @@ SET_METRICS: tuple[Definition, ...] = (
         for base in (F1, PRECISION, RECALL, JACCARD)
     ),
 )
-MEAN_AVERAGE_PRECISION = replace(Average.of(AVERAGE_PRECISION, "macro"), needs="sets", aliases=("map",))
+# It cannot go by its usual name as an average, since "macro average precision" is the macro average of precision.
+MEAN_AVERAGE_PRECISION = replace(
+    Average.of(AVERAGE_PRECISION, "macro"), name="mean_average_precision", needs="sets", aliases=("map",)
+)
 
 GLOSSARY: tuple[Definition, ...] = (
     *LABEL_METRICS,

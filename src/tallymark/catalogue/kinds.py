@@ -310,6 +310,8 @@ class Average(Definition):
         return Average.of(self.base.with_parameter(value), self.how)
 
     def words(self, part: str, /, **details: object) -> Message:
+        if part in ("title", "short") and not self.name.startswith(self.how):
+            return Message(f"metrics.{self.name}.{part}")
         best = self.bounds[1] if self.better == "higher" else self.bounds[0]
         return Message(f"metrics.{self.how}.{part}", base=self.base.words("short"), best=best, **details)
 

@@ -14,7 +14,7 @@ from tallymark.tasks.multilabel.warnings import set_in_words
 # The metrics of the short report, in its order.
 USUAL_METRICS = (
     *("micro_f1", "micro_recall", "micro_precision", "macro_f1", "weighted_f1", "samples_f1"),
-    *("exact_match", "hamming_loss", "macro_roc_auc", "macro_average_precision"),
+    *("exact_match", "hamming_loss", "macro_roc_auc", "mean_average_precision"),
 )
 _LISTED = 5
 
