@@ -50,9 +50,10 @@ def with_probabilities(rows: int, classes: int) -> tuple[np.ndarray, np.ndarray]
     return truth, odds / odds.sum(axis=1, keepdims=True)
 
 
-def tagged(rows: int, labels: int = 5000) -> list[sparse.csr_array]:
+def tagged(rows: int) -> list[sparse.csr_array]:
     """True and predicted indicators. A row has about five labels, whose shares fall as in Zipf's law."""
-    random = np.random.default_rng(7)
+    # With 20 rows to a label every label is used, so that the macro averages are those of scikit-learn.
+    random, labels = np.random.default_rng(7), rows // 20
     shares = 1 / np.arange(1, labels + 1)
     owners = np.repeat(np.arange(rows), random.poisson(4, rows) + 1)
     true, other = random.choice(labels, (2, len(owners)), p=shares / shares.sum())

@@ -167,6 +167,11 @@ def test_a_mean_over_rare_labels_is_marked_as_unsure():
     assert (found["macro_f1"]["falls_short"], found["micro_f1"]["falls_short"]) == (True, False)
 
 
+def test_a_column_that_no_row_uses_is_left_out_of_the_averages_aloud():
+    report = tm.evaluate(truth=np.array([[1, 1, 0], [0, 1, 0]]), predicted=np.array([[1, 0, 0], [0, 1, 0]]))
+    assert (report.metric("macro_recall").value, "labels_not_averaged" in codes(report)) == (0.75, True)
+
+
 def test_an_empty_cell_among_lists_is_warned_of():
     assert "empty_cells_have_no_labels" in codes(tm.evaluate(truth=TRUTH, predicted=[None, *PREDICTED[1:]]))
 

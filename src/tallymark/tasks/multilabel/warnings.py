@@ -39,6 +39,8 @@ def warnings_for(result: Multilabel, options: Options) -> Iterator[Notice]:
     if len(never := np.flatnonzero((tp + fp == 0) & (fn > 0))):
         commonest = never[np.argsort(-fn[never], kind="stable")].tolist()
         yield Notice.of("class_never_predicted.in_sets", count=len(never), labels=[names[index] for index in commonest])
+    if len(unused := np.flatnonzero(tp + fp + fn == 0)):
+        yield Notice.of("labels_not_averaged", labels=[names[index] for index in unused.tolist()])
     cases = result.size.class_cases
     if 2 * (rare := np.count_nonzero((cases > 0) & (cases < _FEW_CASES))) > np.count_nonzero(cases) > _FEW_CASES:
         yield Notice.of("many_rare_labels", rare=int(rare), labels=int(np.count_nonzero(cases)), few=_FEW_CASES)
