@@ -129,8 +129,7 @@ class CutoffResult:
 
     @property
     def plain_costs(self) -> tuple[float, float]:
-        """Of flagging nobody and of flagging everybody, among the rows that are held out."""
-        return (self.forward and self.forward.plain_costs) or self.result.plain_costs
+        return _plain_costs_held_out(self.result, self.forward)
 
     @property
     def threshold(self) -> float | None:
@@ -186,7 +185,7 @@ def find_cutoff(data: Any, options: Options, wishes: Wishes) -> CutoffResult:
             notices.append(Notice.of("constraint_missed_on_new_rows", requirements=missed))
         notices += _about_budget(goal, sweep, best)
         if result.prices and held_out is not None and goal.is_free and 0 < best < len(sweep.tp) - 1:
-            notices += _about_saving(result.prices, held_out, (forward and forward.plain_costs) or result.plain_costs)
+            notices += _about_saving(result.prices, held_out, _plain_costs_held_out(result, forward))
         by_loss = None
         if sweep.layers and goal.is_free and goal.is_of_cost and held_out is not None:
             by_loss = by_expected_loss(model, result, forward.latest if forward else [])
@@ -246,6 +245,11 @@ def _forward(
     from_earlier, from_all, best_lately = starmap(choice, indices.items())
     plain = _plain_costs(result.prices, trial.sweep) if result.prices else None
     return Forward(trial.earlier, trial.latest, from_earlier, from_all, best_lately, plain)
+
+
+def _plain_costs_held_out(result: Classification, forward: Forward | None) -> tuple[float, float]:
+    """Of flagging nobody and of flagging everybody, among the rows that are held out."""
+    return (forward and forward.plain_costs) or result.plain_costs
 
 
 def _plain_costs(prices: Prices, sweep: Sweep) -> tuple[float, float]:

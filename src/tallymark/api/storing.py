@@ -61,7 +61,7 @@ def store_chunk(chunk: Chunk, options: Options) -> Stored:
         return _stored(chunk.shape, _summary(chunk, options), options)
     batch = chunk.batch.pooled()
     if chunk.shape.has_sets:
-        # As text, equal sets are one row, and no longer depend on the caller's arrays.
+        # As text, equal sets are one row, and do not depend on the caller's arrays.
         batch = Batch.joining([batch]).pooled()
     return _stored(chunk.shape, Summary(chunk.reading, batch, exact=batch), options)
 

@@ -27,7 +27,7 @@ _ENCODINGS = {
     "cp866": "DOS (866)",
     "koi8-r": "KOI8-R",
 }
-_MARKS = (("|", "bar"), (";", "semicolon"), (",", "comma"), (" ", "space"))
+_SEPARATORS = "|;, "
 _MOST_CLASSES_LISTED = 500
 _MOST_STRAY_ANSWERS = 12
 _BANDS = (2, 3, 4, USUAL_BANDS, 10)
@@ -97,7 +97,7 @@ def _separator(situation: Situation, controls: Controls) -> Iterator[Html]:
     if chosen or (truth and not truth.is_numeric):
         marks: Values = [
             (None, words("setting.no_separator")),
-            *((mark, words(f"value.{name}")) for mark, name in _MARKS),
+            *((mark, words(f"value.{DELIMITER_NAMES[mark]}")) for mark in _SEPARATORS),
         ]
         yield _select(situation, controls, "separator", marks, chosen)
 

@@ -1,6 +1,7 @@
 """The further numbers that a row may have: their variables in a formula, and their keys in a batch."""
 
 from tallymark.core.formula import Var
+from tallymark.core.prices import price_role
 
 _NUMBER = "number:"
 QUANTILE_ROLES = f"{_NUMBER}q("
@@ -26,4 +27,4 @@ def variable_of(role: str) -> Var | None:
 
 
 def is_further(role: str) -> bool:
-    return role.startswith((_NUMBER, "price:"))
+    return role.startswith((_NUMBER, price_role("")))

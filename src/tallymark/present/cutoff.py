@@ -11,7 +11,7 @@ from tallymark.analysis.thresholds import Measure
 from tallymark.catalogue.cost import Cost, cost_of
 from tallymark.catalogue.definitions import PRECISION, RECALL, ROC_AUC
 from tallymark.catalogue.results import Value
-from tallymark.core.text import Message
+from tallymark.core.text import Message, Wording
 from tallymark.present.classes import matrix_blocks, shown_value
 from tallymark.present.document import Block, Heading, Paragraph, Text, TextTable, number
 from tallymark.present.periods import period_blocks, span_of, time_conclusion
@@ -199,12 +199,17 @@ def _expected(found: CutoffResult) -> Iterator[Message]:
         yield Message(f"{stem}.expected_cost.{key}", latest=latest, cost=cost, guess=quantity(result, guess))
         by_loss = found.by_loss
         if isinstance(by_loss, ByExpectedLoss) and by_loss.verdict(cost_of(result.prices, *found.held_out)) == "better":
-            yield Message("cutoff.by_loss.is_cheaper", cost=quantity(result, float(f"{by_loss.cost:.12g}")))
+            yield Message("cutoff.by_loss.is_cheaper", cost=_money(found, by_loss.cost))
     elif tp + fp:
         shares = {"recall": tp / (tp + fn), "precision": tp / (tp + fp)}
         yield Message(f"{stem}.expected", latest=latest, label=result.positive_label, **shares)
     elif found.forward:
         yield Message("cutoff.forward.flags_nobody", latest=latest)
+
+
+def _money(found: CutoffResult, amount: float) -> Wording:
+    """Without the noise that a sum of floats has in its last digits."""
+    return quantity(found.result, float(f"{amount:.12g}"))
 
 
 def _about_expected_loss(found: CutoffResult) -> Iterator[Message]:
@@ -221,7 +226,7 @@ def _about_expected_loss(found: CutoffResult) -> Iterator[Message]:
         "saving": no_model - by_loss.cost,
         "saving_of_threshold": no_model - of_threshold,
     }
-    shown = {name: quantity(result, float(f"{amount:.12g}")) for name, amount in amounts.items()}
+    shown = {name: _money(found, amount) for name, amount in amounts.items()}
     yield Message("cutoff.by_loss.rule", label=result.positive_label)
     yield Message(f"cutoff.by_loss.{'saves' if max(by_loss.cost, of_threshold) < no_model else 'costs'}", **shown)
     yield Message(f"cutoff.by_loss.{by_loss.verdict(of_threshold)}")

@@ -291,7 +291,7 @@ def _label_rows(screen: Screen, reading: Reading, options: Options) -> LabelRows
 
 def _fill_unpriced_classes(screen: Screen) -> None:
     """A loss is often on record only for the frauds. A class with no price in any row is given 0, and has no gap."""
-    for role in [role for role in screen.columns if role.startswith("price:")]:
+    for role in [role for role in screen.columns if role.startswith(price_role(""))]:
         truth, column = screen.columns["truth"].coded, screen.columns[role]
         is_blank = np.isnan(column.numbers)
         priced = Texts.of(truth.take(np.flatnonzero(~is_blank)).present())
